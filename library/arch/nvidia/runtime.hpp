@@ -1,0 +1,23 @@
+// The part of the HIP runtime that Lacuna uses, in CUDA's terms.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+using hipDeviceProp_t = cudaDeviceProp;
+using hipError_t = cudaError_t;
+using hipStream_t = cudaStream_t;
+
+#define hipErrorOutOfMemory cudaErrorMemoryAllocation
+#define hipSuccess cudaSuccess
+#define hipFree cudaFree
+#define hipGetDevice cudaGetDevice
+#define hipGetDeviceCount cudaGetDeviceCount
+#define hipGetDeviceProperties cudaGetDeviceProperties
+#define hipGetErrorString cudaGetErrorString
+#define hipGetLastError cudaGetLastError
+#define hipMalloc cudaMalloc
+#define hipMemcpyAsync cudaMemcpyAsync
+#define hipMemcpyDefault cudaMemcpyDefault
+#define hipMemsetAsync cudaMemsetAsync
+#define hipSetDevice cudaSetDevice
+#define hipStreamSynchronize cudaStreamSynchronize

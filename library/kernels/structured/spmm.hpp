@@ -1,0 +1,24 @@
+// The host's way into the 2:4 product kernels. The GPU must be the thread's current one.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "common/problem.hpp"
+#include "select/select.hpp"
+
+namespace lacuna {
+
+// A workspace begins with this many bytes of split-K counters, which kernels expect to be zero and leave so.
+inline constexpr int64_t counter_bytes = 4096;
+inline constexpr int64_t default_workspace_bytes = int64_t{32} << 20;
+
+struct LaunchContext {
+  DeviceTraits device;
+  void* stream = nullptr;
+  std::byte* workspace = nullptr;  // aligned to 256 bytes; used only if the choice has more than one split
+};
+
+void launch_spmm(const StructuredProduct& product, const Choice& choice, const LaunchContext& context);
+
+}  // namespace lacuna

@@ -1,0 +1,25 @@
+// What the cost model and the launchers know of a GPU.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace lacuna {
+
+// Chips that run the same kernels. gfx12 is gfx1200 and gfx1201; sm80 is every NVIDIA GPU from there on but Hopper.
+enum class Chip : uint8_t { gfx90a, gfx942, gfx950, gfx1100, gfx12, sm80, sm90 };
+
+struct DeviceTraits {
+  Chip chip = Chip::gfx942;
+  int compute_units = 0;     // as the runtime counts them
+  int shared_bytes = 0;      // the most that one block may have
+  int64_t cache_bytes = 0;   // L2
+  double clock_ghz = 0;      // the peak
+  double memory_gbps = 0;    // likewise
+};
+
+// From a name such as "gfx942" or "sm_90".
+std::optional<Chip> chip_named(std::string_view architecture);
+
+}  // namespace lacuna

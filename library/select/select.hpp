@@ -1,0 +1,47 @@
+// Chooses the kernel for a 2:4 product. Everything here is a pure function.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "common/problem.hpp"
+#include "select/device_traits.hpp"
+
+namespace lacuna {
+
+// All that the choice depends on.
+struct Shape {
+  int64_t m = 0;
+  int64_t n = 0;
+  int64_t k = 0;
+  int64_t batch = 0;
+  int64_t workspace_bytes = 0;
+  lacuna_type a_type = LACUNA_F16;
+  lacuna_type b_type = LACUNA_F16;
+  lacuna_type d_type = LACUNA_F16;
+  bool b_along_k = true;  // B's stride along K is the smaller
+  bool aligned = true;    // B is contiguous one way, and all rows of A's arrays and of B start on 16 bytes
+
+  bool operator==(const Shape&) const = default;
+};
+
+struct Choice {
+  int kernel = 0;  // an index into the catalogue
+  int splits = 1;
+  float estimated_us = 0;
+};
+
+Shape shape_of(const StructuredProduct& product, int64_t workspace_bytes);
+
+// Empty if no kernel takes these types.
+std::optional<Choice> choose(const Shape& shape, const DeviceTraits& device);
+// Every kernel that can run the shape, with each split that the model weighs; the favourite first.
+std::vector<Choice> candidates(const Shape& shape, const DeviceTraits& device);
+// Empty if the kernel cannot run the shape with this many splits.
+std::optional<Choice> estimate(const Shape& shape, const DeviceTraits& device, int kernel, int splits);
+
+std::vector<int> kernels_of(const DeviceTraits& device);
+const char* kernel_name(int kernel);
+
+}  // namespace lacuna
