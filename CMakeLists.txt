@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+project(lacuna VERSION 0.1.0 DESCRIPTION "Sparse times dense matrix products for AMD GPUs" LANGUAGES C CXX)
+
+set(LACUNA_BACKENDS host amd nvidia wavesim)
+set(LACUNA_BACKEND host CACHE STRING "What the GPU kernels are compiled for; every build also holds the host back end")
+set_property(CACHE LACUNA_BACKEND PROPERTY STRINGS ${LACUNA_BACKENDS})
+if(NOT LACUNA_BACKEND IN_LIST LACUNA_BACKENDS)
+  message(FATAL_ERROR "LACUNA_BACKEND is '${LACUNA_BACKEND}', but must be one of: ${LACUNA_BACKENDS}")
+endif()
+
+option(BUILD_CLIENTS_TESTS "Build lacuna-test and the other tests" ${PROJECT_IS_TOP_LEVEL})
+option(BUILD_CLIENTS_BENCHMARKS "Build lacuna-bench" ${PROJECT_IS_TOP_LEVEL})
+option(LACUNA_WERROR "Treat warnings as errors" OFF)
+set(LACUNA_TEST_DATA "" CACHE PATH "Folder of third-party test data; the tests that need it are skipped without it")
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(CompilerCache)
+endif()
+include(Warnings)
+include(GpuBackend)
+
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(CBLAS REQUIRED)
+
+enable_testing()
+add_subdirectory(library)
+add_subdirectory(clients)

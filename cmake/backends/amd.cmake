@@ -1,0 +1,16 @@
+# Kernels are HIP, compiled by ROCm's clang for each of GPU_TARGETS.
+set(GPU_TARGETS "${LACUNA_AMD_TARGETS}" CACHE STRING "AMD GPUs to compile for")
+set(LACUNA_GPU_TARGETS ${GPU_TARGETS})
+set(LACUNA_KERNEL_LANGUAGE HIP)
+
+set(CMAKE_HIP_ARCHITECTURES ${GPU_TARGETS})
+set(CMAKE_HIP_STANDARD 20)
+set(CMAKE_HIP_EXTENSIONS OFF)
+enable_language(HIP)
+
+# ROCm is outside CMake's search path; the clients look there for their peers too.
+list(APPEND CMAKE_PREFIX_PATH ${CMAKE_HIP_COMPILER_ROCM_ROOT})
+find_package(hip REQUIRED CONFIG)
+
+target_link_libraries(lacuna_gpu_runtime INTERFACE hip::host)
+target_compile_definitions(lacuna_gpu_runtime INTERFACE LACUNA_BACKEND_AMD)
