@@ -1,0 +1,46 @@
+// The reference: a dense product in f64 by CBLAS, and the epilogue, each with a bound on the error that it may show.
+#pragma once
+
+#include <lacuna/lacuna.h>
+
+#include <cstdint>
+#include <vector>
+
+#include "common/numbers.hpp"
+
+namespace lacuna::clients {
+
+enum class Accumulation : uint8_t {
+  exact,      // int8, or small integers in any type
+  f32,        // rounded or truncated
+  f64,        // rounded
+  hopper_fp8  // about 14 bits within each 128 of K, then f32
+};
+
+// Every view is on the host. A is dense: for a sparse product, the pruned matrix.
+struct HostProduct {
+  lacuna_dense a;
+  lacuna_dense b;
+  int64_t batch;
+  lacuna_epilogue epilogue;
+  Accumulation accumulation;
+};
+
+// A right result, before it is rounded to the output's type, lies within error of value.
+struct Estimate {
+  Complex value;
+  double error = 0;
+};
+
+// One batch item of a product of real views, row-major. It converts a tile at a time.
+std::vector<double> real_product(const lacuna_dense& a, const lacuna_dense& b, int64_t item);
+// The Euclidean norm of each row of one batch item.
+std::vector<double> row_norms(const lacuna_dense& view, int64_t item);
+
+// The error of a sum of k products, as a share of the norm of A's row times that of B's column.
+double accumulation_error(Accumulation accumulation, int64_t k);
+
+// The epilogue of one element, whose product of A and B is sum.
+Estimate apply_epilogue(const HostProduct& product, int64_t item, int64_t row, int64_t col, const Estimate& sum);
+
+}  // namespace lacuna::clients
