@@ -1,0 +1,124 @@
+#!/usr/bin/env bash
+# Sets up, builds and runs Lacuna on this machine.
+set -euo pipefail
+
+usage() {
+  cat <<'END'
+Usage: ./lacuna.sh COMMAND [ARGUMENT...]
+
+  sweep     Time and verify the deepbench, resnet50 and bert sizes beside the peers. Arguments go to lacuna-bench.
+  test      Run the tests. Arguments go to ctest.
+  wavesim   Run the tests on the AMD kernels, lane by lane on the CPU, as each AMD chip. Arguments go to ctest.
+  card      On a GPU: run the tests, tune the choice of kernel, then time and verify every size with that tuning.
+            The results stay in build/PRESET/results. Arguments go to lacuna-bench.
+
+Each command installs what is missing (on Debian and Ubuntu) and builds in build/PRESET.
+
+  LACUNA_PRESET       host, amd or nvidia. By default a GPU's preset if both the GPU and its compiler are present.
+  LACUNA_CMAKE_ARGS   More arguments for the configure step, such as -DGPU_TARGETS=gfx942.
+END
+}
+
+root=$(dirname "$(realpath "$0")")
+sizes=$root/matrices/spmm.yaml
+host_max_gflop=2
+
+packages=(g++ cmake ninja-build libopenblas-openmp-dev libgtest-dev libgmock-dev libyaml-cpp-dev libcli11-dev libfmt-dev
+  nlohmann-json3-dev)
+wavesim_packages=(clang-22 libclang-rt-22-dev libomp-22-dev llvm-22)
+
+say() { echo "lacuna.sh: $*" >&2; }
+have() { command -v "$1" >/dev/null; }
+
+install_missing() {
+  if ! have apt-get; then
+    say "this is not Debian or Ubuntu: if the build fails, install your system's packages for $*"
+    return
+  fi
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  say "installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+preset_of_machine() {
+  if [[ -e /dev/kfd ]] && have hipconfig; then
+    echo amd
+  elif have nvcc && nvidia-smi --list-gpus &>/dev/null; then
+    echo nvidia
+  else
+    echo host
+  fi
+}
+
+# build [TARGET]. Its output goes to standard error, which leaves standard output to the results.
+build() {
+  local cmake_args
+  read -ra cmake_args <<<"${LACUNA_CMAKE_ARGS:-}"
+  install_missing "${packages[@]}"
+  say "building the $preset preset"
+  cmake -S "$root" --preset "$preset" --log-level=WARNING "${cmake_args[@]}" >&2
+  cmake --build "$build" --parallel "$(nproc)" --target "${1:-all}" >&2
+}
+
+run_tests() { (cd "$root" && ctest --preset "$preset" "$@"); }
+
+sweep() {
+  local limit=()
+  build lacuna-bench
+  if [[ $preset == host && " $* " != *" --max-gflop"* ]]; then
+    limit=(--max-gflop "$host_max_gflop")
+    say "on the CPU, rows of more than $host_max_gflop GFLOP (2·M·N·K·batch) are left out;" \
+      "./lacuna.sh sweep --max-gflop inf runs them too"
+  fi
+  "$build/bin/lacuna-bench" "$sizes" --set deepbench --set resnet50 --set bert --verify --peers "${limit[@]}" "$@"
+}
+
+card() {
+  if [[ $preset == host ]]; then
+    say "found no GPU with its compiler: that takes /dev/kfd and ROCm's hipconfig, or nvidia-smi and nvcc"
+    exit 1
+  fi
+  local results=$build/results
+  build
+  run_tests
+  mkdir -p "$results"
+  "$build/bin/lacuna-bench" "$sizes" --tune "$results/tuning.txt" "$@"
+  LACUNA_TUNING_FILE=$results/tuning.txt "$build/bin/lacuna-bench" "$sizes" --verify --peers \
+    --csv "$results/times.csv" --report "$results/report.html" "$@"
+  say "see $results/report.html; LACUNA_TUNING_FILE=$results/tuning.txt gives your programs the same kernels"
+}
+
+PATH=$PATH:${ROCM_PATH:-/opt/rocm}/bin:/usr/local/cuda/bin
+command=${1:-}
+shift || true
+if [[ $command == wavesim ]]; then
+  preset=wavesim
+  packages+=("${wavesim_packages[@]}")
+else
+  preset=${LACUNA_PRESET:-$(preset_of_machine)}
+fi
+build=$root/build/$preset
+
+case $command in
+  sweep) sweep "$@" ;;
+  card) card "$@" ;;
+  test)
+    build
+    run_tests "$@"
+    ;;
+  wavesim)
+    build
+    run_tests --parallel "$(nproc)" "$@"
+    ;;
+  -h | --help) usage ;;
+  *)
+    usage >&2
+    exit 2
+    ;;
+esac
