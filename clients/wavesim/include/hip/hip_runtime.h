@@ -1,0 +1,49 @@
+// HIP's kernel language as plain C++.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <functional>
+#include <type_traits>
+#include <utility>
+
+#include "hip/hip_runtime_api.h"
+#include "wavesim/builtins.hpp"
+
+#define __global__
+#define __device__
+#define __host__
+#define __forceinline__ inline
+#define __launch_bounds__(...)
+
+// Those of the lane that is running.
+WAVESIM_API extern dim3 threadIdx, blockIdx, blockDim, gridDim;
+
+WAVESIM_API void __syncthreads();
+
+// A lane is never interrupted, so a plain update is atomic.
+template <class T>
+T atomicAdd(T* address, std::type_identity_t<T> value) {
+  return std::exchange(*address, *address + value);
+}
+template <class T>
+T atomicMin(T* address, std::type_identity_t<T> value) {
+  return std::exchange(*address, T{std::min(*address, value)});
+}
+template <class T>
+T atomicMax(T* address, std::type_identity_t<T> value) {
+  return std::exchange(*address, T{std::max(*address, value)});
+}
+
+namespace wavesim {
+WAVESIM_API hipError_t launch(dim3 grid, dim3 block, const std::function<void()>& thread);
+}
+
+template <class... Parameters>
+hipError_t hipLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, void** arguments,
+                           size_t /*shared_bytes*/, hipStream_t /*stream*/) {
+  return [&]<size_t... Index>(std::index_sequence<Index...>) {
+    return wavesim::launch(grid, block, [&] { kernel(*static_cast<Parameters*>(arguments[Index])...); });
+  }(std::index_sequence_for<Parameters...>{});
+}

@@ -1,0 +1,14 @@
+// The running block's LDS.
+#pragma once
+
+#include "chips.hpp"
+
+namespace wavesim {
+
+// As a NaN in every floating-point type but FNUZ's, and as positions that do not ascend, this byte is hard to miss.
+inline constexpr int garbage = 0xFF;
+
+// Before each block.
+void reset_lds(const Chip& chip);
+
+}  // namespace wavesim

@@ -1,0 +1,77 @@
+// A wave runs in rounds: each ready lane in turn goes on until it needs the others.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "chips.hpp"
+#include "cycles.hpp"
+#include "fault.hpp"
+#include "fiber.hpp"
+#include "hip/hip_runtime_api.h"
+#include "matrix.hpp"
+
+namespace wavesim {
+
+// Where a lane stands. When a wave has diverged, the lanes in the earliest of these states go first.
+enum class State : uint8_t { ready, at_readfirstlane, at_wave_barrier, at_matrix, at_barrier, finished };
+
+struct Lane {
+  Context context = nullptr;
+  Registers* registers = nullptr;  // the wave's
+  const MatrixInstruction* instruction = nullptr;
+  dim3 thread;
+  int index = 0;
+  State state = State::ready;
+};
+
+// What all waves of a launch share.
+struct Launch {
+  const Chip& chip;
+  const std::function<void()>& kernel;
+  std::mt19937_64& random;
+  Cycles* cycles;  // null unless they are counted
+};
+
+class Wave {
+ public:
+  // Becomes wave `index` of the block that blockDim describes.
+  void start(const Launch& launch, int index);
+  // Runs one round, and the operation that ends it. False once the wave has finished or waits at a barrier.
+  bool advance();
+  void pass_barrier();
+  void abandon();
+
+  [[nodiscard]] int index() const { return index_; }
+  [[nodiscard]] int count(State state) const;
+
+ private:
+  void run_ready_lanes();
+  void release(State state);
+  void require_uniform_value() const;
+  void execute_matrix_instruction();
+
+  Registers registers_{};
+  std::vector<Lane> lanes_;
+  const Launch* launch_ = nullptr;
+  int index_ = 0;
+};
+
+// These are for code that runs on a lane.
+extern Lane* running_lane;
+extern LdsTrace* running_trace;  // null unless cycles are counted
+void wait_for_wave(State state);
+[[noreturn]] void stop_lane();
+std::string& lane_fault();
+
+// No exception can leave a lane's stack, so the wave throws for it.
+template <class... Parts>
+[[noreturn]] void fail_lane(const Parts&... parts) {
+  lane_fault() = join("lane ", running_lane->index, ": ", parts...);
+  stop_lane();
+}
+
+}  // namespace wavesim

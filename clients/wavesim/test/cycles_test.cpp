@@ -1,0 +1,66 @@
+// The count of gfx942's cycles, on patterns whose cost is known.
+#include <fstream>
+
+#include "device.hpp"
+#include "instructions.hpp"
+
+namespace wavesim::test {
+namespace {
+
+// Of one access by one wave.
+LdsCost cost_of(LdsInstruction instruction, int (*offset_of)(int lane)) {
+  const auto kernel = [&] {
+    const std::byte* address = shared_memory(65536) + offset_of(static_cast<int>(threadIdx.x));
+    (instruction.writes ? note_shared_write : note_shared_read)(address, instruction.bytes);
+  };
+  return count_cycles([&] { EXPECT_EQ(run("gfx942", 1, 64, kernel), ""); }).lds.at(instruction);
+}
+
+TEST(LdsCycles, ContiguousAccessesMove128BytesEach) {
+  for (const bool writes : {false, true}) {
+    EXPECT_EQ(cost_of({writes, 4}, [](int lane) { return 4 * lane; }).cycles, 2);
+    EXPECT_EQ(cost_of({writes, 8}, [](int lane) { return 8 * lane; }).cycles, 4);
+    EXPECT_EQ(cost_of({writes, 16}, [](int lane) { return 16 * lane; }).cycles, 8);
+  }
+}
+
+TEST(LdsCycles, LanesShareAWordButNotABank) {
+  EXPECT_EQ(cost_of({false, 2}, [](int lane) { return lane % 2 * 2; }).cycles, 2);
+  const LdsCost one_bank = cost_of({false, 4}, [](int lane) { return 128 * lane; });
+  EXPECT_EQ(one_bank.instructions, 1);
+  EXPECT_EQ(one_bank.cycles, 64);
+  EXPECT_EQ(one_bank.conflict_cycles, 62);
+}
+
+// Lane 16q + r takes chunk q of row r, and rows have 128 bytes.
+TEST(LdsCycles, WideReadsAndWritesGroupTheLanesDifferently) {
+  const auto plain = [](int lane) { return lane % 16 * 128 + lane / 16 * 16; };
+  EXPECT_EQ(cost_of({false, 16}, plain).cycles, 4 * 8);
+  EXPECT_EQ(cost_of({true, 16}, plain).cycles, 8 * 8);
+  const auto swizzled = [](int lane) { return lane % 16 * 128 + ((lane / 16) ^ (lane % 8)) * 16; };
+  EXPECT_EQ(cost_of({false, 16}, swizzled).conflict_cycles, 0);
+  EXPECT_EQ(cost_of({true, 16}, swizzled).conflict_cycles, 0);
+}
+
+TEST(MatrixCycles, AreThoseOfAmdsTable) {
+  if (std::string_view(LACUNA_TEST_DATA).empty()) GTEST_SKIP() << "LACUNA_TEST_DATA is not set";
+  std::ifstream table(LACUNA_TEST_DATA "/amd/layouts/cycles.csv");
+  int compared = 0;
+  for (std::string line; std::getline(table, line);) {
+    for (const Instruction& instruction : all_instructions()) {
+      if (!line.starts_with("cdna3,v_" + instruction.name + ",")) continue;
+      std::vector<LaneOperands> lanes(64, {.index = {0x4444}});
+      const Cycles cycles = count_cycles([&] { EXPECT_EQ(execute(instruction, "gfx942", lanes), ""); });
+      EXPECT_EQ(cycles.matrix, std::stoi(line.substr(line.rfind(',') + 1))) << instruction.name;
+      ++compared;
+    }
+  }
+  EXPECT_GT(compared, 0);
+}
+
+TEST(Cycles, AreNotCountedForAnotherChip) {
+  count_cycles([] { EXPECT_TRUE(mentions(run("gfx950", 1, 64, [] {}), "gfx942 alone")); });
+}
+
+}  // namespace
+}  // namespace wavesim::test
