@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 
 #include "common/device.hpp"
 #include "common/numbers.hpp"
@@ -20,6 +21,10 @@ std::byte* address(const lacuna_dense& view, int64_t item, int64_t row, int64_t 
 Complex get(const lacuna_dense& view, int64_t item, int64_t row, int64_t col);
 void set(const lacuna_dense& view, int64_t item, int64_t row, int64_t col, Complex value);
 
+// Visits the padding between the elements, in order. Returns false, and visits nothing, if the axes overlap or
+// interleave.
+bool for_each_gap(const lacuna_dense& view, const std::function<void(std::byte* first, int64_t bytes)>& visit);
+
 // Its memory ends with its last element. An absent matrix has no buffer.
 struct Matrix {
   Buffer buffer;
@@ -32,7 +37,7 @@ struct Matrix {
 Matrix host_matrix(Device& device, const lacuna_dense& layout, int64_t misalignment = 0);
 Matrix device_matrix(Device& device, const lacuna_dense& layout, int64_t misalignment = 0);
 
-// From either side, with the same strides, padding and misalignment.
+// From either side, with the same strides and padding; the first keeps the misalignment too.
 Matrix copy_to_device(Device& device, const Matrix& matrix);
 Matrix copy_to_host(Device& device, const lacuna_dense& view);
 

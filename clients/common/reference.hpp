@@ -4,6 +4,7 @@
 #include <lacuna/lacuna.h>
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "common/numbers.hpp"
@@ -32,14 +33,22 @@ struct Estimate {
   double error = 0;
 };
 
+// Unlike a vector it starts uninitialised, so its pages are first touched by the threads that fill it.
+using Doubles = std::unique_ptr<double[]>;
+Doubles uninitialised_doubles(int64_t count);
+
+// The real (0) or imaginary (1) parts of a complex view, never conjugated; a real view itself.
+lacuna_dense part_of(const lacuna_dense& view, int64_t part);
 // One batch item of a product of real views, row-major. It converts a tile at a time.
-std::vector<double> real_product(const lacuna_dense& a, const lacuna_dense& b, int64_t item);
+Doubles real_product(const lacuna_dense& a, const lacuna_dense& b, int64_t item);
 // The Euclidean norm of each row of one batch item.
 std::vector<double> row_norms(const lacuna_dense& view, int64_t item);
 
 // The error of a sum of k products, as a share of the norm of A's row times that of B's column.
 double accumulation_error(Accumulation accumulation, int64_t k);
 
+// The relative error of one step of the epilogue.
+double epilogue_roundoff(const HostProduct& product);
 // The epilogue of one element, whose product of A and B is sum.
 Estimate apply_epilogue(const HostProduct& product, int64_t item, int64_t row, int64_t col, const Estimate& sum);
 

@@ -1,0 +1,24 @@
+add_library(lacuna_clients_common STATIC
+  case.cpp
+  device.cpp
+  expected.cpp
+  matrix.cpp
+  numbers.cpp
+  operands.cpp
+  output.cpp
+  patch.cpp
+  projection.cpp
+  random.cpp
+  reference.cpp
+  reference_epilogue.cpp
+  strip_prune.cpp)
+target_include_directories(lacuna_clients_common PUBLIC ${PROJECT_SOURCE_DIR}/clients)
+target_link_libraries(lacuna_clients_common
+  PUBLIC lacuna::lacuna
+  PRIVATE lacuna_warnings OpenMP::OpenMP_CXX CBLAS::CBLAS)
+
+foreach(part IN ITEMS sizes peers)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()

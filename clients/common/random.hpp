@@ -1,0 +1,23 @@
+// Counter-based random data: a value depends on its seed and its place alone, so any thread can make any part.
+#pragma once
+
+#include <lacuna/lacuna.h>
+
+#include <cstdint>
+
+#include "common/case.hpp"
+
+namespace lacuna::clients {
+
+// SplitMix64's output for this counter. It also derives the seeds of independent streams.
+constexpr uint64_t random_bits(uint64_t seed, uint64_t counter) {
+  uint64_t bits = seed + ((counter + 1) * 0x9e3779b97f4a7c15);
+  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+  return bits ^ (bits >> 31);
+}
+
+// The view is on the host. Its padding gets poison, unless its batch items overlap.
+void fill_random(const lacuna_dense& view, Data data, uint64_t seed);
+
+}  // namespace lacuna::clients

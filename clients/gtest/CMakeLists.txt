@@ -1,0 +1,31 @@
+find_package(GTest REQUIRED)
+
+add_executable(lacuna-test
+  every_kernel_test.cpp
+  harness.cpp
+  kernel_trials.cpp
+  main.cpp)
+target_link_libraries(lacuna-test PRIVATE lacuna_clients_common lacuna_gpu_runtime lacuna_warnings GTest::gtest)
+# The heavy loops are in lacuna_clients_common, and optimising Google Test's macros would treble the time of the build.
+target_compile_options(lacuna-test PRIVATE -O0)
+
+if(TARGET lacuna_select AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/select_test.cpp)
+  target_sources(lacuna-test PRIVATE select_test.cpp)
+  target_include_directories(lacuna-test PRIVATE ${PROJECT_SOURCE_DIR}/library)
+  target_link_libraries(lacuna-test PRIVATE lacuna_select)
+endif()
+
+if(LACUNA_BACKEND STREQUAL "wavesim")
+  add_test(NAME lacuna-test.host COMMAND lacuna-test --device host)
+  set(ordinal 0)
+  foreach(chip IN ITEMS gfx90a gfx942 gfx950 gfx1100 gfx1201)
+    add_test(NAME lacuna-test.${chip} COMMAND lacuna-test --device ${ordinal})
+    math(EXPR ordinal "${ordinal} + 1")
+  endforeach()
+else()
+  add_test(NAME lacuna-test COMMAND lacuna-test)
+endif()
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/bench/CMakeLists.txt)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,110 @@
+// Forces each kernel of the device through products sized for it, and fails if one was never exercised.
+#include <algorithm>
+#include <iostream>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness.hpp"
+#include "kernel_trials.hpp"
+
+namespace lacuna::clients {
+namespace {
+
+struct TrialOperands {
+  TrialOperands(Device& device, const Trial& trial) : host(device, trial.product), on_device(device, host) {
+    if (trial.storage == Storage::library) return;
+    const lacuna_packing packing = trial.storage == Storage::wrapped ? LACUNA_PACKING_ALIGNED : LACUNA_PACKING_TIGHT;
+    wrapped.emplace(device, on_device.pruned_a.view, packing, trial.product.misalignment);
+    on_device.a = std::move(wrapped->sparse);
+  }
+
+  HostOperands host;
+  std::optional<WrappedMatrix> wrapped;
+  DeviceOperands on_device;
+};
+
+struct Tally {
+  int products = 0;
+  int with_splits = 0;
+};
+
+std::string describe(const Trial& trial) {
+  return describe(trial.product) + (trial.storage == Storage::library ? "" : ", A wrapped");
+}
+
+class EveryKernel : public DeviceTest {
+ protected:
+  // The inputs that each kernel takes, by its name.
+  std::map<std::string, std::vector<Inputs>> survey() {
+    std::map<std::string, std::vector<Inputs>> accepted;
+    for (const TypePair types : input_pairs(device)) {
+      for (const bool b_along_k : {true, false}) {
+        for (const Storage storage : {Storage::library, Storage::wrapped, Storage::unaligned}) {
+          const Inputs inputs{types, b_along_k, storage};
+          for (const lacuna_kernel& kernel : candidates_for(probe(inputs))) {
+            if (kernel.splits == 1) accepted[kernel.name].push_back(inputs);
+          }
+        }
+      }
+    }
+    return accepted;
+  }
+
+  std::vector<lacuna_kernel> candidates_for(const Trial& trial) {
+    const TrialOperands operands(device, trial);
+    require_success(operands.on_device.multiply());
+    EXPECT_TRUE(passes(expected_result(device, operands.host).check(operands.on_device.d)))
+        << last_kernel(handle).name << ", chosen for " << describe(trial);
+    return last_candidates(handle);
+  }
+
+  void run(lacuna_kernel kernel, const Trial& trial, Tally& tally) {
+    TrialOperands operands(device, trial);
+    const Expected expected = expected_result(device, operands.host);
+    for (const int64_t splits : trial.splits) {
+      SCOPED_TRACE(std::string(kernel.name) + " with " + std::to_string(splits) + " splits on " + describe(trial));
+      kernel.splits = splits;
+      lacuna_status status = lacuna_force_kernel(handle, &kernel);
+      if (status == LACUNA_SUCCESS) status = operands.on_device.multiply();
+      if (status == LACUNA_NOT_SUPPORTED && splits > 1) continue;
+      ASSERT_TRUE(succeeds(status));
+      ASSERT_STREQ(last_kernel(handle).name, kernel.name);
+      ASSERT_EQ(last_kernel(handle).splits, splits);
+      ASSERT_TRUE(passes(expected.check(operands.on_device.d)));
+      ++tally.products;
+      tally.with_splits += splits > 1 ? 1 : 0;
+      if (!trial.every_split) return;
+      operands.on_device.d.poison();
+    }
+  }
+};
+
+TEST_P(EveryKernel, MatchesTheReference) {
+  std::map<std::string, std::vector<Inputs>> accepted = survey();
+  const std::vector<lacuna_kernel> kernels = list_kernels(handle);
+  ASSERT_FALSE(kernels.empty());
+
+  Tally tally;
+  int tested = 0;
+  for (const lacuna_kernel& kernel : kernels) {
+    const std::vector<Inputs> inputs = std::move(accepted[kernel.name]);
+    accepted.erase(kernel.name);
+    if (std::string_view(kernel.name).find(settings().kernel_filter) == std::string_view::npos) continue;
+
+    const int before = tally.products;
+    for (const Trial& trial : trials_for(kernel.name, inputs, device)) run(kernel, trial, tally);
+    EXPECT_GT(tally.products, before) << kernel.name << " is listed, but no product exercised it";
+    ++tested;
+  }
+  EXPECT_GT(tested, 0) << "no kernel's name holds '" << settings().kernel_filter << "'";
+  for (const auto& [name, inputs] : accepted) ADD_FAILURE() << name << " is a candidate, but is not listed";
+  std::cout << device.description() << ": " << tested << " of " << kernels.size() << " kernels, " << tally.products
+            << " products verified, " << tally.with_splits << " of them with K split\n";
+}
+
+LACUNA_TEST_ON_EACH_DEVICE(EveryKernel);
+
+}  // namespace
+}  // namespace lacuna::clients

@@ -1,0 +1,185 @@
+#include "kernel_trials.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <sstream>
+
+namespace lacuna::clients {
+namespace {
+
+struct Sizes {
+  int64_t m;
+  int64_t n;
+  int64_t k;
+  int64_t batch = 1;
+};
+
+enum class Finish : uint8_t { plain, bias_gelu, everything };
+
+constexpr Sizes tiny{3, 5, 7};
+
+// From a name such as tiled_f16_256x128x64_k. The host's kernels name no tile.
+Sizes tile_of(const std::string& kernel) {
+  std::istringstream words(kernel);
+  for (std::string word; std::getline(words, word, '_');) {
+    std::istringstream numbers(word);
+    Sizes tile{};
+    char times = 0;
+    if (numbers >> tile.m >> times >> tile.n >> times >> tile.k) return tile;
+  }
+  return {48, 80, unless_small(128, 32)};
+}
+
+// Odd, so that no vector width divides it.
+int64_t ragged(int64_t tile) { return ((tile / 2) + 2) | 1; }
+
+int64_t leading_dimension(int64_t extent, lacuna_type type, Storage storage) {
+  const int64_t per_16_bytes = 16 / element_bytes(type);
+  return storage == Storage::unaligned ? (extent + 1) | 1 : ((extent / per_16_bytes) + 1) * per_16_bytes;
+}
+
+void set_epilogue(Case& product, Finish finish) {
+  product.data = finish == Finish::plain ? Data::small_integers : Data::random;
+  if (finish == Finish::plain) return;
+  const bool is_real = !is_complex_type(product.a_type);
+  // int8's sums are brought down to where an activation bends, or to where an integer still shows an error.
+  if (product.a_type == LACUNA_I8) product.alpha = is_integer_type(product.d_type) ? 0x1p-10 : 0x1p-14;
+  if (finish == Finish::bias_gelu) {
+    product.bias = Bias::per_row;
+    if (element_bytes(product.d_type) == 2) product.bias_type = product.d_type;
+    if (is_real) product.activation = LACUNA_ACTIVATION_GELU_TANH;
+    return;
+  }
+  product.alpha *= 0.75;
+  product.beta = -1.25;
+  product.bias = Bias::per_col;
+  product.scales = true;
+  product.p = 0.5;
+  if (is_real) product.activation = LACUNA_ACTIVATION_LEAKY_RELU;  // it hides no element, as ReLU would
+}
+
+Trial trial_of(const Inputs& inputs, const Sizes& sizes, Finish finish, Order order, lacuna_type d_type) {
+  Case product{.m = sizes.m, .n = sizes.n, .k = sizes.k, .order = order};
+  product.a_type = inputs.types.a;
+  product.b_type = inputs.types.b;
+  product.d_type = d_type;
+  product.batch = sizes.batch;
+  product.trans_b = inputs.b_along_k == (order == Order::row_major);
+  product.ldb = leading_dimension(inputs.b_along_k ? sizes.k : sizes.n, product.b_type, inputs.storage);
+  product.ldd = leading_dimension(order == Order::row_major ? sizes.n : sizes.m, d_type, inputs.storage);
+  product.misalignment = inputs.storage == Storage::unaligned ? 1 : 0;
+  set_epilogue(product, finish);
+  return {product, inputs.storage, {1}};
+}
+
+// The trials of one kernel for one layout of B.
+class Planner {
+ public:
+  Planner(const std::string& kernel, std::vector<Inputs> accepted)
+      : accepted_(std::move(accepted)),
+        tile_(tile_of(kernel)),
+        several_tiles_{tile_.m + ragged(tile_.m), tile_.n + ragged(tile_.n),
+                       (unless_small(9, 4) * tile_.k) + ragged(tile_.k)},
+        one_tile_{ragged(tile_.m), ragged(tile_.n), tile_.k + ragged(tile_.k)},
+        costly_(settings().small && tile_.m * tile_.n * tile_.k > 300'000),
+        outputs_(output_types(accepted_.front().types.a)) {}
+
+  // A simulator has time for little more: between them these meet every storage, order and epilogue.
+  void add_essentials() {
+    add(Storage::wrapped, several_tiles_, Finish::plain, Order::row_major, outputs_[0], {1, 2, 3});
+    add(Storage::unaligned, several_tiles_, Finish::everything, Order::col_major, widest_output(), {3, 2, 1});
+    add(Storage::library, costly_ ? one_tile_ : several_tiles_, Finish::bias_gelu, Order::col_major, outputs_[0], {1});
+    add(Storage::unaligned, tiny, Finish::plain, Order::row_major, outputs_[0], {1});
+    add(Storage::library, {tiny.m, tiny.n, tiny.k, 2}, Finish::everything, Order::row_major, outputs_.back(), {1});
+  }
+
+  void add_other_type_pairs() {
+    std::vector<TypePair> done{accepted_.front().types};
+    for (const Inputs& inputs : accepted_) {
+      if (std::ranges::find(done, inputs.types) != done.end()) continue;
+      done.push_back(inputs.types);
+      Trial trial = trial_of(inputs, costly_ ? tiny : one_tile_, Finish::plain, Order::row_major,
+                             output_types(inputs.types.a)[0]);
+      trial.product.data = Data::random;  // small integers would not tell the encodings' ranges apart
+      trial.product.alpha = unsaturating_alpha(trial.product);
+      trials.push_back(trial);
+    }
+  }
+
+  void add_combinations() {
+    for (const Order order : {Order::row_major, Order::col_major}) {
+      for (const lacuna_type output : outputs_)
+        add(Storage::library, several_tiles_, Finish::plain, order, output, {1});
+      add(Storage::unaligned, several_tiles_, Finish::plain, order, outputs_[0], {1, 2});
+      add(Storage::library, several_tiles_, Finish::everything, order, outputs_[0], {1, 3});
+    }
+    add(Storage::library, several_tiles_, Finish::bias_gelu, Order::row_major, outputs_[0], {1, 2});
+    add(Storage::library, tile_, Finish::plain, Order::row_major, outputs_[0], {1});
+    Sizes batch = several_tiles_;
+    batch.batch = 3;
+    add(Storage::library, batch, Finish::plain, Order::col_major, outputs_[0], {1, 2});
+  }
+
+  // A persistent block meets several tiles, and carries its pipeline's state from one to the next.
+  void add_many_tiles(int64_t compute_units, Finish finish, Order order) {
+    const auto side = static_cast<int64_t>(std::sqrt(3 * compute_units));
+    const Sizes sizes{(side * tile_.m) + ragged(tile_.m), (side * tile_.n) + ragged(tile_.n),
+                      (2 * tile_.k) + ragged(tile_.k)};
+    add(Storage::library, sizes, finish, order, outputs_[0], {1, 2});
+  }
+
+  std::vector<Trial> trials;
+
+ private:
+  [[nodiscard]] lacuna_type widest_output() const { return outputs_.size() > 1 ? outputs_[1] : outputs_[0]; }
+
+  // With the first pair of types, and with another storage if the kernel does not take this one.
+  void add(Storage storage, const Sizes& sizes, Finish finish, Order order, lacuna_type d_type,
+           std::vector<int64_t> splits) {
+    const auto found = std::ranges::find_if(accepted_, [&](const Inputs& inputs) {
+      return inputs.types == accepted_.front().types && inputs.storage == storage;
+    });
+    Trial trial = trial_of(found != accepted_.end() ? *found : accepted_.front(), sizes, finish, order, d_type);
+    trial.product.seed = trials.size();
+    trial.splits = std::move(splits);
+    trial.every_split = !costly_;
+    trials.push_back(trial);
+  }
+
+  std::vector<Inputs> accepted_;
+  Sizes tile_;
+  Sizes several_tiles_;
+  Sizes one_tile_;
+  bool costly_;
+  std::vector<lacuna_type> outputs_;
+};
+
+}  // namespace
+
+Trial probe(const Inputs& inputs) {
+  return trial_of(inputs, tiny, Finish::plain, Order::row_major, output_types(inputs.types.a)[0]);
+}
+
+std::vector<Trial> trials_for(const std::string& kernel, const std::vector<Inputs>& accepted, const Device& device) {
+  std::vector<Trial> trials;
+  for (const bool b_along_k : {true, false}) {
+    std::vector<Inputs> with_layout = accepted;
+    std::erase_if(with_layout, [&](const Inputs& inputs) { return inputs.b_along_k != b_along_k; });
+    if (with_layout.empty()) continue;
+
+    Planner planner(kernel, with_layout);
+    planner.add_essentials();
+    planner.add_other_type_pairs();
+    if (!settings().small) planner.add_combinations();
+    if (!settings().small && !device.is_host()) {
+      planner.add_many_tiles(device.info().compute_units, Finish::plain, Order::row_major);
+      if (kernel.starts_with("hopper_")) {
+        planner.add_many_tiles(device.info().compute_units, Finish::bias_gelu, Order::col_major);
+      }
+    }
+    trials.insert(trials.end(), planner.trials.begin(), planner.trials.end());
+  }
+  return trials;
+}
+
+}  // namespace lacuna::clients
