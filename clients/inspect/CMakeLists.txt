@@ -1,0 +1,20 @@
+# inspect checks the compiled AMD kernels; inspect-test shows that each of its checks can fail.
+# They are targets, not tests: they judge the compiler's work, and a library that fails them still computes rightly.
+find_package(Python3 3.10 COMPONENTS Interpreter)
+if(NOT Python3_FOUND)
+  return()
+endif()
+
+file(REAL_PATH ${CMAKE_HIP_COMPILER} compiler)
+cmake_path(GET compiler PARENT_PATH compiler_folder)
+set(LACUNA_LLVM_TOOLS ${compiler_folder} CACHE PATH "The folder of llvm-objdump, llvm-mca and their kin")
+
+add_custom_target(inspect
+  COMMAND Python3::Interpreter main.py $<TARGET_FILE:lacuna> --llvm ${LACUNA_LLVM_TOOLS} --targets ${GPU_TARGETS}
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+  USES_TERMINAL VERBATIM)
+
+add_custom_target(inspect-test
+  COMMAND ${CMAKE_COMMAND} -E env LACUNA_LLVM_TOOLS=${LACUNA_LLVM_TOOLS} ${Python3_EXECUTABLE} -m unittest
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+  USES_TERMINAL VERBATIM)

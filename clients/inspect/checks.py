@@ -1,0 +1,58 @@
+"""The rules for compiled kernels. Each yields the faults that it finds."""
+
+from collections.abc import Iterator
+
+from chips import Chip
+from control_flow import can_skip
+from kernel import Instruction, Kernel
+from product import Product
+
+MIN_MATRIX_BUSY = 0.75
+MIN_LOAD_COVER = 0.5
+
+_LOAD, _STORE, _ATOMIC = (rf"(global|flat|buffer)_{access}" for access in ("load", "store", "atomic"))
+
+
+def resources(kernel: Kernel, chip: Chip) -> Iterator[str]:
+    if kernel.vector_spills:
+        yield f"spills {kernel.vector_spills} vector registers"
+    if kernel.scalar_spills:
+        yield f"spills {kernel.scalar_spills} scalar registers"
+    if kernel.scratch_bytes:
+        yield f"uses {kernel.scratch_bytes} bytes of scratch memory a lane"
+    if kernel.lds_bytes > chip.block_lds_bytes:
+        yield f"needs {kernel.lds_bytes} bytes of LDS, but a block may have {chip.block_lds_bytes}"
+
+
+def matrix_instruction(kernel: Kernel, chip: Chip, product: Product | None) -> Iterator[str]:
+    found = {instruction.mnemonic for instruction in kernel.code if instruction.is_matrix}
+    intended = {chip.instructions[product.multiplied_as]} if product else set()
+    if found != intended:
+        yield f"its matrix instructions are {sorted(found)}, but should be {sorted(intended)}"
+
+
+def wide_loads(kernel: Kernel, product: Product, loop: list[Instruction]) -> Iterator[str]:
+    """Only the positions may come in narrower loads, and only if a tile's row has too few: then a load takes a row."""
+    row_bytes = product.k // 8
+    narrow = [each.access_bytes for each in loop if each.is_load and each.access_bytes < product.wide_bytes]
+    if narrow not in ([], [row_bytes] * -(-product.m // kernel.threads)):
+        yield f"the main loop has loads of {narrow} bytes, but a wide one is {product.wide_bytes}"
+
+
+def split_k_fences(kernel: Kernel, chip: Chip) -> Iterator[str]:
+    """Blocks store their sums, count their arrival with an atomic, and the last one loads the others' sums."""
+    if not any("_atomic" in instruction.mnemonic for instruction in kernel.code):
+        yield "has no atomic to count the splits of K"
+    for earlier, step in zip((_STORE, *chip.release), chip.release):
+        if can_skip(kernel.code, step, after=earlier, before=_ATOMIC):
+            yield f"lacks a release: a path leads from a store to the counter without '{step}'"
+    for step in chip.acquire:
+        if can_skip(kernel.code, step, after=_ATOMIC, before=_LOAD):
+            yield f"lacks an acquire: a path leads from the counter to a load without '{step}'"
+
+
+def throughput(matrix_busy: float, load_cover: float) -> Iterator[str]:
+    if matrix_busy < MIN_MATRIX_BUSY:
+        yield f"llvm-mca has the matrix unit busy for {matrix_busy:.0%} of the main loop, under {MIN_MATRIX_BUSY:.0%}"
+    if load_cover < MIN_LOAD_COVER:
+        yield f"a global load is awaited after {load_cover:.0%} of a tile's multiply, under {MIN_LOAD_COVER:.0%}"

@@ -1,0 +1,56 @@
+"""A compiled kernel: its instructions and the resources that it declares."""
+
+import re
+from dataclasses import dataclass
+
+_ACCESS_BYTES = {"dword": 4, "dwordx2": 8, "dwordx3": 12, "dwordx4": 16, "b32": 4, "b64": 8, "b96": 12, "b128": 16}
+
+
+@dataclass(frozen=True)
+class Instruction:
+    address: int
+    text: str
+    destination: int | None = None  # of a branch
+
+    @property
+    def mnemonic(self) -> str:
+        return self.text.split()[0]
+
+    @property
+    def falls_through(self) -> bool:
+        return self.mnemonic not in ("s_branch", "s_endpgm", "s_setpc_b64")
+
+    @property
+    def ends_block(self) -> bool:
+        return self.destination is not None or not self.falls_through
+
+    @property
+    def is_matrix(self) -> bool:
+        return self.text.startswith(("v_mfma", "v_smfmac", "v_wmma", "v_swmmac"))
+
+    @property
+    def is_memory_access(self) -> bool:
+        return re.match(r"(global|buffer|flat)_(load|store|atomic)", self.text) is not None
+
+    @property
+    def is_load(self) -> bool:
+        return self.is_memory_access and "_load" in self.mnemonic
+
+    @property
+    def access_bytes(self) -> int:
+        """What one lane moves; 2 for anything under a register."""
+        return _ACCESS_BYTES.get(self.mnemonic.rsplit("_", 1)[-1], 2)
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str  # demangled
+    target: str
+    code: list[Instruction]
+    threads: int
+    vector_registers: int  # with CDNA's accumulation registers
+    scalar_registers: int
+    vector_spills: int
+    scalar_spills: int
+    scratch_bytes: int
+    lds_bytes: int

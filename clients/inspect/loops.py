@@ -1,0 +1,54 @@
+"""Finds a product kernel's main loop."""
+
+from control_flow import basic_blocks, successors_of
+from kernel import Instruction
+
+
+def _back_edges(successors: dict[int, list[int]]) -> list[tuple[int, int]]:
+    """Each (latch, header). A jump to a lower address need not be one: the compiler moves blocks out of line."""
+    entry = min(successors)
+    path = {entry: iter(successors[entry])}
+    seen = {entry}
+    edges = []
+    while path:
+        block = next(reversed(path))
+        successor = next(path[block], None)
+        if successor is None:
+            path.popitem()
+        elif successor in path:
+            edges.append((block, successor))
+        elif successor not in seen:
+            seen.add(successor)
+            path[successor] = iter(successors[successor])
+    return edges
+
+
+def _loops(successors: dict[int, list[int]]) -> dict[int, set[int]]:
+    """The blocks of each loop, by its header."""
+    predecessors: dict[int, list[int]] = {block: [] for block in successors}
+    for block, targets in successors.items():
+        for target in targets:
+            predecessors[target].append(block)
+    loops: dict[int, set[int]] = {}
+    for latch, header in _back_edges(successors):
+        body = loops.setdefault(header, {header})
+        pending = [latch]
+        while pending:
+            if (block := pending.pop()) not in body:
+                body.add(block)
+                pending += predecessors[block]
+    return loops
+
+
+def main_loop(code: list[Instruction]) -> list[Instruction]:
+    """The loop with the fewest branches among those that both load and multiply; empty if there is none.
+
+    The loop for the edges of a matrix multiplies too, but guards each load.
+    """
+    blocks = basic_blocks(code)
+    bodies = sorted(_loops(successors_of(blocks)).values(), key=len)
+    for body in bodies:
+        loop = [instruction for start in sorted(body) for instruction in blocks[start]]
+        if any(each.is_matrix for each in loop) and any(each.is_load for each in loop):
+            return loop
+    return []

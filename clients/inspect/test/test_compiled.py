@@ -1,0 +1,97 @@
+"""Compiles sample.hip with and without faults, and inspects the result."""
+
+import tempfile
+import unittest
+from dataclasses import replace
+from pathlib import Path
+from typing import ClassVar
+
+from binary import read_kernels
+from chips import CHIP_OF_TARGET
+from inspection import Inspection, inspect_kernel, inspect_kernels, missing_kernels
+from test.tools import LLVM
+
+TARGETS = list(CHIP_OF_TARGET)
+
+
+def inspect_sample(*definitions: str) -> dict[str, Inspection]:
+    """By target."""
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "sample.o")
+        LLVM.run("clang++", "-x", "hip", "-std=c++20", "-O2", "-nogpuinc", "-nogpulib", "--offload-device-only",
+                 f"--offload-arch={','.join(TARGETS)}", *(f"-D{each}" for each in definitions),
+                 "-c", str(Path(__file__).with_name("sample.hip")), "-o", str(output))
+        return {each.kernel.target: each for each in inspect_kernels(LLVM, read_kernels(LLVM, output))}
+
+
+class Faults(unittest.TestCase):
+    def assert_caught(self, definition: str, fault: str, targets: list[str] = TARGETS) -> None:
+        inspections = inspect_sample(definition)
+        for target in targets:
+            with self.subTest(target):
+                self.assertRegex("\n".join(inspections[target].faults), fault)
+
+    def test_instruction_of_another_type(self) -> None:
+        self.assert_caught("OPERANDS=1", "should be .*bf16")
+
+    def test_scratch(self) -> None:
+        self.assert_caught("SCRATCH", "bytes of scratch")
+
+    def test_narrow_loads(self) -> None:
+        self.assert_caught("PIECE_WORDS=2", r"loads of \[8, 8\] bytes")
+
+    def test_no_release(self) -> None:
+        self.assert_caught('RELEASE_SCOPE="wavefront"', "lacks a release")
+
+    def test_release_that_stays_in_one_chiplet(self) -> None:
+        self.assert_caught('RELEASE_SCOPE="workgroup"', "without 'buffer_wbl2", ["gfx942", "gfx950"])
+
+    def test_acquire_of_too_small_a_scope(self) -> None:
+        self.assert_caught('ACQUIRE_SCOPE="workgroup"', "lacks an acquire")
+
+
+class SoundKernel(unittest.TestCase):
+    sound: ClassVar[dict[str, Inspection]]
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.sound = inspect_sample()
+
+    def test_passes_on_every_target(self) -> None:
+        self.assertEqual({target: each.faults for target, each in self.sound.items()}, dict.fromkeys(TARGETS, []))
+
+    def test_resources_are_read(self) -> None:
+        kernel = self.sound["gfx942"].kernel
+        self.assertEqual((kernel.threads, kernel.lds_bytes), (256, 4096))
+        self.assertEqual(self.sound["gfx942"].title, "2:4 f16 64x64x128, B along K")
+
+    def test_occupancy(self) -> None:
+        chip, kernel = CHIP_OF_TARGET["gfx942"], self.sound["gfx942"].kernel
+        self.assertEqual(chip.resident_waves(kernel), 8)
+        self.assertEqual(chip.resident_waves(replace(kernel, vector_registers=129)), 3)
+        self.assertEqual(chip.resident_waves(replace(kernel, lds_bytes=32769)), 1)
+
+    def test_changed_kernels_fail(self) -> None:
+        kernel, product = self.sound["gfx942"].kernel, self.sound["gfx942"].product
+        no_atomic = [replace(each, text="s_nop 0") if "atomic" in each.text else each for each in kernel.code]
+        for fault, changed in {
+            "spills 1 vector": replace(kernel, vector_spills=1),
+            "spills 1 scalar": replace(kernel, scalar_spills=1),
+            "65537 bytes of LDS": replace(kernel, lds_bytes=65537),
+            "no atomic": replace(kernel, code=no_atomic),
+            "no loop": replace(kernel, code=kernel.code[-1:]),
+        }.items():
+            with self.subTest(fault):
+                self.assertIn(fault, "\n".join(inspect_kernel(LLVM, changed, product).faults))
+
+    def test_unknown_kernel_may_not_multiply(self) -> None:
+        self.assertIn("should be []", "\n".join(inspect_kernel(LLVM, self.sound["gfx942"].kernel, None).faults))
+
+    def test_large_tile_is_held_to_the_throughput_targets(self) -> None:
+        kernel = self.sound["gfx942"].kernel
+        (large,) = inspect_kernels(LLVM, [replace(kernel, name=kernel.name.replace("64, 64,", "256, 256,"))])
+        self.assertRegex("\n".join(large.faults), "matrix unit busy.*\n.*load is awaited")
+
+    def test_missing_kernels(self) -> None:
+        self.assertEqual(list(missing_kernels([self.sound["gfx942"], self.sound["gfx950"]], TARGETS[:3])),
+                         ["gfx90a: found no product kernel", "gfx942: found no large-tile f16 kernel"])
