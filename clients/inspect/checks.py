@@ -43,12 +43,10 @@ def split_k_fences(kernel: Kernel, chip: Chip) -> Iterator[str]:
     """Blocks store their sums, count their arrival with an atomic, and the last one loads the others' sums."""
     if not any("_atomic" in instruction.mnemonic for instruction in kernel.code):
         yield "has no atomic to count the splits of K"
-    for earlier, step in zip((_STORE, *chip.release), chip.release):
-        if can_skip(kernel.code, step, after=earlier, before=_ATOMIC):
-            yield f"lacks a release: a path leads from a store to the counter without '{step}'"
-    for step in chip.acquire:
-        if can_skip(kernel.code, step, after=_ATOMIC, before=_LOAD):
-            yield f"lacks an acquire: a path leads from the counter to a load without '{step}'"
+    if can_skip(kernel.code, chip.release, after=_STORE, before=_ATOMIC):
+        yield f"lacks a release: a path leads from a store to the counter without {', '.join(chip.release)}"
+    if can_skip(kernel.code, chip.acquire, after=_ATOMIC, before=_LOAD):
+        yield f"lacks an acquire: a path leads from the counter to a load without {', '.join(chip.acquire)}"
 
 
 def throughput(matrix_busy: float, load_cover: float) -> Iterator[str]:

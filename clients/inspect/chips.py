@@ -23,7 +23,7 @@ class Chip:
     block_lds_bytes: int
     unit_lds_bytes: int
     instructions: dict[str, str]  # by the operands' types
-    # The code of an agent-scope release, in order, and of an acquire, as LLVM's memory model has them. Only gfx942 and
+    # The code of an agent-scope release and of an acquire, as LLVM's memory model has them. Only gfx942 and
     # gfx950 have several L2 caches in one GPU, and so one to write back; the others just wait for their stores.
     release: tuple[str, ...]
     acquire: tuple[str, ...]

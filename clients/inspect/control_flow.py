@@ -27,21 +27,22 @@ def successors_of(blocks: Blocks) -> dict[int, list[int]]:
     return successors
 
 
-def can_skip(code: list[Instruction], step: str, *, after: str, before: str) -> bool:
-    """Whether some path leads from `after` to `before` without `step`. All three are patterns of instructions."""
+def can_skip(code: list[Instruction], steps: tuple[str, ...], *, after: str, before: str) -> bool:
+    """Whether some path leads from `after` to `before` without all `steps` in order. Each is a pattern."""
     index_of = {instruction.address: index for index, instruction in enumerate(code)}
     starts = re.compile(after)
-    pending = [index + 1 for index, instruction in enumerate(code) if starts.match(instruction.text)]
-    seen = {len(code)}
+    pending = [(index + 1, 0) for index, instruction in enumerate(code) if starts.match(instruction.text)]
+    seen = set()
     while pending:
-        if (index := pending.pop()) in seen:
+        index, done = state = pending.pop()
+        if state in seen or done == len(steps) or index == len(code):
             continue
-        seen.add(index)
+        seen.add(state)
         instruction = code[index]
         if re.match(before, instruction.text):
             return True
         if instruction.destination is not None:
-            pending.append(index_of[instruction.destination])
-        if instruction.falls_through and not re.match(step, instruction.text):
-            pending.append(index + 1)
+            pending.append((index_of[instruction.destination], done))
+        if instruction.falls_through:
+            pending.append((index + 1, done + 1 if re.match(steps[done], instruction.text) else done))
     return False

@@ -44,7 +44,7 @@ class Faults(unittest.TestCase):
         self.assert_caught('RELEASE_SCOPE="wavefront"', "lacks a release")
 
     def test_release_that_stays_in_one_chiplet(self) -> None:
-        self.assert_caught('RELEASE_SCOPE="workgroup"', "without 'buffer_wbl2", ["gfx942", "gfx950"])
+        self.assert_caught('RELEASE_SCOPE="workgroup"', "without buffer_wbl2", ["gfx942", "gfx950"])
 
     def test_acquire_of_too_small_a_scope(self) -> None:
         self.assert_caught('ACQUIRE_SCOPE="workgroup"', "lacks an acquire")

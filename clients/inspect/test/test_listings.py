@@ -30,7 +30,12 @@ class Paths(unittest.TestCase):
     def test_branch_around_a_step(self) -> None:
         for destination, skips in ((2, False), (3, True)):
             code = listing("first", f"s_cbranch_scc1 {destination}", "step", "last")
-            self.assertEqual(can_skip(code, "step", after="first", before="last"), skips)
+            self.assertEqual(can_skip(code, ("step",), after="first", before="last"), skips)
+
+    def test_steps_count_only_in_order(self) -> None:
+        code = listing("first", "wait", "write_back", "last")
+        self.assertFalse(can_skip(code, ("wait", "write_back"), after="first", before="last"))
+        self.assertTrue(can_skip(code, ("write_back", "wait"), after="first", before="last"))
 
 
 class Pipeline(unittest.TestCase):
