@@ -3,12 +3,17 @@
 
 #include <cuda_runtime_api.h>
 
+using hipDeviceAttribute_t = cudaDeviceAttr;
 using hipDeviceProp_t = cudaDeviceProp;
 using hipError_t = cudaError_t;
 using hipStream_t = cudaStream_t;
 
+#define hipDeviceAttributeClockRate cudaDevAttrClockRate
+#define hipDeviceAttributeMemoryBusWidth cudaDevAttrGlobalMemoryBusWidth
+#define hipDeviceAttributeMemoryClockRate cudaDevAttrMemoryClockRate
 #define hipErrorOutOfMemory cudaErrorMemoryAllocation
 #define hipSuccess cudaSuccess
+#define hipDeviceGetAttribute cudaDeviceGetAttribute
 #define hipFree cudaFree
 #define hipGetDevice cudaGetDevice
 #define hipGetDeviceCount cudaGetDeviceCount

@@ -1,0 +1,181 @@
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+
+#include "api/device.hpp"
+#include "arch/devices.hpp"
+#include "arch/runtime.hpp"
+#include "kernels/formats/launch.hpp"
+#include "kernels/structured/spmm.hpp"
+
+namespace lacuna {
+namespace {
+
+using arch::check;
+using arch::CurrentGpu;
+
+// The caller's allocator, too, runs with the handle's GPU as the current one.
+class GpuMemory final : public Memory {
+ public:
+  GpuMemory(int ordinal, const lacuna_options& options) : Memory(options), ordinal_(ordinal) {}
+
+  [[nodiscard]] void* allocate(size_t bytes) const override {
+    const CurrentGpu current(ordinal_);
+    return Memory::allocate(bytes);
+  }
+
+  void release(void* memory) const override {
+    const CurrentGpu current(ordinal_);
+    Memory::release(memory);
+  }
+
+ private:
+  [[nodiscard]] void* allocate_natively(size_t bytes) const override {
+    void* memory = nullptr;
+    check(hipMalloc(&memory, bytes), "allocating GPU memory");
+    return memory;
+  }
+
+  void release_natively(void* memory) const override { check(hipFree(memory), "freeing GPU memory"); }
+
+  int ordinal_;
+};
+
+struct Workspace {
+  std::byte* memory = nullptr;
+  int64_t bytes = 0;
+  bool lent = false;  // and so may hold garbage
+};
+
+// What is left of these bytes once they are aligned; nothing unless that is more than the counters.
+Workspace usable_part(void* memory, size_t bytes, bool lent) {
+  if (std::align(memory_alignment, counter_bytes + 1, memory, bytes) == nullptr) return {};
+  return {.memory = static_cast<std::byte*>(memory),
+          .bytes = static_cast<int64_t>(std::min<size_t>(bytes, PTRDIFF_MAX)),
+          .lent = lent};
+}
+
+lacuna_device_info describe(int ordinal, const arch::Gpu& gpu) {
+  lacuna_device_info info{};
+  info.device = ordinal;
+  info.backend = gpu.backend;
+  gpu.name.copy(info.name, sizeof info.name - 1);
+  gpu.architecture.copy(info.architecture, sizeof info.architecture - 1);
+  info.compute_units = gpu.traits.compute_units;
+  info.cache_bytes = gpu.traits.cache_bytes;
+  info.memory_bytes = gpu.memory_bytes;
+  const bool fnuz = gpu.traits.chip == Chip::gfx942;
+  info.native_e4m3 = fnuz ? LACUNA_F8_E4M3_FNUZ : LACUNA_F8_E4M3;
+  info.native_e5m2 = fnuz ? LACUNA_F8_E5M2_FNUZ : LACUNA_F8_E5M2;
+  return info;
+}
+
+[[noreturn]] void refuse_dense_product() {
+  fail(LACUNA_NOT_SUPPORTED, "lacuna_gemm has no GPU kernels: use a handle for LACUNA_DEVICE_HOST");
+}
+
+class GpuDevice final : public Device {
+ public:
+  GpuDevice(int ordinal, const arch::Gpu& gpu, const lacuna_options& options)
+      : info_(describe(ordinal, gpu)),
+        traits_(gpu.traits),
+        memory_(std::make_shared<GpuMemory>(ordinal, options)),
+        verdict_(allocate_buffer(memory_, sizeof(int64_t))) {
+    const int64_t bytes = options.workspace_bytes == 0 ? default_workspace_bytes : options.workspace_bytes;
+    if (bytes <= counter_bytes) return;
+    own_memory_ = allocate_buffer(memory_, bytes);
+    workspace_ = own_workspace_ = usable_part(own_memory_.get(), bytes, false);
+    const CurrentGpu current(ordinal);
+    zero_counters();
+    wait();
+  }
+
+  [[nodiscard]] const lacuna_device_info& info() const override { return info_; }
+  [[nodiscard]] const std::shared_ptr<Memory>& memory() const override { return memory_; }
+
+  [[nodiscard]] void* stream() const override { return stream_; }
+  void set_stream(void* stream) override { stream_ = static_cast<hipStream_t>(stream); }
+
+  void synchronize() override {
+    const CurrentGpu current(info_.device);
+    wait();
+  }
+
+  void copy(void* to, const void* from, size_t bytes) override {
+    const CurrentGpu current(info_.device);
+    check(hipMemcpyAsync(to, from, bytes, hipMemcpyDefault, stream_), "copying");
+    wait();
+  }
+
+  void lend_workspace(std::byte* memory, size_t bytes) override { workspace_ = usable_part(memory, bytes, true); }
+  void reset_workspace() override { workspace_ = own_workspace_; }
+
+  [[nodiscard]] int64_t* verdict() override { return reinterpret_cast<int64_t*>(verdict_.get()); }
+
+  void clear_verdict(int64_t* verdict) override {
+    const CurrentGpu current(info_.device);
+    check(hipMemsetAsync(verdict, 0xff, sizeof *verdict, stream_), "clearing first_bad");
+  }
+
+  void run(const FormatJob& job) override {
+    const CurrentGpu current(info_.device);
+    launch_format_job(job, stream_);
+  }
+
+  [[nodiscard]] std::vector<int> kernels() const override { return kernels_of(traits_); }
+  [[nodiscard]] const char* kernel_name(int kernel) const override { return lacuna::kernel_name(kernel); }
+
+  [[nodiscard]] Request request_for(const StructuredProduct& product) const override {
+    return {.shape = shape_of(product, workspace_.bytes), .dense = false};
+  }
+
+  [[nodiscard]] Request request_for(const DenseProduct& /*product*/) const override { refuse_dense_product(); }
+
+  [[nodiscard]] std::optional<Choice> choose(const Request& request) const override {
+    return lacuna::choose(request.shape, traits_);
+  }
+
+  [[nodiscard]] std::vector<Choice> candidates(const Request& request) const override {
+    return lacuna::candidates(request.shape, traits_);
+  }
+
+  [[nodiscard]] std::optional<Choice> estimate(const Request& request, int kernel, int splits) const override {
+    return lacuna::estimate(request.shape, traits_, kernel, splits);
+  }
+
+  void multiply(const StructuredProduct& product, const Choice& choice) override {
+    const CurrentGpu current(info_.device);
+    if (choice.splits > 1 && workspace_.lent) zero_counters();
+    launch_spmm(product, choice, {.device = traits_, .stream = stream_, .workspace = workspace_.memory});
+  }
+
+  void multiply(const DenseProduct& /*product*/, const Choice& /*choice*/) override { refuse_dense_product(); }
+
+ private:
+  void wait() { check(hipStreamSynchronize(stream_), "waiting for the stream"); }
+
+  void zero_counters() {
+    check(hipMemsetAsync(workspace_.memory, 0, counter_bytes, stream_), "clearing the workspace");
+  }
+
+  lacuna_device_info info_;
+  DeviceTraits traits_;
+  std::shared_ptr<Memory> memory_;
+  Buffer verdict_;
+  Buffer own_memory_;
+  Workspace own_workspace_;
+  Workspace workspace_;
+  hipStream_t stream_ = nullptr;
+};
+
+}  // namespace
+
+int gpu_count() { return arch::gpu_count(); }
+
+std::unique_ptr<Device> open_gpu(int ordinal, const lacuna_options& options) {
+  const int count = gpu_count();
+  if (ordinal >= count) fail(LACUNA_INVALID_VALUE, "device is ", ordinal, ", but the number of GPUs is ", count);
+  return std::make_unique<GpuDevice>(ordinal, arch::query_gpu(ordinal), options);
+}
+
+}  // namespace lacuna

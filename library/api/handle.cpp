@@ -1,0 +1,114 @@
+// Handles, their streams and their memory.
+#include "api/handle.hpp"
+
+#include <cstdlib>
+
+#include "api/structs.hpp"
+
+using namespace lacuna;
+
+namespace {
+
+constexpr int64_t most_host_threads = 4096;
+
+lacuna_options read_options(const lacuna_options* given) {
+  const lacuna_options options = given == nullptr ? lacuna_default_options() : read_struct(given, "options");
+  if ((options.allocate == nullptr) != (options.release == nullptr)) {
+    fail(LACUNA_INVALID_VALUE, "options.allocate and options.release must both be set, or neither");
+  }
+  if (options.host_threads < 0 || options.host_threads > most_host_threads) {
+    fail(LACUNA_INVALID_VALUE, "options.host_threads is ", options.host_threads, ", but must be from 0 to ",
+         most_host_threads);
+  }
+  return options;
+}
+
+std::unique_ptr<lacuna_handle_s> create(int device, const lacuna_options& options) {
+  if (device == LACUNA_DEVICE_DEFAULT) device = gpu_count() > 0 ? 0 : LACUNA_DEVICE_HOST;
+  if (device == LACUNA_DEVICE_HOST) return std::make_unique<lacuna_handle_s>(open_host(options));
+  if (device < 0) {
+    fail(LACUNA_INVALID_VALUE, "device is ", device,
+         ", but must be a GPU's ordinal, LACUNA_DEVICE_HOST or LACUNA_DEVICE_DEFAULT");
+  }
+  auto handle = std::make_unique<lacuna_handle_s>(open_gpu(device, options));
+  const char* tuning_file = std::getenv("LACUNA_TUNING_FILE");
+  if (tuning_file != nullptr && *tuning_file != '\0') {
+    try {
+      handle->chooser.set_tuning(Tuning::load(tuning_file, *handle->device));
+    } catch (const Error& error) {
+      fail(error.status(), "LACUNA_TUNING_FILE: ", error.what());
+    }
+  }
+  return handle;
+}
+
+}  // namespace
+
+lacuna_status lacuna_gpu_count(int* count) {
+  return guarded([&] { required(count, "count") = gpu_count(); });
+}
+
+lacuna_status lacuna_create(lacuna_handle* handle, int device) {
+  return lacuna_create_with_options(handle, device, nullptr);
+}
+
+lacuna_status lacuna_create_with_options(lacuna_handle* handle, int device, const lacuna_options* options) {
+  return guarded([&] {
+    lacuna_handle& created = required(handle, "handle");
+    created = create(device, read_options(options)).release();
+  });
+}
+
+lacuna_status lacuna_destroy(lacuna_handle handle) {
+  return guarded([&] { delete handle; });
+}
+
+lacuna_status lacuna_get_device_info(lacuna_handle handle, lacuna_device_info* info) {
+  return guarded([&] { write_struct(info, device_of(handle).info(), "info"); });
+}
+
+lacuna_status lacuna_set_stream(lacuna_handle handle, void* stream) {
+  return guarded([&] { device_of(handle).set_stream(stream); });
+}
+
+lacuna_status lacuna_get_stream(lacuna_handle handle, void** stream) {
+  return guarded([&] { required(stream, "stream") = device_of(handle).stream(); });
+}
+
+lacuna_status lacuna_synchronize(lacuna_handle handle) {
+  return guarded([&] { device_of(handle).synchronize(); });
+}
+
+lacuna_status lacuna_set_workspace(lacuna_handle handle, void* memory, size_t bytes) {
+  return guarded([&] {
+    Device& device = device_of(handle);
+    if (memory == nullptr && bytes > 0) fail(LACUNA_INVALID_POINTER, "memory is NULL, but bytes is ", bytes);
+    device.lend_workspace(static_cast<std::byte*>(memory), bytes);
+  });
+}
+
+lacuna_status lacuna_reset_workspace(lacuna_handle handle) {
+  return guarded([&] { device_of(handle).reset_workspace(); });
+}
+
+lacuna_status lacuna_allocate(lacuna_handle handle, size_t bytes, void** memory) {
+  return guarded([&] {
+    const Device& device = device_of(handle);
+    void*& allocated = required(memory, "memory");
+    allocated = device.memory()->allocate(bytes);
+  });
+}
+
+lacuna_status lacuna_free(lacuna_handle handle, void* memory) {
+  return guarded([&] { device_of(handle).memory()->release(memory); });
+}
+
+lacuna_status lacuna_copy(lacuna_handle handle, void* to, const void* from, size_t bytes) {
+  return guarded([&] {
+    Device& device = device_of(handle);
+    if (bytes == 0) return;
+    if (to == nullptr) fail(LACUNA_INVALID_POINTER, "to is NULL");
+    if (from == nullptr) fail(LACUNA_INVALID_POINTER, "from is NULL");
+    device.copy(to, from, bytes);
+  });
+}

@@ -1,0 +1,126 @@
+#include <omp.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+#include <string>
+#include <string_view>
+
+#include "api/device.hpp"
+#include "host/formats.hpp"
+#include "host/products.hpp"
+#include "host/team.hpp"
+
+namespace lacuna {
+namespace {
+
+std::string processor_name() {
+  std::ifstream cpuinfo("/proc/cpuinfo");
+  for (std::string line; std::getline(cpuinfo, line);) {
+    const size_t colon = line.find(": ");
+    if (line.starts_with("model name") && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return "CPU";
+}
+
+lacuna_device_info describe_host() {
+  lacuna_device_info info{};
+  info.device = LACUNA_DEVICE_HOST;
+  info.backend = LACUNA_BACKEND_HOST_CPU;
+  processor_name().copy(info.name, sizeof info.name - 1);
+  utsname system{};
+  uname(&system);
+  std::string_view(system.machine).copy(info.architecture, sizeof info.architecture - 1);
+  info.cache_bytes = std::max({sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE), 0L});
+  info.memory_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  info.native_e4m3 = LACUNA_F8_E4M3;
+  info.native_e5m2 = LACUNA_F8_E5M2;
+  return info;
+}
+
+template <class A>
+Shape host_shape(const Product<A>& product) {
+  return {.m = product.m,
+          .n = product.n,
+          .k = product.k,
+          .batch = product.batch,
+          .a_type = product.a.type,
+          .b_type = product.b.type,
+          .d_type = product.d.type,
+          .b_along_k = product.b.row_stride < product.b.col_stride};
+}
+
+class HostDevice final : public Device {
+ public:
+  explicit HostDevice(const lacuna_options& options)
+      : memory_(std::make_shared<Memory>(options)),
+        team_(options.host_threads == 0 ? omp_get_max_threads() : static_cast<int>(options.host_threads)) {
+    static const lacuna_device_info host = describe_host();
+    info_ = host;
+    info_.compute_units = team_.size();
+  }
+
+  [[nodiscard]] const lacuna_device_info& info() const override { return info_; }
+  [[nodiscard]] const std::shared_ptr<Memory>& memory() const override { return memory_; }
+
+  // The host has no streams, and its threads keep their own scratch memory.
+  [[nodiscard]] void* stream() const override { return nullptr; }
+  void set_stream(void* /*stream*/) override {}
+  void synchronize() override {}
+  void lend_workspace(std::byte* /*memory*/, size_t /*bytes*/) override {}
+  void reset_workspace() override {}
+
+  void copy(void* to, const void* from, size_t bytes) override { std::memmove(to, from, bytes); }
+
+  [[nodiscard]] int64_t* verdict() override { return &verdict_; }
+  void clear_verdict(int64_t* verdict) override { *verdict = -1; }
+  void run(const FormatJob& job) override { host::run_format_job(job, team_.size()); }
+
+  [[nodiscard]] std::vector<int> kernels() const override { return host::kernels(); }
+  [[nodiscard]] const char* kernel_name(int kernel) const override { return host::kernel_name(kernel); }
+
+  [[nodiscard]] Request request_for(const StructuredProduct& product) const override {
+    return {.shape = host_shape(product), .dense = false};
+  }
+
+  [[nodiscard]] Request request_for(const DenseProduct& product) const override {
+    return {.shape = host_shape(product), .dense = true};
+  }
+
+  [[nodiscard]] std::optional<Choice> choose(const Request& request) const override {
+    return candidates(request).front();
+  }
+
+  [[nodiscard]] std::vector<Choice> candidates(const Request& request) const override {
+    std::vector<Choice> choices;
+    for (const int kernel : kernels()) {
+      if (const auto choice = estimate(request, kernel, 1)) choices.push_back(*choice);
+    }
+    return choices;
+  }
+
+  [[nodiscard]] std::optional<Choice> estimate(const Request& request, int kernel, int splits) const override {
+    if (splits != 1 || !host::can_run(kernel, request.dense, request.shape.a_type)) return std::nullopt;
+    return Choice{.kernel = kernel};
+  }
+
+  void multiply(const StructuredProduct& product, const Choice& choice) override {
+    host::spmm(product, choice.kernel, team_);
+  }
+
+  void multiply(const DenseProduct& product, const Choice& /*choice*/) override { host::gemm(product, team_); }
+
+ private:
+  lacuna_device_info info_{};
+  std::shared_ptr<Memory> memory_;
+  host::Team team_;
+  int64_t verdict_ = -1;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> open_host(const lacuna_options& options) { return std::make_unique<HostDevice>(options); }
+
+}  // namespace lacuna

@@ -1,0 +1,96 @@
+// The calls that ask which kernel runs, or decide it.
+#include <algorithm>
+#include <cstddef>
+#include <limits>
+#include <vector>
+
+#include "api/handle.hpp"
+#include "api/structs.hpp"
+
+using namespace lacuna;
+
+namespace {
+
+lacuna_kernel describe(const Device& device, const Choice& choice) {
+  return {.size = 0,
+          .name = device.kernel_name(choice.kernel),
+          .splits = choice.splits,
+          .estimated_us = choice.estimated_us};
+}
+
+void write_list(const Device& device, const std::vector<Choice>& choices, lacuna_kernel* kernels, size_t capacity,
+                size_t* count) {
+  size_t& full_count = required(count, "count");
+  if (capacity > 0) {
+    const size_t size = required(kernels, "kernels").size;
+    check_struct_size<lacuna_kernel>(size, "kernels[0]");
+    for (size_t i = 0; i < std::min(capacity, choices.size()); ++i) {
+      auto* entry = reinterpret_cast<lacuna_kernel*>(reinterpret_cast<std::byte*>(kernels) + i * size);
+      fill_struct(entry, size, describe(device, choices[i]), "kernels");
+    }
+  }
+  full_count = choices.size();
+}
+
+Choice read_choice(const Device& device, const lacuna_kernel& kernel) {
+  const char* name = &required(kernel.name, "kernel.name");
+  const std::optional<int> index = kernel_named(device, name);
+  if (!index) fail(LACUNA_INVALID_VALUE, "kernel.name is '", name, "', but this device has no such kernel");
+  if (kernel.splits < 0 || kernel.splits > std::numeric_limits<int>::max()) {
+    fail(LACUNA_INVALID_VALUE, "kernel.splits is ", kernel.splits, ", but must be from 0 to ",
+         std::numeric_limits<int>::max());
+  }
+  return {.kernel = *index, .splits = static_cast<int>(kernel.splits)};
+}
+
+}  // namespace
+
+lacuna_status lacuna_last_kernel(lacuna_handle handle, lacuna_kernel* kernel) {
+  return guarded([&] {
+    constexpr lacuna_kernel none{.size = 0, .name = "none", .splits = 1, .estimated_us = 0};
+    const std::optional<Decision>& last = chooser_of(handle).last;
+    write_struct(kernel, last ? describe(device_of(handle), last->choice) : none, "kernel");
+  });
+}
+
+lacuna_status lacuna_last_candidates(lacuna_handle handle, lacuna_kernel* kernels, size_t capacity, size_t* count) {
+  return guarded([&] {
+    const Device& device = device_of(handle);
+    const std::optional<Decision>& last = chooser_of(handle).last;
+    write_list(device, last ? device.candidates(last->request) : std::vector<Choice>(), kernels, capacity, count);
+  });
+}
+
+lacuna_status lacuna_list_kernels(lacuna_handle handle, lacuna_kernel* kernels, size_t capacity, size_t* count) {
+  return guarded([&] {
+    const Device& device = device_of(handle);
+    std::vector<Choice> choices;
+    for (const int kernel : device.kernels()) choices.push_back({.kernel = kernel});
+    write_list(device, choices, kernels, capacity, count);
+  });
+}
+
+lacuna_status lacuna_force_kernel(lacuna_handle handle, const lacuna_kernel* kernel) {
+  return guarded([&] {
+    std::optional<Choice> choice;
+    if (kernel != nullptr) choice = read_choice(device_of(handle), read_struct(kernel, "kernel"));
+    chooser_of(handle).force(choice);
+  });
+}
+
+lacuna_status lacuna_record_tuning(lacuna_handle handle) {
+  return guarded([&] {
+    Chooser& chooser = chooser_of(handle);
+    if (!chooser.last) fail(LACUNA_INVALID_VALUE, "there is nothing to record: no product has just run a kernel");
+    chooser.record(*chooser.last);
+  });
+}
+
+lacuna_status lacuna_save_tuning(lacuna_handle handle, const char* path) {
+  return guarded([&] { chooser_of(handle).tuning().save(&required(path, "path"), device_of(handle)); });
+}
+
+lacuna_status lacuna_load_tuning(lacuna_handle handle, const char* path) {
+  return guarded(
+      [&] { chooser_of(handle).set_tuning(path == nullptr ? Tuning() : Tuning::load(path, device_of(handle))); });
+}

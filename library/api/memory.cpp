@@ -1,0 +1,52 @@
+#include "api/memory.hpp"
+
+#include <cstdint>
+#include <cstdlib>
+
+#include "api/barrier.hpp"
+#include "common/error.hpp"
+
+namespace lacuna {
+
+void* Memory::allocate(size_t bytes) const {
+  if (bytes == 0) return nullptr;
+  if (bytes > PTRDIFF_MAX) fail(LACUNA_OUT_OF_MEMORY, bytes, " bytes are more than the address space holds");
+  if (options_.allocate == nullptr) return allocate_natively(bytes);
+  void* memory = options_.allocate(options_.allocator_context, bytes);
+  if (memory == nullptr) fail(LACUNA_OUT_OF_MEMORY, "options.allocate returned NULL for ", bytes, " bytes");
+  if (reinterpret_cast<uintptr_t>(memory) % memory_alignment != 0) {
+    options_.release(options_.allocator_context, memory);
+    fail(LACUNA_INVALID_POINTER, "options.allocate returned memory not aligned to ", memory_alignment, " bytes");
+  }
+  return memory;
+}
+
+void Memory::release(void* memory) const {
+  if (memory == nullptr) return;
+  if (options_.release == nullptr) {
+    release_natively(memory);
+  } else {
+    options_.release(options_.allocator_context, memory);
+  }
+}
+
+void* Memory::allocate_natively(size_t bytes) const {
+  void* memory = nullptr;
+  if (posix_memalign(&memory, memory_alignment, bytes) != 0) {
+    fail(LACUNA_OUT_OF_MEMORY, "the host has no memory for ", bytes, " bytes");
+  }
+  return memory;
+}
+
+void Memory::release_natively(void* memory) const { std::free(memory); }
+
+// A GPU that has failed, or whose runtime has shut down, refuses this too, and a destructor can do nothing about it.
+void Release::operator()(std::byte* memory) const noexcept {
+  guarded([&] { owner->release(memory); });
+}
+
+Buffer allocate_buffer(const std::shared_ptr<Memory>& memory, size_t bytes) {
+  return {static_cast<std::byte*>(memory->allocate(bytes)), Release{memory}};
+}
+
+}  // namespace lacuna

@@ -1,0 +1,13 @@
+// Stands for gpu_device.cpp in a build for the host alone.
+#include "api/device.hpp"
+#include "common/error.hpp"
+
+namespace lacuna {
+
+int gpu_count() { return 0; }
+
+std::unique_ptr<Device> open_gpu(int ordinal, const lacuna_options& /*options*/) {
+  fail(LACUNA_INVALID_VALUE, "device is ", ordinal, ", but this build of Lacuna has no GPU back end");
+}
+
+}  // namespace lacuna

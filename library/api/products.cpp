@@ -1,0 +1,120 @@
+// The two products: check, normalise, choose, run.
+#include <cmath>
+
+#include "api/arrays.hpp"
+#include "api/epilogue.hpp"
+#include "api/handle.hpp"
+#include "api/sparse.hpp"
+#include "api/structs.hpp"
+
+using namespace lacuna;
+
+namespace {
+
+bool is_half(lacuna_type type) { return type == LACUNA_F16 || type == LACUNA_BF16; }
+
+bool is_output_of(lacuna_type a, lacuna_type d, bool dense) {
+  if (is_fp8(a)) return is_fp8(d) || is_half(d) || d == LACUNA_F32;
+  if (a == LACUNA_I8) return d == LACUNA_I8 || d == LACUNA_I32 || is_half(d) || d == LACUNA_F32;
+  if (is_half(a)) return d == a || d == LACUNA_F32 || (is_half(d) && !dense);
+  return d == a;
+}
+
+void check_types(lacuna_type a, lacuna_type b, lacuna_type d, bool dense) {
+  if (a == LACUNA_I32) fail(LACUNA_NOT_SUPPORTED, "A.type is i32, which is only for results");
+  if (a != b && !(is_fp8(a) && is_fp8(b))) {
+    fail(LACUNA_NOT_SUPPORTED, "B.type is ", lacuna_type_name(b), ", but A's is ", lacuna_type_name(a),
+         ": only FP8 encodings may be mixed");
+  }
+  if (!is_output_of(a, d, dense)) {
+    fail(LACUNA_NOT_SUPPORTED, "D.type is ", lacuna_type_name(d), ", which ", dense ? "a dense" : "a 2:4",
+         " product of ", lacuna_type_name(a), " does not give");
+  }
+}
+
+void check_sizes(const Extents& a, const Operand& b, const Operand& d) {
+  if (b.extents.rows != a.cols) {
+    fail(LACUNA_INVALID_SIZE, "B has ", b.extents.rows, " rows, but A has ", a.cols, " columns");
+  }
+  if (d.extents.rows != a.rows) fail(LACUNA_INVALID_SIZE, "D has ", d.extents.rows, " rows, but A has ", a.rows);
+  if (d.extents.cols != b.extents.cols) {
+    fail(LACUNA_INVALID_SIZE, "D has ", d.extents.cols, " columns, but B has ", b.extents.cols);
+  }
+  check_batch("A", a.batch, d);
+  check_batch("B", b.extents.batch, d);
+}
+
+void check_factor(const Operand& factor, const View& d) {
+  factor.check_pointer();
+  if (factor.view.data == d.data) {
+    fail(LACUNA_INVALID_VALUE, "D has the data of ", factor.name, ", but a product cannot work in place");
+  }
+}
+
+template <class A>
+bool is_empty(const Product<A>& product) {
+  return product.m == 0 || product.n == 0 || product.batch == 0;
+}
+
+// Checks all but A's own pointers. k is 0 wherever A and B are not to be read.
+template <class A>
+Product<A> normalise(const A& a, const Extents& a_extents, const Operand& b, const Operand& d,
+                     const lacuna_epilogue* epilogue) {
+  check_sizes(a_extents, b, d);
+  Product<A> product{
+      .m = d.extents.rows,
+      .n = d.extents.cols,
+      .k = a_extents.cols,
+      .batch = d.extents.batch,
+      .a = a,
+      .b = b.view,
+      .d = d.view,
+      .epilogue = epilogue == nullptr ? Epilogue() : check_epilogue(read_struct(epilogue, "epilogue"), d)};
+  if (is_empty(product) || (product.epilogue.alpha == 0 && product.epilogue.alpha_imag == 0)) product.k = 0;
+  d.check_pointer();
+  if (product.k > 0) check_factor(b, d.view);
+  return product;
+}
+
+template <class A>
+void multiply(lacuna_handle_s& handle, const Product<A>& product) {
+  if (is_empty(product)) {
+    handle.chooser.last.reset();
+    return;
+  }
+  const Decision& decision = handle.chooser.decide(handle.device->request_for(product));
+  handle.device->multiply(product, decision.choice);
+  handle.chooser.last = decision;
+}
+
+}  // namespace
+
+lacuna_status lacuna_spmm(lacuna_handle handle, lacuna_sparse a, const lacuna_dense* b, const lacuna_dense* d,
+                          const lacuna_epilogue* epilogue) {
+  return guarded([&] {
+    const lacuna_sparse_s& left = sparse_on(device_of(handle), a, "A");
+    const Operand right = read_view(b, "B", Access::read);
+    const Operand result = read_view(d, "D", Access::write);
+    check_types(left.type, right.view.type, result.view.type, false);
+    StructuredProduct product = normalise(left.checked, extents_of(left.arrays), right, result, epilogue);
+    if (left.arrays.exponent != 0) {
+      product.epilogue.alpha = std::ldexp(product.epilogue.alpha, left.arrays.exponent);
+      product.epilogue.alpha_imag = std::ldexp(product.epilogue.alpha_imag, left.arrays.exponent);
+    }
+    multiply(*handle, product);
+  });
+}
+
+lacuna_status lacuna_gemm(lacuna_handle handle, const lacuna_dense* a, const lacuna_dense* b, const lacuna_dense* d,
+                          const lacuna_epilogue* epilogue) {
+  return guarded([&] {
+    required(handle, "handle");
+    const Operand left = read_view(a, "A", Access::read);
+    const Operand right = read_view(b, "B", Access::read);
+    const Operand result = read_view(d, "D", Access::write);
+    check_types(left.view.type, right.view.type, result.view.type, true);
+    const DenseProduct product = normalise(left.view, left.extents, right, result, epilogue);
+    if (product.k > 0) check_factor(left, result.view);
+    multiply(*handle, product);
+  });
+}

@@ -1,0 +1,35 @@
+// Measured choices that override the cost model, and their file. docs/api.md has the format.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+
+#include "api/device.hpp"
+
+namespace lacuna {
+
+class Tuning {
+ public:
+  void add(const Request& request, const Choice& choice);
+  // The entry for this request, or for the nearest N within a quarter of it.
+  [[nodiscard]] std::optional<Choice> find(const Request& request) const;
+
+  static Tuning load(const std::string& path, const Device& device);
+  void save(const std::string& path, const Device& device) const;
+
+ private:
+  // All of a request but its workspace and its N: dense, the three types, the shape's four flags, batch, M and K.
+  using Family =
+      std::tuple<bool, lacuna_type, lacuna_type, lacuna_type, bool, bool, bool, bool, int64_t, int64_t, int64_t>;
+  static Family family_of(const Request& request);
+
+  std::map<Family, std::map<int64_t, Choice>> entries_;
+};
+
+std::optional<int> kernel_named(const Device& device, std::string_view name);
+
+}  // namespace lacuna

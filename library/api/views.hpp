@@ -1,0 +1,34 @@
+// Checks of the caller's dense views.
+#pragma once
+
+#include <lacuna/lacuna.h>
+
+#include <cstdint>
+
+#include "common/problem.hpp"
+#include "formats/job.hpp"
+
+namespace lacuna {
+
+enum class Access : uint8_t { read, write };
+
+constexpr bool is_type(lacuna_type type) { return type >= LACUNA_F16 && type <= LACUNA_COMPLEX_F64; }
+void check_type(lacuna_type type, const char* name);
+void check_extents(const Extents& extents, const char* name);
+
+// A view whose type, sizes and strides are sound. Its pointer is checked only once it is known to be needed.
+struct Operand {
+  const char* name;
+  Extents extents;
+  View view;
+
+  void check_pointer() const;
+};
+
+Operand check_view(const lacuna_dense& dense, const char* name, Access access);
+Operand read_view(const lacuna_dense* dense, const char* name, Access access);
+
+// Refuses a view that begins where `output` does, unless each of its elements lies where the output's does.
+void check_in_place(const Operand& input, const Operand& output);
+
+}  // namespace lacuna

@@ -1,0 +1,45 @@
+// Finding GPUs, and asking what they are.
+#pragma once
+
+#include <lacuna/lacuna.h>
+
+#include <cstdint>
+#include <string>
+
+#include "arch/runtime.hpp"
+#include "select/device_traits.hpp"
+
+namespace lacuna::arch {
+
+struct Gpu {
+  lacuna_backend backend = LACUNA_BACKEND_AMD_GPU;
+  std::string name;
+  std::string architecture;  // without features: "gfx942", not "gfx942:sramecc+:xnack-"
+  int64_t memory_bytes = 0;
+  DeviceTraits traits;
+};
+
+// 0 without a driver.
+int gpu_count();
+// Refuses a GPU that this build has no kernels for.
+Gpu query_gpu(int ordinal);
+
+// Makes a GPU the thread's current one, and then restores the caller's.
+class CurrentGpu {
+ public:
+  explicit CurrentGpu(int ordinal) : ordinal_(ordinal) {
+    check(hipGetDevice(&previous_), "asking for the current GPU");
+    if (previous_ != ordinal_) check(hipSetDevice(ordinal_), "selecting the GPU");
+  }
+  CurrentGpu(const CurrentGpu&) = delete;
+  CurrentGpu& operator=(const CurrentGpu&) = delete;
+  ~CurrentGpu() {
+    if (previous_ != ordinal_) static_cast<void>(hipSetDevice(previous_));
+  }
+
+ private:
+  int ordinal_;
+  int previous_ = 0;
+};
+
+}  // namespace lacuna::arch

@@ -1,0 +1,13 @@
+// Loop hints for code that both the host and kernels run. A kernel's arrays stay in registers only if unrolled.
+#pragma once
+
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define LACUNA_UNROLL_ANYWHERE _Pragma("unroll")
+#define LACUNA_ROLLED_ANYWHERE _Pragma("unroll 1")
+#elif defined(__CUDACC__) || defined(LACUNA_WAVESIM)
+#define LACUNA_UNROLL_ANYWHERE
+#define LACUNA_ROLLED_ANYWHERE
+#else
+#define LACUNA_UNROLL_ANYWHERE _Pragma("GCC unroll 16")
+#define LACUNA_ROLLED_ANYWHERE
+#endif

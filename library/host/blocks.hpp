@@ -1,0 +1,56 @@
+// Moves blocks between the caller's views and row-major buffers in the type that the host computes in.
+#pragma once
+
+#include <complex>
+#include <cstdint>
+#include <type_traits>
+
+#include "common/problem.hpp"
+
+namespace lacuna::host {
+
+template <class T>
+inline constexpr bool is_real = std::is_floating_point_v<T>;
+
+// Calls visit with a value of the type that sums products of this one. Sums of int8 are exact in double.
+template <class Visit>
+void with_sum_type(lacuna_type type, const Visit& visit) {
+  if (type == LACUNA_COMPLEX_F32) return visit(std::complex<float>());
+  if (type == LACUNA_COMPLEX_F64) return visit(std::complex<double>());
+  if (type == LACUNA_F64 || type == LACUNA_I8) return visit(0.0);
+  return visit(0.0F);
+}
+
+struct Block {
+  int64_t item;
+  int64_t row;
+  int64_t col;
+  int rows;
+  int cols;
+};
+
+// A product's D, cut into blocks.
+struct Tiling {
+  int64_t m;
+  int64_t n;
+  int64_t batch;
+  int rows;
+  int cols;
+
+  [[nodiscard]] int64_t down() const { return ceil_div<int64_t>(m, rows); }
+  [[nodiscard]] int64_t across() const { return ceil_div<int64_t>(n, cols); }
+  [[nodiscard]] int64_t count() const { return batch * down() * across(); }
+  [[nodiscard]] Block block(int64_t index) const;
+};
+
+template <class T>
+void load_block(const View& view, const Block& block, T* to, int pitch);
+
+// Rounds to nearest; integers and FP8 saturate.
+template <class T>
+void store_block(const View& view, const Block& block, const T* from, int pitch);
+
+// Asks for the lines of a block that will soon be loaded.
+void prefetch_block(const View& view, const Block& block);
+
+}  // namespace lacuna::host

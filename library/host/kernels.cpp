@@ -1,0 +1,27 @@
+#include <array>
+
+#include "arch/cpu.hpp"
+#include "host/products.hpp"
+
+namespace lacuna::host {
+
+std::vector<int> kernels() {
+  std::vector<int> found;
+  if (arch::Avx512::available()) found.push_back(avx512);
+  if (arch::Avx2::available()) found.push_back(avx2);
+  found.push_back(portable);
+  found.push_back(cblas);
+  return found;
+}
+
+const char* kernel_name(int kernel) {
+  static constexpr std::array names = {"host_avx512", "host_avx2", "host_portable", "host_cblas"};
+  return names[kernel];
+}
+
+bool can_run(int kernel, bool dense, lacuna_type a_type) {
+  if (dense || kernel == cblas) return dense && kernel == cblas;
+  return kernel == portable || !is_complex(a_type);
+}
+
+}  // namespace lacuna::host
