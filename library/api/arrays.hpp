@@ -9,7 +9,7 @@
 
 namespace lacuna {
 
-inline Extents extents_of(const lacuna_2_4& arrays) {
+inline Dimensions extents_of(const lacuna_2_4& arrays) {
   return {.rows = arrays.rows, .cols = arrays.cols, .batch = arrays.batch_count};
 }
 

@@ -58,7 +58,7 @@ Operand read_weights(const lacuna_dense* dense) {
   return weights;
 }
 
-void check_same_matrix(const Operand& operand, lacuna_type type, const Extents& extents, const char* other) {
+void check_same_matrix(const Operand& operand, lacuna_type type, const Dimensions& extents, const char* other) {
   const auto& [name, own, view] = operand;
   if (view.type != type) {
     fail(LACUNA_INVALID_VALUE, name, ".type is ", lacuna_type_name(view.type), ", but the type of ", other, " is ",

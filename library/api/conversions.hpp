@@ -13,7 +13,7 @@ namespace lacuna {
 void check_prune(lacuna_prune prune);
 // The dense input of a conversion.
 Operand read_weights(const lacuna_dense* dense);
-void check_same_matrix(const Operand& operand, lacuna_type type, const Extents& extents, const char* other);
+void check_same_matrix(const Operand& operand, lacuna_type type, const Dimensions& extents, const char* other);
 
 // Runs a job that looks for something, and waits for the first index at which it is found, or -1.
 int64_t search(Device& device, FormatJob job);

@@ -24,7 +24,7 @@ void check_broadcast(const Operand& operand, const Operand& d) {
 
 // Turns a vector to lie along the axis that it is for.
 void orient(Operand& operand, Varies varies) {
-  Extents& extents = operand.extents;
+  Dimensions& extents = operand.extents;
   if (varies == Varies::freely || (extents.rows == 1 && extents.cols == 1)) return;
   if (varies == Varies::never || (extents.rows != 1 && extents.cols != 1)) {
     fail(LACUNA_INVALID_SIZE, operand.name, " is ", extents.rows, " x ", extents.cols, ", but must be a scalar",

@@ -32,7 +32,7 @@ void check_types(lacuna_type a, lacuna_type b, lacuna_type d, bool dense) {
   }
 }
 
-void check_sizes(const Extents& a, const Operand& b, const Operand& d) {
+void check_sizes(const Dimensions& a, const Operand& b, const Operand& d) {
   if (b.extents.rows != a.cols) {
     fail(LACUNA_INVALID_SIZE, "B has ", b.extents.rows, " rows, but A has ", a.cols, " columns");
   }
@@ -58,7 +58,7 @@ bool is_empty(const Product<A>& product) {
 
 // Checks all but A's own pointers. k is 0 wherever A and B are not to be read.
 template <class A>
-Product<A> normalise(const A& a, const Extents& a_extents, const Operand& b, const Operand& d,
+Product<A> normalise(const A& a, const Dimensions& a_extents, const Operand& b, const Operand& d,
                      const lacuna_epilogue* epilogue) {
   check_sizes(a_extents, b, d);
   Product<A> product{

@@ -108,7 +108,7 @@ void check_type(lacuna_type type, const char* name) {
   if (!is_type(type)) fail(LACUNA_INVALID_VALUE, name, ".type is ", +type, ", which is no lacuna_type");
 }
 
-void check_extents(const Extents& extents, const char* name) {
+void check_extents(const Dimensions& extents, const char* name) {
   check_count(extents.rows, name, "rows");
   check_count(extents.cols, name, "cols");
   check_count(extents.batch, name, "batch_count");
@@ -121,7 +121,7 @@ void check_extents(const Extents& extents, const char* name) {
 }
 
 Operand check_view(const lacuna_dense& dense, const char* name, Access access) {
-  const Extents extents{.rows = dense.rows, .cols = dense.cols, .batch = dense.batch_count};
+  const Dimensions extents{.rows = dense.rows, .cols = dense.cols, .batch = dense.batch_count};
   check_type(dense.type, name);
   check_extents(extents, name);
   check_count(dense.row_stride, name, "row_stride");

@@ -14,12 +14,12 @@ enum class Access : uint8_t { read, write };
 
 constexpr bool is_type(lacuna_type type) { return type >= LACUNA_F16 && type <= LACUNA_COMPLEX_F64; }
 void check_type(lacuna_type type, const char* name);
-void check_extents(const Extents& extents, const char* name);
+void check_extents(const Dimensions& extents, const char* name);
 
 // A view whose type, sizes and strides are sound. Its pointer is checked only once it is known to be needed.
 struct Operand {
   const char* name;
-  Extents extents;
+  Dimensions extents;
   View view;
 
   void check_pointer() const;

@@ -7,7 +7,7 @@
 
 namespace lacuna {
 
-struct Extents {
+struct Dimensions {
   int64_t rows = 0;
   int64_t cols = 0;
   int64_t batch = 0;
@@ -29,7 +29,7 @@ enum class FormatTask : uint8_t {
 struct FormatJob {
   FormatTask task = FormatTask::check;
   bool by_tiles = false;  // else by strips
-  Extents extents{};
+  Dimensions extents{};
   View dense{};
   View pruned{};
   Structured arrays{};

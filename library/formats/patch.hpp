@@ -44,9 +44,10 @@ LACUNA_HOST_DEVICE bool is_cancelled(const FormatJob& job) {
 }
 
 // The index of the first of a tile's groups that `bad` has a bit for, or none_bad.
-LACUNA_HOST_DEVICE uint64_t first_group(const Extents& extents, const Place& place, uint32_t bad) {
+LACUNA_HOST_DEVICE uint64_t first_group(const Dimensions& extents, const Place& place, uint32_t bad) {
   if (bad == 0) return none_bad;
-  const int64_t row = place.row + __builtin_ctz(bad);
+  int64_t row = place.row;
+  for (; (bad & 1) == 0; bad >>= 1) ++row;
   return (place.item * extents.rows + row) * ceil_div<int64_t>(extents.cols, 4) + place.col / 4;
 }
 

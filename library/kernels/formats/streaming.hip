@@ -134,7 +134,7 @@ LACUNA_DEVICE Place place_of_thread(const Arguments& arguments, bool lanes_downw
           ((ColumnMajor ? outer : inner) * across + thread_across) * patch_cols};
 }
 
-LACUNA_DEVICE bool is_inside(const Place& place, const Extents& extents) {
+LACUNA_DEVICE bool is_inside(const Place& place, const Dimensions& extents) {
   return place.row < extents.rows && place.col < extents.cols;
 }
 
