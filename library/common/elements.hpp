@@ -41,7 +41,9 @@ LACUNA_HOST_DEVICE constexpr Minifloat minifloat_of(lacuna_type type) {
   }
 }
 
-LACUNA_HOST_DEVICE float power_of_two(int exponent) { return bits_as<float>(static_cast<uint32_t>(127 + exponent) << 23); }
+LACUNA_HOST_DEVICE float power_of_two(int exponent) {
+  return bits_as<float>(static_cast<uint32_t>(127 + exponent) << 23);
+}
 
 LACUNA_HOST_DEVICE float decode(uint32_t code, const Minifloat& format) {
   const uint32_t magnitude = code & ((1U << format.sign_bit) - 1);

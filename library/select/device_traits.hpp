@@ -12,11 +12,11 @@ enum class Chip : uint8_t { gfx90a, gfx942, gfx950, gfx1100, gfx12, sm80, sm90 }
 
 struct DeviceTraits {
   Chip chip = Chip::gfx942;
-  int compute_units = 0;     // as the runtime counts them
-  int shared_bytes = 0;      // the most that one block may have
-  int64_t cache_bytes = 0;   // L2
-  double clock_ghz = 0;      // the peak
-  double memory_gbps = 0;    // likewise
+  int compute_units = 0;    // as the runtime counts them
+  int shared_bytes = 0;     // the most that one block may have
+  int64_t cache_bytes = 0;  // L2
+  double clock_ghz = 0;     // the peak
+  double memory_gbps = 0;   // likewise
 };
 
 // From a name such as "gfx942" or "sm_90".

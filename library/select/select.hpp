@@ -22,6 +22,9 @@ struct Shape {
   lacuna_type d_type = LACUNA_F16;
   bool b_along_k = true;  // B's stride along K is the smaller
   bool aligned = true;    // B is contiguous one way, and all rows of A's arrays and of B start on 16 bytes
+  // D has 16 bits and aligned lines, and the epilogue is no more than factors and a bias by row, and ReLU or GELU.
+  bool light_epilogue = true;
+  bool smooth_activation = false;  // one that takes an exponential
 
   bool operator==(const Shape&) const = default;
 };
@@ -32,6 +35,7 @@ struct Choice {
   float estimated_us = 0;
 };
 
+bool has_light_epilogue(const StructuredProduct& product);
 Shape shape_of(const StructuredProduct& product, int64_t workspace_bytes);
 
 // Empty if no kernel takes these types.

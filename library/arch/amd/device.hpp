@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "arch/launch_options.hpp"
 #include "arch/runtime.hpp"
 #include "arch/words.hpp"
 #include "common/elements.hpp"
@@ -20,10 +21,13 @@
 #endif
 #define LACUNA_ROLLED _Pragma("nounroll")
 // A kernel of which `blocks` must fit one compute unit. HIP counts waves for each of its four SIMDs instead.
-#define LACUNA_KERNEL(threads, blocks, lanes) __global__ __launch_bounds__(threads, ((threads) * (blocks) / (lanes) + 3) / 4)
+#define LACUNA_KERNEL(threads, blocks, lanes) \
+  __global__ __launch_bounds__(threads, ((threads) * (blocks) / (lanes) + 3) / 4)
 #define LACUNA_GRID_CONSTANT
 
 namespace lacuna::arch {
+
+constexpr bool is_of_this_vendor(Chip chip) { return chip < Chip::sm80; }
 
 // One binary holds every chip's kernels by name, and each target compiles the bodies of its own alone.
 constexpr bool compiles_for([[maybe_unused]] Chip chip) {
@@ -38,7 +42,7 @@ constexpr bool compiles_for([[maybe_unused]] Chip chip) {
 #elif defined(__gfx1200__) || defined(__gfx1201__)
   return chip == Chip::gfx12;
 #elif defined(LACUNA_WAVESIM)
-  return chip < Chip::sm80;
+  return is_of_this_vendor(chip);
 #else
   return false;
 #endif
@@ -73,11 +77,19 @@ LACUNA_DEVICE void store_shared(std::byte* address, const T& value) {
   __builtin_memcpy(__builtin_assume_aligned(address, alignof(T)), &value, sizeof(T));
 }
 
-// Orders LDS accesses among the lanes of one wave.
-LACUNA_DEVICE void wave_barrier() {
-  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
-  __builtin_amdgcn_wave_barrier();
-  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+// Global memory takes a wide access at any address.
+inline constexpr int wide_alignment = 1;
+
+template <class T>
+LACUNA_DEVICE T load_global(const std::byte* address) {
+  T value;
+  __builtin_memcpy(&value, address, sizeof(T));
+  return value;
+}
+
+template <class T>
+LACUNA_DEVICE void store_global(std::byte* address, const T& value) {
+  __builtin_memcpy(address, &value, sizeof(T));
 }
 
 // Byte i of the result is byte (selector >> 8 i) & 7 of high:low.
@@ -88,15 +100,46 @@ LACUNA_DEVICE uint32_t permute_bytes(uint32_t low, uint32_t high, uint32_t selec
 // Tells the compiler that all lanes of the wave hold this value, so that it may live in a scalar register.
 LACUNA_DEVICE int uniform(int value) { return __builtin_amdgcn_readfirstlane(value); }
 
-// Between blocks. On a GPU of several chiplets these write the L2 back and invalidate it.
-LACUNA_DEVICE void release_to_device() { __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent"); }
-LACUNA_DEVICE void acquire_from_device() { __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent"); }
+// Handing data between blocks: all threads finish their stores, one counts the block's arrival, and all threads of the
+// last block then see the others' stores. On a GPU of several chiplets the fences write the L2 back and invalidate it.
+LACUNA_DEVICE void finish_own_stores() { __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent"); }
+LACUNA_DEVICE void see_others_stores() { __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent"); }
+
+LACUNA_DEVICE int count_arrival(int* counter) {
+  finish_own_stores();
+  const int earlier = atomicAdd(counter, 1);
+  see_others_stores();
+  return earlier;
+}
+
+// A stream's kernels never overlap here.
+LACUNA_DEVICE void wait_for_earlier_kernels() {}
+
+LACUNA_DEVICE float exp2(float x) { return __builtin_amdgcn_exp2f(x); }
+LACUNA_DEVICE float reciprocal(float x) { return __builtin_amdgcn_rcpf(x); }
+LACUNA_DEVICE int highest_bit(int value) { return 31 - __builtin_clz(value); }
+
+LACUNA_DEVICE float from_f16(uint32_t code) {
+  return static_cast<float>(bits_as<_Float16>(static_cast<uint16_t>(code)));
+}
+LACUNA_DEVICE uint32_t to_bf16_pair(float low, float high) { return encode_bf16(low) | encode_bf16(high) << 16; }
+LACUNA_DEVICE uint32_t to_i8(float value) { return saturate(value, INT8_MIN, INT8_MAX); }
+
+LACUNA_DEVICE uint32_t to_f16_pair(float low, float high) {
+  const _Float16 pair[] = {static_cast<_Float16>(low), static_cast<_Float16>(high)};
+  return bits_as<uint32_t>(pair);
+}
 
 template <auto Kernel, class Arguments>
 void launch(unsigned blocks, unsigned threads, [[maybe_unused]] int shared_bytes, void* stream,
-            const Arguments& arguments) {
+            const Arguments& arguments, LaunchOptions /*options*/ = {}) {
+#ifdef LACUNA_WAVESIM
+  const auto kernel = Kernel;  // the simulator needs its type to call it
+#else
+  const auto* kernel = reinterpret_cast<const void*>(Kernel);
+#endif
   void* pointers[] = {const_cast<Arguments*>(&arguments)};
-  check(hipLaunchKernel(Kernel, dim3(blocks), dim3(threads), pointers, 0, static_cast<hipStream_t>(stream)),
+  check(hipLaunchKernel(kernel, dim3(blocks), dim3(threads), pointers, 0, static_cast<hipStream_t>(stream)),
         "launching a kernel");
 }
 

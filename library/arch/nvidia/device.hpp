@@ -3,9 +3,11 @@
 
 #include <cuda_runtime.h>
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
+#include "arch/launch_options.hpp"
 #include "arch/runtime.hpp"
 #include "arch/words.hpp"
 #include "common/elements.hpp"
@@ -18,6 +20,16 @@
 #define LACUNA_GRID_CONSTANT __grid_constant__
 
 namespace lacuna::arch {
+
+constexpr bool is_of_this_vendor(Chip chip) { return chip >= Chip::sm80; }
+
+constexpr bool compiles_for([[maybe_unused]] Chip chip) {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+  return chip >= Chip::sm80;
+#else
+  return chip == Chip::sm80;
+#endif
+}
 
 template <int Bytes>
 LACUNA_DEVICE std::byte* shared_memory() {
@@ -35,17 +47,113 @@ LACUNA_DEVICE void store_shared(std::byte* address, const T& value) {
   *reinterpret_cast<T*>(address) = value;
 }
 
-LACUNA_DEVICE void wave_barrier() { __syncwarp(); }
+LACUNA_DEVICE uint32_t shared_address(const std::byte* pointer) {
+  return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
+}
+
+inline constexpr int wide_alignment = chunk_bytes;
+
+template <class T>
+LACUNA_DEVICE T load_global(const std::byte* address) {
+  return *reinterpret_cast<const T*>(address);
+}
+
+template <class T>
+LACUNA_DEVICE void store_global(std::byte* address, const T& value) {
+  *reinterpret_cast<T*>(address) = value;
+}
+
+LACUNA_DEVICE int uniform(int value) { return __shfl_sync(0xffffffff, value, 0); }
+
+// The barriers on either side of count_arrival carry its release and acquire over to the whole block.
+LACUNA_DEVICE void finish_own_stores() {}
+LACUNA_DEVICE void see_others_stores() {}
+
+LACUNA_DEVICE int count_arrival(int* counter) {
+  int earlier;
+  asm volatile("atom.acq_rel.gpu.global.add.s32 %0, [%1], 1;" : "=r"(earlier) : "l"(counter) : "memory");
+  return earlier;
+}
+
+// A kernel that may start early calls this before it touches global memory. It also lets the next such kernel start.
+LACUNA_DEVICE void wait_for_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;\ngriddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
+LACUNA_DEVICE float exp2(float x) {
+  asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
+LACUNA_DEVICE float reciprocal(float x) {
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
+LACUNA_DEVICE int highest_bit(int value) { return 31 - __clz(value); }
+
+LACUNA_DEVICE float from_f16(uint32_t code) {
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(static_cast<uint16_t>(code)));
+  return value;
+}
+
+LACUNA_DEVICE uint32_t to_f16_pair(float low, float high) {
+  uint32_t pair;
+  asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+  return pair;
+}
+
+LACUNA_DEVICE uint32_t to_bf16_pair(float low, float high) {
+  uint32_t pair;
+  asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+  return pair;
+}
+
+LACUNA_DEVICE uint32_t to_i8(float value) {
+  uint32_t code;
+  asm("cvt.rni.sat.s8.f32 %0, %1;" : "=r"(code) : "f"(value));
+  return code;
+}
 
 LACUNA_DEVICE uint32_t permute_bytes(uint32_t low, uint32_t high, uint32_t selector) {
-  return __byte_perm(low, high, (selector & 7) | (selector >> 4 & 0x70) | (selector >> 8 & 0x700) | (selector >> 12 & 0x7000));
+  return __byte_perm(low, high,
+                     (selector & 7) | (selector >> 4 & 0x70) | (selector >> 8 & 0x700) | (selector >> 12 & 0x7000));
+}
+
+// A kernel gets more than 48 KiB of shared memory only after asking, once on each device.
+template <auto Kernel>
+void allow_shared_memory() {
+  static std::atomic<uint64_t> allowed_devices;
+  int device = 0;
+  check(cudaGetDevice(&device), "finding the current GPU");
+  const uint64_t bit = device < 64 ? uint64_t{1} << device : 0;
+  if ((allowed_devices.load(std::memory_order_acquire) & bit) != 0) return;
+  int bytes = 0;
+  check(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device), "querying the GPU");
+  check(cudaFuncSetAttribute(Kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes), "loading a kernel");
+  allowed_devices.fetch_or(bit, std::memory_order_release);
 }
 
 template <auto Kernel, class Arguments>
-void launch(unsigned blocks, unsigned threads, int shared_bytes, void* stream, const Arguments& arguments) {
+void launch(unsigned blocks, unsigned threads, int shared_bytes, void* stream, const Arguments& arguments,
+            LaunchOptions options = {}) {
+  if (shared_bytes > 48 * 1024) allow_shared_memory<Kernel>();
+  cudaLaunchAttribute attributes[2] = {};
+  cudaLaunchConfig_t config = {
+      dim3(blocks), dim3(threads), static_cast<size_t>(shared_bytes), static_cast<cudaStream_t>(stream), attributes, 0};
+  if (options.may_start_early) {
+    attributes[config.numAttrs].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attributes[config.numAttrs++].val.programmaticStreamSerializationAllowed = 1;
+  }
+  if (options.cluster > 1) {
+    attributes[config.numAttrs].id = cudaLaunchAttributeClusterDimension;
+    attributes[config.numAttrs++].val.clusterDim = {options.cluster, 1, 1};
+  }
   void* pointers[] = {const_cast<Arguments*>(&arguments)};
-  check(cudaLaunchKernel(Kernel, dim3(blocks), dim3(threads), pointers, shared_bytes, static_cast<cudaStream_t>(stream)),
-        "launching a kernel");
+  check(cudaLaunchKernelExC(&config, reinterpret_cast<const void*>(Kernel), pointers), "launching a kernel");
 }
 
 }  // namespace lacuna::arch

@@ -5,12 +5,11 @@
 #include <cstdint>
 
 #include "common/problem.hpp"
+#include "select/kernel_spec.hpp"
 #include "select/select.hpp"
 
 namespace lacuna {
 
-// A workspace begins with this many bytes of split-K counters, which kernels expect to be zero and leave so.
-inline constexpr int64_t counter_bytes = 4096;
 inline constexpr int64_t default_workspace_bytes = int64_t{32} << 20;
 
 struct LaunchContext {

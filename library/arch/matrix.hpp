@@ -1,0 +1,14 @@
+// The matrix instructions. arch::Matrix<chip, operands> multiplies rows x step of a 2:4 A by step x cols of B:
+//   lanes, rows, cols, step    the wave's size and the shape, with K counted densely
+//   A, B, Sums                 one lane's registers; a default A is all zeros
+//   read_a, read_b             fill them from shared memory, for the given step of the tile's K
+//   calls, multiply            a step takes this many calls, which should not follow each other on the same Sums
+//   row_of, col_of             the place of a lane's i-th sum
+// Only on NVIDIA it also has read_b_transposed, and Copies that feed it without registers.
+#pragma once
+
+#ifdef LACUNA_BACKEND_NVIDIA
+#include "arch/nvidia/matrix.hpp"
+#else
+#include "arch/amd/matrix.hpp"
+#endif

@@ -1,0 +1,118 @@
+// Hopper's sparse wgmma: a warpgroup of four waves multiplies 64 rows of A by B, both in shared memory, and goes on
+// while that runs. Each wave has 16 of the rows, with mma.sp's layout of sums and of positions.
+#pragma once
+
+#include "arch/nvidia/matrix.hpp"
+
+namespace lacuna::arch {
+
+// Of a SharedTile with lines of 64 or 128 bytes. A B that runs along N comes in panels of 64 columns.
+template <int LineBytes>
+LACUNA_DEVICE uint64_t matrix_descriptor(uint32_t address, int panel_bytes = chunk_bytes) {
+  constexpr uint64_t swizzle = LineBytes == 128 ? 1 : 2;
+  constexpr uint64_t eight_lines = 8 * LineBytes / chunk_bytes;
+  return swizzle << 62 | eight_lines << 32 | (address / chunk_bytes % (1 << 14) | panel_bytes / chunk_bytes << 16);
+}
+
+LACUNA_DEVICE void begin_multiplies() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+LACUNA_DEVICE void end_multiplies() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
+
+template <int Groups>
+LACUNA_DEVICE void wait_until_multiplying() {
+  asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Groups) : "memory");
+}
+
+// Keeps the compiler from moving a use of these registers past a wait, which it does not know to concern them.
+template <int Count>
+LACUNA_DEVICE void pin(uint32_t (&registers)[Count]) {
+  LACUNA_UNROLL
+  for (uint32_t& word : registers) asm volatile("" : "+r"(word)::"memory");
+}
+
+template <int Count>
+LACUNA_DEVICE void keep_registers() {
+  asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Count));
+}
+
+template <int Count>
+LACUNA_DEVICE void claim_registers() {
+  asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Count));
+}
+
+LACUNA_DEVICE void warpgroup_barrier(int warpgroup) {
+  asm volatile("bar.sync %0, 128;" ::"r"(warpgroup + 1) : "memory");
+}
+
+// The inverse of load_matrices.
+template <bool Transposed>
+LACUNA_DEVICE void store_matrices(std::byte* chunk, const Chunk& words) {
+  const uint32_t (&w)[4] = words.word;
+  if constexpr (Transposed) {
+    asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(shared_address(chunk)),
+                 "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3])
+                 : "memory");
+  } else {
+    asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(shared_address(chunk)),
+                 "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3])
+                 : "memory");
+  }
+}
+
+// Of two pairs of f16 or bf16. A NaN stays one.
+template <bool IsF16>
+LACUNA_DEVICE uint32_t larger_pair(uint32_t pair, uint32_t other) {
+  if constexpr (IsF16) {
+    asm("max.NaN.f16x2 %0, %0, %1;" : "+r"(pair) : "r"(other));
+  } else {
+    asm("max.NaN.bf16x2 %0, %0, %1;" : "+r"(pair) : "r"(other));
+  }
+  return pair;
+}
+
+// The instruction names each of its registers, so every width needs its own text.
+// clang-format off
+#define LACUNA_SUMS_8 "%0, %1, %2, %3, %4, %5, %6, %7"
+#define LACUNA_SUMS_16 LACUNA_SUMS_8 ", %8, %9, %10, %11, %12, %13, %14, %15"
+#define LACUNA_SUMS_32 LACUNA_SUMS_16 ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
+#define LACUNA_SUMS_64 LACUNA_SUMS_32 ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47" \
+  ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
+#define LACUNA_SUMS_96 LACUNA_SUMS_64 ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79" \
+  ", %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95"
+#define LACUNA_SUMS_128 LACUNA_SUMS_96 ", %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111" \
+  ", %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
+#define LACUNA_BIND_4(i) "+r"(sums[i]), "+r"(sums[(i) + 1]), "+r"(sums[(i) + 2]), "+r"(sums[(i) + 3])
+#define LACUNA_BIND_8(i) LACUNA_BIND_4(i), LACUNA_BIND_4((i) + 4)
+#define LACUNA_BIND_16(i) LACUNA_BIND_8(i), LACUNA_BIND_8((i) + 8)
+#define LACUNA_BIND_32(i) LACUNA_BIND_16(i), LACUNA_BIND_16((i) + 16)
+#define LACUNA_BIND_64(i) LACUNA_BIND_32(i), LACUNA_BIND_32((i) + 32)
+
+#define LACUNA_WGMMA(kind, form, modifiers, cols, sum_list, inputs, add, ...)                                      \
+  if constexpr (Cols == (cols) && Kind == Operands::kind)                                                          \
+    asm volatile("{\n.reg .pred add;\nsetp.ne.b32 add, " add ", 0;\n"                                              \
+                 "wgmma.mma_async.sp.sync.aligned.m64n" #cols form " {" sum_list "}, " inputs ", add" modifiers ";\n}" \
+                 : __VA_ARGS__                                                                                     \
+                 : "l"(a), "l"(b), "r"(positions), "n"(LanePair), "r"(int{adds}), "n"(int{!AlongK}));
+
+#define LACUNA_WGMMA_FORMS(cols, sum_list, inputs, add, along_n, ...)                                              \
+  LACUNA_WGMMA(f16, "k32.f32.f16.f16", ", 1, 1, 0, " along_n, cols, sum_list, inputs, add, __VA_ARGS__)            \
+  LACUNA_WGMMA(bf16, "k32.f32.bf16.bf16", ", 1, 1, 0, " along_n, cols, sum_list, inputs, add, __VA_ARGS__)         \
+  LACUNA_WGMMA(i8, "k64.s32.s8.s8", "", cols, sum_list, inputs, add, __VA_ARGS__)                                  \
+  LACUNA_WGMMA(e4m3, "k64.f32.e4m3.e4m3", ", 1, 1", cols, sum_list, inputs, add, __VA_ARGS__)                      \
+  LACUNA_WGMMA(e5m2, "k64.f32.e5m2.e5m2", ", 1, 1", cols, sum_list, inputs, add, __VA_ARGS__)                      \
+  LACUNA_WGMMA(e4m3_e5m2, "k64.f32.e4m3.e5m2", ", 1, 1", cols, sum_list, inputs, add, __VA_ARGS__)                 \
+  LACUNA_WGMMA(e5m2_e4m3, "k64.f32.e5m2.e4m3", ", 1, 1", cols, sum_list, inputs, add, __VA_ARGS__)
+
+// sums = A B, plus sums if adds. For 16-bit types, LanePair says which two of each four lanes give the positions.
+template <Operands Kind, int Cols, bool AlongK, int LanePair>
+LACUNA_DEVICE void multiply_warpgroup(uint32_t (&sums)[Cols / 2], uint64_t a, uint64_t b, uint32_t positions, bool adds) {
+  static_assert(Cols == 16 || Cols == 32 || (Cols % 64 == 0 && Cols <= 256));
+  LACUNA_WGMMA_FORMS(16, LACUNA_SUMS_8, "%8, %9, %10, %11", "%12", "%13", LACUNA_BIND_8(0))
+  LACUNA_WGMMA_FORMS(32, LACUNA_SUMS_16, "%16, %17, %18, %19", "%20", "%21", LACUNA_BIND_16(0))
+  LACUNA_WGMMA_FORMS(64, LACUNA_SUMS_32, "%32, %33, %34, %35", "%36", "%37", LACUNA_BIND_32(0))
+  LACUNA_WGMMA_FORMS(128, LACUNA_SUMS_64, "%64, %65, %66, %67", "%68", "%69", LACUNA_BIND_64(0))
+  LACUNA_WGMMA_FORMS(192, LACUNA_SUMS_96, "%96, %97, %98, %99", "%100", "%101", LACUNA_BIND_64(0), LACUNA_BIND_32(64))
+  LACUNA_WGMMA_FORMS(256, LACUNA_SUMS_128, "%128, %129, %130, %131", "%132", "%133", LACUNA_BIND_64(0), LACUNA_BIND_64(64))
+}
+// clang-format on
+
+}  // namespace lacuna::arch

@@ -1,0 +1,45 @@
+// How a view lies in memory, as far as wide accesses care.
+#pragma once
+
+#include <cstdint>
+
+#include "common/problem.hpp"
+
+namespace lacuna {
+
+// Whether the view's columns are the lines that it is best walked along. An axis of extent 1 has stride 0.
+inline bool by_columns(const View& view) {
+  if (view.row_stride == 1 || view.col_stride == 1) return view.col_stride != 1;
+  if (view.row_stride == 0 || view.col_stride == 0) return view.row_stride == 0;
+  return view.row_stride < view.col_stride;
+}
+
+inline bool is_aligned(const void* data, int64_t line_bytes, int64_t batch_bytes, int alignment) {
+  return (reinterpret_cast<uintptr_t>(data) | line_bytes | batch_bytes) % alignment == 0;
+}
+
+// Whether the view's rows, of this length, are contiguous and all start on a multiple of alignment.
+inline bool has_aligned_lines(const View& view, int64_t length, int alignment) {
+  const int bytes = size_of(view.type);
+  return (view.col_stride == 1 || length == 1) &&
+         is_aligned(view.data, view.row_stride * bytes, view.batch_stride * bytes, alignment);
+}
+
+inline View transposed(View view) {
+  const int64_t row_stride = view.row_stride;
+  view.row_stride = view.col_stride;
+  view.col_stride = row_stride;
+  return view;
+}
+
+// A 2:4 matrix's arrays as dense views.
+inline View values_of(const Structured& a) {
+  return {a.values, a.type, false, a.values_row_stride, 1, a.values_batch_stride};
+}
+
+inline View positions_of(const Structured& a) {
+  return {
+      reinterpret_cast<std::byte*>(a.positions), LACUNA_I8, false, a.positions_row_stride, 1, a.positions_batch_stride};
+}
+
+}  // namespace lacuna

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "arch/device.hpp"
+
+namespace lacuna {
+
+// Lines of bytes in shared memory. Each line's 16-byte chunks are shuffled, so that the same chunk of any eight
+// neighbouring lines lies in different banks. With a Skew, that also holds for eight lines that are Skew apart, which
+// is how a transposing store writes.
+template <int Lines, int LineBytes, int Skew = 0>
+struct SharedTile {
+  static constexpr int bytes = Lines * LineBytes;
+  static constexpr int skew = Skew;
+
+  std::byte* base;
+
+  [[nodiscard]] LACUNA_DEVICE std::byte* at(unsigned line, unsigned byte) const {
+    constexpr unsigned all_banks = 128;
+    constexpr unsigned lines_across_banks = LineBytes < all_banks ? all_banks / LineBytes : 1;
+    constexpr unsigned chunks = LineBytes <= chunk_bytes ? 1 : 8 / lines_across_banks;
+    unsigned shuffle = line / lines_across_banks;
+    if constexpr (Skew != 0) shuffle ^= line / Skew;
+    return base + (line * LineBytes + (byte ^ (shuffle % chunks * chunk_bytes)));
+  }
+};
+
+}  // namespace lacuna

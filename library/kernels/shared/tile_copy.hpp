@@ -1,0 +1,178 @@
+// Moves tiles from global to shared memory.
+#pragma once
+
+#include <algorithm>
+#include <type_traits>
+
+#include "arch/device.hpp"
+
+namespace lacuna {
+
+// An operand as lines of elements. Strides count bytes.
+struct Source {
+  const std::byte* data;
+  int64_t batch_stride;
+  int64_t line_stride;
+  int64_t element_stride;
+  bool wide;  // whole pieces may be loaded at once
+};
+
+// One tile of a source, and how much of it exists. The rest counts as zero, and is never read.
+struct Window {
+  const std::byte* origin;
+  int lines;
+  int elements;
+};
+
+// Deals a tile's pieces to threads: across a line first, so that a wave's accesses are contiguous. In each round a
+// thread takes the same piece of Depth neighbouring lines.
+template <int Lines, int LineElements, int ElementBytes, int PieceBytes, int Threads, int Depth = 1>
+struct Deal {
+  static constexpr int element_bytes = ElementBytes;
+  static constexpr int piece_bytes = PieceBytes;
+  static constexpr int piece_elements = PieceBytes / ElementBytes;
+  static constexpr int depth = Depth;
+  static constexpr int across = LineElements / piece_elements;
+  static constexpr int round_lines = Threads / across * Depth;
+  static constexpr int rounds = ceil_div(Lines, round_lines);
+  static_assert(Threads % across == 0 && (rounds == 1 || Lines % round_lines == 0));
+
+  LACUNA_DEVICE static bool takes_part() { return round_lines <= Lines || first_line() < Lines; }
+  LACUNA_DEVICE static int first_line() { return threadIdx.x / across * Depth; }
+  LACUNA_DEVICE static int first_element() { return threadIdx.x % across * piece_elements; }
+  // Of a thread's piece, counted from its first line.
+  LACUNA_DEVICE static constexpr int line_of(int piece) { return piece / Depth * round_lines + piece % Depth; }
+
+  LACUNA_DEVICE static int elements_in(const Window& window) {
+    const int left = window.elements - first_element();
+    return left < 0 ? 0 : (left < piece_elements ? left : piece_elements);
+  }
+};
+
+// A thread's pieces of a tile, on their way through its registers.
+template <class Deal>
+class Pieces {
+ public:
+  using Piece = Words<Deal::piece_bytes / 4>;
+  static constexpr int count = Deal::rounds * Deal::depth;
+
+  // For a wide source and a tile that exists in full.
+  LACUNA_DEVICE void fetch_whole(const Source& source, const Window& window) {
+    if (!Deal::takes_part()) return;
+    const std::byte* first =
+        window.origin + (Deal::first_line() * source.line_stride + Deal::first_element() * Deal::element_bytes);
+    LACUNA_UNROLL
+    for (int i = 0; i < count; ++i)
+      pieces_[i] = arch::load_global<Piece>(first + Deal::line_of(i) * source.line_stride);
+  }
+
+  LACUNA_DEVICE void fetch(const Source& source, const Window& window) {
+    LACUNA_UNROLL
+    for (Piece& piece : pieces_) piece = {};
+    const int lines = window.lines - Deal::first_line();
+    const int elements = Deal::elements_in(window);
+    if (lines <= 0 || elements == 0) return;
+    const std::byte* first =
+        window.origin + (Deal::first_line() * source.line_stride + Deal::first_element() * source.element_stride);
+    if (source.wide && elements == Deal::piece_elements) {
+      LACUNA_UNROLL
+      for (int i = 0; i < count; ++i) {
+        if (Deal::line_of(i) < lines)
+          pieces_[i] = arch::load_global<Piece>(first + Deal::line_of(i) * source.line_stride);
+      }
+    } else {
+      gather(source, first, lines, elements);
+    }
+  }
+
+  // convert turns a piece into what shared memory holds of it.
+  template <class Tile, class Convert>
+  LACUNA_DEVICE void stash(const Tile& tile, Convert convert) const {
+    if (!Deal::takes_part()) return;
+    LACUNA_UNROLL
+    for (int i = 0; i < count; ++i) {
+      const auto piece = convert(pieces_[i]);
+      arch::store_shared(tile.at(Deal::first_line() + Deal::line_of(i), threadIdx.x % Deal::across * sizeof piece),
+                         piece);
+    }
+  }
+
+  // The source's lines become the tile's columns.
+  template <class Tile, class Convert>
+  LACUNA_DEVICE void stash_transposed(const Tile& tile, Convert convert) const {
+    static_assert(Tile::skew == Deal::piece_elements);
+    constexpr int bytes = chunk_bytes / Deal::piece_elements;
+    if (!Deal::takes_part()) return;
+    LACUNA_UNROLL
+    for (int first = 0; first < count; first += Deal::depth) {
+      Chunk chunks[Deal::depth];
+      LACUNA_UNROLL
+      for (int i = 0; i < Deal::depth; ++i) chunks[i] = convert(pieces_[first + i]);
+      LACUNA_UNROLL
+      for (int element = 0; element < Deal::piece_elements; ++element) {
+        Words<Deal::depth * bytes / 4> column;
+        LACUNA_UNROLL
+        for (int w = 0; w < Deal::depth * bytes / 4; ++w)
+          column.word[w] = column_word<bytes>(chunks + w * 4 / bytes, element);
+        arch::store_shared(
+            tile.at(Deal::first_element() + element, (Deal::first_line() + Deal::line_of(first)) * bytes), column);
+      }
+    }
+  }
+
+ private:
+  // Element by element, last first, each shifted in from below: a rolled loop that indexes no register.
+  LACUNA_DEVICE void gather(const Source& source, const std::byte* first, int lines, int elements) {
+    using Element = std::conditional_t<Deal::element_bytes == 2, uint16_t, uint8_t>;
+    constexpr int bits = 8 * Deal::element_bytes;
+    LACUNA_ROLLED
+    for (int element = elements - 1; element >= 0; --element) {
+      const std::byte* address = first + element * source.element_stride;
+      LACUNA_UNROLL
+      for (int i = 0; i < count; ++i) {
+        uint32_t (&word)[Deal::piece_bytes / 4] = pieces_[i].word;
+        LACUNA_UNROLL
+        for (int w = Deal::piece_bytes / 4 - 1; w > 0; --w) word[w] = word[w] << bits | word[w - 1] >> (32 - bits);
+        // A missing line reads the first again: a branch here would make each load wait for the one before.
+        const bool exists = Deal::line_of(i) < lines;
+        const uint32_t code =
+            *reinterpret_cast<const Element*>(address + (exists ? Deal::line_of(i) : 0) * source.line_stride);
+        word[0] = word[0] << bits | (exists ? code : 0);
+      }
+    }
+  }
+
+  // One element of as many chunks as fill a word.
+  template <int Bytes>
+  LACUNA_DEVICE static uint32_t column_word(const Chunk* chunks, int element) {
+    const auto word = [&](int chunk) { return chunks[chunk].word[element * Bytes / 4]; };
+    const uint32_t halves = element % 2 == 0 ? 0x05040100 : 0x07060302;
+    if constexpr (Bytes == 2) {
+      return arch::permute_bytes(word(0), word(1), halves);
+    } else {
+      const uint32_t zipped = element % 4 < 2 ? 0x05010400 : 0x07030602;
+      return arch::permute_bytes(arch::permute_bytes(word(0), word(1), zipped),
+                                 arch::permute_bytes(word(2), word(3), zipped), halves);
+    }
+  }
+
+  Piece pieces_[count];
+};
+
+// Starts a copy that passes through no register. The source is wide.
+template <class Copies, class Deal, class Tile>
+LACUNA_DEVICE void copy_async(const Source& source, const Window& window, const Tile& tile) {
+  if (!Deal::takes_part()) return;
+  const int lines = window.lines - Deal::first_line();
+  const int bytes = Deal::elements_in(window) * Deal::element_bytes;
+  const int first_byte = Deal::first_element() * Deal::element_bytes;
+  const std::byte* first = window.origin + (Deal::first_line() * source.line_stride + first_byte);
+  LACUNA_UNROLL
+  for (int i = 0; i < Deal::rounds; ++i) {
+    Copies::template start<Deal::piece_bytes>(tile.at(Deal::first_line() + Deal::line_of(i), first_byte),
+                                              first + Deal::line_of(i) * source.line_stride,
+                                              Deal::line_of(i) < lines ? bytes : 0);
+  }
+}
+
+}  // namespace lacuna

@@ -1,0 +1,194 @@
+// Takes a finished tile from the accumulators to D: through a slab of shared memory, which turns the matrix
+// instruction's layout into runs along D's lines, and for a split K through the workspace.
+#pragma once
+
+#include "arch/device.hpp"
+#include "kernels/shared/epilogue.hpp"
+#include "select/kernel_spec.hpp"
+
+namespace lacuna {
+
+// Integer sums wrap, as they do in the matrix instructions.
+LACUNA_DEVICE int32_t plus(int32_t a, int32_t b) {
+  return static_cast<int32_t>(static_cast<uint32_t>(a) + static_cast<uint32_t>(b));
+}
+LACUNA_DEVICE float plus(float a, float b) { return a + b; }
+
+struct TilePlace {
+  int64_t item;
+  int64_t row;
+  int64_t col;
+  uint32_t counter;  // the same in all blocks that share the tile, and in no other
+  uint32_t split;
+  int splits;
+};
+
+// Threads store a tile of Rows x Cols, a slab of SlabRows x SlabCols at a time. Copies waves hold parts of each sum.
+template <class Sum, bool EightBit, int Threads, int Rows, int Cols, int SlabRows, int SlabCols, int Copies>
+class TileStore {
+ public:
+  static constexpr int slabs_across = Cols / SlabCols;
+  static constexpr int slabs = Rows / SlabRows * slabs_across;
+
+  LACUNA_DEVICE TileStore(const Output& output, const TilePlace& place, std::byte* memory, int thread)
+      : output_(output), place_(place), memory_(memory), thread_(thread) {}
+
+  // dump(slab, put) calls put(copy, row, col, sum) for this thread's sums in that slab; barrier() joins the threads.
+  template <class Dump, class Barrier>
+  LACUNA_DEVICE void store(Dump dump, Barrier barrier) const {
+    // With a split K every block leaves its sums in the workspace, and the last to arrive goes round again for them.
+    const bool is_split = place_.splits > 1;
+    LACUNA_ROLLED
+    for (int turn = 0; turn < (is_split ? 2 * slabs : slabs); ++turn) {
+      const int slab = turn % slabs;
+      const bool is_gathering = turn >= slabs;
+      if (turn == slabs && !arrives_last(barrier)) return;
+      if (!is_gathering) {
+        if (turn != 0) barrier();
+        fill(slab, dump);
+        barrier();
+      }
+      LACUNA_ROLLED
+      for (int index = thread_; index < runs; index += Threads) {
+        const Spot spot = spot_of(index);
+        const Run run = run_of(slab, spot);
+        if (run.count <= 0) continue;
+        Sums sums = is_gathering ? gather(slab, index) : read(spot);
+        if (is_split && !is_gathering) {
+          *partial(place_.split, slab, index) = sums;
+        } else {
+          finish_run<EightBit>(output_, run, sums.sum);
+        }
+      }
+    }
+  }
+
+ private:
+  static constexpr int runs = SlabRows * SlabCols / run_length;
+  static constexpr int copy_words = slab_words(SlabRows, SlabCols);
+
+  struct alignas(chunk_bytes) Sums {
+    Sum sum[run_length];
+
+    LACUNA_DEVICE void add(const Sums& other) {
+      LACUNA_UNROLL
+      for (int i = 0; i < run_length; ++i) sum[i] = plus(sum[i], other.sum[i]);
+    }
+  };
+
+  struct Spot {
+    int line;
+    int first;
+    int spacing;
+    int word;
+  };
+
+  template <class Dump>
+  LACUNA_DEVICE void fill(int slab, Dump dump) const {
+    const auto put = [&](int copy, int word, Sum sum) {
+      arch::store_shared(memory_ + 4 * (copy * copy_words + word), sum);
+    };
+    // The slab's number must be a constant where it picks registers.
+    LACUNA_UNROLL
+    for (int s = 0; s < slabs; ++s) {
+      if (s != slab) continue;
+      if (output_.transposed) {
+        dump(s, [&](int copy, int row, int col, Sum sum) { put(copy, col * (SlabRows + slab_padding) + row, sum); });
+      } else {
+        dump(s, [&](int copy, int row, int col, Sum sum) { put(copy, row * (SlabCols + slab_padding) + col, sum); });
+      }
+    }
+  }
+
+  // Without wide stores the lanes' runs interleave, so that each narrow store of a wave is still contiguous.
+  [[nodiscard]] LACUNA_DEVICE Spot spot_of(unsigned index) const {
+    const int length = output_.transposed ? SlabRows : SlabCols;
+    const int line = output_.transposed ? index / (SlabRows / run_length) : index / (SlabCols / run_length);
+    const int in_line = index - line * (length / run_length);
+    const int first = output_.wide ? in_line * run_length : in_line;
+    return {line, first, output_.wide ? 1 : length / run_length, line * (length + slab_padding) + first};
+  }
+
+  [[nodiscard]] LACUNA_DEVICE Run run_of(int slab, const Spot& spot) const {
+    const int64_t row = place_.row + slab / slabs_across * SlabRows;
+    const int64_t col = place_.col + slab % slabs_across * SlabCols;
+    Run run{place_.item, (output_.transposed ? col : row) + spot.line, (output_.transposed ? row : col) + spot.first,
+            spot.spacing, run_length};
+    const int64_t left = run.line < output_.lines ? output_.line_length - run.first : 0;
+    if (left <= (run_length - 1) * spot.spacing) {
+      // The spacing is a power of two.
+      run.count = left <= 0 ? 0 : ((static_cast<int>(left) - 1) >> arch::highest_bit(spot.spacing)) + 1;
+    }
+    return run;
+  }
+
+  [[nodiscard]] LACUNA_DEVICE Sums read(const Spot& spot) const {
+    const std::byte* first = memory_ + 4 * spot.word;
+    Sums sums = {};
+    if (output_.wide) {
+      LACUNA_UNROLL
+      for (int copy = 0; copy < Copies; ++copy) {
+        const auto part = arch::load_shared<Sums>(first + 4 * copy * copy_words);
+        if (copy == 0)
+          sums = part;
+        else
+          sums.add(part);
+      }
+    } else {
+      LACUNA_UNROLL
+      for (int i = 0; i < run_length; ++i) {
+        LACUNA_UNROLL
+        for (int copy = 0; copy < Copies; ++copy) {
+          sums.sum[i] = plus(sums.sum[i], arch::load_shared<Sum>(first + 4 * (copy * copy_words + i * spot.spacing)));
+        }
+      }
+    }
+    return sums;
+  }
+
+  [[nodiscard]] LACUNA_DEVICE Sums* partial(uint32_t split, int slab, int index) const {
+    const uint32_t share = place_.counter * place_.splits + split;
+    return reinterpret_cast<Sums*>(output_.workspace + counter_bytes) + ((share * slabs + slab) * runs + index);
+  }
+
+  // Always in the order of the splits, whichever block does it, so that the bits repeat.
+  [[nodiscard]] LACUNA_DEVICE Sums gather(int slab, int index) const {
+    constexpr int in_flight = Rows * Cols <= 32 * Threads ? 4 : 1;
+    Sums sums = {};
+    LACUNA_ROLLED
+    for (int first = 0; first < place_.splits; first += in_flight) {
+      Sums parts[in_flight] = {};
+      LACUNA_UNROLL
+      for (int i = 0; i < in_flight; ++i) {
+        if (first + i < place_.splits) parts[i] = *partial(first + i, slab, index);
+      }
+      LACUNA_UNROLL
+      for (const Sums& part : parts) sums.add(part);
+    }
+    return sums;
+  }
+
+  // No block waits for another, which may not be running yet. The last one resets the counter for the next launch.
+  template <class Barrier>
+  LACUNA_DEVICE bool arrives_last(Barrier barrier) const {
+    arch::finish_own_stores();
+    barrier();
+    if (thread_ == 0) {
+      int* counter = reinterpret_cast<int*>(output_.workspace) + place_.counter;
+      const int is_last = arch::count_arrival(counter) == place_.splits - 1 ? 1 : 0;
+      if (is_last != 0) *counter = 0;
+      arch::store_shared(memory_, is_last);
+    }
+    barrier();
+    if (arch::load_shared<int>(memory_) == 0) return false;
+    arch::see_others_stores();
+    return true;
+  }
+
+  const Output& output_;
+  TilePlace place_;
+  std::byte* memory_;
+  int thread_;
+};
+
+}  // namespace lacuna

@@ -1,0 +1,160 @@
+// One warpgroup's share of a tile, as bands of 64 rows: its sums, and the main loop that makes them.
+#pragma once
+
+#include "arch/nvidia/wgmma.hpp"
+#include "kernels/structured/hopper/ring.hpp"
+
+namespace lacuna::hopper {
+
+template <class C>
+class GroupTile {
+ public:
+  static constexpr int rows = C::m / C::waves_m;
+  static constexpr int bands = rows / 64;
+  using Sum = std::conditional_t<C::operands == Operands::i8, int32_t, float>;
+
+  LACUNA_DEVICE explicit GroupTile(int first_row) : first_row_(first_row) {}
+
+  // Sum i of a band is in row row_of(i) and column col_of(i).
+  [[nodiscard]] LACUNA_DEVICE Sum sum(int band, int i) const { return bits_as<Sum>(sums_[band][i]); }
+  LACUNA_DEVICE static int row_of(int i) { return threadIdx.x / 32 % 4 * 16 + threadIdx.x % 32 / 4 + i / 2 % 2 * 8; }
+  LACUNA_DEVICE static int col_of(int i) { return i / 4 * 8 + threadIdx.x % 4 * 2 + i % 2; }
+
+  // all_issued() is called as soon as the matrix cores may take other work.
+  template <class Callback>
+  LACUNA_DEVICE void multiply(Ring<C>& ring, int k_tiles, bool is_paired, Callback all_issued) {
+    if constexpr (promotes) {
+      LACUNA_UNROLL
+      for (auto& band : sums_) {
+        LACUNA_UNROLL
+        for (uint32_t& sum : band) sum = 0;
+      }
+    }
+    int done = 0;
+    arch::Barrier held = {};
+    const auto next_stage = [&](Positions& positions, auto half) {
+      ring.wait_until_full();
+      if (half() == 0) read_positions(ring.stage() + L::positions_offset, positions);
+      multiply_stage<half()>(arch::shared_address(ring.stage()), positions, done > 0);
+      if constexpr (runs_ahead) {
+        arch::wait_until_multiplying<1>();
+        if (done > 0) release(held, is_paired);
+        held = ring.empty();
+      } else {
+        arch::wait_until_multiplying<0>();
+        release(ring.empty(), is_paired);
+      }
+      ring.advance();
+      return ++done < k_tiles;
+    };
+    const auto next_unit = [&](Positions& positions) {
+      if (!next_stage(positions, std::integral_constant<int, 0>())) return false;
+      if constexpr (L::tiles_per_unit == 2) return next_stage(positions, std::integral_constant<int, 1>());
+      return true;
+    };
+    // An instruction in flight still reads its positions, so running ahead takes two sets of them.
+    Positions even;
+    Positions odd;
+    LACUNA_ROLLED
+    while (next_unit(even) && (!runs_ahead || next_unit(odd))) {
+    }
+    all_issued();
+    if constexpr (runs_ahead) {
+      arch::wait_until_multiplying<0>();
+      release(held, is_paired);
+    }
+    LACUNA_UNROLL
+    for (auto& band : sums_) arch::pin(band);
+  }
+
+ private:
+  using L = Layout<C>;
+  using Positions = uint32_t[bands][2];
+
+  // The FP8 instruction keeps only about 14 bits of a sum, so each stage's 128 of K are summed apart and added in f32.
+  static constexpr bool promotes = C::stored == 1 && C::operands != Operands::i8;
+  // A warpgroup that has the matrix cores to itself must issue a stage before the last one has ended.
+  static constexpr bool runs_ahead = C::waves_m == 1 && !promotes;
+  static constexpr int steps = C::k * C::stored / 64;
+
+  LACUNA_DEVICE static void release(arch::Barrier empty, bool is_paired) {
+    const unsigned lane = threadIdx.x % 32;
+    if (is_paired) {
+      if (lane < 2) empty.arrive_in(lane);
+    } else if (lane == 0) {
+      empty.arrive();
+    }
+  }
+
+  LACUNA_DEVICE void read_positions(const std::byte* tile, Positions& positions) const {
+    const unsigned lane = threadIdx.x % 32;
+    LACUNA_UNROLL
+    for (int band = 0; band < bands; ++band) {
+      const std::byte* row = tile + (first_row_ + 64 * band + row_of(0)) * 16;
+      if constexpr (C::stored == 2) {
+        // Of each four lanes, two serve the first 64 of K and two the second.
+        const auto upper = arch::load_shared<Words<2>>(row + lane % 4 / 2 * 8);
+        const auto lower = arch::load_shared<Words<2>>(row + lane % 4 / 2 * 8 + 8 * 16);
+        LACUNA_UNROLL
+        for (int i = 0; i < 2; ++i)
+          positions[band][i] = arch::ascending(arch::pair_positions(upper.word[i], lower.word[i], lane));
+      } else {
+        LACUNA_UNROLL
+        for (int i = 0; i < 2; ++i) {
+          positions[band][i] =
+              arch::ascending(arch::load_shared<uint32_t>(row + lane % 2 * 8 * 16 + lane % 4 / 2 * 4 + 8 * i));
+        }
+      }
+      arch::pin(positions[band]);
+    }
+  }
+
+  // Half says which 64 of its unit's K a stage that short begins with.
+  template <int Half>
+  LACUNA_DEVICE void multiply_stage(uint32_t stage, const Positions& positions, bool adds) {
+    const uint64_t a = arch::matrix_descriptor<L::values_line_bytes>(stage + first_row_ * L::values_line_bytes);
+    const uint64_t b =
+        arch::matrix_descriptor<128>(stage + C::values_bytes, C::b_along_k ? chunk_bytes : L::panel_bytes);
+    const auto issue = [&](uint32_t (&sums)[C::n / 2], int band, int step, bool adds) {
+      const uint64_t band_a = a + (band * 64 * L::values_line_bytes + step * 32) / chunk_bytes;
+      const uint64_t step_b =
+          b + (C::b_along_k ? step / 2 * L::panel_bytes + step % 2 * 64 : step * 32 * 128) / chunk_bytes;
+      if (step < 2) {
+        arch::multiply_warpgroup<C::operands, C::n, C::b_along_k, Half>(sums, band_a, step_b, positions[band][step % 2],
+                                                                        adds);
+      } else if constexpr (steps > 2) {
+        arch::multiply_warpgroup<C::operands, C::n, C::b_along_k, 1>(sums, band_a, step_b, positions[band][step % 2],
+                                                                     adds);
+      }
+    };
+    if constexpr (promotes) {
+      LACUNA_UNROLL
+      for (int band = 0; band < bands; ++band) {
+        arch::begin_multiplies();
+        LACUNA_UNROLL
+        for (int step = 0; step < steps; ++step) issue(partial_, band, step, step > 0);
+        arch::end_multiplies();
+        arch::wait_until_multiplying<0>();
+        arch::pin(partial_);
+        LACUNA_UNROLL
+        for (int i = 0; i < C::n / 2; ++i)
+          sums_[band][i] = bits_as<uint32_t>(sum(band, i) + bits_as<float>(partial_[i]));
+        arch::pin(sums_[band]);
+      }
+    } else {
+      arch::begin_multiplies();
+      LACUNA_UNROLL
+      for (int step = 0; step < steps; ++step) {
+        LACUNA_UNROLL
+        for (int band = 0; band < bands; ++band) issue(sums_[band], band, step, adds || step > 0);
+      }
+      arch::end_multiplies();
+    }
+  }
+
+  int first_row_;
+  uint32_t sums_[bands][C::n / 2];
+  uint32_t partial_[promotes ? C::n / 2 : 1];
+};
+
+}  // namespace lacuna::hopper

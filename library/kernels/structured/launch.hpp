@@ -1,0 +1,20 @@
+// What the launchers share. The kernels of each family and type are a group, with a translation unit of its own.
+#pragma once
+
+#include "arch/launch_options.hpp"
+#include "kernels/structured/spmm.hpp"
+#include "kernels/structured/stage.hpp"
+#include "select/cost_model.hpp"
+
+namespace lacuna {
+
+Schedule schedule_of(const StructuredProduct& product, const KernelSpec& spec, int splits, const DeviceTraits& device);
+TiledArguments tiled_arguments(const StructuredProduct& product, const Choice& choice, const LaunchContext& context);
+arch::LaunchOptions launch_options(const KernelSpec& spec, const DeviceTraits& device);
+
+using Launch = void(const StructuredProduct&, const Choice&, const LaunchContext&);
+
+template <Family Loop, Operands Kind>
+void launch_group(const StructuredProduct& product, const Choice& choice, const LaunchContext& context);
+
+}  // namespace lacuna

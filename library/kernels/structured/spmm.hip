@@ -1,0 +1,67 @@
+#include <array>
+#include <cstdlib>
+#include <utility>
+
+#include "kernels/structured/launch.hpp"
+#include "select/catalog.hpp"
+
+namespace lacuna {
+namespace {
+
+// The view's rows are its lines.
+Source source_of(const View& view, int64_t length) {
+  const int bytes = size_of(view.type);
+  return {view.data, view.batch_stride * bytes, view.row_stride * bytes, view.col_stride * bytes,
+          has_aligned_lines(view, length, arch::wide_alignment)};
+}
+
+template <size_t Index>
+constexpr Launch* group_of() {
+  constexpr KernelSpec spec = catalog[Index];
+  if constexpr (arch::is_of_this_vendor(spec.chip)) {
+    return &launch_group<spec.family, spec.operands>;
+  } else {
+    return nullptr;
+  }
+}
+
+template <size_t... Index>
+constexpr std::array<Launch*, catalog.size()> groups_of(std::index_sequence<Index...> /*all*/) {
+  return {group_of<Index>()...};
+}
+
+}  // namespace
+
+Schedule schedule_of(const StructuredProduct& product, const KernelSpec& spec, int splits, const DeviceTraits& device) {
+  const Extents tile = spec.cluster_tile();
+  const int64_t tile_rows = ceil_div<int64_t>(product.m, tile.m);
+  const int64_t tile_cols = ceil_div<int64_t>(product.n, tile.n);
+  const int64_t units = std::max<int64_t>(ceil_div<int64_t>(product.k, spec.split_unit()), 1);
+  return {tile_rows, tile_cols, product.batch, units, splits, band_rows(tile_rows, product.k, spec, device)};
+}
+
+TiledArguments tiled_arguments(const StructuredProduct& product, const Choice& choice, const LaunchContext& context) {
+  const KernelSpec& spec = catalog[choice.kernel];
+  return {schedule_of(product, spec, choice.splits, context.device),
+          product.m,
+          product.n,
+          product.k,
+          source_of(values_of(product.a), product.k),
+          source_of(positions_of(product.a), product.k),
+          spec.b_along_k ? source_of(transposed(product.b), product.k) : source_of(product.b, product.n),
+          product.a.type,
+          product.b.type,
+          output_of(product, context.workspace, arch::wide_alignment)};
+}
+
+arch::LaunchOptions launch_options(const KernelSpec& spec, const DeviceTraits& device) {
+  static const bool early = getenv("LACUNA_NO_EARLY") == nullptr;
+  return {early && device.chip == Chip::sm90, spec.multicast == Multicast::none ? 1U : 2U};
+}
+
+void launch_spmm(const StructuredProduct& product, const Choice& choice, const LaunchContext& context) {
+  static constexpr auto groups = groups_of(std::make_index_sequence<catalog.size()>());
+  groups[choice.kernel](product, choice, context);
+}
+
+}  // namespace lacuna

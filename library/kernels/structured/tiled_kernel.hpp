@@ -1,0 +1,112 @@
+// The 2:4 product for every chip. Its configurations cover all four regimes: a large tile for throughput, and small,
+// deep ones whose waves share K for thin and short products.
+#pragma once
+
+#include "kernels/structured/wave_tile.hpp"
+
+namespace lacuna {
+
+// Shared memory holds one tile of K and registers hold the next, so its loads are in flight during a whole multiply.
+// Blocks are persistent, and fetch their next tile's first stage before this tile's epilogue.
+template <class C>
+LACUNA_DEVICE void multiply_through_registers(const TiledArguments& arguments, std::byte* memory) {
+  const Schedule& schedule = arguments.schedule;
+  const Stage<C> stage(memory);
+  const bool is_wide = arguments.values.wide && arguments.positions.wide && arguments.b.wide;
+  uint32_t index = grouped_by_chiplet<chiplets_of(C::chip)>(blockIdx.x, gridDim.x);
+  Cursor<C> cursor(arguments, schedule[index]);
+  HeldStage<C> held;
+  arch::wait_for_earlier_kernels();
+  held.fetch(arguments, cursor);
+
+  for (; index < schedule.works(); index += gridDim.x) {
+    WaveTile<C> sums;
+    int tiles = schedule[index].units;
+
+    // The main loop has no edge to mind. The matrix cores stay busy during the stores with what was put off for it.
+    if (int whole = is_wide ? cursor.whole_tiles(tiles) - 1 : 0; whole > 0) {
+      tiles -= whole;
+      typename WaveTile<C>::Rest rest;
+      LACUNA_ROLLED
+      do {
+        held.stash(arguments, stage);
+        cursor.advance(arguments);
+        held.fetch_whole(arguments, cursor);
+        sums.finish(rest);
+        __syncthreads();
+        rest = sums.begin(stage);
+        __syncthreads();
+      } while (--whole > 0);
+      sums.finish(rest);
+    }
+
+    LACUNA_ROLLED
+    for (; tiles > 0; --tiles) {
+      held.stash(arguments, stage);
+      if (tiles > 1) {
+        cursor.advance(arguments);
+      } else if (index + gridDim.x < schedule.works()) {
+        cursor = Cursor<C>(arguments, schedule[index + gridDim.x]);
+      } else {
+        cursor.finish();
+      }
+      held.fetch(arguments, cursor);
+      __syncthreads();
+      sums.multiply(stage);
+      __syncthreads();
+    }
+
+    sums.store(arguments, schedule[index], memory);
+    __syncthreads();
+  }
+}
+
+// A ring of stages in shared memory, all but one of them being filled. Each block makes one tile.
+template <class C, class Copies>
+LACUNA_DEVICE void multiply_through_ring(const TiledArguments& arguments, std::byte* memory) {
+  const Work work = arguments.schedule[blockIdx.x];
+  Cursor<C> cursor(arguments, work);
+  WaveTile<C> sums;
+  int filling = 0;
+  int full = 0;
+  const auto next = [&](int& slot) {
+    const Stage<C> stage(memory + slot * C::stage_bytes);
+    slot = slot + 1 == C::stages ? 0 : slot + 1;
+    return stage;
+  };
+  const auto start_copy = [&](int tile) {
+    if (tile < work.units) {
+      copy_stage<Copies>(arguments, cursor, next(filling));
+      cursor.advance(arguments);
+    }
+    Copies::end_group();
+  };
+
+  arch::wait_for_earlier_kernels();
+  LACUNA_ROLLED
+  for (int tile = 0; tile < C::stages - 1; ++tile) start_copy(tile);
+  LACUNA_ROLLED
+  for (int tile = 0; tile < work.units; ++tile) {
+    Copies::template wait_until_pending<C::stages - 2>();
+    __syncthreads();
+    start_copy(tile + C::stages - 1);
+    sums.multiply(next(full));
+  }
+  __syncthreads();
+  sums.store(arguments, work, memory);
+}
+
+template <class C>
+LACUNA_KERNEL(C::threads, C::blocks, lanes_of(C::chip))
+void structured_product(const LACUNA_GRID_CONSTANT TiledArguments arguments) {
+  if constexpr (arch::compiles_for(C::chip)) {
+    std::byte* memory = arch::shared_memory<C::shared_bytes>();
+    if constexpr (C::family == Family::tiled) {
+      multiply_through_registers<C>(arguments, memory);
+    } else {
+      multiply_through_ring<C, typename arch::Matrix<C::chip, C::operands>::Copies>(arguments, memory);
+    }
+  }
+}
+
+}  // namespace lacuna
