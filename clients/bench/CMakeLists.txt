@@ -1,0 +1,21 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+
+# All but the command line and the GPU, so that the tests can reach it.
+add_library(lacuna_bench_core STATIC
+  cases.cpp charts.cpp csv.cpp host_timer.cpp report.cpp runner.cpp summary.cpp svg.cpp sweep.cpp tables.cpp
+  terminal.cpp tune.cpp workload.cpp)
+target_link_libraries(lacuna_bench_core
+  PUBLIC lacuna_clients_common lacuna_clients_peers lacuna_clients_sizes fmt::fmt
+  PRIVATE OpenMP::OpenMP_CXX lacuna_warnings)
+
+add_executable(lacuna-bench command_line.cpp main.cpp)
+target_link_libraries(lacuna-bench PRIVATE lacuna_bench_core CLI11::CLI11 lacuna_warnings)
+# Parsing options takes no time, and optimising CLI11 takes long.
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+if(LACUNA_BACKEND MATCHES "amd|nvidia")
+  target_sources(lacuna-bench PRIVATE gpu_timer.cpp overheads.cpp)
+  lacuna_add_kernels(lacuna-bench probes.hip)
+  target_link_libraries(lacuna-bench PRIVATE lacuna_gpu_runtime OpenMP::OpenMP_CXX)
+endif()

@@ -1,0 +1,89 @@
+#include "bench/csv.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace lacuna::clients::bench {
+namespace {
+
+constexpr std::string_view case_columns = "set,M,N,K,transA,transB,type,format,batch,order,out_type,lda,ldb,ldd";
+
+std::string case_fields(const Case& product) {
+  const auto ld = [&](int64_t given, bool transposed, int64_t rows, int64_t cols) {
+    return std::max(given, (product.order == Order::row_major) != transposed ? cols : rows);
+  };
+  return fmt::format(
+      "{},{},{},{},{},{},{},{},{},{},{},{},{},{}", csv_text(product.set), product.m, product.n, product.k,
+      product.trans_a ? 'T' : 'N', product.trans_b ? 'T' : 'N', lacuna_type_name(product.a_type),
+      format_name(product.format), product.batch, product.order == Order::row_major ? "row" : "col",
+      lacuna_type_name(product.d_type), ld(product.lda, product.trans_a, product.m, product.k),
+      ld(product.ldb, product.trans_b, product.k, product.n), ld(product.ldd, false, product.m, product.n));
+}
+
+std::string number(std::optional<double> value) { return value ? fmt::format("{:.3f}", *value) : ""; }
+
+}  // namespace
+
+std::string csv_text(std::string_view text) {
+  const bool formula = text.find_first_of("=+-@\t\r") == 0;
+  const bool quoted = text.find_first_of(",;\"\t\r\n") != std::string_view::npos;
+  std::string field = formula ? "'" : "";
+  for (const char letter : text) field.append(letter == '"' ? 2 : 1, letter);
+  return quoted ? '"' + field + '"' : field;
+}
+
+std::string list_header() { return fmt::format("{}\n", case_columns); }
+
+std::string list_line(const Case& product) { return case_fields(product) + '\n'; }
+
+std::string results_header(const Sweep& sweep) {
+  std::string line = fmt::format("{},status,kernel,splits,lacuna_us", case_columns);
+  for (const std::string& peer : sweep.peers) line += fmt::format(",{}_us", peer);
+  if (sweep.fused) line += ",plain_us";
+  if (sweep.tuned) line += ",tuned_kernel,tuned_splits,tuned_gain";
+  line += ",verified,lacuna_setup_ms";
+  for (const std::string& peer : sweep.peers) line += fmt::format(",{0}_status,{0}_setup_ms", peer);
+  return line + ",fault\n";
+}
+
+std::string results_line(const Sweep& sweep, const Row& row) {
+  const bool plain_is_at_fault =
+      row.lacuna.measured.status == Status::ok && row.plain && row.plain->status != Status::ok;
+  const Measurement& outcome = plain_is_at_fault ? *row.plain : row.lacuna.measured;
+  std::string line =
+      fmt::format("{},{},{},{},{}", case_fields(row.product), status_name(outcome.status), csv_text(row.lacuna.kernel),
+                  row.lacuna.kernel.empty() ? "" : std::to_string(row.lacuna.splits), number(row.lacuna.measured.us));
+  for (size_t i = 0; i < sweep.peers.size(); ++i) line += ',' + (i < row.peers.size() ? number(row.peers[i].us) : "");
+  if (sweep.fused) line += ',' + (row.plain ? number(row.plain->us) : "");
+  if (sweep.tuned) {
+    line += row.tuning ? fmt::format(",{},{},{}", csv_text(row.tuning->winner.kernel), row.tuning->winner.splits,
+                                     number(row.tuning->gain))
+                       : ",,,";
+  }
+  line += fmt::format(",{},{}", sweep.verified && outcome.status == Status::ok ? "yes" : "no",
+                      number(row.lacuna.measured.setup_ms));
+  for (size_t i = 0; i < sweep.peers.size(); ++i) {
+    line += i < row.peers.size()
+                ? fmt::format(",{},{}", status_name(row.peers[i].status), number(row.peers[i].setup_ms))
+                : ",,";
+  }
+  return line + ',' + csv_text(outcome.fault) + '\n';
+}
+
+std::string candidates_header() {
+  return fmt::format("{},kernel,splits,estimated_us,measured_us,status\n", case_columns);
+}
+
+std::string candidates_lines(const Row& row) {
+  std::string lines;
+  if (!row.tuning) return lines;
+  const std::string fields = case_fields(row.product);
+  for (const Trial& trial : row.tuning->candidates) {
+    lines += fmt::format("{},{},{},{},{},{}\n", fields, csv_text(trial.kernel), trial.splits,
+                         number(trial.estimated_us), number(trial.measured.us), status_name(trial.measured.status));
+  }
+  return lines;
+}
+
+}  // namespace lacuna::clients::bench

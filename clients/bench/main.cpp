@@ -1,0 +1,82 @@
+// lacuna-bench: times Lacuna and its peers on the sizes in a file. docs/bench.md is its manual.
+#include <fmt/core.h>
+
+#include "bench/cases.hpp"
+#include "bench/csv.hpp"
+#include "bench/options.hpp"
+#include "bench/overheads.hpp"
+#include "bench/sweep.hpp"
+#include "bench/tables.hpp"
+#include "bench/terminal.hpp"
+#include "common/sizes/size_file.hpp"
+
+namespace lacuna::clients::bench {
+namespace {
+
+#if defined(LACUNA_BACKEND_AMD) || defined(LACUNA_BACKEND_NVIDIA)
+constexpr bool gpu_build = true;
+#else
+constexpr bool gpu_build = false;
+#endif
+
+void complain(const std::string& message) { fmt::print(stderr, "lacuna-bench: {}\n", printable(message)); }
+
+Device open_device(int ordinal) {
+  int gpus = 0;
+  require_success(lacuna_gpu_count(&gpus));
+  if (ordinal >= gpus) throw BadUsage(fmt::format("--device is {}, but this build finds {} GPUs", ordinal, gpus));
+  return Device(ordinal);
+}
+
+std::unique_ptr<Timer> make_timer(Device& device) {
+  if constexpr (gpu_build) {
+    if (!device.is_host()) return make_gpu_timer(device);
+  }
+  return make_host_timer(device);
+}
+
+ExitStatus run_overheads(const Options& options) {
+  Device device = open_device(options.device);
+  if constexpr (gpu_build) {
+    if (!device.is_host()) return measure_overheads(device, *make_timer(device));
+  }
+  throw BadUsage("--overheads needs a GPU");
+}
+
+ExitStatus list(const Selection& selection) {
+  fmt::print("{}", list_header());
+  for (const Case& product : selection.cases) fmt::print("{}", list_line(product));
+  for (const std::string& note : left_out_notes(selection.left_out)) fmt::print(stderr, "{}\n", printable(note));
+  return all_well;
+}
+
+ExitStatus run(const Options& options) {
+  if (options.overheads) return run_overheads(options);
+  const SizeFile file = read_size_file(options.file);
+  for (const std::string& warning : file.warnings) complain(warning);
+  const Selection selection = select_cases(file.cases, options);
+  if (options.list) return list(selection);
+  Device device = open_device(options.device);
+  return run_sweep(device, *make_timer(device), selection, options);
+}
+
+ExitStatus run_command_line(int argc, const char* const* argv) {
+  try {
+    const std::optional<Options> options = parse_command_line(argc, argv);
+    return options ? run(*options) : all_well;
+  } catch (const BadUsage& error) {
+    complain(std::string(error.what()) + " (see --help)");
+    return bad_usage;
+  } catch (const BadSizeFile& error) {
+    complain(error.what());
+    return bad_usage;
+  } catch (const std::exception& error) {
+    complain(error.what());
+    return wrong_or_failed;
+  }
+}
+
+}  // namespace
+}  // namespace lacuna::clients::bench
+
+int main(int argc, char** argv) { return lacuna::clients::bench::run_command_line(argc, argv); }

@@ -1,0 +1,33 @@
+#ifdef LACUNA_BACKEND_NVIDIA
+#include <cuda_runtime.h>
+using Stream = cudaStream_t;
+#else
+#include <hip/hip_runtime.h>
+using Stream = hipStream_t;
+#endif
+
+#include "bench/probes.hpp"
+
+namespace lacuna::clients::bench {
+namespace {
+
+constexpr unsigned block_threads = 256;
+
+__global__ void do_nothing() {}
+
+__global__ void copy(uint4* to, const uint4* from) {
+  const unsigned index = (blockIdx.x * block_threads) + threadIdx.x;
+  to[index] = from[index];
+}
+
+}  // namespace
+
+void launch_empty_kernel(void* stream) { do_nothing<<<1, 1, 0, static_cast<Stream>(stream)>>>(); }
+
+void launch_copy_kernel(void* to, const void* from, int64_t bytes, void* stream) {
+  const auto blocks = static_cast<unsigned>(bytes / (block_threads * sizeof(uint4)));
+  copy<<<blocks, block_threads, 0, static_cast<Stream>(stream)>>>(static_cast<uint4*>(to),
+                                                                  static_cast<const uint4*>(from));
+}
+
+}  // namespace lacuna::clients::bench

@@ -1,0 +1,64 @@
+// What a sweep has measured.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/case.hpp"
+
+namespace lacuna::clients::bench {
+
+enum class Status : uint8_t { ok, wrong, refused, failed };
+
+inline const char* status_name(Status status) {
+  if (status == Status::ok) return "ok";
+  if (status == Status::wrong) return "wrong";
+  return status == Status::refused ? "refused" : "failed";
+}
+
+struct Measurement {
+  Status status = Status::failed;
+  std::optional<double> us{};        // a wrong result has a time too
+  std::optional<double> setup_ms{};  // the one-time work
+  std::string fault{};               // unless it is ok
+};
+
+struct Trial {
+  std::string kernel{};
+  int64_t splits = 1;
+  double estimated_us = 0;
+  Measurement measured{};
+
+  [[nodiscard]] std::string label() const { return splits > 1 ? kernel + "/" + std::to_string(splits) : kernel; }
+};
+
+struct Tuning {
+  std::vector<Trial> candidates;  // those that were tried
+  Trial winner;                   // the favourite, unless another beat it twice
+  double gain = 1;                // the favourite's time over the winner's
+};
+
+struct Row {
+  Case product;
+  Trial lacuna{};
+  std::optional<Measurement> plain{};  // without the epilogue, where the product has one
+  std::vector<Measurement> peers{};    // in the sweep's order; empty if Lacuna could not run the row
+  std::optional<Tuning> tuning{};
+};
+
+struct Sweep {
+  std::string file{};
+  std::string device{};
+  std::string method{};  // how times are taken, in a sentence
+  std::vector<std::string> peers{};
+  bool verified = false;
+  bool fused = false;
+  bool tuned = false;
+  std::optional<double> copy_gb_per_s{};
+  std::vector<Row> rows{};
+  std::vector<Case> left_out{};
+};
+
+}  // namespace lacuna::clients::bench

@@ -1,0 +1,98 @@
+#include "bench/runner.hpp"
+
+#include <algorithm>
+
+#include "bench/tune.hpp"
+
+namespace lacuna::clients::bench {
+namespace {
+
+class ForcedKernel {
+ public:
+  ForcedKernel(lacuna_handle handle, const lacuna_kernel* kernel) : handle_(handle) {
+    require_success(lacuna_force_kernel(handle, kernel));
+  }
+  ForcedKernel(const ForcedKernel&) = delete;
+  ForcedKernel& operator=(const ForcedKernel&) = delete;
+  ~ForcedKernel() { lacuna_force_kernel(handle_, nullptr); }
+
+ private:
+  lacuna_handle handle_;
+};
+
+Case without_epilogue(Case product) {
+  product.bias = Bias::none;
+  product.activation = LACUNA_ACTIVATION_NONE;
+  return product;
+}
+
+}  // namespace
+
+Row Runner::run(const Case& product) {
+  Row row{.product = product};
+  try {
+    {
+      Workload workload(*device_, *timer_, product, options_->verify);
+      run_lacuna(workload, row.lacuna, options_->tune() ? &row.tuning : nullptr);
+      row.lacuna.measured.setup_ms = workload.compression_ms();
+      if (!options_->fused()) {
+        run_peers(workload, row);
+        return row;
+      }
+    }
+    Workload workload(*device_, *timer_, without_epilogue(product), options_->verify);
+    Trial plain;
+    run_lacuna(workload, plain, nullptr);
+    row.plain = plain.measured;
+    run_peers(workload, row);
+  } catch (const std::exception& error) {
+    row.lacuna.measured = {.status = Status::failed, .fault = error.what()};
+  }
+  return row;
+}
+
+void Runner::run_lacuna(Workload& workload, Trial& trial, std::optional<Tuning>* tuning) {
+  lacuna_handle handle = device_->handle();
+  // Tuning starts from the cost model's choice, whatever earlier rows have recorded.
+  std::vector<lacuna_kernel> candidates;
+  if (options_->tune() || !options_->kernel_prefixes.empty()) {
+    workload.multiply(0);
+    candidates = named(last_candidates(handle), options_->kernel_prefixes);
+    if (candidates.empty()) throw Failure(LACUNA_NOT_SUPPORTED, "none of the kernels asked for can run it");
+  }
+  {
+    const ForcedKernel forced(handle, candidates.empty() ? nullptr : candidates.data());
+    workload.multiply(0);
+    const lacuna_kernel kernel = last_kernel(handle);
+    trial = {.kernel = kernel.name, .splits = kernel.splits, .estimated_us = kernel.estimated_us};
+    trial.measured = workload.measure();
+  }
+  if (tuning != nullptr && trial.measured.us) tune_and_record(workload, candidates, *trial.measured.us, *tuning);
+}
+
+void Runner::tune_and_record(Workload& workload, const std::vector<lacuna_kernel>& candidates, double favourite_us,
+                             std::optional<Tuning>& tuning) {
+  lacuna_handle handle = device_->handle();
+  tuning = tune(candidates, favourite_us, workload.copies(), [&](const lacuna_kernel& kernel, Repeats repeats) {
+    try {
+      const ForcedKernel forced(handle, &kernel);
+      workload.multiply(0);
+      return workload.measure(repeats);
+    } catch (const std::exception& error) {
+      return Measurement{.status = Status::failed, .fault = error.what()};
+    }
+  });
+  const auto winner = std::ranges::find_if(candidates, [&](const lacuna_kernel& kernel) {
+    return kernel.name == tuning->winner.kernel && kernel.splits == tuning->winner.splits;
+  });
+  if (winner == candidates.begin()) return;
+  const ForcedKernel forced(handle, &*winner);
+  workload.multiply(0);
+  require_success(lacuna_record_tuning(handle));
+}
+
+void Runner::run_peers(Workload& workload, Row& row) {
+  for (const auto& peer : *peers_) row.peers.push_back(workload.measure(*peer));
+}
+
+}  // namespace lacuna::clients::bench

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "bench/cases.hpp"
+#include "bench/options.hpp"
+#include "bench/timer.hpp"
+
+namespace lacuna::clients::bench {
+
+// Runs the cases, printing and writing each row as it ends, and then the summary and the report.
+ExitStatus run_sweep(Device& device, Timer& timer, const Selection& selection, const Options& options);
+
+}  // namespace lacuna::clients::bench

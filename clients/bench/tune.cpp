@@ -1,0 +1,71 @@
+#include "bench/tune.hpp"
+
+#include <algorithm>
+
+namespace lacuna::clients::bench {
+namespace {
+
+constexpr double hopeless_estimate = 4;  // times the favourite's
+constexpr double least_gain = 1.02;      // repeats of one kernel differ by less
+constexpr double screening_replay_us = 500;
+
+// Enough to rank the candidates; the winner is timed again in full.
+Repeats screening(double us, size_t copies) {
+  return {.launches = std::clamp(static_cast<size_t>(screening_replay_us / us), copies, Repeats{}.launches),
+          .replays = 3};
+}
+
+}  // namespace
+
+std::vector<lacuna_kernel> named(std::vector<lacuna_kernel> kernels, const std::vector<std::string>& prefixes) {
+  if (prefixes.empty()) return kernels;
+  std::erase_if(kernels, [&](const lacuna_kernel& kernel) {
+    const std::string_view name = kernel.name;
+    return std::ranges::none_of(prefixes, [&](const std::string& prefix) { return name.starts_with(prefix); });
+  });
+  return kernels;
+}
+
+Tuning tune(const std::vector<lacuna_kernel>& candidates, double favourite_us, size_t copies,
+            const MeasureKernel& measure) {
+  const auto trial_of = [&](const lacuna_kernel& kernel, Repeats repeats) {
+    return Trial{.kernel = kernel.name,
+                 .splits = kernel.splits,
+                 .estimated_us = kernel.estimated_us,
+                 .measured = measure(kernel, repeats)};
+  };
+  const lacuna_kernel& favourite = candidates.front();
+
+  Tuning tuning;
+  const lacuna_kernel* fastest = &favourite;
+  std::optional<double> fastest_us;
+  for (const lacuna_kernel& kernel : candidates) {
+    if (kernel.estimated_us > hopeless_estimate * favourite.estimated_us) continue;
+    const Measurement& measured =
+        tuning.candidates.emplace_back(trial_of(kernel, screening(favourite_us, copies))).measured;
+    if (measured.status == Status::ok && (!fastest_us || measured.us < fastest_us)) {
+      fastest = &kernel;
+      fastest_us = measured.us;
+    }
+  }
+  tuning.winner = tuning.candidates.front();
+  if (fastest == &favourite) return tuning;
+
+  // The least of many noisy times is too low, so the gain comes from fresh ones.
+  tuning.winner = trial_of(favourite, {});
+  const Trial challenger = trial_of(*fastest, {});
+  if (challenger.measured.status != Status::ok) {
+    tuning.candidates.push_back(challenger);
+    return tuning;
+  }
+  const bool favourite_is_right = tuning.winner.measured.status == Status::ok;
+  const double gain =
+      favourite_is_right ? tuning.winner.measured.us.value_or(0) / challenger.measured.us.value_or(1) : 1;
+  if (gain >= least_gain || !favourite_is_right) {
+    tuning.winner = challenger;
+    tuning.gain = gain;
+  }
+  return tuning;
+}
+
+}  // namespace lacuna::clients::bench

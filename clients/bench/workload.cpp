@@ -1,0 +1,210 @@
+#include "bench/workload.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "bench/cases.hpp"
+#include "bench/silence.hpp"
+
+namespace lacuna::clients::bench {
+namespace {
+
+// In floating point, since such sizes may overflow an integer, and before the host fills its memory with them.
+const Case& fitting(const Device& device, const Case& product) {
+  const auto bytes = [&](lacuna_type type, bool transposed, int64_t rows, int64_t cols, int64_t ld) {
+    if ((product.order == Order::row_major) == transposed) std::swap(rows, cols);
+    return static_cast<double>(element_bytes(type)) * product.batch * rows * std::max(cols, ld);
+  };
+  const double needed = (2.5 * bytes(product.a_type, product.trans_a, product.m, product.k, product.lda)) +
+                        bytes(product.b_type, product.trans_b, product.k, product.n, product.ldb) +
+                        bytes(product.d_type, false, product.m, product.n, product.ldd);
+  const double total = device.is_host() ? 2 * needed : needed;  // the host holds the reference's copies too
+  if (total > device.info().memory_bytes) {
+    throw Failure(LACUNA_OUT_OF_MEMORY, fmt::format("too large: it needs {:.4g} GB, and the device has {:.4g}",
+                                                    total * 1e-9, device.info().memory_bytes * 1e-9));
+  }
+  return product;
+}
+
+int64_t array_span(const lacuna_2_4& arrays, int64_t batch_stride, int64_t row_stride, int64_t row_length) {
+  return ((arrays.batch_count - 1) * batch_stride) + ((arrays.rows - 1) * row_stride) + row_length;
+}
+
+lacuna_dense packed_layout(const lacuna_dense& view, lacuna_type type, bool row_major) {
+  const lacuna_dense layout = row_major ? lacuna_row_major(nullptr, type, view.rows, view.cols, view.cols)
+                                        : lacuna_col_major(nullptr, type, view.rows, view.cols, view.rows);
+  return lacuna_batched(layout, view.batch_count, view.rows * view.cols);
+}
+
+Matrix uploaded_as_f32(Device& device, const lacuna_dense& view) {
+  const bool row_major = view.col_stride == 1;
+  const Matrix wide = host_matrix(device, packed_layout(view, LACUNA_F32, row_major));
+  const lacuna_dense lines = row_major ? view : lacuna_transposed(view);
+#pragma omp parallel
+  {
+    std::vector<double> values(lines.cols);
+#pragma omp for
+    for (int64_t line = 0; line < lines.batch_count * lines.rows; ++line) {
+      load_run(lines.type, address(lines, line / lines.rows, line % lines.rows, 0), lines.col_stride, lines.cols,
+               values.data());
+      std::ranges::copy(values, static_cast<float*>(wide.view.data) + (line * lines.cols));
+    }
+  }
+  return copy_to_device(device, wide);
+}
+
+Matrix uploaded_as_rows_of_bytes(Device& device, const lacuna_dense& view) {
+  const Matrix turned = host_matrix(device, packed_layout(view, view.type, true));
+#pragma omp parallel for
+  for (int64_t line = 0; line < view.batch_count * view.rows; ++line) {
+    const std::byte* const from = address(view, line / view.rows, line % view.rows, 0);
+    std::byte* const to = static_cast<std::byte*>(turned.view.data) + (line * view.cols);
+    for (int64_t col = 0; col < view.cols; ++col) to[col] = from[col * view.col_stride];
+  }
+  return copy_to_device(device, turned);
+}
+
+PeerProduct peer_product(const Case& product, size_t copies, const PeerOperands& first, const Copies& a,
+                         const Copies& b, const Copies& d) {
+  PeerProduct result{
+      .copies = {}, .alpha = static_cast<float>(product.alpha), .a_is_2_4 = product.format == Format::structured};
+  for (size_t i = 0; i < copies; ++i) {
+    result.copies.push_back({.a = a.moved(first.a, i), .b = b.moved(first.b, i), .d = d.moved(first.d, i)});
+  }
+  return result;
+}
+
+}  // namespace
+
+Copies::Copies(Device& device, void* first, int64_t bytes, size_t count)
+    : first_(first), pitch_((bytes + 1023) / 1024 * 1024) {
+  if (count > 1) others_ = device.allocate(pitch_ * static_cast<int64_t>(count - 1));
+  for (size_t copy = 1; copy < count; ++copy) device.copy(at(copy), first, bytes);
+}
+
+void* Copies::at(size_t copy) const { return copy == 0 ? first_ : others_.get() + ((copy - 1) * pitch_); }
+
+lacuna_dense Copies::moved(lacuna_dense view, size_t copy) const {
+  view.data = at(copy);
+  return view;
+}
+
+Workload::Workload(Device& device, Timer& timer, const Case& product, bool verify)
+    : device_(&device),
+      timer_(&timer),
+      copies_(timer.copies(bytes_moved(product))),
+      host_(device, fitting(device, product)),
+      first_(device, host_),
+      epilogue_(first_.extras.epilogue(product)),
+      b_(device, first_.b.view, copies_),
+      d_(device, first_.d.view(), copies_) {
+  if (first_.a) {
+    copy_sparse_matrix();
+  } else {
+    a_memory_.emplace_back(device, first_.pruned_a.view, copies_);
+  }
+  if (verify) expected_.emplace(expected_result(device, host_));
+}
+
+void Workload::copy_sparse_matrix() {
+  lacuna_2_4 arrays = lacuna_2_4_shape(host_.product.a_type, 0, 0);
+  require_success(lacuna_sparse_get_2_4(first_.a.get(), &arrays));
+  const int64_t values =
+      array_span(arrays, arrays.values_batch_stride, arrays.values_row_stride, (arrays.cols + 3) / 4 * 2);
+  const int64_t positions =
+      array_span(arrays, arrays.positions_batch_stride, arrays.positions_row_stride, (arrays.cols + 7) / 8);
+  a_memory_.emplace_back(*device_, arrays.values, values * element_bytes(arrays.type), copies_);
+  a_memory_.emplace_back(*device_, arrays.positions, positions, copies_);
+  for (size_t copy = 0; copy < copies_; ++copy) {
+    arrays.values = a_memory_[0].at(copy);
+    arrays.positions = static_cast<uint8_t*>(a_memory_[1].at(copy));
+    lacuna_sparse wrapped = nullptr;
+    require_success(lacuna_sparse_wrap_2_4(device_->handle(), &arrays, &wrapped));
+    a_.emplace_back(wrapped);
+  }
+}
+
+void Workload::multiply(size_t copy) const {
+  const lacuna_dense b = b_.moved(first_.b.view, copy);
+  const lacuna_dense d = d_.moved(first_.d.view(), copy);
+  if (first_.a) {
+    require_success(lacuna_spmm(device_->handle(), a_[copy].get(), &b, &d, &epilogue_));
+    return;
+  }
+  const lacuna_dense a = a_memory_[0].moved(first_.pruned_a.view, copy);
+  require_success(lacuna_gemm(device_->handle(), &a, &b, &d, &epilogue_));
+}
+
+std::optional<double> Workload::compression_ms() const {
+  if (!first_.a) return std::nullopt;
+  lacuna_sparse sparse = nullptr;
+  const Stopwatch watch;
+  require_success(lacuna_sparse_from_dense(device_->handle(), &first_.pruned_a.view, LACUNA_FORMAT_2_4,
+                                           host_.product.prune, &sparse));
+  const Sparse owner(sparse);
+  return watch.microseconds() * 1e-3;
+}
+
+Workload::PeerSide& Workload::native_side() {
+  if (native_) return *native_;
+  PeerSide side;
+  // The peers' 8-bit kernels read A only along K. Turning it is one-time work, like our own compression.
+  const bool turn = element_bytes(host_.product.a_type) == 1 && host_.pruned_a.view.col_stride != 1;
+  if (turn) side.a = uploaded_as_rows_of_bytes(*device_, host_.pruned_a.view);
+  const PeerOperands first{.a = turn ? side.a.view : first_.pruned_a.view, .b = first_.b.view, .d = first_.d.view()};
+  side.product =
+      peer_product(host_.product, copies_, first, side.memory.emplace_back(*device_, first.a, copies_), b_, d_);
+  return native_.emplace(std::move(side));
+}
+
+Workload::PeerSide& Workload::widened_side() {
+  if (widened_) return *widened_;
+  PeerSide side;
+  side.a = uploaded_as_f32(*device_, host_.pruned_a.view);
+  side.b = uploaded_as_f32(*device_, host_.b.view);
+  const Output& d =
+      side.d.emplace(*device_, packed_layout(first_.d.view(), LACUNA_F32, host_.product.order == Order::row_major));
+  const PeerOperands first{.a = side.a.view, .b = side.b.view, .d = d.view()};
+  for (const lacuna_dense& view : {first.a, first.b, first.d}) side.memory.emplace_back(*device_, view, copies_);
+  side.product = peer_product(host_.product, copies_, first, side.memory[0], side.memory[1], side.memory[2]);
+  return widened_.emplace(std::move(side));
+}
+
+// D is poisoned after the first call, so what is checked is the work of the launches that were timed.
+Measurement Workload::measure(const Launch& launch, Output& d, Repeats repeats) {
+  if (expected_) d.poison();
+  Measurement measured{.status = Status::ok, .us = timer_->microseconds(launch, copies_, repeats)};
+  if (expected_) measured.fault = expected_->check(d).fault;
+  if (!measured.fault.empty()) measured.status = Status::wrong;
+  return measured;
+}
+
+Measurement Workload::measure(Repeats repeats) {
+  return measure([this](size_t copy) { multiply(copy); }, first_.d, repeats);
+}
+
+Measurement Workload::measure(Peer& peer) {
+  try {
+    PeerSide& side = peer.widens(host_.product.a_type) ? widened_side() : native_side();
+    const Silence silence;
+    const Stopwatch watch;
+    const std::vector<Launch> launches = peer.prepare(side.product);
+    const double setup_ms = watch.microseconds() * 1e-3;
+    Measurement best;
+    for (const Launch& launch : launches) {
+      launch(0);
+      const Measurement measured = measure(launch, side.d ? *side.d : first_.d, {});
+      if (!best.us || measured.us < best.us) best = measured;
+    }
+    best.setup_ms = setup_ms;
+    return best;
+  } catch (const Refusal& refusal) {
+    return {.status = Status::refused, .fault = refusal.what()};
+  } catch (const std::exception& error) {
+    return {.status = Status::failed, .fault = error.what()};
+  }
+}
+
+}  // namespace lacuna::clients::bench

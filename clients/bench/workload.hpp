@@ -1,0 +1,76 @@
+// One case on the device, with the copies of its operands that the launches rotate over.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "bench/results.hpp"
+#include "bench/timer.hpp"
+#include "common/operands.hpp"
+
+namespace lacuna::clients::bench {
+
+// Copies of a range of device memory; the first is the range itself.
+class Copies {
+ public:
+  Copies(Device& device, void* first, int64_t bytes, size_t count);
+  Copies(Device& device, const lacuna_dense& view, size_t count) : Copies(device, view.data, span_bytes(view), count) {}
+
+  [[nodiscard]] void* at(size_t copy) const;
+  [[nodiscard]] lacuna_dense moved(lacuna_dense view, size_t copy) const;
+
+ private:
+  void* first_;
+  int64_t pitch_;
+  Buffer others_;
+};
+
+class Workload {
+ public:
+  // Throws if the case is too large for the device, or if the library refuses it.
+  Workload(Device& device, Timer& timer, const Case& product, bool verify);
+  Workload(const Workload&) = delete;
+  Workload& operator=(const Workload&) = delete;
+
+  [[nodiscard]] size_t copies() const { return copies_; }
+  void multiply(size_t copy) const;
+
+  // Lacuna, with whatever kernel the handle chooses, which must have multiplied once already.
+  Measurement measure(Repeats repeats = {});
+  // The peer at its best. Its refusal or failure is a status.
+  Measurement measure(Peer& peer);
+  // Of lacuna_sparse_from_dense; empty for a dense A.
+  [[nodiscard]] std::optional<double> compression_ms() const;
+
+ private:
+  // What a peer needs beyond Lacuna's own operands.
+  struct PeerSide {
+    Matrix a;
+    Matrix b;
+    std::optional<Output> d;
+    std::vector<Copies> memory;
+    PeerProduct product;
+  };
+
+  void copy_sparse_matrix();
+  PeerSide& native_side();
+  PeerSide& widened_side();
+  Measurement measure(const Launch& launch, Output& d, Repeats repeats);
+
+  Device* device_;
+  Timer* timer_;
+  size_t copies_;
+  HostOperands host_;
+  DeviceOperands first_;
+  lacuna_epilogue epilogue_;
+  Copies b_;
+  Copies d_;
+  std::vector<Copies> a_memory_;
+  std::vector<Sparse> a_;
+  std::optional<Expected> expected_;
+  std::optional<PeerSide> native_;
+  std::optional<PeerSide> widened_;
+};
+
+}  // namespace lacuna::clients::bench

@@ -1,0 +1,66 @@
+// Views in the terms of a column-major BLAS.
+#pragma once
+
+#include <lacuna/lacuna.h>
+
+#include <cstdint>
+#include <limits>
+
+#include "common/peers/peer.hpp"
+
+namespace lacuna::clients::peers {
+
+// A single row or column has a stride of 1 both ways, and then only one reading gives a legal leading dimension.
+inline bool is_column_major(const lacuna_dense& view) { return view.row_stride == 1 && view.col_stride >= view.rows; }
+inline bool is_row_major(const lacuna_dense& view) { return view.col_stride == 1 && view.row_stride >= view.cols; }
+
+inline int narrowed(int64_t size) {
+  if (size > std::numeric_limits<int>::max()) throw Refusal("a size does not fit 32 bits");
+  return static_cast<int>(size);
+}
+
+struct BlasMatrix {
+  explicit BlasMatrix(const lacuna_dense& view)
+      : data(view.data),
+        type(view.type),
+        transposed(!is_column_major(view)),
+        stored_rows(narrowed(transposed ? view.cols : view.rows)),
+        stored_cols(narrowed(transposed ? view.rows : view.cols)),
+        ld(narrowed(transposed ? view.row_stride : view.col_stride)),
+        batch_stride(view.batch_count > 1 ? view.batch_stride : 0) {}
+
+  void* data;
+  lacuna_type type;
+  bool transposed;
+  int stored_rows;
+  int stored_cols;
+  int ld;
+  int64_t batch_stride;
+};
+
+struct BlasGemm {
+  BlasMatrix a;
+  BlasMatrix b;
+  BlasMatrix d;  // never transposed
+  int m;
+  int n;
+  int k;
+  int batch;
+};
+
+// A row-major D is the column-major product of the transposes, in the other order.
+inline BlasGemm as_column_major(const PeerOperands& operands) {
+  const auto [a, b, d] = is_column_major(operands.d) ? operands
+                                                     : PeerOperands{.a = lacuna_transposed(operands.b),
+                                                                    .b = lacuna_transposed(operands.a),
+                                                                    .d = lacuna_transposed(operands.d)};
+  return {.a = BlasMatrix(a),
+          .b = BlasMatrix(b),
+          .d = BlasMatrix(d),
+          .m = narrowed(d.rows),
+          .n = narrowed(d.cols),
+          .k = narrowed(a.cols),
+          .batch = narrowed(d.batch_count)};
+}
+
+}  // namespace lacuna::clients::peers

@@ -1,0 +1,62 @@
+// Other libraries that compute the same product, for comparison.
+#pragma once
+
+#include <lacuna/lacuna.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "common/device.hpp"
+
+namespace lacuna::clients {
+
+// The peer does not offer this product. Any other exception from a peer is a failure.
+class Refusal : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Views on the device, each contiguous along one axis. A is dense, and pruned already.
+struct PeerOperands {
+  lacuna_dense a;
+  lacuna_dense b;
+  lacuna_dense d;
+};
+
+// D = alpha * A * B, on any of several copies that differ only in their addresses.
+struct PeerProduct {
+  std::vector<PeerOperands> copies;
+  float alpha = 1;
+  bool a_is_2_4 = true;
+};
+
+// Starts the product of one copy on the stream of the device's handle. It can be captured in a graph.
+using Launch = std::function<void(size_t copy)>;
+
+class Peer {
+ public:
+  Peer() = default;
+  Peer(const Peer&) = delete;
+  Peer& operator=(const Peer&) = delete;
+  virtual ~Peer() = default;
+
+  // As in the CSV column NAME_us.
+  [[nodiscard]] virtual std::string name() const = 0;
+  // Whether it must be handed operands of this type as f32.
+  [[nodiscard]] virtual bool widens(lacuna_type /*input*/) const { return false; }
+  // Does the one-time work, which may overwrite D, and gives a launch for each algorithm worth timing. They own that
+  // work's results, and must outlive neither the peer nor the product.
+  virtual std::vector<Launch> prepare(const PeerProduct& product) = 0;
+};
+
+using Peers = std::vector<std::unique_ptr<Peer>>;
+
+// Those of this build that run on the device. A GPU must be the current one, and its handle must have its stream.
+Peers make_peers(Device& device);
+
+}  // namespace lacuna::clients

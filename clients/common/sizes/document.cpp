@@ -1,0 +1,133 @@
+#include "common/sizes/document.hpp"
+
+#include <fmt/core.h>
+#include <yaml-cpp/eventhandler.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <set>
+#include <sstream>
+#include <utility>
+
+#include "common/sizes/size_file.hpp"
+
+namespace lacuna::clients::sizes {
+namespace {
+
+// yaml-cpp's nodes forget their anchors' names; its events have them.
+class AnchorCollector final : public YAML::EventHandler {
+ public:
+  std::map<int, std::string> names;
+
+  void OnAnchor(const YAML::Mark& mark, const std::string& name) override { names[mark.pos] = name; }
+
+  // NOLINTBEGIN(readability-named-parameter)
+  void OnDocumentStart(const YAML::Mark&) override {}
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t, const std::string&) override {}
+  void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnMapEnd() override {}
+  // NOLINTEND(readability-named-parameter)
+};
+
+std::string lower_case(std::string text) {
+  std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  return text;
+}
+
+int line_of(const YAML::Mark& mark) { return std::max(mark.line, 0) + 1; }
+
+}  // namespace
+
+Document::Document(const std::string& text, std::string path) : path_(std::move(path)) {
+  try {
+    std::istringstream stream(text);
+    YAML::Parser parser(stream);
+    AnchorCollector collector;
+    parser.HandleNextDocument(collector);
+    anchors_ = std::move(collector.names);
+    if (parser) throw BadSizeFile(path_ + ": a size file is one YAML document, but more text follows its end");
+    root_ = YAML::Load(text);
+  } catch (const YAML::Exception& error) {
+    throw BadSizeFile(fmt::format("{}:{}: not valid YAML: {}", path_, line_of(error.mark), error.msg));
+  }
+}
+
+bool Document::has_top_level_key(std::string_view lower_case_name) const {
+  return root_.IsMap() && std::any_of(root_.begin(), root_.end(), [&](const auto& pair) {
+           return lower_case(pair.first.Scalar()) == lower_case_name;
+         });
+}
+
+std::string Document::anchor_of(const YAML::Node& node) const {
+  const auto found = anchors_.find(node.Mark().pos);
+  return found == anchors_.end() ? "" : found->second;
+}
+
+std::string Document::located(const YAML::Node& node, std::string_view message) const {
+  return fmt::format("{}:{}: {}", path_, line_of(node.Mark()), message);
+}
+
+void Document::fail(const YAML::Node& node, std::string_view message) const {
+  throw BadSizeFile(located(node, message));
+}
+
+std::vector<Entry> Document::entries(const YAML::Node& map, std::string_view what) const {
+  if (!map.IsMap()) fail(map, fmt::format("{} must be a map of 'key: value' pairs", what));
+  std::vector<Entry> result;
+  std::set<std::string> seen;
+  for (const auto& pair : map) {
+    if (!pair.first.IsScalar()) fail(pair.first, "a key must be plain text");
+    result.push_back({.name = lower_case(pair.first.Scalar()), .key = pair.first, .value = pair.second});
+    if (!seen.insert(result.back().name).second) fail(pair.first, fmt::format("'{}' is repeated", pair.first.Scalar()));
+  }
+  return result;
+}
+
+std::string Document::word(const Entry& entry) const {
+  if (!entry.value.IsScalar()) reject(entry, "a single value");
+  return lower_case(entry.value.Scalar());
+}
+
+int64_t Document::positive_integer(const Entry& entry) const {
+  const std::string text = word(entry);
+  const char* const end = text.data() + text.size();
+  int64_t value = 0;
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc{} || stop != end || value < 1) reject(entry, "a whole number of at least 1");
+  return value;
+}
+
+bool Document::transposition(const Entry& entry) const {
+  const std::string text = word(entry);
+  if (text != "n" && text != "t") reject(entry, "N or T");
+  return text == "t";
+}
+
+void Document::reject(const Entry& entry, std::string_view expected) const {
+  const std::string& key = entry.key.Scalar();
+  if (!entry.value.IsScalar()) fail(entry.key, fmt::format("{} must be {}", key, expected));
+  fail(entry.value, fmt::format("{} is '{}', but must be {}", key, entry.value.Scalar(), expected));
+}
+
+Case Document::completed(Case product, const YAML::Node& row) const {
+  for (const auto& [name, size] : {std::pair{'M', product.m}, {'N', product.n}, {'K', product.k}}) {
+    if (size == 0) fail(row, fmt::format("the row has no {}", name));
+  }
+  const auto settle = [&](const char* name, int64_t& ld, bool transposed, int64_t rows, int64_t cols) {
+    const int64_t packed = (product.order == Order::row_major) != transposed ? cols : rows;
+    if (ld != 0 && ld < packed) fail(row, fmt::format("{} is {}, but must be at least {}", name, ld, packed));
+    if (ld == packed) ld = 0;
+  };
+  settle("lda", product.lda, product.trans_a, product.m, product.k);
+  settle("ldb", product.ldb, product.trans_b, product.k, product.n);
+  settle("ldd", product.ldd, false, product.m, product.n);
+  return product;
+}
+
+}  // namespace lacuna::clients::sizes

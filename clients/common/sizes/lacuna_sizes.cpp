@@ -1,0 +1,146 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "common/numbers.hpp"
+#include "common/sizes/readers.hpp"
+
+namespace lacuna::clients::sizes {
+namespace {
+
+constexpr int64_t schema_version = 1;
+constexpr size_t most_cases = 1'000'000;  // lists multiply, so a short row can ask for any number
+
+// A row with one value for each key read so far.
+struct Draft {
+  Case product;
+  std::optional<lacuna_type> out_type{};
+  std::optional<double> sparsity{};
+};
+
+lacuna_type type_of(const Document& document, const Entry& entry) {
+  if (const auto type = type_named(document.word(entry))) return *type;
+  std::string names;
+  for (const lacuna_type type : all_types) names += fmt::format(" {}", lacuna_type_name(type));
+  document.reject(entry, "one of" + names);
+}
+
+Order order_of(const Document& document, const Entry& entry) {
+  const std::string word = document.word(entry);
+  if (word == "row" || word == "row-major") return Order::row_major;
+  if (word == "col" || word == "col-major" || word == "column" || word == "column-major") return Order::col_major;
+  document.reject(entry, "row or col");
+}
+
+Format format_of(const Document& document, const Entry& entry) {
+  for (const Format format : {Format::structured, Format::dense}) {
+    if (document.word(entry) == format_name(format)) return format;
+  }
+  document.reject(entry, "2:4 or dense");
+}
+
+double sparsity_of(const Document& document, const Entry& entry) {
+  double sparsity = 0;
+  if (!YAML::convert<double>::decode(entry.value, sparsity)) document.reject(entry, "a number");
+  return sparsity;
+}
+
+void apply(const Document& document, const Entry& entry, Draft& draft) {
+  static const std::map<std::string_view, int64_t Case::*> sizes{
+      {"m", &Case::m},     {"n", &Case::n},     {"k", &Case::k},        {"lda", &Case::lda},
+      {"ldb", &Case::ldb}, {"ldd", &Case::ldd}, {"batch", &Case::batch}};
+  Case& product = draft.product;
+  if (const auto size = sizes.find(entry.name); size != sizes.end()) {
+    product.*size->second = document.positive_integer(entry);
+  } else if (entry.name == "transa") {
+    product.trans_a = document.transposition(entry);
+  } else if (entry.name == "transb") {
+    product.trans_b = document.transposition(entry);
+  } else if (entry.name == "order") {
+    product.order = order_of(document, entry);
+  } else if (entry.name == "type") {
+    product.a_type = product.b_type = type_of(document, entry);
+  } else if (entry.name == "out_type") {
+    draft.out_type = type_of(document, entry);
+  } else if (entry.name == "format") {
+    product.format = format_of(document, entry);
+  } else if (entry.name == "sparsity") {
+    draft.sparsity = sparsity_of(document, entry);
+  } else {
+    document.fail(entry.key, fmt::format("unknown key '{}'; a row has M, N, K, transA, transB, order, lda, ldb, ldd, "
+                                         "type, out_type, format, sparsity and batch",
+                                         entry.key.Scalar()));
+  }
+}
+
+std::vector<Entry> one_for_each_value(const Document& document, const Entry& entry) {
+  if (!entry.value.IsSequence()) return {entry};
+  if (entry.value.size() == 0) document.reject(entry, "a value, or a list of at least one");
+  std::vector<Entry> result;
+  for (const YAML::Node& value : entry.value) result.push_back({.name = entry.name, .key = entry.key, .value = value});
+  return result;
+}
+
+Case completed(const Document& document, Draft draft, const YAML::Node& row) {
+  Case& product = draft.product;
+  product.d_type = draft.out_type.value_or(default_output_type(product.a_type));
+  const double sparsity = product.format == Format::structured ? 0.5 : 0;
+  if (draft.sparsity.value_or(sparsity) != sparsity) {
+    document.fail(row, fmt::format("the sparsity of the format {} must be {}", format_name(product.format), sparsity));
+  }
+  return document.completed(product, row);
+}
+
+// Every combination of the row's values; the last key varies fastest.
+void read_row(const Document& document, const std::string& set, const YAML::Node& row, std::vector<Case>& cases) {
+  std::vector<Draft> drafts{{.product = {.set = set}}};
+  for (const Entry& entry : document.entries(row, "a row")) {
+    const std::vector<Entry> values = one_for_each_value(document, entry);
+    if (cases.size() + (drafts.size() * values.size()) > most_cases) {
+      document.fail(row, fmt::format("the file expands to more than {} cases", most_cases));
+    }
+    std::vector<Draft> combined;
+    for (const Draft& draft : drafts) {
+      for (const Entry& value : values) apply(document, value, combined.emplace_back(draft));
+    }
+    drafts = std::move(combined);
+  }
+  for (const Draft& draft : drafts) cases.push_back(completed(document, draft, row));
+}
+
+void read_sets(const Document& document, const Entry& sets, std::vector<Case>& cases) {
+  if (!sets.value.IsMap() || sets.value.size() == 0) document.reject(sets, "a map from names to lists of rows");
+  for (const Entry& set : document.entries(sets.value, "sets")) {
+    if (!set.value.IsSequence() || set.value.size() == 0) document.reject(set, "a list of rows");
+    for (const YAML::Node& row : set.value) read_row(document, set.key.Scalar(), row, cases);
+  }
+}
+
+}  // namespace
+
+bool is_lacuna_sizes(const Document& document) {
+  return document.has_top_level_key("sets") || document.has_top_level_key("version");
+}
+
+SizeFile read_lacuna_sizes(const Document& document) {
+  const std::vector<Entry> entries = document.entries(document.root(), "the file");
+  // First, since a later version's keys would only be reported as unknown.
+  const auto version = std::ranges::find(entries, "version", &Entry::name);
+  if (version != entries.end() && document.positive_integer(*version) != schema_version) {
+    document.reject(*version, fmt::format("{} for this release", schema_version));
+  }
+  SizeFile file;
+  for (const Entry& entry : entries) {
+    if (entry.name == "sets") {
+      read_sets(document, entry, file.cases);
+    } else if (entry.name != "version") {
+      document.fail(entry.key, fmt::format("unknown key '{}'; a size file has version and sets", entry.key.Scalar()));
+    }
+  }
+  if (file.cases.empty()) document.fail(document.root(), "the file has no 'sets:'");
+  return file;
+}
+
+}  // namespace lacuna::clients::sizes

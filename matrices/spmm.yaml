@@ -1,0 +1,454 @@
+# The 435 SpMM sizes of hipSPARSELt's test suite (spmm_matrix_sizes.yaml), under its names for the sets: layers of
+# DeepBench, ResNet-50, Inception-v4 and BERT, convolution tests, and a few small ranges. A is the sparse M x K operand.
+# hipSPARSELt names no transpositions; these follow from its leading dimensions by the rule in docs/bench.md.
+version: 1
+sets:
+  small_matrix_size_range:
+    - {M: 8, N: 8, K: 8}
+    - {M: 16, N: 16, K: 16}
+    - {M: 24, N: 24, K: 24}
+    - {M: 32, N: 32, K: 32}
+    - {M: 40, N: 40, K: 40}
+    - {M: 48, N: 48, K: 48}
+    - {M: 56, N: 56, K: 56}
+    - {M: 64, N: 64, K: 64}
+    - {M: 72, N: 72, K: 72}
+  medium_matrix_size_range:
+    - {M: 8, N: 8, K: 8}
+    - {M: 16, N: 16, K: 16}
+    - {M: 128, N: 128, K: 64, transA: T, transB: T}
+  chunk_matrix_size_range:
+    - {M: 256, N: 24000, K: 256}
+    - {M: 256, N: 24000, K: 256, transB: T, ldd: 24020}
+  deepbench_sizes:
+    - {M: 64, N: 192, K: 784, transA: T}
+    - {M: 128, N: 12544, K: 256, transA: T, transB: T}
+    - {M: 256, N: 12544, K: 64, transA: T, transB: T}
+    - {M: 1024, N: 1568, K: 256, transA: T, transB: T}
+    - {M: 1024, N: 1568, K: 512, transA: T, transB: T}
+    - {M: 256, N: 1568, K: 1024, transA: T, transB: T}
+    - {M: 256, N: 1568, K: 256, transB: T}
+    - {M: 256, N: 1568, K: 512, transA: T, transB: T}
+    - {M: 512, N: 1568, K: 128, transA: T, transB: T}
+    - {M: 1024, N: 3136, K: 256, transA: T, transB: T}
+    - {M: 1024, N: 3136, K: 512, transA: T, transB: T}
+    - {M: 192, N: 3136, K: 512, transA: T, transB: T}
+    - {M: 256, N: 3136, K: 1024, transA: T, transB: T}
+    - {M: 256, N: 3136, K: 256, transB: T}
+    - {M: 256, N: 3136, K: 512, transA: T, transB: T}
+    - {M: 512, N: 3136, K: 128, transA: T, transB: T}
+    - {M: 1024, N: 392, K: 256, transA: T, transB: T}
+    - {M: 2048, N: 392, K: 1024, transA: T, transB: T}
+    - {M: 2048, N: 392, K: 512, transA: T, transB: T}
+    - {M: 512, N: 392, K: 1024, transA: T, transB: T}
+    - {M: 512, N: 392, K: 2048, transA: T, transB: T}
+    - {M: 512, N: 392, K: 512, transB: T}
+    - {M: 32, N: 5760, K: 144, transA: T, transB: T}
+    - {M: 128, N: 6272, K: 256, transA: T, transB: T}
+    - {M: 256, N: 6272, K: 64, transA: T, transB: T}
+    - {M: 1024, N: 784, K: 256, transA: T, transB: T}
+    - {M: 2048, N: 784, K: 1024, transA: T, transB: T}
+    - {M: 2048, N: 784, K: 512, transA: T, transB: T}
+    - {M: 256, N: 784, K: 832, transA: T, transB: T}
+    - {M: 32, N: 784, K: 4800, transA: T, transB: T}
+    - {M: 512, N: 784, K: 1024, transA: T, transB: T}
+    - {M: 512, N: 784, K: 2048, transA: T, transB: T}
+    - {M: 512, N: 784, K: 512, transB: T}
+    - {M: 256, N: 12544, K: 128, transB: T}
+    - {M: 64, N: 12544, K: 256, transB: T}
+    - {M: 128, N: 1568, K: 512, transB: T}
+    - {M: 512, N: 1568, K: 1024, transB: T}
+    - {M: 512, N: 1568, K: 256, transB: T}
+    - {M: 128, N: 3136, K: 512, transB: T}
+    - {M: 512, N: 3136, K: 1024, transB: T}
+    - {M: 512, N: 3136, K: 256, transB: T}
+    - {M: 1024, N: 392, K: 2048, transB: T}
+    - {M: 1024, N: 392, K: 512, transB: T}
+    - {M: 256, N: 392, K: 1024, transB: T}
+    - {M: 256, N: 6272, K: 128, transB: T}
+    - {M: 64, N: 6272, K: 256, transB: T}
+    - {M: 1024, N: 784, K: 2048, transB: T}
+    - {M: 1024, N: 784, K: 512, transB: T}
+    - {M: 256, N: 784, K: 1024, transB: T}
+    - {M: 4800, N: 784, K: 32, transB: T}
+    - {M: 128, N: 1152, K: 7000, transA: T}
+    - {M: 128, N: 1152, K: 784, transA: T}
+    - {M: 256, N: 1152, K: 3136, transA: T}
+    - {M: 512, N: 128, K: 784, transA: T}
+    - {M: 32, N: 144, K: 5760, transA: T}
+    - {M: 64, N: 192, K: 784, transA: T}
+    - {M: 256, N: 2304, K: 1680, transA: T}
+    - {M: 512, N: 2304, K: 784, transA: T}
+    - {M: 128, N: 256, K: 784, transA: T}
+    - {M: 64, N: 256, K: 3136, transA: T}
+    - {M: 64, N: 288, K: 1440, transA: T}
+    - {M: 32, N: 4800, K: 784, transA: T}
+    - {M: 128, N: 512, K: 784, transA: T}
+    - {M: 128, N: 576, K: 12544, transA: T}
+    - {M: 128, N: 576, K: 360, transA: T}
+    - {M: 64, N: 576, K: 28000, transA: T}
+    - {M: 64, N: 576, K: 3136, transA: T}
+    - {M: 256, N: 64, K: 3136, transA: T}
+    - {M: 256, N: 64, K: 784, transA: T}
+    - {M: 64, N: 64, K: 12544, transA: T}
+  resnet50_fwd_sizes:
+    - {M: 1024, N: 12544, K: 256, transA: T, transB: T}
+    - {M: 1024, N: 12544, K: 512, transA: T, transB: T}
+    - {M: 256, N: 12544, K: 1024, transA: T, transB: T}
+    - {M: 256, N: 12544, K: 512, transA: T, transB: T}
+    - {M: 2048, N: 3136, K: 1024, transA: T, transB: T}
+    - {M: 2048, N: 3136, K: 512, transA: T, transB: T}
+    - {M: 512, N: 3136, K: 1024, transA: T, transB: T}
+    - {M: 512, N: 3136, K: 2048, transA: T, transB: T}
+    - {M: 64, N: 3136, K: 576, transA: T, transB: T}
+    - {M: 128, N: 50176, K: 256, transA: T, transB: T}
+    - {M: 512, N: 50176, K: 256, transA: T, transB: T}
+    - {M: 128, N: 784, K: 1152, transA: T, transB: T}
+  resnet50_bwdwrw_sizes:
+    - {M: 128, N: 1152, K: 784, transA: T}
+    - {M: 512, N: 128, K: 784, transA: T}
+    - {M: 128, N: 256, K: 784, transA: T}
+    - {M: 512, N: 256, K: 784, transA: T}
+    - {M: 64, N: 256, K: 3136, transA: T}
+    - {M: 128, N: 512, K: 784, transA: T}
+    - {M: 64, N: 576, K: 3136, transA: T}
+    - {M: 256, N: 64, K: 3136, transA: T}
+    - {M: 64, N: 64, K: 3136, transA: T}
+  resnet50_bwddata_sizes:
+    - {M: 512, N: 12544, K: 1024, transB: T}
+    - {M: 512, N: 12544, K: 256, transB: T}
+    - {M: 1024, N: 3136, K: 2048, transB: T}
+    - {M: 1024, N: 3136, K: 512, transB: T}
+    - {M: 576, N: 3136, K: 64, transB: T}
+    - {M: 256, N: 50176, K: 128, transB: T}
+    - {M: 256, N: 50176, K: 512, transB: T}
+    - {M: 1152, N: 784, K: 128, transB: T}
+  inception4_fwd_sizes:
+    - {M: 256, N: 2048, K: 1536, transA: T, transB: T}
+    - {M: 384, N: 2048, K: 1536, transA: T, transB: T}
+    - {M: 192, N: 64, K: 1728, transA: T, transB: T}
+    - {M: 256, N: 64, K: 1152, transA: T, transB: T}
+    - {M: 256, N: 64, K: 1536, transA: T, transB: T}
+    - {M: 320, N: 64, K: 2880, transA: T, transB: T}
+    - {M: 448, N: 64, K: 1152, transA: T, transB: T}
+    - {M: 512, N: 64, K: 1344, transA: T, transB: T}
+  inception4_bwdwrw_sizes:
+    - {M: 256, N: 1152, K: 64, transA: T}
+    - {M: 448, N: 1152, K: 64, transA: T}
+    - {M: 512, N: 1344, K: 64, transA: T}
+    - {M: 256, N: 1536, K: 64, transA: T}
+    - {M: 384, N: 1536, K: 64, transA: T}
+    - {M: 192, N: 1728, K: 64, transA: T}
+    - {M: 320, N: 2880, K: 64, transA: T}
+  inception4_bwddata_sizes:
+    - {M: 1152, N: 64, K: 256, transB: T}
+    - {M: 1152, N: 64, K: 448, transB: T}
+    - {M: 1344, N: 64, K: 512, transB: T}
+    - {M: 1536, N: 64, K: 256, transB: T}
+    - {M: 1728, N: 64, K: 192, transB: T}
+    - {M: 2880, N: 64, K: 320, transB: T}
+  ctest_bwdwrw_sizes:
+    - {M: 8, N: 1008, K: 144, transA: T}
+    - {M: 8, N: 1008, K: 256, transA: T}
+    - {M: 8, N: 1024, K: 144, transA: T}
+    - {M: 8, N: 1024, K: 16, transA: T}
+    - {M: 8, N: 1024, K: 256, transA: T}
+    - {M: 8, N: 1056, K: 16, transA: T}
+    - {M: 8, N: 1152, K: 144, transA: T}
+    - {M: 8, N: 1152, K: 256, transA: T}
+    - {M: 8, N: 1152, K: 2704, transA: T}
+    - {M: 8, N: 1152, K: 3136, transA: T}
+    - {M: 8, N: 1152, K: 576, transA: T}
+    - {M: 8, N: 1152, K: 784, transA: T}
+    - {M: 8, N: 1200, K: 16, transA: T}
+    - {M: 8, N: 128, K: 1024, transA: T}
+    - {M: 8, N: 128, K: 256, transA: T}
+    - {M: 8, N: 128, K: 3136, transA: T}
+    - {M: 8, N: 128, K: 3600, transA: T}
+    - {M: 8, N: 128, K: 64, transA: T}
+    - {M: 8, N: 128, K: 784, transA: T}
+    - {M: 8, N: 1296, K: 144, transA: T}
+    - {M: 8, N: 1296, K: 256, transA: T}
+    - {M: 8, N: 1440, K: 144, transA: T}
+    - {M: 8, N: 1440, K: 16, transA: T}
+    - {M: 8, N: 1440, K: 256, transA: T}
+    - {M: 8, N: 1600, K: 10816, transA: T}
+    - {M: 8, N: 1600, K: 11664, transA: T}
+    - {M: 8, N: 1600, K: 12544, transA: T}
+    - {M: 8, N: 1600, K: 144, transA: T}
+    - {M: 8, N: 1600, K: 2304, transA: T}
+    - {M: 8, N: 1600, K: 2704, transA: T}
+    - {M: 8, N: 1600, K: 3136, transA: T}
+    - {M: 8, N: 1600, K: 400, transA: T}
+    - {M: 8, N: 1600, K: 576, transA: T}
+    - {M: 8, N: 1600, K: 64, transA: T}
+    - {M: 8, N: 1600, K: 784, transA: T}
+    - {M: 8, N: 1728, K: 144, transA: T}
+    - {M: 8, N: 1728, K: 16, transA: T}
+    - {M: 8, N: 1728, K: 256, transA: T}
+    - {M: 8, N: 1728, K: 576, transA: T}
+    - {M: 8, N: 1728, K: 784, transA: T}
+    - {M: 8, N: 192, K: 1024, transA: T}
+    - {M: 8, N: 192, K: 16, transA: T}
+    - {M: 8, N: 192, K: 256, transA: T}
+    - {M: 8, N: 192, K: 64, transA: T}
+    - {M: 8, N: 192, K: 784, transA: T}
+    - {M: 8, N: 2016, K: 16, transA: T}
+    - {M: 8, N: 2304, K: 144, transA: T}
+    - {M: 8, N: 2304, K: 16, transA: T}
+    - {M: 8, N: 2304, K: 256, transA: T}
+    - {M: 8, N: 2304, K: 2704, transA: T}
+    - {M: 8, N: 2304, K: 3136, transA: T}
+    - {M: 8, N: 2304, K: 576, transA: T}
+    - {M: 8, N: 2304, K: 64, transA: T}
+    - {M: 8, N: 2304, K: 784, transA: T}
+    - {M: 8, N: 2400, K: 144, transA: T}
+    - {M: 8, N: 2400, K: 400, transA: T}
+    - {M: 8, N: 2400, K: 576, transA: T}
+    - {M: 8, N: 2400, K: 64, transA: T}
+    - {M: 8, N: 2400, K: 784, transA: T}
+    - {M: 8, N: 256, K: 1024, transA: T}
+    - {M: 8, N: 256, K: 144, transA: T}
+    - {M: 8, N: 256, K: 256, transA: T}
+    - {M: 8, N: 256, K: 3136, transA: T}
+    - {M: 8, N: 256, K: 3600, transA: T}
+    - {M: 8, N: 256, K: 64, transA: T}
+    - {M: 8, N: 256, K: 784, transA: T}
+    - {M: 8, N: 320, K: 1024, transA: T}
+    - {M: 8, N: 320, K: 784, transA: T}
+    - {M: 8, N: 400, K: 144, transA: T}
+    - {M: 8, N: 400, K: 400, transA: T}
+    - {M: 8, N: 400, K: 576, transA: T}
+    - {M: 8, N: 400, K: 64, transA: T}
+    - {M: 8, N: 400, K: 784, transA: T}
+    - {M: 8, N: 4608, K: 144, transA: T}
+    - {M: 8, N: 4608, K: 16, transA: T}
+    - {M: 8, N: 4608, K: 2048, transA: T}
+    - {M: 8, N: 4608, K: 256, transA: T}
+    - {M: 8, N: 4608, K: 576, transA: T}
+    - {M: 8, N: 4608, K: 64, transA: T}
+    - {M: 8, N: 4608, K: 7440, transA: T}
+    - {M: 8, N: 4608, K: 784, transA: T}
+    - {M: 8, N: 4608, K: 8192, transA: T}
+    - {M: 8, N: 480, K: 2048, transA: T}
+    - {M: 8, N: 480, K: 256, transA: T}
+    - {M: 8, N: 480, K: 32768, transA: T}
+    - {M: 8, N: 480, K: 34320, transA: T}
+    - {M: 8, N: 480, K: 64, transA: T}
+    - {M: 8, N: 480, K: 8192, transA: T}
+    - {M: 8, N: 480, K: 8976, transA: T}
+    - {M: 8, N: 512, K: 1024, transA: T}
+    - {M: 8, N: 512, K: 144, transA: T}
+    - {M: 8, N: 512, K: 16, transA: T}
+    - {M: 8, N: 512, K: 2048, transA: T}
+    - {M: 8, N: 512, K: 256, transA: T}
+    - {M: 8, N: 512, K: 64, transA: T}
+    - {M: 8, N: 512, K: 784, transA: T}
+    - {M: 8, N: 512, K: 8192, transA: T}
+    - {M: 8, N: 512, K: 8976, transA: T}
+    - {M: 8, N: 528, K: 16, transA: T}
+    - {M: 8, N: 528, K: 2048, transA: T}
+    - {M: 8, N: 528, K: 256, transA: T}
+    - {M: 8, N: 528, K: 64, transA: T}
+    - {M: 8, N: 528, K: 8192, transA: T}
+    - {M: 8, N: 528, K: 8976, transA: T}
+    - {M: 8, N: 576, K: 11664, transA: T}
+    - {M: 8, N: 576, K: 12544, transA: T}
+    - {M: 8, N: 576, K: 144, transA: T}
+    - {M: 8, N: 576, K: 16, transA: T}
+    - {M: 8, N: 576, K: 256, transA: T}
+    - {M: 8, N: 576, K: 2704, transA: T}
+    - {M: 8, N: 576, K: 3136, transA: T}
+    - {M: 8, N: 576, K: 576, transA: T}
+    - {M: 8, N: 576, K: 64, transA: T}
+    - {M: 8, N: 576, K: 784, transA: T}
+    - {M: 8, N: 600, K: 144, transA: T}
+    - {M: 8, N: 600, K: 64, transA: T}
+    - {M: 8, N: 608, K: 16, transA: T}
+    - {M: 8, N: 608, K: 256, transA: T}
+    - {M: 8, N: 608, K: 64, transA: T}
+    - {M: 8, N: 64, K: 1024, transA: T}
+    - {M: 8, N: 64, K: 12544, transA: T}
+    - {M: 8, N: 64, K: 13456, transA: T}
+    - {M: 8, N: 64, K: 256, transA: T}
+    - {M: 8, N: 64, K: 3136, transA: T}
+    - {M: 8, N: 64, K: 3600, transA: T}
+    - {M: 8, N: 64, K: 64, transA: T}
+    - {M: 8, N: 64, K: 784, transA: T}
+    - {M: 8, N: 800, K: 144, transA: T}
+    - {M: 8, N: 800, K: 16, transA: T}
+    - {M: 8, N: 800, K: 256, transA: T}
+    - {M: 8, N: 800, K: 400, transA: T}
+    - {M: 8, N: 800, K: 576, transA: T}
+    - {M: 8, N: 800, K: 64, transA: T}
+    - {M: 8, N: 800, K: 784, transA: T}
+    - {M: 8, N: 832, K: 16, transA: T}
+    - {M: 8, N: 832, K: 2048, transA: T}
+    - {M: 8, N: 832, K: 8192, transA: T}
+    - {M: 8, N: 832, K: 8976, transA: T}
+    - {M: 8, N: 864, K: 144, transA: T}
+    - {M: 8, N: 864, K: 256, transA: T}
+    - {M: 8, N: 864, K: 576, transA: T}
+    - {M: 8, N: 864, K: 784, transA: T}
+    - {M: 8, N: 9216, K: 144, transA: T}
+    - {M: 8, N: 9216, K: 16, transA: T}
+    - {M: 8, N: 9216, K: 64, transA: T}
+  ctest_fwd_sizes:
+    - {M: 8, N: 1024, K: 128, transA: T, transB: T}
+    - {M: 8, N: 1024, K: 192, transA: T, transB: T}
+    - {M: 8, N: 1024, K: 256, transA: T, transB: T}
+    - {M: 8, N: 1024, K: 320, transA: T, transB: T}
+    - {M: 8, N: 1024, K: 512, transA: T, transB: T}
+    - {M: 8, N: 1024, K: 64, transA: T, transB: T}
+    - {M: 8, N: 10816, K: 1600, transA: T, transB: T}
+    - {M: 8, N: 11664, K: 1600, transA: T, transB: T}
+    - {M: 8, N: 11664, K: 576, transA: T, transB: T}
+    - {M: 8, N: 12544, K: 1600, transA: T, transB: T}
+    - {M: 8, N: 12544, K: 576, transA: T, transB: T}
+    - {M: 8, N: 13456, K: 64, transA: T, transB: T}
+    - {M: 8, N: 144, K: 1008, transA: T, transB: T}
+    - {M: 8, N: 144, K: 1024, transA: T, transB: T}
+    - {M: 8, N: 144, K: 1152, transA: T, transB: T}
+    - {M: 8, N: 144, K: 1296, transA: T, transB: T}
+    - {M: 8, N: 144, K: 1440, transA: T, transB: T}
+    - {M: 8, N: 144, K: 1600, transA: T, transB: T}
+    - {M: 8, N: 144, K: 1728, transA: T, transB: T}
+    - {M: 8, N: 144, K: 2304, transA: T, transB: T}
+    - {M: 8, N: 144, K: 2400, transA: T, transB: T}
+    - {M: 8, N: 144, K: 256, transA: T, transB: T}
+    - {M: 8, N: 144, K: 400, transA: T, transB: T}
+    - {M: 8, N: 144, K: 4608, transA: T, transB: T}
+    - {M: 8, N: 144, K: 512, transA: T, transB: T}
+    - {M: 8, N: 144, K: 576, transA: T, transB: T}
+    - {M: 8, N: 144, K: 600, transA: T, transB: T}
+    - {M: 8, N: 144, K: 800, transA: T, transB: T}
+    - {M: 8, N: 144, K: 864, transA: T, transB: T}
+    - {M: 8, N: 144, K: 9216, transA: T, transB: T}
+    - {M: 8, N: 16, K: 1024, transA: T, transB: T}
+    - {M: 8, N: 16, K: 1056, transA: T, transB: T}
+    - {M: 8, N: 16, K: 1200, transA: T, transB: T}
+    - {M: 8, N: 16, K: 1440, transA: T, transB: T}
+    - {M: 8, N: 16, K: 1728, transA: T, transB: T}
+    - {M: 8, N: 16, K: 192, transA: T, transB: T}
+    - {M: 8, N: 16, K: 2016, transA: T, transB: T}
+    - {M: 8, N: 16, K: 2304, transA: T, transB: T}
+    - {M: 8, N: 16, K: 4608, transA: T, transB: T}
+    - {M: 8, N: 16, K: 512, transA: T, transB: T}
+    - {M: 8, N: 16, K: 528, transA: T, transB: T}
+    - {M: 8, N: 16, K: 576, transA: T, transB: T}
+    - {M: 8, N: 16, K: 608, transA: T, transB: T}
+    - {M: 8, N: 16, K: 800, transA: T, transB: T}
+    - {M: 8, N: 16, K: 832, transA: T, transB: T}
+    - {M: 8, N: 16, K: 9216, transA: T, transB: T}
+    - {M: 8, N: 2048, K: 4608, transA: T, transB: T}
+    - {M: 8, N: 2048, K: 480, transA: T, transB: T}
+    - {M: 8, N: 2048, K: 512, transA: T, transB: T}
+    - {M: 8, N: 2048, K: 528, transA: T, transB: T}
+    - {M: 8, N: 2048, K: 832, transA: T, transB: T}
+    - {M: 8, N: 2304, K: 1600, transA: T, transB: T}
+    - {M: 8, N: 256, K: 1008, transA: T, transB: T}
+    - {M: 8, N: 256, K: 1024, transA: T, transB: T}
+    - {M: 8, N: 256, K: 1152, transA: T, transB: T}
+    - {M: 8, N: 256, K: 128, transA: T, transB: T}
+    - {M: 8, N: 256, K: 1296, transA: T, transB: T}
+    - {M: 8, N: 256, K: 1440, transA: T, transB: T}
+    - {M: 8, N: 256, K: 1728, transA: T, transB: T}
+    - {M: 8, N: 256, K: 192, transA: T, transB: T}
+    - {M: 8, N: 256, K: 2304, transA: T, transB: T}
+    - {M: 8, N: 256, K: 256, transA: T}
+    - {M: 8, N: 256, K: 4608, transA: T, transB: T}
+    - {M: 8, N: 256, K: 480, transA: T, transB: T}
+    - {M: 8, N: 256, K: 512, transA: T, transB: T}
+    - {M: 8, N: 256, K: 528, transA: T, transB: T}
+    - {M: 8, N: 256, K: 576, transA: T, transB: T}
+    - {M: 8, N: 256, K: 608, transA: T, transB: T}
+    - {M: 8, N: 256, K: 64, transA: T, transB: T}
+    - {M: 8, N: 256, K: 800, transA: T, transB: T}
+    - {M: 8, N: 256, K: 864, transA: T, transB: T}
+    - {M: 8, N: 2704, K: 1152, transA: T, transB: T}
+    - {M: 8, N: 2704, K: 1600, transA: T, transB: T}
+    - {M: 8, N: 2704, K: 2304, transA: T, transB: T}
+    - {M: 8, N: 2704, K: 576, transA: T, transB: T}
+    - {M: 8, N: 3136, K: 1152, transA: T, transB: T}
+    - {M: 8, N: 3136, K: 1600, transA: T, transB: T}
+    - {M: 8, N: 3136, K: 2304, transA: T, transB: T}
+    - {M: 8, N: 3136, K: 576, transA: T, transB: T}
+    - {M: 8, N: 3136, K: 64, transA: T, transB: T}
+    - {M: 8, N: 34320, K: 480, transA: T, transB: T}
+    - {M: 8, N: 3600, K: 128, transA: T, transB: T}
+    - {M: 8, N: 3600, K: 256, transA: T, transB: T}
+    - {M: 8, N: 3600, K: 64, transA: T, transB: T}
+    - {M: 8, N: 400, K: 1600, transA: T, transB: T}
+    - {M: 8, N: 400, K: 2400, transA: T, transB: T}
+    - {M: 8, N: 400, K: 400, transA: T}
+    - {M: 8, N: 400, K: 800, transA: T, transB: T}
+    - {M: 8, N: 576, K: 1152, transA: T, transB: T}
+    - {M: 8, N: 576, K: 1600, transA: T, transB: T}
+    - {M: 8, N: 576, K: 1728, transA: T, transB: T}
+    - {M: 8, N: 576, K: 2304, transA: T, transB: T}
+    - {M: 8, N: 576, K: 2400, transA: T, transB: T}
+    - {M: 8, N: 576, K: 400, transA: T, transB: T}
+    - {M: 8, N: 576, K: 4608, transA: T, transB: T}
+    - {M: 8, N: 576, K: 576, transA: T}
+    - {M: 8, N: 576, K: 800, transA: T, transB: T}
+    - {M: 8, N: 576, K: 864, transA: T, transB: T}
+    - {M: 8, N: 64, K: 128, transA: T, transB: T}
+    - {M: 8, N: 64, K: 1600, transA: T, transB: T}
+    - {M: 8, N: 64, K: 192, transA: T, transB: T}
+    - {M: 8, N: 64, K: 2304, transA: T, transB: T}
+    - {M: 8, N: 64, K: 2400, transA: T, transB: T}
+    - {M: 8, N: 64, K: 256, transA: T, transB: T}
+    - {M: 8, N: 64, K: 400, transA: T, transB: T}
+    - {M: 8, N: 64, K: 4608, transA: T, transB: T}
+    - {M: 8, N: 64, K: 480, transA: T, transB: T}
+    - {M: 8, N: 64, K: 512, transA: T, transB: T}
+    - {M: 8, N: 64, K: 528, transA: T, transB: T}
+    - {M: 8, N: 64, K: 576, transA: T, transB: T}
+    - {M: 8, N: 64, K: 600, transA: T, transB: T}
+    - {M: 8, N: 64, K: 608, transA: T, transB: T}
+    - {M: 8, N: 64, K: 64, transA: T}
+    - {M: 8, N: 64, K: 800, transA: T, transB: T}
+    - {M: 8, N: 64, K: 9216, transA: T, transB: T}
+    - {M: 8, N: 7440, K: 4608, transA: T, transB: T}
+    - {M: 8, N: 784, K: 1152, transA: T, transB: T}
+    - {M: 8, N: 784, K: 128, transA: T, transB: T}
+    - {M: 8, N: 784, K: 1600, transA: T, transB: T}
+    - {M: 8, N: 784, K: 1728, transA: T, transB: T}
+    - {M: 8, N: 784, K: 2304, transA: T, transB: T}
+    - {M: 8, N: 784, K: 2400, transA: T, transB: T}
+    - {M: 8, N: 784, K: 256, transA: T, transB: T}
+    - {M: 8, N: 784, K: 400, transA: T, transB: T}
+    - {M: 8, N: 784, K: 4608, transA: T, transB: T}
+    - {M: 8, N: 784, K: 576, transA: T, transB: T}
+    - {M: 8, N: 784, K: 64, transA: T, transB: T}
+    - {M: 8, N: 784, K: 800, transA: T, transB: T}
+    - {M: 8, N: 784, K: 864, transA: T, transB: T}
+    - {M: 8, N: 8192, K: 4608, transA: T, transB: T}
+    - {M: 8, N: 8192, K: 480, transA: T, transB: T}
+    - {M: 8, N: 8976, K: 480, transA: T, transB: T}
+    - {M: 8, N: 8976, K: 512, transA: T, transB: T}
+    - {M: 8, N: 8976, K: 528, transA: T, transB: T}
+    - {M: 8, N: 8976, K: 832, transA: T, transB: T}
+  bert_row_nn_sizes:
+    - {M: 768, N: 1536, K: 3072}
+    - {M: 768, N: 17664, K: 3072}
+    - {M: 768, N: 196608, K: 3072}
+    - {M: 768, N: 24576, K: 3072}
+    - {M: 768, N: 6144, K: 3072}
+    - {M: 768, N: 98304, K: 3072}
+  bert_row_nt_sizes:
+    - {M: 14336, N: 8, K: 4096, transB: T}
+    - {M: 4096, N: 8, K: 14336, transB: T}
+    - {M: 3072, N: 3072, K: 10240, transB: T}
+    - {M: 3072, N: 1536, K: 768, transB: T}
+    - {M: 3072, N: 17664, K: 768, transB: T}
+    - {M: 3072, N: 196608, K: 768, transB: T}
+    - {M: 3072, N: 24576, K: 768, transB: T}
+    - {M: 3072, N: 6144, K: 768, transB: T}
+    - {M: 3072, N: 98304, K: 768, transB: T}
+    - {M: 768, N: 1536, K: 768, transB: T}
+    - {M: 768, N: 17664, K: 768, transB: T}
+    - {M: 768, N: 196608, K: 768, transB: T}
+    - {M: 768, N: 24576, K: 768, transB: T}
+    - {M: 768, N: 6144, K: 768, transB: T}
+    - {M: 768, N: 98304, K: 768, transB: T}
