@@ -35,9 +35,9 @@ inline Floats flush_below(float smallest, Floats values) {
 }
 
 inline Floats decode_f16(Bits bits) {
-  const Bits code = bits & 0x7FFF;
-  const auto special = std::bit_cast<Floats>((code << 13) | 0x7F800000);
-  return with_sign(code >= 0x7C00 ? special : finite_magnitude<10, 15>(code), bits >> 15);
+  using Codes [[clang::ext_vector_type(side)]] = uint16_t;
+  using Halves [[clang::ext_vector_type(side)]] = _Float16;
+  return __builtin_convertvector(std::bit_cast<Halves>(__builtin_convertvector(bits, Codes)), Floats);
 }
 
 // FNUZ has no infinity, and its one NaN stands where -0 would.

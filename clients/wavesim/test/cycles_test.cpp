@@ -32,6 +32,15 @@ TEST(LdsCycles, LanesShareAWordButNotABank) {
   EXPECT_EQ(one_bank.conflict_cycles, 62);
 }
 
+TEST(LdsCycles, EachPhaseConflictsWithItselfAlone) {
+  EXPECT_EQ(cost_of({false, 8}, [](int lane) { return 128 * lane; }).conflict_cycles, 4 * 15);
+  EXPECT_EQ(cost_of({false, 16}, [](int lane) { return 128 * lane; }).conflict_cycles, 8 * 7);
+  // Lanes 0 to 3 and 20 to 23 are read in one phase, so they may differ from the rest for free.
+  const auto first_phase_apart = [](int lane) { return lane / 4 == 0 || lane / 4 == 5 ? 128 : 0; };
+  EXPECT_EQ(cost_of({false, 16}, first_phase_apart).conflict_cycles, 0);
+  EXPECT_EQ(cost_of({true, 16}, first_phase_apart).conflict_cycles, 2);
+}
+
 // Lane 16q + r takes chunk q of row r, and rows have 128 bytes.
 TEST(LdsCycles, WideReadsAndWritesGroupTheLanesDifferently) {
   const auto plain = [](int lane) { return lane % 16 * 128 + lane / 16 * 16; };

@@ -1,8 +1,9 @@
 // Fills the registers as AMD's tables say, and expects the product where they say.
+#include <algorithm>
 #include <bit>
-#include <cstdio>
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 #include <map>
 #include <optional>
 #include <random>
@@ -33,6 +34,12 @@ std::vector<std::string> fields_of(const std::string& line) {
   return fields;
 }
 
+std::vector<int> numbers_in(std::string text) {
+  std::ranges::replace_if(text, [](char letter) { return letter < '0' || letter > '9'; }, ' ');
+  std::istringstream stream(text);
+  return {std::istream_iterator<int>(stream), {}};
+}
+
 std::vector<Cell> read_table(const std::string& path) {
   std::ifstream file(path);
   std::string line;
@@ -42,9 +49,13 @@ std::vector<Cell> read_table(const std::string& path) {
   while (std::getline(file, line)) {
     const std::vector<std::string> fields = fields_of(line);
     for (size_t i = 1; i < fields.size(); ++i) {
-      Cell& cell = cells.emplace_back(Cell{.lane = std::stoi(fields[0])});
-      EXPECT_GE(std::sscanf(header.at(i).c_str(), "v%d.[%*d:%d]", &cell.word, &cell.low_bit), 1) << path;
-      EXPECT_EQ(std::sscanf(fields[i].c_str(), "%*c[%d][%d]", &cell.row, &cell.column), 2) << path;
+      const std::vector<int> field = numbers_in(header.at(i));  // "v1" or "v1.[31:16]"
+      const std::vector<int> element = numbers_in(fields[i]);   // "B[2][3]"
+      cells.push_back({.lane = std::stoi(fields[0]),
+                       .word = field.at(0),
+                       .low_bit = field.size() > 1 ? field.at(2) : 0,
+                       .row = element.at(0),
+                       .column = element.at(1)});
     }
   }
   EXPECT_FALSE(cells.empty()) << path;
@@ -154,7 +165,7 @@ class Layout : public testing::TestWithParam<Instruction> {
 
   const Instruction& instruction_ = GetParam();
   std::string tables_;
-  std::mt19937 random_;
+  std::mt19937_64 random_{std::hash<std::string>{}(instruction_.name)};
   int k_ = 0;
   int a_[side][max_k]{};
   int b_[max_k][side]{};

@@ -11,6 +11,7 @@
 #include "hip/hip_runtime_api.h"
 #include "wavesim/builtins.hpp"
 
+// NOLINTBEGIN(bugprone-reserved-identifier): these are HIP's names
 #define __global__
 #define __device__
 #define __host__
@@ -21,6 +22,7 @@
 WAVESIM_API extern dim3 threadIdx, blockIdx, blockDim, gridDim;
 
 WAVESIM_API void __syncthreads();
+// NOLINTEND(bugprone-reserved-identifier)
 
 // A lane is never interrupted, so a plain update is atomic.
 template <class T>

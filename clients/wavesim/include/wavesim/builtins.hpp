@@ -28,6 +28,7 @@ using BF16x16 = I16x16;
 
 }  // namespace wavesim
 
+// NOLINTBEGIN(bugprone-reserved-identifier): these are clang's names
 // Memory is coherent here, and nothing is scheduled.
 inline void __builtin_amdgcn_fence(int /*order*/, const char* /*scope*/) {}
 inline void __builtin_amdgcn_sched_barrier(int /*mask*/) {}
@@ -38,6 +39,7 @@ WAVESIM_API float __builtin_amdgcn_exp2f(float value);
 WAVESIM_API uint32_t __builtin_amdgcn_perm(uint32_t high, uint32_t low, uint32_t selector);
 WAVESIM_API void __builtin_amdgcn_wave_barrier();
 WAVESIM_API int __builtin_amdgcn_readfirstlane(int value);
+// NOLINTEND(bugprone-reserved-identifier)
 
 // The parameters of each form of matrix instruction.
 #define WAVESIM_MFMA(A, B, D) (wavesim::A a, wavesim::B b, wavesim::D c, int cbsz, int abid, int blgp)
