@@ -77,6 +77,28 @@ LACUNA_DEVICE void store_shared(std::byte* address, const T& value) {
   __builtin_memcpy(__builtin_assume_aligned(address, alignof(T)), &value, sizeof(T));
 }
 
+// The compiler would compute all that depends on the thread's index or on the arguments once, before the outermost loop,
+// and then spill it. It cannot see through these two, so what follows from them stays where it is written.
+LACUNA_DEVICE unsigned fresh_thread_index() {
+  unsigned index = threadIdx.x;
+#ifndef LACUNA_WAVESIM
+  asm volatile("" : "+v"(index));
+#endif
+  return index;
+}
+
+// Of the kernel's only parameter.
+template <class Arguments>
+LACUNA_DEVICE const Arguments& fresh_arguments([[maybe_unused]] const Arguments& arguments) {
+#ifdef __HIP_DEVICE_COMPILE__
+  auto* segment = __builtin_amdgcn_kernarg_segment_ptr();
+  asm volatile("" : "+s"(segment));
+  return *(const Arguments*)segment;  // only this cast changes the address space
+#else
+  return arguments;
+#endif
+}
+
 // Global memory takes a wide access at any address.
 inline constexpr int wide_alignment = 1;
 

@@ -51,6 +51,18 @@ LACUNA_DEVICE uint32_t shared_address(const std::byte* pointer) {
   return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
 }
 
+LACUNA_DEVICE unsigned fresh_thread_index() {
+  unsigned index;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
+  return index;
+}
+
+// Instructions read arguments from constant memory, so they hold no register.
+template <class Arguments>
+LACUNA_DEVICE const Arguments& fresh_arguments(const Arguments& arguments) {
+  return arguments;
+}
+
 inline constexpr int wide_alignment = chunk_bytes;
 
 template <class T>

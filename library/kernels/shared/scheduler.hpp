@@ -62,6 +62,8 @@ class Schedule {
   [[nodiscard]] LACUNA_HOST_DEVICE uint32_t works() const { return works_; }
   [[nodiscard]] LACUNA_HOST_DEVICE int splits() const { return static_cast<int>(splits_.value()); }
 
+  [[nodiscard]] LACUNA_HOST_DEVICE int units_of(uint32_t index) const { return (*this)[index].units; }
+
   [[nodiscard]] LACUNA_HOST_DEVICE Work operator[](uint32_t index) const {
     Work work;
     work.split = splits_.split_off(index);

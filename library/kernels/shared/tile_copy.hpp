@@ -37,13 +37,15 @@ struct Deal {
   static constexpr int rounds = ceil_div(Lines, round_lines);
   static_assert(Threads % across == 0 && (rounds == 1 || Lines % round_lines == 0));
 
-  LACUNA_DEVICE static bool takes_part() { return round_lines <= Lines || first_line() < Lines; }
-  LACUNA_DEVICE static int first_line() { return threadIdx.x / across * Depth; }
-  LACUNA_DEVICE static int first_element() { return threadIdx.x % across * piece_elements; }
+  unsigned thread;
+
+  [[nodiscard]] LACUNA_DEVICE bool takes_part() const { return round_lines <= Lines || first_line() < Lines; }
+  [[nodiscard]] LACUNA_DEVICE int first_line() const { return thread / across * Depth; }
+  [[nodiscard]] LACUNA_DEVICE int first_element() const { return thread % across * piece_elements; }
   // Of a thread's piece, counted from its first line.
   LACUNA_DEVICE static constexpr int line_of(int piece) { return piece / Depth * round_lines + piece % Depth; }
 
-  LACUNA_DEVICE static int elements_in(const Window& window) {
+  [[nodiscard]] LACUNA_DEVICE int elements_in(const Window& window) const {
     const int left = window.elements - first_element();
     return left < 0 ? 0 : (left < piece_elements ? left : piece_elements);
   }
@@ -57,23 +59,23 @@ class Pieces {
   static constexpr int count = Deal::rounds * Deal::depth;
 
   // For a wide source and a tile that exists in full.
-  LACUNA_DEVICE void fetch_whole(const Source& source, const Window& window) {
-    if (!Deal::takes_part()) return;
+  LACUNA_DEVICE void fetch_whole(Deal deal, const Source& source, const Window& window) {
+    if (!deal.takes_part()) return;
     const std::byte* first =
-        window.origin + (Deal::first_line() * source.line_stride + Deal::first_element() * Deal::element_bytes);
+        window.origin + (deal.first_line() * source.line_stride + deal.first_element() * Deal::element_bytes);
     LACUNA_UNROLL
     for (int i = 0; i < count; ++i)
       pieces_[i] = arch::load_global<Piece>(first + Deal::line_of(i) * source.line_stride);
   }
 
-  LACUNA_DEVICE void fetch(const Source& source, const Window& window) {
+  LACUNA_DEVICE void fetch(Deal deal, const Source& source, const Window& window) {
     LACUNA_UNROLL
     for (Piece& piece : pieces_) piece = {};
-    const int lines = window.lines - Deal::first_line();
-    const int elements = Deal::elements_in(window);
+    const int lines = window.lines - deal.first_line();
+    const int elements = deal.elements_in(window);
     if (lines <= 0 || elements == 0) return;
     const std::byte* first =
-        window.origin + (Deal::first_line() * source.line_stride + Deal::first_element() * source.element_stride);
+        window.origin + (deal.first_line() * source.line_stride + deal.first_element() * source.element_stride);
     if (source.wide && elements == Deal::piece_elements) {
       LACUNA_UNROLL
       for (int i = 0; i < count; ++i) {
@@ -87,22 +89,22 @@ class Pieces {
 
   // convert turns a piece into what shared memory holds of it.
   template <class Tile, class Convert>
-  LACUNA_DEVICE void stash(const Tile& tile, Convert convert) const {
-    if (!Deal::takes_part()) return;
+  LACUNA_DEVICE void stash(Deal deal, const Tile& tile, Convert convert) const {
+    if (!deal.takes_part()) return;
     LACUNA_UNROLL
     for (int i = 0; i < count; ++i) {
       const auto piece = convert(pieces_[i]);
-      arch::store_shared(tile.at(Deal::first_line() + Deal::line_of(i), threadIdx.x % Deal::across * sizeof piece),
+      arch::store_shared(tile.at(deal.first_line() + Deal::line_of(i), deal.thread % Deal::across * sizeof piece),
                          piece);
     }
   }
 
   // The source's lines become the tile's columns.
   template <class Tile, class Convert>
-  LACUNA_DEVICE void stash_transposed(const Tile& tile, Convert convert) const {
+  LACUNA_DEVICE void stash_transposed(Deal deal, const Tile& tile, Convert convert) const {
     static_assert(Tile::skew == Deal::piece_elements);
     constexpr int bytes = chunk_bytes / Deal::piece_elements;
-    if (!Deal::takes_part()) return;
+    if (!deal.takes_part()) return;
     LACUNA_UNROLL
     for (int first = 0; first < count; first += Deal::depth) {
       Chunk chunks[Deal::depth];
@@ -115,7 +117,7 @@ class Pieces {
         for (int w = 0; w < Deal::depth * bytes / 4; ++w)
           column.word[w] = column_word<bytes>(chunks + w * 4 / bytes, element);
         arch::store_shared(
-            tile.at(Deal::first_element() + element, (Deal::first_line() + Deal::line_of(first)) * bytes), column);
+            tile.at(deal.first_element() + element, (deal.first_line() + Deal::line_of(first)) * bytes), column);
       }
     }
   }
@@ -161,15 +163,15 @@ class Pieces {
 
 // Starts a copy that passes through no register. The source is wide.
 template <class Copies, class Deal, class Tile>
-LACUNA_DEVICE void copy_async(const Source& source, const Window& window, const Tile& tile) {
-  if (!Deal::takes_part()) return;
-  const int lines = window.lines - Deal::first_line();
-  const int bytes = Deal::elements_in(window) * Deal::element_bytes;
-  const int first_byte = Deal::first_element() * Deal::element_bytes;
-  const std::byte* first = window.origin + (Deal::first_line() * source.line_stride + first_byte);
+LACUNA_DEVICE void copy_async(Deal deal, const Source& source, const Window& window, const Tile& tile) {
+  if (!deal.takes_part()) return;
+  const int lines = window.lines - deal.first_line();
+  const int bytes = deal.elements_in(window) * Deal::element_bytes;
+  const int first_byte = deal.first_element() * Deal::element_bytes;
+  const std::byte* first = window.origin + (deal.first_line() * source.line_stride + first_byte);
   LACUNA_UNROLL
   for (int i = 0; i < Deal::rounds; ++i) {
-    Copies::template start<Deal::piece_bytes>(tile.at(Deal::first_line() + Deal::line_of(i), first_byte),
+    Copies::template start<Deal::piece_bytes>(tile.at(deal.first_line() + Deal::line_of(i), first_byte),
                                               first + Deal::line_of(i) * source.line_stride,
                                               Deal::line_of(i) < lines ? bytes : 0);
   }

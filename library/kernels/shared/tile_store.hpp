@@ -30,34 +30,34 @@ class TileStore {
   static constexpr int slabs_across = Cols / SlabCols;
   static constexpr int slabs = Rows / SlabRows * slabs_across;
 
-  LACUNA_DEVICE TileStore(const Output& output, const TilePlace& place, std::byte* memory, int thread)
-      : output_(output), place_(place), memory_(memory), thread_(thread) {}
+  LACUNA_DEVICE TileStore(const TilePlace& place, std::byte* memory) : place_(place), memory_(memory) {}
 
   // dump(slab, put) calls put(copy, row, col, sum) for this thread's sums in that slab; barrier() joins the threads.
-  template <class Dump, class Barrier>
-  LACUNA_DEVICE void store(Dump dump, Barrier barrier) const {
+  template <class Arguments, class Dump, class Barrier>
+ LACUNA_DEVICE void store(const Arguments& arguments, Dump dump, Barrier barrier) const {
     // With a split K every block leaves its sums in the workspace, and the last to arrive goes round again for them.
     const bool is_split = place_.splits > 1;
     LACUNA_ROLLED
     for (int turn = 0; turn < (is_split ? 2 * slabs : slabs); ++turn) {
       const int slab = turn % slabs;
       const bool is_gathering = turn >= slabs;
-      if (turn == slabs && !arrives_last(barrier)) return;
+      if (turn == slabs && !arrives_last(arch::fresh_arguments(arguments).output, barrier)) return;
       if (!is_gathering) {
         if (turn != 0) barrier();
-        fill(slab, dump);
+        fill(arch::fresh_arguments(arguments).output, slab, dump);
         barrier();
       }
       LACUNA_ROLLED
-      for (int index = thread_; index < runs; index += Threads) {
-        const Spot spot = spot_of(index);
-        const Run run = run_of(slab, spot);
+      for (int index = thread(); index < runs; index += Threads) {
+        const Output& output = arch::fresh_arguments(arguments).output;
+ const Spot spot = spot_of(output, index);
+        const Run run = run_of(output, slab, spot);
         if (run.count <= 0) continue;
-        Sums sums = is_gathering ? gather(slab, index) : read(spot);
+        Sums sums = is_gathering ? gather(output, slab, index) : read(output, spot);
         if (is_split && !is_gathering) {
-          *partial(place_.split, slab, index) = sums;
+          *partial(output, place_.split, slab, index) = sums;
         } else {
-          finish_run<EightBit>(output_, run, sums.sum);
+          finish_run<EightBit>(output, run, sums.sum);
         }
       }
     }
@@ -83,8 +83,10 @@ class TileStore {
     int word;
   };
 
+  LACUNA_DEVICE static int thread() { return arch::fresh_thread_index() % Threads; }
+
   template <class Dump>
-  LACUNA_DEVICE void fill(int slab, Dump dump) const {
+  LACUNA_DEVICE void fill(const Output& output, int slab, Dump dump) const {
     const auto put = [&](int copy, int word, Sum sum) {
       arch::store_shared(memory_ + 4 * (copy * copy_words + word), sum);
     };
@@ -92,7 +94,7 @@ class TileStore {
     LACUNA_UNROLL
     for (int s = 0; s < slabs; ++s) {
       if (s != slab) continue;
-      if (output_.transposed) {
+      if (output.transposed) {
         dump(s, [&](int copy, int row, int col, Sum sum) { put(copy, col * (SlabRows + slab_padding) + row, sum); });
       } else {
         dump(s, [&](int copy, int row, int col, Sum sum) { put(copy, row * (SlabCols + slab_padding) + col, sum); });
@@ -101,20 +103,20 @@ class TileStore {
   }
 
   // Without wide stores the lanes' runs interleave, so that each narrow store of a wave is still contiguous.
-  [[nodiscard]] LACUNA_DEVICE Spot spot_of(unsigned index) const {
-    const int length = output_.transposed ? SlabRows : SlabCols;
-    const int line = output_.transposed ? index / (SlabRows / run_length) : index / (SlabCols / run_length);
+  [[nodiscard]] LACUNA_DEVICE Spot spot_of(const Output& output, unsigned index) const {
+    const int length = output.transposed ? SlabRows : SlabCols;
+    const int line = output.transposed ? index / (SlabRows / run_length) : index / (SlabCols / run_length);
     const int in_line = index - line * (length / run_length);
-    const int first = output_.wide ? in_line * run_length : in_line;
-    return {line, first, output_.wide ? 1 : length / run_length, line * (length + slab_padding) + first};
+    const int first = output.wide ? in_line * run_length : in_line;
+    return {line, first, output.wide ? 1 : length / run_length, line * (length + slab_padding) + first};
   }
 
-  [[nodiscard]] LACUNA_DEVICE Run run_of(int slab, const Spot& spot) const {
+  [[nodiscard]] LACUNA_DEVICE Run run_of(const Output& output, int slab, const Spot& spot) const {
     const int64_t row = place_.row + slab / slabs_across * SlabRows;
     const int64_t col = place_.col + slab % slabs_across * SlabCols;
-    Run run{place_.item, (output_.transposed ? col : row) + spot.line, (output_.transposed ? row : col) + spot.first,
+    Run run{place_.item, (output.transposed ? col : row) + spot.line, (output.transposed ? row : col) + spot.first,
             spot.spacing, run_length};
-    const int64_t left = run.line < output_.lines ? output_.line_length - run.first : 0;
+    const int64_t left = run.line < output.lines ? output.line_length - run.first : 0;
     if (left <= (run_length - 1) * spot.spacing) {
       // The spacing is a power of two.
       run.count = left <= 0 ? 0 : ((static_cast<int>(left) - 1) >> arch::highest_bit(spot.spacing)) + 1;
@@ -122,10 +124,10 @@ class TileStore {
     return run;
   }
 
-  [[nodiscard]] LACUNA_DEVICE Sums read(const Spot& spot) const {
+  [[nodiscard]] LACUNA_DEVICE Sums read(const Output& output, const Spot& spot) const {
     const std::byte* first = memory_ + 4 * spot.word;
     Sums sums = {};
-    if (output_.wide) {
+    if (output.wide) {
       LACUNA_UNROLL
       for (int copy = 0; copy < Copies; ++copy) {
         const auto part = arch::load_shared<Sums>(first + 4 * copy * copy_words);
@@ -146,13 +148,13 @@ class TileStore {
     return sums;
   }
 
-  [[nodiscard]] LACUNA_DEVICE Sums* partial(uint32_t split, int slab, int index) const {
+  [[nodiscard]] LACUNA_DEVICE Sums* partial(const Output& output, uint32_t split, int slab, int index) const {
     const uint32_t share = place_.counter * place_.splits + split;
-    return reinterpret_cast<Sums*>(output_.workspace + counter_bytes) + ((share * slabs + slab) * runs + index);
+    return reinterpret_cast<Sums*>(output.workspace + counter_bytes) + ((share * slabs + slab) * runs + index);
   }
 
   // Always in the order of the splits, whichever block does it, so that the bits repeat.
-  [[nodiscard]] LACUNA_DEVICE Sums gather(int slab, int index) const {
+  [[nodiscard]] LACUNA_DEVICE Sums gather(const Output& output, int slab, int index) const {
     constexpr int in_flight = Rows * Cols <= 32 * Threads ? 4 : 1;
     Sums sums = {};
     LACUNA_ROLLED
@@ -160,7 +162,7 @@ class TileStore {
       Sums parts[in_flight] = {};
       LACUNA_UNROLL
       for (int i = 0; i < in_flight; ++i) {
-        if (first + i < place_.splits) parts[i] = *partial(first + i, slab, index);
+        if (first + i < place_.splits) parts[i] = *partial(output, first + i, slab, index);
       }
       LACUNA_UNROLL
       for (const Sums& part : parts) sums.add(part);
@@ -170,11 +172,11 @@ class TileStore {
 
   // No block waits for another, which may not be running yet. The last one resets the counter for the next launch.
   template <class Barrier>
-  LACUNA_DEVICE bool arrives_last(Barrier barrier) const {
+  LACUNA_DEVICE bool arrives_last(const Output& output, Barrier barrier) const {
     arch::finish_own_stores();
     barrier();
-    if (thread_ == 0) {
-      int* counter = reinterpret_cast<int*>(output_.workspace) + place_.counter;
+    if (thread() == 0) {
+      int* counter = reinterpret_cast<int*>(output.workspace) + place_.counter;
       const int is_last = arch::count_arrival(counter) == place_.splits - 1 ? 1 : 0;
       if (is_last != 0) *counter = 0;
       arch::store_shared(memory_, is_last);
@@ -185,10 +187,8 @@ class TileStore {
     return true;
   }
 
-  const Output& output_;
   TilePlace place_;
   std::byte* memory_;
-  int thread_;
 };
 
 }  // namespace lacuna

@@ -42,16 +42,20 @@ Schedule schedule_of(const StructuredProduct& product, const KernelSpec& spec, i
 
 TiledArguments tiled_arguments(const StructuredProduct& product, const Choice& choice, const LaunchContext& context) {
   const KernelSpec& spec = catalog[choice.kernel];
-  return {schedule_of(product, spec, choice.splits, context.device),
-          product.m,
-          product.n,
-          product.k,
-          source_of(values_of(product.a), product.k),
-          source_of(positions_of(product.a), product.k),
-          spec.b_along_k ? source_of(transposed(product.b), product.k) : source_of(product.b, product.n),
-          product.a.type,
-          product.b.type,
-          output_of(product, context.workspace, arch::wide_alignment)};
+  const Source values = source_of(values_of(product.a), product.k);
+  const Source positions = source_of(positions_of(product.a), product.k);
+  const Source b = spec.b_along_k ? source_of(transposed(product.b), product.k) : source_of(product.b, product.n);
+  return {.schedule = schedule_of(product, spec, choice.splits, context.device),
+          .m = product.m,
+          .n = product.n,
+          .k = product.k,
+          .values = values,
+          .positions = positions,
+          .b = b,
+          .is_wide = values.wide && positions.wide && b.wide,
+          .a_type = product.a.type,
+          .b_type = product.b.type,
+          .output = output_of(product, context.workspace, arch::wide_alignment)};
 }
 
 arch::LaunchOptions launch_options(const KernelSpec& spec, const DeviceTraits& device) {

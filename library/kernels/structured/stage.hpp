@@ -17,6 +17,7 @@ struct TiledArguments {
   Source values;
   Source positions;
   Source b;  // its lines run along K or along N, as the kernel's name says
+  bool is_wide;  // all three are
   lacuna_type a_type;
   lacuna_type b_type;
   Output output;
@@ -118,25 +119,25 @@ LACUNA_DEVICE Chunk widen(const Words<2>& codes, const Minifloat& format) {
 template <class C>
 class HeldStage {
  public:
-  LACUNA_DEVICE void fetch_whole(const TiledArguments& arguments, const Cursor<C>& cursor) {
-    values_.fetch_whole(arguments.values, cursor.values());
-    positions_.fetch_whole(arguments.positions, cursor.positions());
-    b_.fetch_whole(arguments.b, cursor.b());
+  LACUNA_DEVICE void fetch_whole(unsigned thread, const TiledArguments& arguments, const Cursor<C>& cursor) {
+    values_.fetch_whole({thread}, arguments.values, cursor.values());
+    positions_.fetch_whole({thread}, arguments.positions, cursor.positions());
+    b_.fetch_whole({thread}, arguments.b, cursor.b());
   }
 
-  LACUNA_DEVICE void fetch(const TiledArguments& arguments, const Cursor<C>& cursor) {
-    values_.fetch(arguments.values, cursor.values());
-    positions_.fetch(arguments.positions, cursor.positions());
-    b_.fetch(arguments.b, cursor.b());
+  LACUNA_DEVICE void fetch(unsigned thread, const TiledArguments& arguments, const Cursor<C>& cursor) {
+    values_.fetch({thread}, arguments.values, cursor.values());
+    positions_.fetch({thread}, arguments.positions, cursor.positions());
+    b_.fetch({thread}, arguments.b, cursor.b());
   }
 
-  LACUNA_DEVICE void stash(const TiledArguments& arguments, const Stage<C>& stage) const {
-    values_.stash(stage.values, converter(arguments.a_type));
-    positions_.stash(stage.positions, [](const auto& piece) { return piece; });
+  LACUNA_DEVICE void stash(unsigned thread, const TiledArguments& arguments, const Stage<C>& stage) const {
+    values_.stash({thread}, stage.values, converter(arguments.a_type));
+    positions_.stash({thread}, stage.positions, [](const auto& piece) { return piece; });
     if constexpr (C::b_along_k) {
-      b_.stash(stage.b, converter(arguments.b_type));
+      b_.stash({thread}, stage.b, converter(arguments.b_type));
     } else {
-      b_.stash_transposed(stage.b, converter(arguments.b_type));
+      b_.stash_transposed({thread}, stage.b, converter(arguments.b_type));
     }
   }
 
@@ -156,9 +157,9 @@ class HeldStage {
 
 template <class Copies, class C>
 LACUNA_DEVICE void copy_stage(const TiledArguments& arguments, const Cursor<C>& cursor, const Stage<C>& stage) {
-  copy_async<Copies, typename Stage<C>::BDeal>(arguments.b, cursor.b(), stage.b);
-  copy_async<Copies, typename Stage<C>::ValuesDeal>(arguments.values, cursor.values(), stage.values);
-  copy_async<Copies, typename Stage<C>::PositionsDeal>(arguments.positions, cursor.positions(), stage.positions);
+  copy_async<Copies, typename Stage<C>::BDeal>({threadIdx.x}, arguments.b, cursor.b(), stage.b);
+  copy_async<Copies, typename Stage<C>::ValuesDeal>({threadIdx.x}, arguments.values, cursor.values(), stage.values);
+  copy_async<Copies, typename Stage<C>::PositionsDeal>({threadIdx.x}, arguments.positions, cursor.positions(), stage.positions);
 }
 
 }  // namespace lacuna

@@ -9,32 +9,33 @@ namespace lacuna {
 // Shared memory holds one tile of K and registers hold the next, so its loads are in flight during a whole multiply.
 // Blocks are persistent, and fetch their next tile's first stage before this tile's epilogue.
 template <class C>
-LACUNA_DEVICE void multiply_through_registers(const TiledArguments& arguments, std::byte* memory) {
-  const Schedule& schedule = arguments.schedule;
+LACUNA_DEVICE void multiply_through_registers(const TiledArguments& parameter, std::byte* memory) {
+  const auto arguments = [&]() -> const TiledArguments& { return arch::fresh_arguments(parameter); };
   const Stage<C> stage(memory);
-  const bool is_wide = arguments.values.wide && arguments.positions.wide && arguments.b.wide;
   uint32_t index = grouped_by_chiplet<chiplets_of(C::chip)>(blockIdx.x, gridDim.x);
-  Cursor<C> cursor(arguments, schedule[index]);
+  Cursor<C> cursor(arguments(), arguments().schedule[index]);
   HeldStage<C> held;
   arch::wait_for_earlier_kernels();
-  held.fetch(arguments, cursor);
+  held.fetch(threadIdx.x, arguments(), cursor);
 
-  for (; index < schedule.works(); index += gridDim.x) {
+  for (; index < arguments().schedule.works(); index += gridDim.x) {
     WaveTile<C> sums;
-    int tiles = schedule[index].units;
+    int tiles = arguments().schedule.units_of(index);
 
     // The main loop has no edge to mind. The matrix cores stay busy during the stores with what was put off for it.
-    if (int whole = is_wide ? cursor.whole_tiles(tiles) - 1 : 0; whole > 0) {
-      tiles -= whole;
+    if (int whole = arguments().is_wide ? cursor.whole_tiles(tiles) - 1 : 0; whole > 0) {
+      const TiledArguments& sources = arguments();
+      const unsigned thread = arch::fresh_thread_index();
       typename WaveTile<C>::Rest rest;
+      tiles -= whole;
       LACUNA_ROLLED
       do {
-        held.stash(arguments, stage);
-        cursor.advance(arguments);
-        held.fetch_whole(arguments, cursor);
+        held.stash(thread, sources, stage);
+        cursor.advance(sources);
+        held.fetch_whole(thread, sources, cursor);
         sums.finish(rest);
         __syncthreads();
-        rest = sums.begin(stage);
+        rest = sums.begin(thread, stage);
         __syncthreads();
       } while (--whole > 0);
       sums.finish(rest);
@@ -42,21 +43,22 @@ LACUNA_DEVICE void multiply_through_registers(const TiledArguments& arguments, s
 
     LACUNA_ROLLED
     for (; tiles > 0; --tiles) {
-      held.stash(arguments, stage);
+      const TiledArguments& sources = arguments();
+      held.stash(arch::fresh_thread_index(), sources, stage);
       if (tiles > 1) {
-        cursor.advance(arguments);
-      } else if (index + gridDim.x < schedule.works()) {
-        cursor = Cursor<C>(arguments, schedule[index + gridDim.x]);
+        cursor.advance(sources);
+      } else if (index + gridDim.x < sources.schedule.works()) {
+        cursor = Cursor<C>(sources, sources.schedule[index + gridDim.x]);
       } else {
         cursor.finish();
       }
-      held.fetch(arguments, cursor);
+      held.fetch(arch::fresh_thread_index(), sources, cursor);
       __syncthreads();
-      sums.multiply(stage);
+      sums.multiply(arch::fresh_thread_index(), stage);
       __syncthreads();
     }
 
-    sums.store(arguments, schedule[index], memory);
+    sums.store(arguments(), arguments().schedule[index], memory);
     __syncthreads();
   }
 }
@@ -90,7 +92,7 @@ LACUNA_DEVICE void multiply_through_ring(const TiledArguments& arguments, std::b
     Copies::template wait_until_pending<C::stages - 2>();
     __syncthreads();
     start_copy(tile + C::stages - 1);
-    sums.multiply(next(full));
+    sums.multiply(threadIdx.x, next(full));
   }
   __syncthreads();
   sums.store(arguments, work, memory);

@@ -22,20 +22,21 @@ class WaveTile {
     typename Matrix::B b[across - early] = {};
   };
 
-  LACUNA_DEVICE void multiply(const Stage<C>& stage) { finish(begin(stage)); }
+  LACUNA_DEVICE void multiply(unsigned thread, const Stage<C>& stage) { finish(begin(thread, stage)); }
 
   // Reads all that the wave needs of the stage, and multiplies most of it.
-  LACUNA_DEVICE Rest begin(const Stage<C>& stage) {
+  LACUNA_DEVICE Rest begin(unsigned thread, const Stage<C>& stage) {
+ const Seat seat(thread);
     Rest rest;
     LACUNA_UNROLL
     for (int step = 0; step < steps; ++step) {
-      const int k_step = step * C::waves_k + wave_k();
+      const int k_step = step * C::waves_k + seat.k();
       LACUNA_UNROLL
       for (int i = 0; i < down; ++i)
-        rest.a[i] = Matrix::read_a(stage.values, stage.positions, row_of(i), k_step, lane());
+        rest.a[i] = Matrix::read_a(stage.values, stage.positions, seat.row(i), k_step, seat.lane);
       LACUNA_UNROLL
       for (int j = 0; j < across; ++j) {
-        const typename Matrix::B b = read_b(stage, j, k_step);
+        const typename Matrix::B b = read_b(stage, seat, j, k_step);
         if (step + 1 < steps || j < early) {
           multiply_column(rest.a, b, j);
         } else {
@@ -59,34 +60,41 @@ class WaveTile {
     const TilePlace place{work.item,  int64_t{work.tile_row} * C::m, int64_t{work.tile_col} * C::n, work.tile,
                           work.split, arguments.schedule.splits()};
     const auto dump = [&](int slab, auto put) {
+ const Seat seat(arch::fresh_thread_index());
       LACUNA_UNROLL
       for (int i = 0; i < slab_down; ++i) {
         LACUNA_UNROLL
         for (int j = 0; j < across; ++j) {
           LACUNA_UNROLL
           for (int s = 0; s < Matrix::sums; ++s) {
-            put(wave_k(), row_of(i) + Matrix::row_of(lane(), s), col_of(j) + Matrix::col_of(lane(), s),
+            put(seat.k(), seat.row(i) + Matrix::row_of(seat.lane, s), seat.col(j) + Matrix::col_of(seat.lane, s),
                 sums_[slab * slab_down + i][j][s]);
           }
         }
       }
     };
-    Store(arguments.output, place, memory, threadIdx.x).store(dump, [] { __syncthreads(); });
+    Store(place, memory).store(arguments, dump, [] { __syncthreads(); });
   }
 
  private:
-  LACUNA_DEVICE static unsigned lane() { return threadIdx.x % Matrix::lanes; }
-  LACUNA_DEVICE static unsigned wave() { return threadIdx.x / Matrix::lanes; }
-  LACUNA_DEVICE static int wave_k() { return wave() / (C::waves_m * C::waves_n) % C::waves_k; }
-  // The waves' rows interleave, so that every wave has a part in each slab of the epilogue.
-  LACUNA_DEVICE static int row_of(int i) { return (i * C::waves_m + wave() % C::waves_m) * Matrix::rows; }
-  LACUNA_DEVICE static int col_of(int j) { return (wave() / C::waves_m % C::waves_n * across + j) * Matrix::cols; }
+  // Where a thread's part of the tile is.
+  struct Seat {
+    unsigned lane;
+    unsigned wave;
 
-  LACUNA_DEVICE static typename Matrix::B read_b(const Stage<C>& stage, int j, int k_step) {
+    LACUNA_DEVICE explicit Seat(unsigned thread) : lane(thread % Matrix::lanes), wave(thread / Matrix::lanes) {}
+
+    [[nodiscard]] LACUNA_DEVICE int k() const { return wave / (C::waves_m * C::waves_n) % C::waves_k; }
+    // The waves' rows interleave, so that every wave has a part in each slab of the epilogue.
+    [[nodiscard]] LACUNA_DEVICE int row(int i) const { return (i * C::waves_m + wave % C::waves_m) * Matrix::rows; }
+    [[nodiscard]] LACUNA_DEVICE int col(int j) const { return (wave / C::waves_m % C::waves_n * across + j) * Matrix::cols; }
+  };
+
+  LACUNA_DEVICE static typename Matrix::B read_b(const Stage<C>& stage, Seat seat, int j, int k_step) {
     if constexpr (Stage<C>::transposes_on_read) {
-      return Matrix::read_b_transposed(stage.b, col_of(j), k_step, lane());
+      return Matrix::read_b_transposed(stage.b, seat.col(j), k_step, seat.lane);
     } else {
-      return Matrix::read_b(stage.b, col_of(j), k_step, lane());
+      return Matrix::read_b(stage.b, seat.col(j), k_step, seat.lane);
     }
   }
 

@@ -17,8 +17,8 @@ class GroupTile {
 
   // Sum i of a band is in row row_of(i) and column col_of(i).
   [[nodiscard]] LACUNA_DEVICE Sum sum(int band, int i) const { return bits_as<Sum>(sums_[band][i]); }
-  LACUNA_DEVICE static int row_of(int i) { return threadIdx.x / 32 % 4 * 16 + threadIdx.x % 32 / 4 + i / 2 % 2 * 8; }
-  LACUNA_DEVICE static int col_of(int i) { return i / 4 * 8 + threadIdx.x % 4 * 2 + i % 2; }
+  LACUNA_DEVICE static int row_of(unsigned thread, int i) { return thread / 32 % 4 * 16 + thread % 32 / 4 + i / 2 % 2 * 8; }
+  LACUNA_DEVICE static int col_of(unsigned thread, int i) { return i / 4 * 8 + thread % 4 * 2 + i % 2; }
 
   // all_issued() is called as soon as the matrix cores may take other work.
   template <class Callback>
@@ -90,7 +90,7 @@ class GroupTile {
     const unsigned lane = threadIdx.x % 32;
     LACUNA_UNROLL
     for (int band = 0; band < bands; ++band) {
-      const std::byte* row = tile + (first_row_ + 64 * band + row_of(0)) * 16;
+      const std::byte* row = tile + (first_row_ + 64 * band + row_of(threadIdx.x, 0)) * 16;
       if constexpr (C::stored == 2) {
         // Of each four lanes, two serve the first 64 of K and two the second.
         const auto upper = arch::load_shared<Words<2>>(row + lane % 4 / 2 * 8);

@@ -7,20 +7,21 @@ namespace lacuna::hopper {
 
 // Through the epilogue that all kernels share.
 template <class C>
-LACUNA_DEVICE void store_in_full(const Output& output, const GroupTile<C>& sums, const TilePlace& place,
+LACUNA_DEVICE void store_in_full(const Arguments& arguments, const GroupTile<C>& sums, const TilePlace& place,
                                  std::byte* slab, int warpgroup) {
   using Sums = GroupTile<C>;
   constexpr int slab_cols = std::min(C::n, 64);
   using Store = TileStore<typename Sums::Sum, C::stored == 1, 128, Sums::rows, C::n, 64, slab_cols, 1>;
   const auto dump = [&](int index, auto put) {
+ const unsigned thread = arch::fresh_thread_index();
     LACUNA_UNROLL
     for (int i = 0; i < slab_cols / 2; ++i) {
-      put(0, Sums::row_of(i), Sums::col_of(i),
+      put(0, Sums::row_of(thread, i), Sums::col_of(thread, i),
           sums.sum(index / Store::slabs_across, index % Store::slabs_across * slab_cols / 2 + i));
     }
   };
   const auto barrier = [&] { arch::warpgroup_barrier(warpgroup); };
-  Store(output, place, slab, threadIdx.x % 128).store(dump, barrier);
+  Store(place, slab).store(arguments, dump, barrier);
   barrier();
 }
 
@@ -53,7 +54,7 @@ LACUNA_DEVICE void consume(const Arguments& arguments, Ring<C> ring, std::byte* 
     } else {
       const TilePlace place{
           tile.item, row, tile.col, tile.work.tile * C::waves_m + member, tile.work.split, arguments.schedule.splits()};
-      store_in_full(arguments.output, sums, place, slab, warpgroup);
+      store_in_full(arguments, sums, place, slab, warpgroup);
     }
   });
   light.finish();
@@ -81,10 +82,10 @@ void structured_product(const LACUNA_GRID_CONSTANT Arguments arguments) {
     if (arguments.multicast != Multicast::none) arch::cluster_barrier();
 
     if (wave < 4 * Layout<C>::warpgroups) {
-      if constexpr (trades_registers) arch::claim_registers<232>();
+      if constexpr (trades_registers) arch::claim_registers<240>();
       consume<C>(arguments, ring, memory, wave / 4);
     } else {
-      if constexpr (trades_registers) arch::keep_registers<40>();
+      if constexpr (trades_registers) arch::keep_registers<24>();
       if (is_producer && arch::elect_one()) produce<C>(arguments, ring);
     }
   }

@@ -33,6 +33,7 @@ class LightStore {
       factor_[i] = output.alpha;
       bias_[i] = 0;
     }
+    const unsigned thread = arch::fresh_thread_index();
     const int last = static_cast<int>(output.transposed ? output.line_length : output.lines) - 1;
     LACUNA_ROLLED
     for (int s = 0; s < output.steps; ++s) {
@@ -42,7 +43,7 @@ class LightStore {
       // Only one of the two strides is not 0.
       const int64_t stride = step.view.row_stride + step.view.col_stride;
       read_elements(step.view, terms, [&](int i) {
-        return item * step.view.batch_stride + min(row + i / 2 * 64 + GroupTile<C>::row_of(i % 2 * 2), last) * stride;
+        return item * step.view.batch_stride + min(row + i / 2 * 64 + GroupTile<C>::row_of(thread, i % 2 * 2), last) * stride;
       });
       LACUNA_UNROLL
       for (int i = 0; i < rows; ++i) {
@@ -73,6 +74,7 @@ class LightStore {
       return IsF16 ? arch::to_f16_pair(low, high) : arch::to_bf16_pair(low, high);
     };
     const float floor = output.activation == LACUNA_ACTIVATION_RELU ? 0 : -INFINITY;
+    const unsigned thread = arch::fresh_thread_index();
     const uint32_t floors = pack(floor, floor);
     LACUNA_UNROLL
     for (int band = 0; band < GroupTile<C>::bands; ++band) {
@@ -93,7 +95,7 @@ class LightStore {
             words.word[w] = pack(value(i), value(i + 1));
             if constexpr (!IsGelu) words.word[w] = arch::larger_pair<IsF16>(words.word[w], floors);
           }
-          put(box, block, words, output.transposed);
+          put(thread, box, block, words, output.transposed);
         }
         send(arguments, box, item, row + 64 * band, col + first);
       }
@@ -101,9 +103,9 @@ class LightStore {
   }
 
   // A wave's 16 x 16 block.
-  LACUNA_DEVICE static void put(std::byte* box, int block, const Chunk& words, bool transposed) {
-    const unsigned lane = threadIdx.x % 32;
-    const unsigned wave = threadIdx.x / 32 % 4;
+  LACUNA_DEVICE static void put(unsigned thread, std::byte* box, int block, const Chunk& words, bool transposed) {
+    const unsigned lane = thread % 32;
+    const unsigned wave = thread / 32 % 4;
     if (transposed) {
       const SharedTile<box_cols, 128> tile{box};
       arch::store_matrices<true>(
