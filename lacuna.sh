@@ -23,8 +23,8 @@ root=$(dirname "$(realpath "$0")")
 sizes=$root/matrices/spmm.yaml
 host_max_gflop=2
 
-packages=(g++ cmake ninja-build libopenblas-openmp-dev libgtest-dev libgmock-dev libyaml-cpp-dev libcli11-dev libfmt-dev
-  nlohmann-json3-dev)
+packages=(g++ cmake ninja-build libopenblas-openmp-dev libgtest-dev libgmock-dev libyaml-cpp-dev libcli11-dev
+  libfmt-dev)
 wavesim_packages=(clang-22 libclang-rt-22-dev libomp-22-dev llvm-22)
 
 say() { echo "lacuna.sh: $*" >&2; }
@@ -63,7 +63,7 @@ build() {
   install_missing "${packages[@]}"
   say "building the $preset preset"
   cmake -S "$root" --preset "$preset" --log-level=WARNING "${cmake_args[@]}" >&2
-  cmake --build "$build" --parallel "$(nproc)" --target "${1:-all}" >&2
+  cmake --build "$build" --target "${1:-all}" >&2
 }
 
 run_tests() { (cd "$root" && ctest --preset "$preset" "$@"); }
