@@ -1,12 +1,14 @@
-// The rules for one group of four along K. A mask has bit i for element i, and only ever names non-zeros: so a
-// dropped -0 and a kept one both become +0, and pruning gives the bits that compressing and expanding do.
+// The rules for one group of four along K.
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "formats/magnitude.hpp"
 
 namespace lacuna::formats {
+
+using Unsigned128 = __uint128_t;
 
 template <class T>
 struct Group {
@@ -19,79 +21,86 @@ LACUNA_HOST_DEVICE Group<Key<Bits>> keys_of(const Group<Bits>& group, const Enco
            key_of(group.at[3], encoding)}};
 }
 
-LACUNA_HOST_DEVICE uint32_t mask_of(bool first, bool second, bool third, bool fourth) {
-  return (first ? 1U : 0U) | (second ? 2U : 0U) | (third ? 4U : 0U) | (fourth ? 8U : 0U);
-}
-
 template <class K>
-LACUNA_HOST_DEVICE uint32_t non_zeros(const Group<K>& keys) {
-  return mask_of(keys.at[0] != 0, keys.at[1] != 0, keys.at[2] != 0, keys.at[3] != 0);
-}
-
-LACUNA_HOST_DEVICE bool has_more_than_two(uint32_t mask) {
-  constexpr uint32_t crowded = 1U << 0b0111 | 1U << 0b1011 | 1U << 0b1101 | 1U << 0b1110 | 1U << 0b1111;
-  return (crowded >> mask & 1) != 0;
-}
-
-template <class K>
-LACUNA_HOST_DEVICE K median(K a, K b, K c) {
-  return larger(smaller(a, b), smaller(larger(a, b), c));
-}
-
-// An element is kept if it beats two of the other three, and so their median. To beat an earlier one it must be
-// larger, which a zero never is.
-template <class K>
-LACUNA_HOST_DEVICE uint32_t strip_mask(const Group<K>& keys) {
+LACUNA_HOST_DEVICE bool has_more_than_two(const Group<K>& keys) {
   const auto [a, b, c, d] = keys.at;
-  return mask_of(a >= larger<K>(median(b, c, d), 1), b >= larger<K>(median<K>(a + 1, c, d), 1),
-                 c >= median<K>(a + 1, b + 1, d), d > median(a, b, c));
+  return smaller<K>(a, 1) + smaller<K>(b, 1) + smaller<K>(c, 1) + smaller<K>(d, 1) > 2;
 }
-
-template <class Bits>
-LACUNA_HOST_DEVICE Bits kept(const Group<Bits>& group, uint32_t mask, int index) {
-  return (mask >> index & 1) != 0 ? group.at[index] : Bits{};
-}
-
-template <class Bits>
-LACUNA_HOST_DEVICE Group<Bits> pruned(const Group<Bits>& group, uint32_t mask) {
-  return {{kept(group, mask, 0), kept(group, mask, 1), kept(group, mask, 2), kept(group, mask, 3)}};
-}
-
-// Positions must ascend, so a lone non-zero is paired with position 3, or with 2 if it is there itself.
-constexpr uint64_t make_nibble_table() {
-  uint64_t table = 0;
-  for (int mask = 0; mask < 16; ++mask) {
-    int first = 0;
-    while (first < 2 && (mask >> first & 1) == 0) ++first;
-    int second = first + 1;
-    while (second < 3 && (mask >> second & 1) == 0) ++second;
-    table |= static_cast<uint64_t>(first | second << 2) << 4 * mask;
-  }
-  return table;
-}
-
-inline constexpr uint64_t nibble_table = make_nibble_table();
 
 template <class Bits>
 struct Compressed {
   Bits first;
   Bits second;
-  uint32_t nibble;
+  uint32_t nibble;  // the two positions, the first in the low bits
 };
 
+inline constexpr uint32_t empty_nibble = 0xe;
+
+// A key above four bits that break ties and name the position. Minima and maxima of ranks need no branch on a CPU,
+// and none of the few predicate registers on a GPU.
 template <class Bits>
-LACUNA_HOST_DEVICE Compressed<Bits> compressed(const Group<Bits>& group, uint32_t mask) {
-  const uint32_t nibble = nibble_table >> 4 * mask & 15;
-  const Bits one = group.at[1];
-  const Bits first = (mask & 1) != 0 ? group.at[0] : ((mask & 2) != 0 ? one : kept(group, mask, 2));
-  const Bits second = nibble >= 12 ? kept(group, mask, 3) : (nibble >= 8 ? group.at[2] : one);
-  return {first, second, nibble};
+using Rank =
+    std::conditional_t<sizeof(Bits) <= 2, uint32_t, std::conditional_t<sizeof(Bits) == 4, uint64_t, Unsigned128>>;
+inline constexpr uint32_t least_non_zero_rank = 16;
+
+template <class Bits>
+LACUNA_HOST_DEVICE Bits element_of(const Group<Bits>& group, uint32_t position) {
+  const auto [a, b, c, d] = group.at;
+  if constexpr (sizeof(Bits) <= 2) {
+    constexpr int width = 8 * sizeof(Bits);
+    const uint32_t low = a | uint32_t{b} << width;
+    const uint32_t high = c | uint32_t{d} << width;
+    return static_cast<Bits>((low | uint64_t{high} << 2 * width) >> width * position);
+  } else {
+    if (position < 2) return position == 0 ? Bits(a) : Bits(b);
+    return position == 2 ? Bits(c) : Bits(d);
+  }
+}
+
+// Keeps the elements with the two largest keys, the lower index winning a tie. Whatever has a key of 0 is stored as
+// +0, and among those the higher index wins: so an empty group is 0xE, and a lone non-zero is paired with the last
+// zero.
+template <class Bits>
+LACUNA_HOST_DEVICE Compressed<Bits> two_largest(const Group<Bits>& group, const Group<Key<Bits>>& keys) {
+  using R = Rank<Bits>;
+  const R a = R{keys.at[0]} * least_non_zero_rank + 3;
+  const R b = R{keys.at[1]} * least_non_zero_rank + 2;
+  const R c = larger<R>(R{keys.at[2]} * least_non_zero_rank + 1, 4 + 1);
+  const R d = larger<R>(R{keys.at[3]} * least_non_zero_rank, 8);
+  const R winner = larger(larger(a, b), larger(c, d));
+  const R runner_up = larger(smaller(larger(a, b), larger(c, d)), larger(smaller(a, b), smaller(c, d)));
+
+  const uint32_t winner_at = ~static_cast<uint32_t>(winner) & 3;
+  const uint32_t runner_up_at = ~static_cast<uint32_t>(runner_up) & 3;
+  const uint32_t first_at = smaller(winner_at, runner_up_at);
+  const uint32_t second_at = larger(winner_at, runner_up_at);
+  const R first_rank = winner_at < runner_up_at ? winner : runner_up;
+  const R second_rank = first_rank ^ winner ^ runner_up;
+  const Bits first = element_of(group, first_at);
+  const Bits second = element_of(group, second_at);
+  return {.first = first_rank >= least_non_zero_rank ? first : Bits{},
+          .second = second_rank >= least_non_zero_rank ? second : Bits{},
+          .nibble = first_at + 4 * second_at};
 }
 
 template <class Bits>
-LACUNA_HOST_DEVICE Bits expanded(const Compressed<Bits>& group, uint32_t index) {
-  if ((group.nibble & 3) == index) return group.first;
-  return group.nibble >> 2 == index ? group.second : Bits{};
+LACUNA_HOST_DEVICE Bits expanded_at(const Compressed<Bits>& group, uint32_t position) {
+  const Bits otherwise = group.nibble >> 2 == position ? group.second : Bits{};
+  return (group.nibble & 3) == position ? Bits(group.first) : otherwise;
+}
+
+// Pruning is compressing and then this, so the two agree bit for bit.
+template <class Bits>
+LACUNA_HOST_DEVICE Group<Bits> expanded(const Compressed<Bits>& group) {
+  if constexpr (sizeof(Bits) <= 2) {
+    constexpr int width = 8 * sizeof(Bits);
+    const uint64_t all = uint64_t{group.first} << width * (group.nibble & 3) | uint64_t{group.second}
+                                                                                   << width * (group.nibble >> 2);
+    return {{static_cast<Bits>(all), static_cast<Bits>(all >> width), static_cast<Bits>(all >> 2 * width),
+             static_cast<Bits>(all >> 3 * width)}};
+  } else {
+    return {{expanded_at(group, 0), expanded_at(group, 1), expanded_at(group, 2), expanded_at(group, 3)}};
+  }
 }
 
 }  // namespace lacuna::formats

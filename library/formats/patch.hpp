@@ -56,7 +56,7 @@ LACUNA_HOST_DEVICE uint32_t crowded_rows(const Tile<Bits>& tile, const Encoding&
   uint32_t crowded = 0;
   LACUNA_UNROLL_ANYWHERE
   for (int row = 0; row < 4; ++row) {
-    if (has_more_than_two(non_zeros(keys_of(tile.at[row], encoding)))) crowded |= 1U << row;
+    if (has_more_than_two(keys_of(tile.at[row], encoding))) crowded |= 1U << row;
   }
   return crowded;
 }
@@ -99,25 +99,25 @@ LACUNA_HOST_DEVICE Tile<Bits> expand_tile(const Structured& arrays, const Window
     const Place place{window.place.item, window.place.row + row, window.place.col};
     const Bits* values = values_at<Bits>(arrays, place);
     const Compressed<Bits> group{values[0], values[1], *positions_at(arrays, place) >> (place.col & 4) & 15U};
-    tile.at[row] = {{expanded(group, 0), expanded(group, 1), expanded(group, 2), expanded(group, 3)}};
+    tile.at[row] = expanded(group);
   }
   return tile;
 }
 
 // The first tile of a patch leaves an empty group in each high nibble, which the second one, if there is one, replaces.
 template <class Bits>
-LACUNA_HOST_DEVICE void compress_tile(const Structured arrays, const Window& window, const Tile<Bits>& tile,
-                                      const Group<uint32_t>& masks) {
+LACUNA_HOST_DEVICE void store_compressed(const Structured arrays, const Window& window,
+                                         const Group<Compressed<Bits>>& groups) {
   LACUNA_UNROLL_ANYWHERE
   for (int row = 0; row < 4; ++row) {
     if (row >= window.rows) continue;
     const Place place{window.place.item, window.place.row + row, window.place.col};
-    const Compressed<Bits> group = compressed(tile.at[row], masks.at[row]);
+    const Compressed<Bits> group = groups.at[row];
     Bits* values = values_at<Bits>(arrays, place);
     values[0] = group.first;
     values[1] = group.second;
     uint8_t& byte = *positions_at(arrays, place);
-    byte = (place.col & 4) == 0 ? group.nibble | (nibble_table & 15) << 4 : (byte & 15) | group.nibble << 4;
+    byte = (place.col & 4) == 0 ? group.nibble | empty_nibble << 4 : (byte & 15) | group.nibble << 4;
   }
 }
 
@@ -150,13 +150,13 @@ LACUNA_HOST_DEVICE uint32_t run_on_tile(const FormatJob& job, const Window& wind
       job.task == FormatTask::expand ? expand_tile<Bits>(job.arrays, window) : load_tile<Bits>(job.dense, window);
   if (job.task == FormatTask::check) return crowded_rows(tile, encoding);
   if (job.task == FormatTask::prune || job.task == FormatTask::compress) {
-    const Group<uint32_t> masks = masks_of(tile, job.by_tiles, encoding);
+    const Group<Compressed<Bits>> groups = compress_tile(tile, job.by_tiles, encoding);
     if (job.task == FormatTask::compress) {
-      compress_tile(job.arrays, window, tile, masks);
+      store_compressed(job.arrays, window, groups);
       return 0;
     }
     LACUNA_UNROLL_ANYWHERE
-    for (int row = 0; row < 4; ++row) tile.at[row] = pruned(tile.at[row], masks.at[row]);
+    for (int row = 0; row < 4; ++row) tile.at[row] = expanded(groups.at[row]);
   } else if constexpr (sizeof(Bits) == 1) {
     const uint32_t infinite = job.task == FormatTask::expand ? 0 : run_fp8_task(job.task, tile, encoding);
     if (job.task == FormatTask::find_infinity) return infinite;

@@ -25,32 +25,18 @@ LACUNA_HOST_DEVICE int exponent_of(K key, const Encoding& encoding) {
 template <class Bits>
 LACUNA_HOST_DEVICE Weight finite_weight(Key<Bits> key, int top_exponent, const Encoding& encoding) {
   const int exponent = exponent_of(key, encoding);
-  const Weight significand = key - (static_cast<Key<Bits>>(exponent - 1) << encoding.mantissa_bits);
-  const int shift = exponent - top_exponent + (finite_weight_bits - 1 - encoding.mantissa_bits);
+  const Key<Bits> unit = Key<Bits>{1} << encoding.mantissa_bits;
+  const Weight significand = smaller<Key<Bits>>(key, (key & (unit - 1)) | unit);  // subnormals have no leading 1
+  const int shift = exponent + (pattern_bits + finite_weight_bits - 1 - encoding.mantissa_bits - top_exponent);
   // A short significand may stay whole however far below the top it lies: it is negligible either way.
-  if (sizeof(Bits) <= 2 || shift >= 0) return significand << (larger(shift, 0) + pattern_bits);
-  return larger<Weight>(significand >> smaller(-shift, 63), key != 0 ? 1 : 0) << pattern_bits;
+  if (sizeof(Bits) <= 2 || shift >= pattern_bits) return significand << larger(shift, +pattern_bits);
+  return larger<Weight>(significand >> smaller(pattern_bits - shift, 63), key != 0 ? 1 : 0) << pattern_bits;
 }
 
 // Bringing an element into a pattern drives out two at most, so one that outweighs any two is always kept.
 template <class K>
 LACUNA_HOST_DEVICE Weight unbounded_weight(K key, const Encoding& encoding) {
   return Weight{key == static_cast<K>(encoding.largest + 1) ? 4U : 16U} << (finite_weight_bits + pattern_bits);
-}
-
-template <class Bits, bool Finite>
-LACUNA_HOST_DEVICE Tile<Weight> weights_of(const Tile<Key<Bits>>& keys, Key<Bits> top, const Encoding& encoding) {
-  const auto largest = static_cast<Key<Bits>>(encoding.largest);
-  const int top_exponent = exponent_of(top, encoding);
-  Tile<Weight> weights;
-  LACUNA_UNROLL_ANYWHERE
-  for (int i = 0; i < 16; ++i) {
-    const Key<Bits> key = keys.at[i / 4].at[i % 4];
-    const Weight weight =
-        Finite || key <= largest ? finite_weight<Bits>(key, top_exponent, encoding) : unbounded_weight(key, encoding);
-    weights.at[i / 4].at[i % 4] = weight | 1U << i;
-  }
-  return weights;
 }
 
 template <class K>
@@ -64,6 +50,28 @@ LACUNA_HOST_DEVICE K largest_key_up_to(const Tile<K>& keys, K limit) {
   return top;
 }
 
+template <class Bits>
+LACUNA_HOST_DEVICE Tile<Weight> weights_of(const Tile<Key<Bits>>& keys, const Encoding& encoding) {
+  const auto largest = static_cast<Key<Bits>>(encoding.largest);
+  Key<Bits> top = largest_key_up_to(keys, ~Key<Bits>{0});
+  const bool all_finite = top <= largest;
+  if (!all_finite) top = largest_key_up_to(keys, largest);
+  const int top_exponent = exponent_of(top, encoding);
+  Tile<Weight> weights;
+  LACUNA_UNROLL_ANYWHERE
+  for (int i = 0; i < 16; ++i) {
+    const Key<Bits> key = smaller(keys.at[i / 4].at[i % 4], top);
+    weights.at[i / 4].at[i % 4] = finite_weight<Bits>(key, top_exponent, encoding) | 1U << i;
+  }
+  if (all_finite) return weights;
+  LACUNA_UNROLL_ANYWHERE
+  for (int i = 0; i < 16; ++i) {
+    const Key<Bits> key = keys.at[i / 4].at[i % 4];
+    if (key > largest) weights.at[i / 4].at[i % 4] = unbounded_weight(key, encoding) | 1U << i;
+  }
+  return weights;
+}
+
 // The better way to give one of the columns i and j to each of two rows.
 LACUNA_HOST_DEVICE Weight shared_out(const Group<Weight>& upper, const Group<Weight>& lower, int i, int j) {
   return larger(upper.at[i] + lower.at[j], upper.at[j] + lower.at[i]);
@@ -75,6 +83,7 @@ LACUNA_HOST_DEVICE Group<Weight> summed(const Group<Weight>& a, const Group<Weig
 
 // A column is either whole, with both its elements in one half of the tile, or split between the halves. Columns of a
 // kind come in pairs, so it is enough to try each kind for both pairs in the three pairings of the columns.
+// The result has bit 4 * row + column for each element that stays.
 LACUNA_HOST_DEVICE uint32_t heaviest_pattern(const Tile<Weight>& weights) {
   const auto& [row0, row1, row2, row3] = weights.at;
   const Group<Weight> top = summed(row0, row1);
@@ -102,28 +111,19 @@ LACUNA_HOST_DEVICE uint32_t heaviest_pattern(const Tile<Weight>& weights) {
   return larger(best, all_split_top + all_split_bottom) & ((1U << pattern_bits) - 1);
 }
 
-// The masks of the four rows, the first in the lowest four bits.
+// Prunes a tile by either rule, and compresses its rows.
 template <class Bits>
-LACUNA_HOST_DEVICE uint32_t tile_masks(const Tile<Key<Bits>>& keys, const Encoding& encoding) {
-  const auto largest = static_cast<Key<Bits>>(encoding.largest);
-  const Key<Bits> top = largest_key_up_to(keys, ~Key<Bits>{0});
-  const Tile<Weight> weights = top <= largest
-                                   ? weights_of<Bits, true>(keys, top, encoding)
-                                   : weights_of<Bits, false>(keys, largest_key_up_to(keys, largest), encoding);
-  return heaviest_pattern(weights) & (non_zeros(keys.at[0]) | non_zeros(keys.at[1]) << 4 | non_zeros(keys.at[2]) << 8 |
-                                      non_zeros(keys.at[3]) << 12);
-}
-
-// Which elements of a tile either rule keeps.
-template <class Bits>
-LACUNA_HOST_DEVICE Group<uint32_t> masks_of(const Tile<Bits>& tile, bool by_tiles, const Encoding& encoding) {
-  const Tile<Key<Bits>> keys = {{keys_of(tile.at[0], encoding), keys_of(tile.at[1], encoding),
-                                 keys_of(tile.at[2], encoding), keys_of(tile.at[3], encoding)}};
-  if (!by_tiles) {
-    return {{strip_mask(keys.at[0]), strip_mask(keys.at[1]), strip_mask(keys.at[2]), strip_mask(keys.at[3])}};
+LACUNA_HOST_DEVICE Group<Compressed<Bits>> compress_tile(const Tile<Bits>& tile, bool by_tiles,
+                                                         const Encoding& encoding) {
+  Tile<Key<Bits>> keys = {{keys_of(tile.at[0], encoding), keys_of(tile.at[1], encoding), keys_of(tile.at[2], encoding),
+                           keys_of(tile.at[3], encoding)}};
+  if (by_tiles) {
+    const uint32_t pattern = heaviest_pattern(weights_of<Bits>(keys, encoding));
+    LACUNA_UNROLL_ANYWHERE
+    for (int i = 0; i < 16; ++i) keys.at[i / 4].at[i % 4] *= pattern >> i & 1;
   }
-  const uint32_t masks = tile_masks<Bits>(keys, encoding);
-  return {{masks & 15, masks >> 4 & 15, masks >> 8 & 15, masks >> 12}};
+  return {{two_largest(tile.at[0], keys.at[0]), two_largest(tile.at[1], keys.at[1]),
+           two_largest(tile.at[2], keys.at[2]), two_largest(tile.at[3], keys.at[3])}};
 }
 
 }  // namespace lacuna::formats

@@ -31,8 +31,6 @@ LACUNA_DEVICE Place place_of(const Arguments& arguments, uint64_t patch) {
           (downwards ? outer : inner) * patch_cols};
 }
 
-}  // namespace
-
 template <class Bits>
 LACUNA_KERNEL(threads, 1, 64)
 void format_general(const LACUNA_GRID_CONSTANT Arguments arguments) {
@@ -49,6 +47,7 @@ void format_general(const LACUNA_GRID_CONSTANT Arguments arguments) {
   }
 }
 
+}  // namespace
 }  // namespace lacuna::formats
 
 namespace lacuna {

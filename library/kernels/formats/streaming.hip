@@ -2,6 +2,7 @@
 // accesses before it uses any, with neighbouring lanes along the dense matrix's contiguous axis.
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "arch/device.hpp"
 #include "formats/patch.hpp"
@@ -35,6 +36,15 @@ struct Run {
   [[nodiscard]] LACUNA_DEVICE Bits get(int i) const {
     return words.word[i / per_word] >> 32 / per_word * (i % per_word);
   }
+  LACUNA_DEVICE void load(const Bits* from) {
+    words = arch::load_global<decltype(words)>(reinterpret_cast<const std::byte*>(from));
+  }
+  LACUNA_DEVICE void store(Bits* to) const {
+    // As one integer, because nvcc would store these words one by one.
+    using Whole =
+        std::conditional_t<sizeof words == 4, uint32_t, std::conditional_t<sizeof words == 8, uint64_t, Unsigned128>>;
+    arch::store_global(reinterpret_cast<std::byte*>(to), bits_as<Whole>(words));
+  }
   // The place must still hold zero.
   LACUNA_DEVICE void put(int i, Bits bits) {
     words.word[i / per_word] |= uint32_t{bits} << 32 / per_word * (i % per_word);
@@ -48,19 +58,18 @@ struct Patch {
   using Line = Run<Bits, ColumnMajor ? patch_rows : patch_cols>;
   Line line[lines];
 
-  static LACUNA_DEVICE Line* line_at(const View& view, const Place& place, int index) {
-    return reinterpret_cast<Line*>(element_at<Bits>(view, place) +
-                                   index * (ColumnMajor ? view.col_stride : view.row_stride));
+  static LACUNA_DEVICE Bits* line_at(const View& view, const Place& place, int index) {
+    return element_at<Bits>(view, place) + index * (ColumnMajor ? view.col_stride : view.row_stride);
   }
 
   LACUNA_DEVICE void load(const View& view, const Place& place) {
     LACUNA_UNROLL
-    for (int i = 0; i < lines; ++i) line[i] = *line_at(view, place, i);
+    for (int i = 0; i < lines; ++i) line[i].load(line_at(view, place, i));
   }
 
   LACUNA_DEVICE void store(const View& view, const Place& place) const {
     LACUNA_UNROLL
-    for (int i = 0; i < lines; ++i) *line_at(view, place, i) = line[i];
+    for (int i = 0; i < lines; ++i) line[i].store(line_at(view, place, i));
   }
 
   [[nodiscard]] LACUNA_DEVICE Tile<Bits> tile(int half) const {
@@ -86,6 +95,10 @@ struct CompressedPatch {
   Run<Bits, 4> values[patch_rows];
   uint32_t positions;  // a byte for each row
 
+  [[nodiscard]] LACUNA_DEVICE Compressed<Bits> get(int row, int half) const {
+    return {values[row].get(2 * half), values[row].get(2 * half + 1), positions >> (8 * row + 4 * half) & 15};
+  }
+
   LACUNA_DEVICE void put(int row, int half, const Compressed<Bits>& group) {
     values[row].put(2 * half, group.first);
     values[row].put(2 * half + 1, group.second);
@@ -97,7 +110,7 @@ struct CompressedPatch {
     uint8_t* first_byte = positions_at(arrays, place);
     LACUNA_UNROLL
     for (int row = 0; row < patch_rows; ++row) {
-      *reinterpret_cast<Run<Bits, 4>*>(first_value + row * arrays.values_row_stride) = values[row];
+      values[row].store(first_value + row * arrays.values_row_stride);
       first_byte[row * arrays.positions_row_stride] = positions >> 8 * row;
     }
   }
@@ -149,10 +162,28 @@ LACUNA_DEVICE void check_patch(const Patch<Bits, ColumnMajor>& patch, Place plac
   atomicMin(reinterpret_cast<unsigned long long*>(job.first_bad), static_cast<unsigned long long>(first));
 }
 
-}  // namespace
+template <bool ByTiles, class Bits, bool ColumnMajor>
+LACUNA_DEVICE CompressedPatch<Bits> compress_patch(const Patch<Bits, ColumnMajor>& patch, const Encoding& encoding) {
+  CompressedPatch<Bits> result{};
+  LACUNA_UNROLL
+  for (int half = 0; half < 2; ++half) {
+    const Group<Compressed<Bits>> groups = compress_tile(patch.tile(half), ByTiles, encoding);
+    LACUNA_UNROLL
+    for (int row = 0; row < 4; ++row) result.put(row, half, groups.at[row]);
+  }
+  return result;
+}
+
+template <bool ColumnMajor, class Bits>
+LACUNA_DEVICE Patch<Bits, ColumnMajor> expand_patch(const CompressedPatch<Bits>& patch) {
+  Patch<Bits, ColumnMajor> result{};
+  LACUNA_UNROLL
+  for (int i = 0; i < 8; ++i) result.put(i % 4, i / 4, expanded(patch.get(i % 4, i / 4)));
+  return result;
+}
 
 template <class Bits, bool ColumnMajor, bool ByTiles>
-LACUNA_KERNEL(threads, 2, 64)
+LACUNA_KERNEL(threads, ByTiles ? 2 : 4, 64)
 void format_streaming(const LACUNA_GRID_CONSTANT Arguments arguments) {
   const FormatJob& job = arguments.job;
   if (is_cancelled(job)) return;
@@ -161,28 +192,17 @@ void format_streaming(const LACUNA_GRID_CONSTANT Arguments arguments) {
   if (is_inside(place, job.extents)) patch.load(job.dense, place);
   if (!ByTiles && job.task == FormatTask::check) return check_patch(patch, place, arguments);
 
-  const Tile<Bits> tiles[] = {patch.tile(0), patch.tile(1)};
-  const Group<uint32_t> masks[] = {masks_of(tiles[0], ByTiles, arguments.encoding),
-                                   masks_of(tiles[1], ByTiles, arguments.encoding)};
+  CompressedPatch<Bits> result = compress_patch<ByTiles>(patch, arguments.encoding);
   if (job.task == FormatTask::prune) {
-    patch = {};
-    LACUNA_UNROLL
-    for (int i = 0; i < 8; ++i) patch.put(i % 4, i / 4, pruned(tiles[i / 4].at[i % 4], masks[i / 4].at[i % 4]));
-    if (is_inside(place, job.extents)) patch.store(job.pruned, place);
+    if (is_inside(place, job.extents)) expand_patch<ColumnMajor>(result).store(job.pruned, place);
     return;
   }
-
-  CompressedPatch<Bits> result{};
-  LACUNA_UNROLL
-  for (int i = 0; i < 8; ++i) result.put(i % 4, i / 4, compressed(tiles[i / 4].at[i % 4], masks[i / 4].at[i % 4]));
   if constexpr (ColumnMajor) {
     result = exchanged(result);
     place = place_of_thread<true>(arguments, false);
   }
   if (is_inside(place, job.extents)) result.store(job.arrays, place);
 }
-
-namespace {
 
 bool starts_runs(const void* data, int64_t line_stride, int64_t batch_stride, int64_t run, lacuna_type type) {
   return reinterpret_cast<uintptr_t>(data) % (run * size_of(type)) == 0 && line_stride % run == 0 &&
