@@ -88,15 +88,20 @@ class Multiplication {
   Multiplication(Device& device, SPARSE(LtHandle_t) * handle, const PeerProduct& product, Algorithm algorithm)
       : device_(&device), handle_(handle), product_(&product), stream_(stream_of<gpu::Stream>(device)) {
     describe(product.copies.front());
+    if (algorithm == Algorithm::searched) let_search_recompress();
     selection_.initialised_by(
         SPARSE(LtMatmulAlgSelectionInit)(handle_, selection_.get(), &matmul_, SPARSE_CONSTANT(LT_MATMUL_ALG_DEFAULT)),
         "AlgSelectionInit");
-    adopt(standard_plan_);
+    plan_.initialised_by(SPARSE(LtMatmulPlanInit)(handle_, plan_.get(), &matmul_, selection_.get()), "MatmulPlanInit");
+    compress();
+    reserve_workspace();
     if (algorithm == Algorithm::searched) {
-      // The search leaves its winner in the selection. That may need another workspace, and A is compressed afresh.
       check(call(SPARSE(LtMatmulSearch), 0), "MatmulSearch");
-      adopt(searched_plan_);
+      require_success(lacuna_synchronize(device.handle()));
+      reserve_workspace();
     }
+    // Only now, since the search may have rewritten the first.
+    for (size_t copy = 1; copy < product.copies.size(); ++copy) device.copy(compressed(copy), compressed(0), pitch_);
   }
 
   void launch(size_t copy) { check(call(SPARSE(LtMatmul), copy), "Matmul"); }
@@ -138,28 +143,36 @@ class Multiplication {
            "setting the batch stride");
   }
 
-  // Plans for the current selection, with a workspace and a compressed A for each copy.
-  void adopt(Plan& plan) {
-    plan.initialised_by(SPARSE(LtMatmulPlanInit)(handle_, plan.get(), &matmul_, selection_.get()), "MatmulPlanInit");
-    plan_ = plan.get();
+  // Given the dense A, cuSPARSELt's search also tries kernels that want it compressed in another way.
+  void let_search_recompress() {
+#ifdef LACUNA_BACKEND_NVIDIA
+    const void* const dense = product_->copies.front().a.data;
+    check(cusparseLtMatmulDescSetAttribute(handle_, &matmul_, CUSPARSELT_MATMUL_SPARSE_MAT_POINTER,
+                                           static_cast<const void*>(&dense), sizeof dense),
+          "naming the dense A");
+#endif
+  }
 
-    size_t needed = 0;
-    check(SPARSE(LtMatmulGetWorkspace)(handle_, plan_, &needed), "MatmulGetWorkspace");
-    workspace_ = device_->allocate(std::max(static_cast<int64_t>(needed), workspace_bytes));
-
+  void compress() {
     size_t compressed_bytes = 0;
     size_t scratch_bytes = 0;
-    check(SPARSE(LtSpMMACompressedSize)(handle_, plan_, &compressed_bytes, &scratch_bytes), "SpMMACompressedSize");
-    pitch_ = (compressed_bytes + 255) / 256 * 256;
-    compressed_ = device_->allocate(static_cast<int64_t>(pitch_ * product_->copies.size()));
-    const Buffer scratch = device_->allocate(static_cast<int64_t>(scratch_bytes) + 1);
-    check(
-        SPARSE(LtSpMMACompress)(handle_, plan_, product_->copies.front().a.data, compressed(0), scratch.get(), stream_),
-        "SpMMACompress");
+    check(SPARSE(LtSpMMACompressedSize)(handle_, plan_.get(), &compressed_bytes, &scratch_bytes),
+          "SpMMACompressedSize");
+    pitch_ = static_cast<int64_t>((compressed_bytes + 1023) / 1024 * 1024);
+    compressed_ = device_->allocate(pitch_ * std::ssize(product_->copies));
+    scratch_ = device_->allocate(static_cast<int64_t>(scratch_bytes));
+    check(SPARSE(LtSpMMACompress)(handle_, plan_.get(), product_->copies.front().a.data, compressed(0), scratch_.get(),
+                                  stream_),
+          "SpMMACompress");
     require_success(lacuna_synchronize(device_->handle()));
-    for (size_t copy = 1; copy < product_->copies.size(); ++copy) {
-      device_->copy(compressed(copy), compressed(0), static_cast<int64_t>(compressed_bytes));
-    }
+  }
+
+  // Never little, since the search tries kernels that need more than the plan's.
+  void reserve_workspace() {
+    size_t needed = 0;
+    check(SPARSE(LtMatmulGetWorkspace)(handle_, plan_.get(), &needed), "MatmulGetWorkspace");
+    workspace_.reset();
+    workspace_ = device_->allocate(std::max(static_cast<int64_t>(needed), workspace_bytes));
   }
 
   [[nodiscard]] std::byte* compressed(size_t copy) const { return compressed_.get() + (copy * pitch_); }
@@ -169,7 +182,7 @@ class Multiplication {
   Status call(Function function, size_t copy) {
     const PeerOperands& operands = product_->copies[copy];
     const float beta = 0;
-    return function(handle_, plan_, &product_->alpha, compressed(copy), operands.b.data, &beta, operands.d.data,
+    return function(handle_, plan_.get(), &product_->alpha, compressed(copy), operands.b.data, &beta, operands.d.data,
                     operands.d.data, workspace_.get(), &stream_, 1);
   }
 
@@ -178,16 +191,15 @@ class Multiplication {
   Descriptor d_;
   alignas(64) SPARSE(LtMatmulDescriptor_t) matmul_{};
   Selection selection_;
-  Plan standard_plan_;
-  Plan searched_plan_;
-  SPARSE(LtMatmulPlan_t) * plan_ = nullptr;
+  Plan plan_;
   Device* device_;
   SPARSE(LtHandle_t) * handle_;
   const PeerProduct* product_;
   gpu::Stream stream_;
   Buffer workspace_;
   Buffer compressed_;
-  size_t pitch_ = 0;
+  Buffer scratch_;
+  int64_t pitch_ = 0;
 };
 
 class SparseLt final : public Peer {
