@@ -5,3 +5,7 @@ add_executable(wavesim-test
 target_compile_definitions(wavesim-test PRIVATE LACUNA_TEST_DATA="${LACUNA_TEST_DATA}")
 target_link_libraries(wavesim-test PRIVATE wavesim lacuna_warnings GTest::gtest_main)
 add_test(NAME wavesim-test COMMAND wavesim-test)
+
+add_executable(wavesim-library-test library_test.cpp)
+target_link_libraries(wavesim-library-test PRIVATE lacuna::lacuna wavesim lacuna_warnings GTest::gtest)
+add_test(NAME wavesim-library-test COMMAND wavesim-library-test)
