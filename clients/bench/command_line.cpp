@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <utility>
@@ -6,6 +7,7 @@
 #include "bench/options.hpp"
 #include "common/device.hpp"
 #include "common/numbers.hpp"
+#include "common/sizes/size_file.hpp"
 
 namespace lacuna::clients::bench {
 namespace {
@@ -40,8 +42,9 @@ void add_case_options(CLI::App& app, Options& options) {
   const Choices<bool> transpositions{{"N", false}, {"T", true}};
   add_choice(app, "--format", options.format, Choices<Format>{{"2:4", Format::structured}, {"dense", Format::dense}},
              "The format of A");
-  add_choice(app, "--type", options.type, types, "The type of A and B");
-  add_choice(app, "--out-type", options.out_type, types, "The type of D; by default i32 from i8 and f16 from FP8");
+  add_choice(app, "--type", options.type, types, "The type of A and B")->transform(without_f8_prefix);
+  add_choice(app, "--out-type", options.out_type, types, "The type of D (by default i32 from i8, and f16 from FP8)")
+      ->transform(without_f8_prefix);
   add_choice(app, "--transposeA", options.trans_a, transpositions, "In place of each row's own");
   add_choice(app, "--transposeB", options.trans_b, transpositions, "In place of each row's own");
   app.add_flag("--bias", options.bias, "Fuse a bias for each row of D");

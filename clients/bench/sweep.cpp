@@ -75,7 +75,6 @@ Sweep empty_sweep(const Device& device, Timer& timer, const Peers& peers, const 
 
 ExitStatus run_sweep(Device& device, Timer& timer, const Selection& selection, const Options& options) {
   require_kernels(device, options);
-  if (options.tune() && device.is_host()) throw BadUsage("--tune needs a GPU: the host has no kernels to choose among");
   const Peers peers = options.peers ? make_peers(device) : Peers{};
   if (options.peers && peers.empty()) fmt::print(stderr, "lacuna-bench: this build has no peer for the device\n");
 
@@ -87,6 +86,7 @@ ExitStatus run_sweep(Device& device, Timer& timer, const Selection& selection, c
   OutputFile chart(options.chart_path);
   csv.write(results_header(sweep));
   candidates.write(candidates_header());
+  if (options.tune()) require_success(lacuna_load_tuning(device.handle(), nullptr));  // or old choices would stay
   save_tuning(device, options);
   print_opening(sweep);
 

@@ -52,19 +52,20 @@ Tuning tune(const std::vector<lacuna_kernel>& candidates, double favourite_us, s
   if (fastest == &favourite) return tuning;
 
   // The least of many noisy times is too low, so the gain comes from fresh ones.
-  tuning.winner = trial_of(favourite, {});
-  const Trial challenger = trial_of(*fastest, {});
-  if (challenger.measured.status != Status::ok) {
-    tuning.candidates.push_back(challenger);
-    return tuning;
-  }
-  const bool favourite_is_right = tuning.winner.measured.status == Status::ok;
-  const double gain =
-      favourite_is_right ? tuning.winner.measured.us.value_or(0) / challenger.measured.us.value_or(1) : 1;
-  if (gain >= least_gain || !favourite_is_right) {
-    tuning.winner = challenger;
+  const auto timed_again = [&](const lacuna_kernel& kernel) {
+    Trial trial = trial_of(kernel, {});
+    if (trial.measured.status != Status::ok) tuning.candidates.push_back(trial);
+    return trial;
+  };
+  tuning.winner = timed_again(favourite);
+  const Trial challenger = timed_again(*fastest);
+  if (challenger.measured.status != Status::ok) return tuning;
+  if (tuning.winner.measured.status == Status::ok) {
+    const double gain = tuning.winner.measured.us.value_or(0) / challenger.measured.us.value_or(1);
+    if (gain < least_gain) return tuning;
     tuning.gain = gain;
   }
+  tuning.winner = challenger;
   return tuning;
 }
 

@@ -21,7 +21,7 @@ struct Draft {
 };
 
 lacuna_type type_of(const Document& document, const Entry& entry) {
-  if (const auto type = type_named(document.word(entry))) return *type;
+  if (const auto type = type_named(without_f8_prefix(document.word(entry)))) return *type;
   std::string names;
   for (const lacuna_type type : all_types) names += fmt::format(" {}", lacuna_type_name(type));
   document.reject(entry, "one of" + names);

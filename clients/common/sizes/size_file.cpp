@@ -29,6 +29,10 @@ SizeFile parse_size_file(const std::string& text, const std::string& path) {
   document.fail(document.root(), "not a size file: it has neither 'sets:' nor hipSPARSELt's 'Spmm Matrix Sizes:'");
 }
 
+std::string without_f8_prefix(const std::string& type_name) {
+  return type_name.starts_with("f8_e") ? type_name.substr(3) : type_name;
+}
+
 lacuna_type default_output_type(lacuna_type input) {
   if (input == LACUNA_I8) return LACUNA_I32;
   return is_fp8_type(input) ? LACUNA_F16 : input;

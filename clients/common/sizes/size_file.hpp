@@ -24,6 +24,9 @@ struct SizeFile {
 SizeFile read_size_file(const std::string& path);
 SizeFile parse_size_file(const std::string& text, const std::string& path);
 
+// LACUNA_F8_E4M3 may be written f8_e4m3, though its name is e4m3.
+std::string without_f8_prefix(const std::string& type_name);
+
 // The type of D where none is asked for: one that the peers offer too.
 lacuna_type default_output_type(lacuna_type input);
 
