@@ -14,7 +14,7 @@ namespace {
 
 struct TrialOperands {
   TrialOperands(Device& device, const Trial& trial) : host(device, trial.product), on_device(device, host) {
-    if (trial.storage == Storage::library) return;
+    if (trial.storage == Storage::library || trial.product.format == Format::dense) return;
     const lacuna_packing packing = trial.storage == Storage::wrapped ? LACUNA_PACKING_ALIGNED : LACUNA_PACKING_TIGHT;
     wrapped.emplace(device, on_device.pruned_a.view, packing, trial.product.misalignment);
     on_device.a = std::move(wrapped->sparse);
@@ -31,22 +31,31 @@ struct Tally {
 };
 
 std::string describe(const Trial& trial) {
-  return describe(trial.product) + (trial.storage == Storage::library ? "" : ", A wrapped");
+  return describe(trial.product) + (trial.storage == Storage::library ? "" : ", A in the caller's memory");
 }
 
 class EveryKernel : public DeviceTest {
  protected:
-  // The inputs that each kernel takes, by its name.
-  std::map<std::string, std::vector<Inputs>> survey() {
-    std::map<std::string, std::vector<Inputs>> accepted;
+  std::vector<Inputs> all_inputs() {
+    std::vector<Inputs> inputs;
     for (const TypePair types : input_pairs(device)) {
       for (const bool b_along_k : {true, false}) {
         for (const Storage storage : {Storage::library, Storage::wrapped, Storage::unaligned}) {
-          const Inputs inputs{types, b_along_k, storage};
-          for (const lacuna_kernel& kernel : candidates_for(probe(inputs))) {
-            if (kernel.splits == 1) accepted[kernel.name].push_back(inputs);
-          }
+          inputs.push_back({types, b_along_k, storage});
+          if (device.is_host() && storage != Storage::wrapped)
+            inputs.push_back({types, b_along_k, storage, Format::dense});
         }
+      }
+    }
+    return inputs;
+  }
+
+  // The inputs that each kernel takes, by its name.
+  std::map<std::string, std::vector<Inputs>> survey() {
+    std::map<std::string, std::vector<Inputs>> accepted;
+    for (const Inputs& inputs : all_inputs()) {
+      for (const lacuna_kernel& kernel : candidates_for(probe(inputs))) {
+        if (kernel.splits == 1) accepted[kernel.name].push_back(inputs);
       }
     }
     return accepted;

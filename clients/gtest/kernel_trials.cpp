@@ -63,6 +63,7 @@ Trial trial_of(const Inputs& inputs, const Sizes& sizes, Finish finish, Order or
   product.a_type = inputs.types.a;
   product.b_type = inputs.types.b;
   product.d_type = d_type;
+  product.format = inputs.format;
   product.batch = sizes.batch;
   product.trans_b = inputs.b_along_k == (order == Order::row_major);
   product.ldb = leading_dimension(inputs.b_along_k ? sizes.k : sizes.n, product.b_type, inputs.storage);
@@ -82,7 +83,7 @@ class Planner {
                        (unless_small(9, 4) * tile_.k) + ragged(tile_.k)},
         one_tile_{ragged(tile_.m), ragged(tile_.n), tile_.k + ragged(tile_.k)},
         costly_(settings().small && tile_.m * tile_.n * tile_.k > 300'000),
-        outputs_(output_types(accepted_.front().types.a)) {}
+        outputs_(output_types(accepted_.front().types.a, accepted_.front().format)) {}
 
   // A simulator has time for little more: between them these meet every storage, order and epilogue.
   void add_essentials() {

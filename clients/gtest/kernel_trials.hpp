@@ -20,6 +20,7 @@ struct Inputs {
   TypePair types;
   bool b_along_k;
   Storage storage;
+  Format format = Format::structured;
 };
 
 struct Trial {

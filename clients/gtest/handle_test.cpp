@@ -1,0 +1,204 @@
+// Handles: devices, the caller's allocator, workspaces, and what a matrix may outlive.
+#include <algorithm>
+#include <set>
+#include <thread>
+
+#include "harness.hpp"
+
+namespace lacuna::clients {
+namespace {
+
+TEST(Library, NamesItsVersionStatusesAndTypes) {
+  EXPECT_EQ(lacuna_version(), std::to_string(LACUNA_VERSION_MAJOR) + "." + std::to_string(LACUNA_VERSION_MINOR) + "." +
+                                  std::to_string(LACUNA_VERSION_PATCH));
+  std::set<std::string> statuses;
+  for (int status = LACUNA_SUCCESS; status <= LACUNA_INTERNAL_ERROR + 1; ++status) {
+    EXPECT_TRUE(statuses.insert(lacuna_status_name(static_cast<lacuna_status>(status))).second);
+  }
+  for (const lacuna_type type : all_types) {
+    EXPECT_EQ(lacuna_type_size(type), element_bytes(type));
+    EXPECT_EQ(type_named(lacuna_type_name(type)), type);
+  }
+  EXPECT_STREQ(lacuna_type_name(LACUNA_F16), "f16");
+  EXPECT_EQ(lacuna_type_size(static_cast<lacuna_type>(0)), 0);
+  EXPECT_EQ(lacuna_type_name(static_cast<lacuna_type>(13)), nullptr);
+}
+
+TEST(Library, DefaultsToTheFirstGpuAndRefusesOneThatIsMissing) {
+  int gpus = -1;
+  ASSERT_TRUE(succeeds(lacuna_gpu_count(&gpus)));
+  EXPECT_EQ(Device(LACUNA_DEVICE_DEFAULT).info().device, gpus > 0 ? 0 : LACUNA_DEVICE_HOST);
+  lacuna_handle handle = nullptr;
+  for (const int missing : {gpus, -3}) {
+    EXPECT_TRUE(
+        refused(lacuna_create(&handle, missing), LACUNA_INVALID_VALUE, {"device is " + std::to_string(missing)}));
+  }
+  EXPECT_EQ(handle, nullptr);
+}
+
+// Takes its memory from another handle of the device.
+struct CountingAllocator {
+  lacuna_options options() {
+    lacuna_options options = lacuna_default_options();
+    options.allocator_context = this;
+    options.allocate = [](void* context, size_t bytes) {
+      auto& self = *static_cast<CountingAllocator*>(context);
+      void* memory = nullptr;
+      if (self.calls++ != self.failing_call && lacuna_allocate(self.source, bytes, &memory) == LACUNA_SUCCESS) {
+        self.live.insert(memory);
+      }
+      return memory;
+    };
+    options.release = [](void* context, void* memory) {
+      auto& self = *static_cast<CountingAllocator*>(context);
+      EXPECT_EQ(self.live.erase(memory), 1);
+      lacuna_free(self.source, memory);
+    };
+    return options;
+  }
+
+  lacuna_handle source;
+  int failing_call = -1;
+  int calls = 0;
+  std::set<void*> live{};
+};
+
+class Handles : public DeviceTest {
+ protected:
+  // A long K beside a small D, for which a GPU would like to split K.
+  const HostOperands host{device, {.m = 16, .n = 16, .k = unless_small(16384, 2048), .trans_b = true}};
+  const Expected expected = expected_result(device, host);
+  DeviceOperands operands{device, host};
+
+  testing::AssertionResult multiplies_through(lacuna_handle other) {
+    operands.d.poison();
+    operands.handle = other;
+    require_success(operands.multiply());
+    require_success(lacuna_synchronize(other));
+    return passes(expected.check(operands.d));
+  }
+};
+
+TEST_P(Handles, DescribeTheirDevice) {
+  const lacuna_device_info& info = device.info();
+  EXPECT_EQ(info.device, GetParam());
+  EXPECT_EQ(info.backend == LACUNA_BACKEND_HOST_CPU, GetParam() == LACUNA_DEVICE_HOST);
+  EXPECT_STRNE(info.name, "");
+  EXPECT_EQ(std::string_view(info.architecture).starts_with("gfx"), info.backend == LACUNA_BACKEND_AMD_GPU);
+  EXPECT_EQ(std::string_view(info.architecture).starts_with("sm_"), info.backend == LACUNA_BACKEND_NVIDIA_GPU);
+  EXPECT_GT(info.compute_units, 0);
+  EXPECT_GT(info.memory_bytes, info.cache_bytes);
+  void* stream = &stream;
+  ASSERT_TRUE(succeeds(lacuna_get_stream(handle, &stream)));
+  EXPECT_EQ(stream, nullptr);
+}
+
+TEST_P(Handles, TheCallersAllocatorServesAllMemoryAndProductsAskForNone) {
+  CountingAllocator allocator{handle};
+  {
+    const Device own(GetParam(), Memory::exact, allocator.options());
+    const int after_create = allocator.calls;
+    EXPECT_EQ(after_create > 0, !device.is_host());
+    lacuna_sparse sparse = nullptr;
+    require_success(
+        lacuna_sparse_from_dense(own.handle(), &operands.pruned_a.view, LACUNA_FORMAT_2_4, LACUNA_PRUNE_NONE, &sparse));
+    operands.a.reset(sparse);
+    const int after_compress = allocator.calls;
+    EXPECT_GT(after_compress, after_create);
+
+    EXPECT_TRUE(multiplies_through(own.handle()));
+    EXPECT_TRUE(succeeds(lacuna_2_4_check(own.handle(), &operands.pruned_a.view, nullptr)));
+    EXPECT_EQ(allocator.calls, after_compress);
+  }
+  EXPECT_FALSE(allocator.live.empty());
+  EXPECT_TRUE(multiplies_through(handle)) << "the matrix did not outlive its handle";
+  operands.a.reset();
+  EXPECT_TRUE(allocator.live.empty());
+}
+
+TEST_P(Handles, EachAllocationMayFailWithoutALeak) {
+  for (int failing_call = 0;; ++failing_call) {
+    CountingAllocator allocator{handle, failing_call};
+    const lacuna_options options = allocator.options();
+    lacuna_handle own = nullptr;
+    lacuna_sparse sparse = nullptr;
+    lacuna_status status = lacuna_create_with_options(&own, GetParam(), &options);
+    if (status == LACUNA_SUCCESS) {
+      status = lacuna_sparse_from_dense(own, &operands.pruned_a.view, LACUNA_FORMAT_2_4, LACUNA_PRUNE_STRIP, &sparse);
+    }
+    const bool has_failed = allocator.calls > failing_call;
+    EXPECT_TRUE(has_failed ? refused(status, LACUNA_OUT_OF_MEMORY, {"allocate"}) : succeeds(status));
+    lacuna_sparse_destroy(sparse);
+    lacuna_destroy(own);
+    EXPECT_TRUE(allocator.live.empty());
+    if (!has_failed) {
+      EXPECT_GT(failing_call, 0);
+      return;
+    }
+  }
+}
+
+TEST_P(Handles, BadOptionsAreRefused) {
+  lacuna_handle own = nullptr;
+  CountingAllocator allocator{handle};
+  lacuna_options options = allocator.options();
+  options.release = nullptr;
+  EXPECT_TRUE(refused(lacuna_create_with_options(&own, GetParam(), &options), LACUNA_INVALID_VALUE, {"release"}));
+  options = lacuna_default_options();
+  options.host_threads = -1;
+  EXPECT_TRUE(refused(lacuna_create_with_options(&own, GetParam(), &options), LACUNA_INVALID_VALUE, {"host_threads"}));
+  EXPECT_EQ(own, nullptr);
+}
+
+TEST_P(Handles, OptionsSetTheThreadsOrDoWithoutAWorkspace) {
+  for (const int64_t threads : {1, 3}) {
+    lacuna_options options = lacuna_default_options();
+    options.host_threads = threads;
+    options.workspace_bytes = -1;
+    const Device own(GetParam(), Memory::exact, options);
+    EXPECT_TRUE(multiplies_through(own.handle()));
+    EXPECT_EQ(own.info().compute_units, device.is_host() ? threads : device.info().compute_units);
+    EXPECT_TRUE(device.is_host() || last_kernel(own.handle()).splits == 1);
+  }
+}
+
+TEST_P(Handles, ALentWorkspaceMayHoldGarbageAndHaveAnySize) {
+  for (const int64_t bytes : {0, 1, 4096, 5000, 20000, 1 << 20}) {
+    SCOPED_TRACE(testing::Message() << bytes << " bytes");
+    Output workspace(device, packed(LACUNA_I8, 1, bytes), bytes % 3);
+    ASSERT_TRUE(succeeds(lacuna_set_workspace(handle, workspace.view().data, bytes)));
+    EXPECT_TRUE(multiplies_through(handle));
+
+    const lacuna_kernel most_split = std::ranges::max(last_candidates(handle), {}, &lacuna_kernel::splits);
+    require_success(lacuna_force_kernel(handle, &most_split));
+    workspace.poison();
+    EXPECT_TRUE(multiplies_through(handle)) << most_split.name;
+    EXPECT_TRUE(passes(workspace.check_guards(workspace.download())));
+    if (!device.is_host() && bytes == 1 << 20) {
+      EXPECT_GT(most_split.splits, 1);
+      EXPECT_FALSE(workspace.untouched());
+    }
+
+    ASSERT_TRUE(succeeds(lacuna_reset_workspace(handle)));
+    workspace.poison();
+    EXPECT_TRUE(multiplies_through(handle));
+    EXPECT_TRUE(workspace.untouched());
+    require_success(lacuna_force_kernel(handle, nullptr));
+  }
+}
+
+TEST_P(Handles, ThreadsWithTheirOwnHandlesShareAMatrix) {
+  const auto multiply = [&] {
+    Device own(GetParam(), Memory::exact);
+    const Output d(own, operands.d.view());
+    EXPECT_TRUE(succeeds(lacuna_spmm(own.handle(), operands.a.get(), &operands.b.view, &d.view(), nullptr)));
+    EXPECT_TRUE(passes(expected.check(d)));
+  };
+  std::vector<std::jthread> threads(3);
+  for (std::jthread& thread : threads) thread = std::jthread(multiply);
+}
+
+LACUNA_TEST_ON_EACH_DEVICE(Handles);
+
+}  // namespace
+}  // namespace lacuna::clients

@@ -1,0 +1,257 @@
+// Products on the kernels that the library chooses: types, shapes, strides and batches.
+#include <algorithm>
+
+#include "common/random.hpp"
+#include "harness.hpp"
+
+namespace lacuna::clients {
+namespace {
+
+class Product : public DeviceTest {
+ protected:
+  // For layouts that no Case describes. The data is small integers.
+  testing::AssertionResult computes_views(const lacuna_dense& a_layout, const lacuna_dense& b_layout,
+                                          const lacuna_dense& d_layout) {
+    const Matrix a = upload_random(a_layout, Data::small_integers, 1);
+    const Matrix b = upload_random(b_layout, Data::small_integers, 2);
+    const Output d(device, d_layout);
+    require_success(lacuna_2_4_prune(handle, &a.view, LACUNA_PRUNE_STRIP, &a.view));
+    require_success(lacuna_spmm(handle, compress(a.view).get(), &b.view, &d.view(), nullptr));
+    const Matrix host_a = copy_to_host(device, a.view);
+    const Matrix host_b = copy_to_host(device, b.view);
+    const HostProduct product{host_a.view, host_b.view, d_layout.batch_count, lacuna_default_epilogue(),
+                              Accumulation::exact};
+    return passes(Expected(product, d_layout.type).check(d));
+  }
+};
+
+TEST_P(Product, EveryInputAndOutputType) {
+  for (const auto& [a, b] : input_pairs(device)) {
+    for (const lacuna_type d : output_types(a)) {
+      for (const Data data : {Data::small_integers, Data::random}) {
+        if (settings().small && a != b && data == Data::small_integers) continue;
+        Case product{.m = 13, .n = 11, .k = 75, .a_type = a, .b_type = b, .d_type = d, .data = data};
+        if (data == Data::random) product.alpha = unsaturating_alpha(product);
+        EXPECT_TRUE(computes(product));
+      }
+    }
+  }
+}
+
+TEST_P(Product, EveryOrderAndTransposition) {
+  for (const Order order : {Order::row_major, Order::col_major}) {
+    for (const bool trans_a : {false, true}) {
+      for (const bool trans_b : {false, true}) {
+        Case product{.m = 40, .n = 24, .k = 136, .trans_a = trans_a, .trans_b = trans_b, .order = order};
+        EXPECT_TRUE(computes(product));
+        product.lda = product.ldb = product.ldd = 139;
+        EXPECT_TRUE(computes(product));
+      }
+    }
+  }
+}
+
+TEST_P(Product, EveryPruneMode) {
+  for (const lacuna_prune prune : {LACUNA_PRUNE_NONE, LACUNA_PRUNE_STRIP, LACUNA_PRUNE_TILE}) {
+    EXPECT_TRUE(computes({.m = 18, .n = 9, .k = 46, .prune = prune}));
+  }
+}
+
+// B's padding holds NaN, which a kernel that reads past K would multiply by zero and keep.
+TEST_P(Product, BIsNotReadPastK) {
+  for (const lacuna_type type : {LACUNA_F16, device.info().native_e4m3}) {
+    for (const int64_t k : {1, 2, 3, 4, 5, 7, 8, 9, 15, 17, 31, 33, 63, 65, 127, 129}) {
+      EXPECT_TRUE(computes({.m = 5, .n = 6, .k = k, .trans_b = true, .ldb = 256, .a_type = type, .b_type = type}));
+      // Along N, the padding is the rows between two batch items.
+      EXPECT_TRUE(computes({.m = 5, .n = 16, .k = k, .a_type = type, .b_type = type, .batch = 2, .stride_b = 4096}));
+    }
+  }
+}
+
+TEST_P(Product, AnyAlignment) {
+  for (const lacuna_type type : {LACUNA_F16, LACUNA_I8}) {
+    for (const int64_t misalignment : {1, 2, 4, 8}) {
+      for (const bool trans_b : {false, true}) {
+        Case product{.m = 16, .n = 32, .k = 96, .trans_b = trans_b, .a_type = type, .b_type = type};
+        product.d_type = output_types(type)[0];
+        product.misalignment = misalignment;
+        EXPECT_TRUE(computes(product));
+      }
+    }
+  }
+}
+
+TEST_P(Product, AnyStrides) {
+  for (const lacuna_type type : {LACUNA_BF16, LACUNA_I8}) {
+    const lacuna_dense a = lacuna_strided(nullptr, type, 9, 70, 2, 19);
+    const lacuna_dense d = lacuna_strided(nullptr, LACUNA_F32, 9, 21, 64, 3);
+    EXPECT_TRUE(computes_views(a, lacuna_strided(nullptr, type, 70, 21, 2, 141), d));
+    EXPECT_TRUE(computes_views(a, lacuna_strided(nullptr, type, 70, 21, 64, 3), d));
+    EXPECT_TRUE(computes_views(a, packed(type, 70, 21), lacuna_strided(nullptr, LACUNA_F16, 9, 21, 2, 24)));
+  }
+}
+
+TEST_P(Product, AStrideOfZeroBroadcastsB) {
+  const lacuna_dense a = packed(LACUNA_F16, 9, 72);
+  const lacuna_dense d = packed(LACUNA_F32, 9, 16);
+  EXPECT_TRUE(computes_views(a, lacuna_strided(nullptr, LACUNA_F16, 72, 16, 1, 0), d));
+  EXPECT_TRUE(computes_views(a, lacuna_strided(nullptr, LACUNA_F16, 72, 16, 0, 1), d));
+  EXPECT_TRUE(computes_views(a, lacuna_strided(nullptr, LACUNA_F16, 72, 16, 0, 0), d));
+}
+
+TEST_P(Product, Batches) {
+  const Case base{.m = 17, .n = 16, .k = 72, .batch = 3};
+  for (const int64_t stride_a : {0, 8, 17 * 72, 1301}) {  // broadcast, overlapping, packed and padded
+    for (const int64_t stride_b : {0, 16, 72 * 16, 1201}) {
+      Case product = base;
+      product.stride_a = stride_a;
+      product.stride_b = stride_b;
+      product.stride_d = 17 * 16 + stride_b % 7;
+      EXPECT_TRUE(computes(product));
+    }
+  }
+}
+
+TEST_P(Product, BatchItemsMayLieBetweenRowsAndShareAStrideOfZero) {
+  const lacuna_dense heads = lacuna_batched(lacuna_row_major(nullptr, LACUNA_F16, 9, 8, 24), 3, 8);
+  EXPECT_TRUE(computes_views(lacuna_batched(packed(LACUNA_F16, 9, 40), 3, 360),
+                             lacuna_batched(packed(LACUNA_F16, 40, 8), 3, 0), heads));
+}
+
+TEST_P(Product, SeededRandomShapes) {
+  const std::vector<TypePair> pairs = input_pairs(device);
+  for (uint64_t seed = 0; seed < unless_small(120U, 20U); ++seed) {
+    uint64_t counter = 0;
+    const auto below = [&](int64_t limit) { return static_cast<int64_t>(random_bits(seed, counter++) % limit); };
+    const auto side = [&] { return (1 + below(int64_t{2} << below(unless_small(7, 3)))) * (below(2) == 0 ? 8 : 3); };
+    Case product{.m = side(), .n = side(), .k = side(), .trans_a = below(2) == 0, .trans_b = below(2) == 0};
+    product.order = below(2) == 0 ? Order::row_major : Order::col_major;
+    const TypePair types = pairs[below(below(2) == 0 ? 3 : std::ssize(pairs))];
+    product.a_type = types.a;
+    product.b_type = types.b;
+    const std::vector<lacuna_type> outputs = output_types(types.a);
+    product.d_type = outputs[below(std::ssize(outputs))];
+    product.alpha = unsaturating_alpha(product);
+    product.beta = below(3) == 0 ? 0.5 : 0;
+    product.bias = static_cast<Bias>(below(3));
+    product.batch = below(4) == 0 ? 2 : 1;
+    product.seed = seed;
+    EXPECT_TRUE(computes(product)) << "with seed " << seed;
+  }
+}
+
+TEST_P(Product, OneShapeOfEachRegime) {
+  const std::vector<Case> shapes = unless_small<std::vector<Case>>(
+      {{.m = 8, .n = 480, .k = 34320},
+       {.m = 8, .n = 12544, .k = 1600},
+       {.m = 4096, .n = 1, .k = 4096},
+       {.m = 256, .n = 64, .k = 2304},
+       {.m = 768, .n = 3072, .k = 768}},
+      {{.m = 8, .n = 24, .k = 4000}, {.m = 300, .n = 1, .k = 256}, {.m = 160, .n = 136, .k = 96}});
+  for (Case product : shapes) {
+    for (const bool trans_b : {false, true}) {
+      product.trans_b = trans_b;
+      EXPECT_TRUE(computes(product));
+    }
+  }
+}
+
+TEST_P(Product, NMayChangeFromCallToCall) {
+  const HostOperands host(device, {.m = 24, .n = 70, .k = 64, .trans_b = true});
+  const DeviceOperands operands(device, host);
+  for (const int64_t n : {70, 1, 33, 8, 70}) {
+    HostProduct product{host.pruned_a.view, host.b.view, 1, lacuna_default_epilogue(), Accumulation::f32};
+    lacuna_dense b = operands.b.view;
+    b.cols = product.b.cols = n;
+    const Output d(device, packed(LACUNA_F16, 24, n));
+    ASSERT_TRUE(succeeds(lacuna_spmm(handle, operands.a.get(), &b, &d.view(), nullptr)));
+    EXPECT_TRUE(passes(Expected(product, LACUNA_F16).check(d))) << "with N = " << n;
+  }
+}
+
+TEST_P(Product, ARepeatGivesTheSameBits) {
+  const HostOperands host(device, {.m = 16, .n = 24, .k = unless_small(16384, 1536), .d_type = LACUNA_F32});
+  DeviceOperands operands(device, host);
+  const auto bits = [&] {
+    operands.d.poison();
+    require_success(operands.multiply());
+    return download_bytes(operands.d.view().data, span_bytes(operands.d.view()));
+  };
+  const auto expect_repeats = [&] {
+    const std::vector<uint8_t> first = bits();
+    EXPECT_TRUE(passes(expected_result(device, host).check(operands.d)));
+    for (int repeat = 0; repeat < unless_small(20, 2); ++repeat) ASSERT_EQ(bits(), first) << last_kernel(handle).name;
+  };
+  expect_repeats();
+  const lacuna_kernel most_split = std::ranges::max(last_candidates(handle), {}, &lacuna_kernel::splits);
+  require_success(lacuna_force_kernel(handle, &most_split));
+  expect_repeats();
+}
+
+TEST_P(Product, WideTypesRunOnTheHostAlone) {
+  for (const lacuna_type type : {LACUNA_F32, LACUNA_F64, LACUNA_COMPLEX_F32, LACUNA_COMPLEX_F64}) {
+    const Case product{.m = 21, .n = 19, .k = 150, .a_type = type, .b_type = type, .d_type = type};
+    if (device.is_host()) {
+      EXPECT_TRUE(computes(product));
+      continue;
+    }
+    const DeviceOperands operands(device, HostOperands(device, product));
+    EXPECT_TRUE(refused(operands.multiply(), LACUNA_NOT_SUPPORTED, {lacuna_type_name(type)}));
+    EXPECT_TRUE(operands.d.untouched());
+  }
+}
+
+TEST_P(Product, DenseProductsRunOnTheHostAlone) {
+  Case product{.m = 21, .n = 19, .k = 150, .format = Format::dense};
+  if (!device.is_host()) {
+    const DeviceOperands operands(device, HostOperands(device, product));
+    EXPECT_TRUE(refused(operands.multiply(), LACUNA_NOT_SUPPORTED, {"lacuna_gemm"}));
+    EXPECT_TRUE(operands.d.untouched());
+    return;
+  }
+  for (const auto& [a, b] : input_pairs(device)) {
+    product.a_type = a;
+    product.b_type = b;
+    product.d_type = output_types(a)[0];
+    for (const int variant : {0, 1, 2, 3}) {
+      product.trans_a = variant % 2 == 1;
+      product.trans_b = variant / 2 == 1;
+      product.order = variant == 1 ? Order::col_major : Order::row_major;
+      product.beta = variant / 2;
+      product.bias = variant == 3 ? Bias::per_row : Bias::none;
+      product.batch = 1 + variant % 2;
+      EXPECT_TRUE(computes(product));
+    }
+  }
+}
+
+TEST(ComplexProduct, ConjugatesAndTakesImaginaryScalars) {
+  Device device(LACUNA_DEVICE_HOST, Memory::exact);
+  for (const lacuna_type type : {LACUNA_COMPLEX_F32, LACUNA_COMPLEX_F64}) {
+    for (const Format format : {Format::structured, Format::dense}) {
+      for (const int conjugated : {0, 1, 2, 3}) {
+        HostOperands host(
+            device,
+            {.m = 7, .n = 9, .k = 22, .a_type = type, .b_type = type, .d_type = type, .format = format, .beta = 1});
+        host.a.view.conjugate = host.pruned_a.view.conjugate = conjugated % 2;
+        host.b.view.conjugate = host.extras.c.view.conjugate = conjugated / 2;
+        const DeviceOperands operands(device, host);
+        lacuna_epilogue epilogue = host.extras.epilogue(host.product);
+        epilogue.alpha_imag = -0.5;
+        epilogue.beta_imag = 2;
+        const lacuna_dense& d = operands.d.view();
+        ASSERT_TRUE(succeeds(operands.a ? lacuna_spmm(device.handle(), operands.a.get(), &host.b.view, &d, &epilogue)
+                                        : lacuna_gemm(device.handle(), &host.a.view, &host.b.view, &d, &epilogue)));
+        const Accumulation accumulation = type == LACUNA_COMPLEX_F32 ? Accumulation::f32 : Accumulation::f64;
+        EXPECT_TRUE(
+            passes(Expected({host.pruned_a.view, host.b.view, 1, epilogue, accumulation}, type).check(operands.d)))
+            << describe(host.product) << ", conjugation " << conjugated;
+      }
+    }
+  }
+}
+
+LACUNA_TEST_ON_EACH_DEVICE(Product);
+
+}  // namespace
+}  // namespace lacuna::clients

@@ -1,0 +1,162 @@
+// Work that depends on the work before it, on a stream of the caller's and in a graph.
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <type_traits>
+
+#include "harness.hpp"
+
+#if defined(LACUNA_BACKEND_NVIDIA)
+#include <cuda_runtime_api.h>
+#define GPU(name) cuda##name
+#elif defined(LACUNA_BACKEND_AMD) && !defined(LACUNA_WAVESIM)
+#include <hip/hip_runtime_api.h>
+#define GPU(name) hip##name
+#endif
+
+namespace lacuna::clients {
+namespace {
+
+// x = A * x + 1, again and again between two buffers, where A rotates the rows. Every third step first compresses
+// another A into the same arrays. A kernel that starts early, to overlap the one before, reads or overwrites what that
+// one needs.
+class Chain : public DeviceTest {
+ protected:
+  void enqueue() {
+    lacuna_epilogue epilogue = lacuna_default_epilogue();
+    epilogue.bias = &one.view;
+    for (int step = 0; step < steps; ++step) {
+      if (step % 3 == 0) {
+        require_success(
+            lacuna_2_4_compress(handle, &rotations[step / 3 % 2].view, LACUNA_PRUNE_STRIP, &a.arrays, nullptr));
+      }
+      require_success(lacuna_spmm(handle, a.sparse.get(), &x[step % 2].view, &x[1 - step % 2].view, &epilogue));
+    }
+  }
+
+  void restart() { device.copy(x[0].view.data, start.view.data, span_bytes(start.view)); }
+
+  // x[0] after so many runs of the chain, as it lies in memory.
+  std::vector<uint8_t> result_after(int runs) {
+    const Matrix before = copy_to_host(device, start.view);
+    const Matrix after = host_matrix(device, start.view);
+    int64_t shift = 0;
+    for (int step = 0; step < steps; ++step) shift += runs * shifts[step / 3 % 2];
+    for (int64_t row = 0; row < side; ++row) {
+      for (int64_t col = 0; col < n; ++col) {
+        set(after.view, 0, row, col, get(before.view, 0, (row + shift) % side, col).real() + runs * steps);
+      }
+    }
+    return download_bytes(after.view.data, span_bytes(after.view));
+  }
+
+  std::vector<uint8_t> result() { return download_bytes(x[0].view.data, span_bytes(x[0].view)); }
+
+  // Each kernel with its best number of splits, and the candidate with the most.
+  std::vector<lacuna_kernel> kernels_to_try() {
+    require_success(lacuna_spmm(handle, a.sparse.get(), &start.view, &x[1].view, nullptr));
+    std::vector<lacuna_kernel> kernels;
+    for (const lacuna_kernel& candidate : last_candidates(handle)) {
+      const auto same = std::ranges::find(kernels, std::string_view(candidate.name), &lacuna_kernel::name);
+      if (same == kernels.end()) kernels.push_back(candidate);
+    }
+    kernels.push_back(std::ranges::max(last_candidates(handle), {}, &lacuna_kernel::splits));
+    if (settings().small) kernels.erase(kernels.begin() + 1, kernels.end() - 1);
+    return kernels;
+  }
+
+  Matrix rotation(int64_t shift) {
+    const Matrix matrix = host_matrix(device, packed(LACUNA_F16, side, side));
+    std::fill_n(matrix.buffer.get(), span_bytes(matrix.view), std::byte{0});
+    for (int64_t row = 0; row < side; ++row) set(matrix.view, 0, row, (row + shift) % side, 1);
+    return copy_to_device(device, matrix);
+  }
+
+  const int steps = unless_small(24, 4);  // even, so that the chain ends in x[0]
+  const int64_t side = unless_small(1024, 64);
+  const int64_t n = unless_small(192, 8);
+  const std::array<int64_t, 2> shifts{side / 2 + 1, 37};
+  const std::array<Matrix, 2> rotations{rotation(shifts[0]), rotation(shifts[1])};
+  const WrappedMatrix a{device, rotations[0].view, LACUNA_PACKING_ALIGNED};
+  const Matrix one = upload(LACUNA_F32, 1, 1, {1});
+  const Matrix start = upload_random(packed(LACUNA_F16, side, n), Data::small_integers, 1);
+  const std::array<Matrix, 2> x{device_matrix(device, start.view), device_matrix(device, start.view)};
+};
+
+TEST_P(Chain, RunsInOrderOnTheDefaultStream) {
+  restart();
+  enqueue();
+  EXPECT_TRUE(result() == result_after(1));
+}
+
+#ifdef GPU
+
+template <class Object>
+using Owned = std::unique_ptr<std::remove_pointer_t<Object>, GPU(Error_t) (*)(Object)>;
+
+// It does not wait for the default stream, so a launch on the wrong one shows.
+Owned<GPU(Stream_t)> use_new_stream(const Device& device) {
+  GPU(Stream_t) stream = nullptr;
+  EXPECT_EQ(GPU(SetDevice)(device.info().device), GPU(Success));
+  EXPECT_EQ(GPU(StreamCreateWithFlags)(&stream, GPU(StreamNonBlocking)), GPU(Success));
+  require_success(lacuna_set_stream(device.handle(), stream));
+  return {stream, GPU(StreamDestroy)};
+}
+
+TEST_P(Chain, RunsInOrderOnTheCallersStream) {
+  if (device.is_host()) GTEST_SKIP() << "the host has no streams";
+  const auto stream = use_new_stream(device);
+  void* current = nullptr;
+  require_success(lacuna_get_stream(handle, &current));
+  EXPECT_EQ(current, stream.get());
+  const std::vector<uint8_t> expected = result_after(1);
+  for (const lacuna_kernel& kernel : kernels_to_try()) {
+    require_success(lacuna_force_kernel(handle, &kernel));
+    restart();
+    enqueue();
+    EXPECT_TRUE(result() == expected) << kernel.name << " with " << kernel.splits << " splits";
+  }
+  require_success(lacuna_set_stream(handle, nullptr));
+}
+
+TEST_P(Chain, IsCapturedInAGraphAndReplayed) {
+  if (device.is_host()) GTEST_SKIP() << "the host has no graphs";
+  const auto stream = use_new_stream(device);
+  const std::vector<uint8_t> unchanged = result_after(0);
+  const std::vector<uint8_t> expected = result_after(2);
+  const Output lent(device, packed(LACUNA_I8, 1, unless_small(32, 1) << 20));
+  for (const bool lend : {false, true}) {
+    if (lend) require_success(lacuna_set_workspace(handle, lent.view().data, lent.view().cols));
+    for (const lacuna_kernel& kernel : kernels_to_try()) {
+      SCOPED_TRACE(testing::Message() << kernel.name << " with " << kernel.splits << " splits");
+      require_success(lacuna_force_kernel(handle, &kernel));
+      restart();
+      GPU(Graph_t) graph = nullptr;
+      ASSERT_EQ(GPU(StreamBeginCapture)(stream.get(), GPU(StreamCaptureModeGlobal)), GPU(Success));
+      EXPECT_NO_THROW(enqueue()) << lacuna_last_error();
+      ASSERT_EQ(GPU(StreamEndCapture)(stream.get(), &graph), GPU(Success));
+      const Owned<GPU(Graph_t)> graph_owner(graph, GPU(GraphDestroy));
+      EXPECT_TRUE(result() == unchanged) << "work ran while it was being captured";
+
+      GPU(GraphExec_t) executable = nullptr;
+      ASSERT_EQ(GPU(GraphInstantiateWithFlags)(&executable, graph, 0), GPU(Success));
+      const Owned<GPU(GraphExec_t)> executable_owner(executable, GPU(GraphExecDestroy));
+      for (int run = 0; run < 2; ++run) ASSERT_EQ(GPU(GraphLaunch)(executable, stream.get()), GPU(Success));
+      EXPECT_TRUE(result() == expected);
+    }
+    require_success(lacuna_force_kernel(handle, nullptr));
+  }
+  require_success(lacuna_set_stream(handle, nullptr));
+}
+
+#else
+
+TEST_P(Chain, RunsInOrderOnTheCallersStream) { GTEST_SKIP() << "this build has no real GPU runtime"; }
+TEST_P(Chain, IsCapturedInAGraphAndReplayed) { GTEST_SKIP() << "this build has no real GPU runtime"; }
+
+#endif
+
+LACUNA_TEST_ON_EACH_DEVICE(Chain);
+
+}  // namespace
+}  // namespace lacuna::clients

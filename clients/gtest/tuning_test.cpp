@@ -1,0 +1,147 @@
+// Asking which kernel runs, forcing one, and tuning files.
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "harness.hpp"
+
+namespace lacuna::clients {
+namespace {
+
+std::string label(const lacuna_kernel& kernel) { return kernel.name + (" / " + std::to_string(kernel.splits)); }
+
+class Tuning : public DeviceTest {
+ protected:
+  // The kernel that runs the product through this handle.
+  std::string kernel_through(lacuna_handle other) {
+    operands.d.poison();
+    operands.handle = other;
+    require_success(operands.multiply());
+    require_success(lacuna_synchronize(other));
+    EXPECT_TRUE(passes(expected.check(operands.d)));
+    return label(last_kernel(other));
+  }
+
+  // Saves a tuning for the cost model's second choice, where there is one, and returns that kernel.
+  std::string save_tuning() {
+    kernel_through(handle);
+    const std::vector<lacuna_kernel> candidates = last_candidates(handle);
+    require_success(lacuna_force_kernel(handle, &candidates[std::min<size_t>(1, candidates.size() - 1)]));
+    std::string tuned = kernel_through(handle);
+    require_success(lacuna_record_tuning(handle));
+    require_success(lacuna_force_kernel(handle, nullptr));
+    require_success(lacuna_save_tuning(handle, path.c_str()));
+    return tuned;
+  }
+
+  // Loads a saved file in which the first of some text has been replaced.
+  lacuna_status load_with(const std::string& text, const std::string& replacement) {
+    save_tuning();
+    std::ostringstream saved;
+    saved << std::ifstream(path).rdbuf();
+    std::ofstream(path) << saved.str().replace(saved.str().find(text), text.size(), replacement);
+    return lacuna_load_tuning(handle, path.c_str());
+  }
+
+  void TearDown() override {
+    std::filesystem::remove(path);
+    unsetenv("LACUNA_TUNING_FILE");
+  }
+
+  const HostOperands host{device, {.m = 32, .n = 24, .k = 512}};
+  const Expected expected = expected_result(device, host);
+  DeviceOperands operands{device, host};
+  const std::string path = testing::TempDir() + "lacuna-test-" + std::to_string(getpid()) + ".tuning";
+};
+
+TEST_P(Tuning, TheFavouriteCandidateRuns) {
+  EXPECT_STREQ(last_kernel(handle).name, "none");
+  const std::string chosen = kernel_through(handle);
+  const std::vector<lacuna_kernel> candidates = last_candidates(handle);
+  ASSERT_FALSE(candidates.empty());
+  EXPECT_EQ(label(candidates[0]), chosen);
+  EXPECT_TRUE(std::ranges::is_sorted(candidates, {}, &lacuna_kernel::estimated_us));
+
+  std::vector<lacuna_kernel> two(2, lacuna_empty_kernel());
+  size_t count = 0;
+  ASSERT_TRUE(succeeds(lacuna_last_candidates(handle, two.data(), 1, &count)));
+  EXPECT_EQ(count, candidates.size());
+  EXPECT_EQ(label(two[0]), chosen);
+  EXPECT_EQ(two[1].name, nullptr);
+}
+
+TEST_P(Tuning, AForcedKernelIsRefusedWhatItCannotRun) {
+  const std::string favourite = kernel_through(handle);
+  lacuna_kernel kernel = last_kernel(handle);
+  kernel.splits = 1 << 20;
+  operands.d.poison();
+  ASSERT_TRUE(succeeds(lacuna_force_kernel(handle, &kernel)));
+  EXPECT_TRUE(refused(operands.multiply(), LACUNA_NOT_SUPPORTED, {kernel.name}));
+  EXPECT_TRUE(operands.d.untouched());
+
+  kernel.name = "no_such_kernel";
+  EXPECT_TRUE(refused(lacuna_force_kernel(handle, &kernel), LACUNA_INVALID_VALUE, {"no_such_kernel"}));
+  ASSERT_TRUE(succeeds(lacuna_force_kernel(handle, nullptr)));
+  EXPECT_EQ(kernel_through(handle), favourite);
+}
+
+TEST_P(Tuning, AFileOverridesTheCostModelUntilItIsCleared) {
+  const std::string favourite = kernel_through(handle);
+  if (last_candidates(handle).size() < 2) GTEST_SKIP() << "this device has no second kernel to prefer";
+  const std::string tuned = save_tuning();
+  ASSERT_NE(tuned, favourite);
+  EXPECT_EQ(kernel_through(handle), tuned);
+
+  const Device other(GetParam());
+  EXPECT_EQ(kernel_through(other.handle()), favourite);
+  ASSERT_TRUE(succeeds(lacuna_load_tuning(other.handle(), path.c_str())));
+  EXPECT_EQ(kernel_through(other.handle()), tuned);
+  ASSERT_TRUE(succeeds(lacuna_load_tuning(other.handle(), nullptr)));
+  EXPECT_EQ(kernel_through(other.handle()), favourite);
+}
+
+TEST_P(Tuning, TheEnvironmentNamesAFileForGpusAlone) {
+  const std::string favourite = kernel_through(handle);
+  const std::string tuned = save_tuning();
+  setenv("LACUNA_TUNING_FILE", path.c_str(), 1);
+  EXPECT_EQ(kernel_through(Device(GetParam()).handle()), device.is_host() ? favourite : tuned);
+
+  std::filesystem::remove(path);
+  lacuna_handle other = nullptr;
+  const lacuna_status status = lacuna_create(&other, GetParam());
+  const Handle owner(other);
+  EXPECT_TRUE(device.is_host() ? succeeds(status) : refused(status, LACUNA_BAD_FILE, {"LACUNA_TUNING_FILE", path}));
+}
+
+TEST_P(Tuning, AFileForAnotherDeviceOrVersionIsRefused) {
+  const char* architecture = device.info().architecture;
+  EXPECT_TRUE(refused(load_with(architecture, "gfx000"), LACUNA_BAD_FILE, {"gfx000", architecture}));
+  EXPECT_TRUE(refused(load_with(lacuna_version(), "9.9.9"), LACUNA_BAD_FILE, {"9.9.9", lacuna_version()}));
+  EXPECT_TRUE(refused(load_with("lacuna-tuning 1", "lacuna-tuning 77"), LACUNA_BAD_FILE, {"version 77"}));
+}
+
+TEST_P(Tuning, AMalformedFileIsRefusedByLineAndChangesNothing) {
+  const std::string tuned = save_tuning();
+  std::ofstream(path, std::ios::app) << "2:4 f16 f16\n";
+  EXPECT_TRUE(refused(lacuna_load_tuning(handle, path.c_str()), LACUNA_BAD_FILE, {path, "line 6"}));
+  EXPECT_EQ(kernel_through(handle), tuned);
+
+  EXPECT_TRUE(refused(load_with(" 512 ", " many "), LACUNA_BAD_FILE, {"line 5", "many"}));
+  EXPECT_TRUE(refused(load_with(" 512 ", " 512 un"), LACUNA_BAD_FILE, {"line 5", "no kernel"}));
+  EXPECT_TRUE(refused(load_with("lacuna-tuning", "sets:"), LACUNA_BAD_FILE, {"line 1"}));
+  EXPECT_TRUE(refused(lacuna_load_tuning(handle, (path + ".missing").c_str()), LACUNA_BAD_FILE, {".missing"}));
+  EXPECT_TRUE(refused(lacuna_save_tuning(handle, (path + "/below").c_str()), LACUNA_BAD_FILE, {"below"}));
+}
+
+TEST_P(Tuning, NothingIsRecordedBeforeAProduct) {
+  EXPECT_TRUE(refused(lacuna_record_tuning(handle), LACUNA_INVALID_VALUE, {"nothing to record"}));
+}
+
+LACUNA_TEST_ON_EACH_DEVICE(Tuning);
+
+}  // namespace
+}  // namespace lacuna::clients
