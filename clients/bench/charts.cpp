@@ -21,8 +21,8 @@ constexpr std::string_view dashed_line = R"(stroke="#222" stroke-dasharray="5 4"
 constexpr std::string_view centred = R"(text-anchor="middle")";
 constexpr std::string_view flush_right = R"(text-anchor="end")";
 
-// Okabe and Ito's colours, which people with colour blindness can tell apart, and grey.
-constexpr std::array palette{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000", "#999"};
+// Okabe and Ito's colours, which people with colour blindness can tell apart, and greys.
+constexpr std::array palette{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#777", "#000", "#bbb"};
 
 std::string nothing_to_draw(std::string_view title, std::string_view why) {
   return Svg(width, top, title, why).finished();
@@ -87,7 +87,7 @@ class Scatter {
       if (index < palette.size()) {
         const double baseline = top + 12 + (20.0 * index);
         svg.dot({right + 20, baseline - 4}, 5, palette[index]);
-        svg.text({right + 31, baseline}, fmt::format("{:.16}{}", family, index + 1 == palette.size() ? ", ..." : ""));
+        svg.text({right + 31, baseline}, index + 1 == palette.size() ? "others" : fmt::format("{:.16}", family));
       }
     }
     return palette[std::min(index, palette.size() - 1)];

@@ -30,7 +30,9 @@ constexpr uint32_t alignment = 16;
 constexpr auto row_order = SPARSE_CONSTANT(_ORDER_ROW);
 
 std::string explained(Status status, const char* call) {
-  return std::string(call) + " gave status " + std::to_string(static_cast<int>(status));
+  if (status == SPARSE_CONSTANT(_STATUS_INVALID_VALUE)) return std::string(call) + ": invalid value";
+  if (status == SPARSE_CONSTANT(_STATUS_NOT_SUPPORTED)) return std::string(call) + ": not supported";
+  return std::string(call) + ": status " + std::to_string(static_cast<int>(status));
 }
 
 // While a product is being described, any complaint means that the library does not offer it.

@@ -1,0 +1,13 @@
+if(NOT BUILD_CLIENTS_BENCHMARKS OR LACUNA_BACKEND STREQUAL "wavesim")
+  return()
+endif()
+
+add_executable(lacuna-bench-test command_line_test.cpp measuring_test.cpp results_test.cpp size_file_test.cpp)
+add_dependencies(lacuna-bench-test lacuna-bench)
+target_link_libraries(lacuna-bench-test PRIVATE lacuna_bench_core lacuna_warnings GTest::gmock_main)
+target_compile_options(lacuna-bench-test PRIVATE -O0)
+target_compile_definitions(lacuna-bench-test PRIVATE
+  LACUNA_BENCH="${CMAKE_CROSSCOMPILING_EMULATOR} '$<TARGET_FILE:lacuna-bench>'"
+  LACUNA_MATRICES="${PROJECT_SOURCE_DIR}/matrices"
+  LACUNA_TEST_DATA="${LACUNA_TEST_DATA}")
+add_test(NAME lacuna-bench-test COMMAND lacuna-bench-test)
