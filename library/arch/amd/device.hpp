@@ -124,7 +124,12 @@ LACUNA_DEVICE int uniform(int value) { return __builtin_amdgcn_readfirstlane(val
 
 // Handing data between blocks: all threads finish their stores, one counts the block's arrival, and all threads of the
 // last block then see the others' stores. On a GPU of several chiplets the fences write the L2 back and invalidate it.
-LACUNA_DEVICE void finish_own_stores() { __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent"); }
+LACUNA_DEVICE void finish_own_stores() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
+#ifdef __GFX9__
+  asm volatile("s_waitcnt vmcnt(0)" ::: "memory");  // clang 22 may drop the fence's own wait for the write-back
+#endif
+}
 LACUNA_DEVICE void see_others_stores() { __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent"); }
 
 LACUNA_DEVICE int count_arrival(int* counter) {

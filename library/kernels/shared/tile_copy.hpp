@@ -45,10 +45,9 @@ struct Deal {
   // Of a thread's piece, counted from its first line.
   LACUNA_DEVICE static constexpr int line_of(int piece) { return piece / Depth * round_lines + piece % Depth; }
 
-  [[nodiscard]] LACUNA_DEVICE int elements_in(const Window& window) const {
-    const int left = window.elements - first_element();
-    return left < 0 ? 0 : (left < piece_elements ? left : piece_elements);
-  }
+  // From the thread's piece on; 0 or less if that is outside. Callers clamp it one side at a time: ptxas 13.0 miscompiles
+  // a comparison with the result of a two-sided clamp.
+  [[nodiscard]] LACUNA_DEVICE int elements_left(const Window& window) const { return window.elements - first_element(); }
 };
 
 // A thread's pieces of a tile, on their way through its registers.
@@ -72,18 +71,18 @@ class Pieces {
     LACUNA_UNROLL
     for (Piece& piece : pieces_) piece = {};
     const int lines = window.lines - deal.first_line();
-    const int elements = deal.elements_in(window);
-    if (lines <= 0 || elements == 0) return;
+    const int elements = deal.elements_left(window);
+    if (lines <= 0 || elements <= 0) return;
     const std::byte* first =
         window.origin + (deal.first_line() * source.line_stride + deal.first_element() * source.element_stride);
-    if (source.wide && elements == Deal::piece_elements) {
+    if (source.wide && elements >= Deal::piece_elements) {
       LACUNA_UNROLL
       for (int i = 0; i < count; ++i) {
         if (Deal::line_of(i) < lines)
           pieces_[i] = arch::load_global<Piece>(first + Deal::line_of(i) * source.line_stride);
       }
     } else {
-      gather(source, first, lines, elements);
+      gather(source, first, lines, elements < Deal::piece_elements ? elements : Deal::piece_elements);
     }
   }
 
@@ -165,8 +164,9 @@ class Pieces {
 template <class Copies, class Deal, class Tile>
 LACUNA_DEVICE void copy_async(Deal deal, const Source& source, const Window& window, const Tile& tile) {
   if (!deal.takes_part()) return;
-  const int lines = window.lines - deal.first_line();
-  const int bytes = deal.elements_in(window) * Deal::element_bytes;
+  const int left = deal.elements_left(window) * Deal::element_bytes;
+  const int bytes = left < Deal::piece_bytes ? left : Deal::piece_bytes;
+  const int lines = left > 0 ? window.lines - deal.first_line() : 0;
   const int first_byte = deal.first_element() * Deal::element_bytes;
   const std::byte* first = window.origin + (deal.first_line() * source.line_stride + first_byte);
   LACUNA_UNROLL
