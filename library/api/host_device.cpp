@@ -78,7 +78,7 @@ class HostDevice final : public Device {
   void clear_verdict(int64_t* verdict) override { *verdict = -1; }
   void run(const FormatJob& job) override { host::run_format_job(job, team_.size()); }
 
-  [[nodiscard]] std::vector<int> kernels() const override { return host::kernels(); }
+  [[nodiscard]] std::vector<int> kernels() const override { return host::kernels(1); }
   [[nodiscard]] const char* kernel_name(int kernel) const override { return host::kernel_name(kernel); }
 
   [[nodiscard]] Request request_for(const StructuredProduct& product) const override {
@@ -95,7 +95,7 @@ class HostDevice final : public Device {
 
   [[nodiscard]] std::vector<Choice> candidates(const Request& request) const override {
     std::vector<Choice> choices;
-    for (const int kernel : kernels()) {
+    for (const int kernel : host::kernels(request.shape.n)) {
       if (const auto choice = estimate(request, kernel, 1)) choices.push_back(*choice);
     }
     return choices;

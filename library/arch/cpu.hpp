@@ -20,8 +20,6 @@ using Vector [[gnu::vector_size(Bytes)]] = Real;
 
 using EightFloats = Vector<float, 32>;
 
-inline void prefetch(const void* address) { __builtin_prefetch(address, 0, 2); }
-
 struct Portable {
   static constexpr int vector_bytes = 16;
 
@@ -76,6 +74,16 @@ struct Avx2 {
   [[LACUNA_AVX2]] static void load_bf16(const uint16_t* from, EightFloats& to) {
     const __m256i wide = _mm256_cvtepu16_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
     to = _mm256_castsi256_ps(_mm256_slli_epi32(wide, 16));
+  }
+
+  // Adds eight kept values times the eight of sixteen floats that two bytes of 2:4 positions select.
+  [[LACUNA_AVX2]] static void multiply_add_selected(EightFloats& sum, const float* values, const uint8_t* positions,
+                                                    const float* sixteen) {
+    const __m256i index = _mm256_srlv_epi32(_mm256_broadcastw_epi16(_mm_loadu_si16(positions)),
+                                            _mm256_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14));
+    const __m256 even_groups = _mm256_permutevar_ps(_mm256_loadu2_m128(sixteen + 8, sixteen), index);
+    const __m256 odd_groups = _mm256_permutevar_ps(_mm256_loadu2_m128(sixteen + 12, sixteen + 4), index);
+    sum = _mm256_fmadd_ps(_mm256_loadu_ps(values), _mm256_blend_ps(even_groups, odd_groups, 0xcc), sum);
   }
 
   [[LACUNA_AVX2]] static void transpose(EightFloats (&rows)[8]) {

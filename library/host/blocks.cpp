@@ -249,19 +249,6 @@ void store_block(const View& view, const Block& block, const T* from, int pitch)
   }
 }
 
-void prefetch_block(const View& view, const Block& block) {
-  constexpr int line_bytes = 64;
-  if (view.row_stride != 1 && view.col_stride != 1) return;
-  const bool by_rows = view.col_stride == 1;
-  const int64_t size = size_of(view.type);
-  const int64_t stride = size * (by_rows ? view.row_stride : view.col_stride);
-  const int64_t bytes = size * (by_rows ? block.cols : block.rows);
-  const std::byte* first = view.data + size * view.index(block.item, block.row, block.col);
-  for (int line = 0; line < (by_rows ? block.rows : block.cols); ++line) {
-    for (int64_t offset = 0; offset < bytes; offset += line_bytes) arch::prefetch(first + line * stride + offset);
-  }
-}
-
 template void load_block(const View&, const Block&, float*, int);
 template void load_block(const View&, const Block&, double*, int);
 template void load_block(const View&, const Block&, std::complex<float>*, int);

@@ -1,6 +1,7 @@
 // The host's two products, and the list of their kernels.
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "common/problem.hpp"
@@ -8,14 +9,18 @@
 
 namespace lacuna::host {
 
-enum Kernel : int { avx512, avx2, portable, cblas };
+enum Kernel : int { avx2_thin, avx512, avx2, portable, cblas };
 
-// Those that this CPU can run, the fastest first.
-std::vector<int> kernels();
+// Beyond this, shuffling each column of B costs more than the other kernels' idle lanes do.
+inline constexpr int most_thin_cols = 2;
+
+// Those that this CPU can run, the fastest for N columns first.
+std::vector<int> kernels(int64_t n);
 const char* kernel_name(int kernel);
 bool can_run(int kernel, bool dense, lacuna_type a_type);
 
 void spmm(const StructuredProduct& product, int kernel, Team& team);
+void spmm_thin(const StructuredProduct& product, Team& team);
 void gemm(const DenseProduct& product, Team& team);
 
 }  // namespace lacuna::host

@@ -18,8 +18,9 @@ constexpr int band_rows = 8;     // of A, decoded together
 constexpr int block_rows = 256;
 constexpr int block_cols = 256;
 constexpr int panel_bytes = 24 << 10;
-constexpr int deepest_panel = 768;
-constexpr int most_entries = block_rows * 96;
+constexpr int deepest_panel = 224;
+// A constant, so that one register addresses all rows of a band; an odd number of cache lines, to spread over the sets.
+constexpr int band_pitch = deepest_panel / 2;
 
 // Complex numbers go one at a time.
 template <class Isa, class T>
@@ -42,8 +43,8 @@ template <class T>
 struct Scratch {
   alignas(64) T panel[panel_bytes / sizeof(T)];
   alignas(64) T sums[block_rows * block_cols];
-  alignas(64) T values[most_entries];
-  alignas(64) uint16_t offsets[most_entries];  // for each value, the bytes from the panel's start to its row
+  alignas(64) T values[block_rows * band_pitch];
+  alignas(64) uint16_t offsets[block_rows * band_pitch];  // for each value, the bytes from the panel's start to its row
 };
 
 // Kept values of a band of rows, for one panel's range of K.
@@ -66,24 +67,18 @@ constexpr std::array<std::array<uint16_t, 4>, 256> selected_rows = [] {
 // `part` is in A's own rows and columns. Entries beyond it are zeros that select a row of the panel.
 template <class T>
 void decode_band(const Structured& a, const Block& part, uint64_t panel_row_bytes, const Band<T>& band) {
-  const View values{.data = a.values,
-                    .type = a.type,
-                    .row_stride = a.values_row_stride,
-                    .col_stride = 1,
-                    .batch_stride = a.values_batch_stride};
   const auto stored = static_cast<int>(values_per_row(part.cols));
   if (part.rows < band_rows || stored < band.entries) {
-    std::fill_n(band.values, band_rows * band.entries, T(0));
-    std::fill_n(band.offsets, band_rows * band.entries, 0);
+    std::fill_n(band.values, band_rows * band_pitch, T(0));
+    std::fill_n(band.offsets, band_rows * band_pitch, 0);
   }
-  load_block(values, {part.item, part.row, part.col / 2, part.rows, stored}, band.values, band.entries);
+  load_block(values_of(a), {part.item, part.row, part.col / 2, part.rows, stored}, band.values, band_pitch);
 
   const int bytes = band.entries / 4;
   const uint64_t step = 8 * panel_row_bytes * 0x0001000100010001;
   for (int row = 0; row < part.rows; ++row) {
-    const uint8_t* positions =
-        a.positions + part.item * a.positions_batch_stride + (part.row + row) * a.positions_row_stride + part.col / 8;
-    uint16_t* offsets = band.offsets + row * band.entries;
+    const uint8_t* positions = positions_of(a, part.item, part.row + row) + part.col / 8;
+    uint16_t* offsets = band.offsets + row * band_pitch;
     uint64_t first = 0;
     for (int i = 0; i < bytes; ++i, first += step) {
       uint64_t four = 0;
@@ -101,8 +96,8 @@ LACUNA_INLINED inline void multiply_columns(const Band<T> band, int rows, const 
   constexpr int together = accumulators / Width;
   const int64_t entries = band.entries;
   for (int row = 0; row < rows; row += together) {
-    const T* values = band.values + row * entries;
-    const uint16_t* offsets = band.offsets + row * entries;
+    const T* values = band.values + row * band_pitch;
+    const uint16_t* offsets = band.offsets + row * band_pitch;
     const auto sum_at = [&](int i) LACUNA_INLINED {
       return reinterpret_cast<Vector*>(sums + (row + i / Width) * pitch) + i % Width;
     };
@@ -113,7 +108,7 @@ LACUNA_INLINED inline void multiply_columns(const Band<T> band, int rows, const 
     for (int64_t entry = 0; entry < entries; ++entry) {
 #pragma GCC unroll 8
       for (int i = 0; i < accumulators; ++i) {
-        const int64_t at = i / Width * entries + entry;
+        const int64_t at = i / Width * band_pitch + entry;
         const auto* b = reinterpret_cast<const Vector*>(reinterpret_cast<const std::byte*>(panel) + offsets[at]);
         L::multiply_add(sum[i], values[at], b[i % Width]);
       }
@@ -151,10 +146,10 @@ void multiply_block(const StructuredProduct& product, const Block& block, Scratc
   constexpr int lanes = Lanes<Isa, T>::count;
   const int pitch = round_up(block.cols, lanes);
   const int width = std::min(pitch, accumulators * lanes);
-  // With several panels side by side, A is decoded once for all of them, and must fit the scratch.
+  // With several panels side by side, A is decoded once for all of them; else each band takes the last one's place in
+  // L1.
   const bool keeps_a = block.cols > width;
-  const int deepest = keeps_a ? 2 * most_entries / block_rows : deepest_panel;
-  const int step = std::min<int>(deepest, panel_bytes / (width * sizeof(T)) / 16 * 16);
+  const int step = std::min<int>(deepest_panel, panel_bytes / (width * sizeof(T)) / 16 * 16);
   std::fill_n(scratch.sums, round_up(block.rows, band_rows) * pitch, T(0));
 
   for (int64_t k = 0; k < product.k; k += step) {
@@ -165,7 +160,7 @@ void multiply_block(const StructuredProduct& product, const Block& block, Scratc
       pack_panel(product.b, {block.item, k, block.col + col, depth, cols}, scratch.panel, width);
       for (int row = 0; row < block.rows; row += band_rows) {
         const int rows = std::min(band_rows, block.rows - row);
-        const int first = keeps_a ? row * entries : 0;
+        const int first = keeps_a ? row * band_pitch : 0;
         const Band<T> band{scratch.values + first, scratch.offsets + first, entries};
         if (col == 0) decode_band(product.a, {block.item, block.row + row, k, rows, depth}, width * sizeof(T), band);
         multiply_band<Isa>(band, rows, scratch.panel, ceil_div(cols, lanes), scratch.sums + row * pitch + col, pitch);
@@ -207,6 +202,7 @@ void multiply(const StructuredProduct& product, Team& team) {
 }  // namespace
 
 void spmm(const StructuredProduct& product, int kernel, Team& team) {
+  if (kernel == avx2_thin) return spmm_thin(product, team);
   with_sum_type(product.a.type, [&]<class T>(T) {
     if constexpr (is_real<T>) {
       if (kernel == avx512) return multiply<arch::Avx512, T>(product, team);

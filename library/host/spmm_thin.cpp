@@ -1,0 +1,100 @@
+// The 2:4 product for one or two columns, which cannot fill a vector. Vectors lie along K instead, and the positions
+// shuffle B.
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+#include "arch/cpu.hpp"
+#include "host/blocks.hpp"
+#include "host/epilogue.hpp"
+#include "host/products.hpp"
+
+namespace lacuna::host {
+namespace {
+
+constexpr int block_rows = 256;
+constexpr int band_rows = 4;  // they share each load of B
+constexpr int deepest = 1024;
+constexpr int step = 16;  // of K, for one vector of kept values
+
+struct Scratch {
+  alignas(64) float columns[most_thin_cols][deepest];
+  alignas(64) float values[band_rows][deepest / 2];
+  alignas(64) uint8_t positions[band_rows][deepest / 8];
+  alignas(64) float sums[block_rows][most_thin_cols];
+};
+
+// B is taken as zero past K.
+void load_columns(View b, const Block& part, Scratch& scratch) {
+  std::swap(b.row_stride, b.col_stride);
+  load_block(b, {part.item, part.col, part.row, part.cols, part.rows}, scratch.columns[0], deepest);
+  for (int col = 0; col < part.cols; ++col) {
+    std::fill_n(scratch.columns[col] + part.rows, round_up(part.rows, step) - part.rows, 0.0F);
+  }
+}
+
+void load_band(const Structured& a, const Block& part, Scratch& scratch) {
+  if (part.rows < band_rows || part.cols % step != 0) {
+    std::memset(scratch.values, 0, sizeof scratch.values);
+    std::memset(scratch.positions, 0, sizeof scratch.positions);
+  }
+  const auto stored = static_cast<int>(values_per_row(part.cols));
+  load_block(values_of(a), {part.item, part.row, part.col / 2, part.rows, stored}, scratch.values[0], deepest / 2);
+  for (int row = 0; row < part.rows; ++row) {
+    std::memcpy(scratch.positions[row], positions_of(a, part.item, part.row + row) + part.col / 8,
+                position_bytes_per_row(part.cols));
+  }
+}
+
+template <class Isa>
+LACUNA_INLINED inline void multiply_band(Scratch& scratch, int first_row, int col, int64_t steps) {
+  arch::EightFloats sums[band_rows] = {};
+  for (int64_t i = 0; i < steps; ++i) {
+#pragma GCC unroll 4
+    for (int row = 0; row < band_rows; ++row) {
+      Isa::multiply_add_selected(sums[row], scratch.values[row] + i * (step / 2),
+                                 scratch.positions[row] + i * (step / 8), scratch.columns[col] + i * step);
+    }
+  }
+#pragma GCC unroll 4
+  for (int row = 0; row < band_rows; ++row) {
+    const arch::EightFloats& sum = sums[row];
+    scratch.sums[first_row + row][col] +=
+        ((sum[0] + sum[1]) + (sum[2] + sum[3])) + ((sum[4] + sum[5]) + (sum[6] + sum[7]));
+  }
+}
+
+template <class Isa>
+void multiply_block(const StructuredProduct& product, const Block& block, Scratch& scratch) {
+  std::memset(scratch.sums, 0, sizeof scratch.sums);
+  for (int64_t k = 0; k < product.k; k += deepest) {
+    const auto depth = static_cast<int>(std::min<int64_t>(deepest, product.k - k));
+    load_columns(product.b, {block.item, k, block.col, depth, block.cols}, scratch);
+    for (int row = 0; row < block.rows; row += band_rows) {
+      load_band(product.a, {block.item, block.row + row, k, std::min(band_rows, block.rows - row), depth}, scratch);
+      if constexpr (Isa::compiled) {
+        Isa::run([&]() LACUNA_INLINED {
+          for (int col = 0; col < block.cols; ++col) multiply_band<Isa>(scratch, row, col, ceil_div(depth, step));
+        });
+      }
+    }
+  }
+  finish_block(product.epilogue, product.d, block, scratch.sums[0], most_thin_cols);
+}
+
+}  // namespace
+
+void spmm_thin(const StructuredProduct& product, Team& team) {
+  const auto outputs = static_cast<double>(product.m * product.batch * product.n);
+  const int threads = team.threads_for(outputs * static_cast<double>(product.k + 1));
+  // Each block converts B again, so blocks are as tall as the threads allow.
+  const int64_t share = round_up<int64_t>(ceil_div<int64_t>(product.m, threads), band_rows);
+  const Tiling tiling{product.m, product.n, product.batch, static_cast<int>(std::min<int64_t>(share, block_rows)),
+                      most_thin_cols};
+  team.for_each<Scratch>(tiling.count(), threads, [&](int64_t index, Scratch& scratch) {
+    multiply_block<arch::Avx2>(product, tiling.block(index), scratch);
+  });
+}
+
+}  // namespace lacuna::host
