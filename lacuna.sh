@@ -21,7 +21,7 @@ END
 
 root=$(dirname "$(realpath "$0")")
 sizes=$root/matrices/spmm.yaml
-host_max_gflop=2
+host_max_gflop=15 # all of deepbench and resnet50 and six rows of bert, in under a minute
 
 packages=(g++ cmake ninja-build libopenblas-openmp-dev libgtest-dev libgmock-dev libyaml-cpp-dev libcli11-dev
   libfmt-dev)
