@@ -41,7 +41,11 @@ std::vector<Chip> chips_named(const char* list) {
 const std::vector<Chip>& visible_chips() {
   static const std::vector<Chip> chips = [] {
     const char* list = std::getenv("WAVESIM_DEVICES");
-    return chips_named(list != nullptr ? list : "gfx90a,gfx942,gfx950,gfx1100,gfx1201");
+    std::vector<Chip> named = chips_named(list != nullptr ? list : "gfx90a,gfx942,gfx950,gfx1100,gfx1201");
+    if (const char* units = std::getenv("WAVESIM_COMPUTE_UNITS")) {
+      for (Chip& chip : named) chip.processors = std::max(1, static_cast<int>(std::strtol(units, nullptr, 10)));
+    }
+    return named;
   }();
   return chips;
 }

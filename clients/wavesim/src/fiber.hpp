@@ -1,9 +1,10 @@
-// Stacks for the threads of one block, and the switch between them.
+// Stacks for the threads of two blocks, and the switch between them.
 #pragma once
 
 namespace wavesim {
 
-inline constexpr int max_fibers = 1024;
+inline constexpr int max_block_threads = 1024;
+inline constexpr int max_fibers = 2 * max_block_threads;
 
 // A suspended fiber is its stack pointer.
 using Context = void*;

@@ -22,6 +22,7 @@ namespace {
 
 std::recursive_mutex one_launch;
 Cycles* counted_cycles = nullptr;
+bool round_had_atomic = false;
 
 std::mt19937_64& random_source() {
   static std::mt19937_64 source = [] {
@@ -31,61 +32,100 @@ std::mt19937_64& random_source() {
   return source;
 }
 
-// Mostly one wave runs all the way before the next starts, which bares the most races. Otherwise they mingle.
-void run_to_barrier(std::span<Wave> waves, std::mt19937_64& random) {
-  const bool mingle = random() % 4 == 0;
-  std::vector<Wave*> runnable;
-  for (Wave& wave : waves) {
-    if (wave.count(State::ready) > 0) runnable.push_back(&wave);
+class Grid {
+ public:
+  Grid(const Launch& launch, dim3 grid, dim3 block)
+      : launch_(launch),
+        threads_(static_cast<int>(block.x * block.y * block.z)),
+        waiting_(size_t{grid.x} * grid.y * grid.z) {
+    gridDim = grid;
+    blockDim = block;
+    std::iota(waiting_.begin(), waiting_.end(), 0);
+    std::ranges::shuffle(waiting_, launch.random);
   }
-  while (!runnable.empty()) {
-    const auto wave = runnable.begin() + static_cast<ptrdiff_t>(random() % runnable.size());
+
+  // The blocks of depth 1 are those that overtake a block of depth 0.
+  void run_waiting_blocks(int depth) {
+    std::vector<Wave> waves((threads_ + launch_.chip.lanes - 1) / launch_.chip.lanes);
     try {
-      bool goes_on = (*wave)->advance();
-      while (goes_on && (!mingle || random() % 8 != 0)) goes_on = (*wave)->advance();
-      if (!goes_on) runnable.erase(wave);
-    } catch (const Fault& fault) {
-      throw Fault("wave ", (*wave)->index(), ": ", fault.what());
+      while (!waiting_.empty()) {
+        const unsigned block = waiting_.back();
+        waiting_.pop_back();
+        run_block(block, waves, depth);
+      }
+    } catch (const Fault&) {
+      for (Wave& wave : waves) wave.abandon();
+      throw;
     }
   }
-}
 
-void run_block(const Launch& launch, std::span<Wave> waves, int threads) {
-  reset_lds(launch.chip);
-  for (int index = 0; Wave& wave : waves) wave.start(launch, index++);
-  while (true) {
-    run_to_barrier(waves, launch.random);
-    int waiting = 0;
-    for (const Wave& wave : waves) waiting += wave.count(State::at_barrier);
-    if (waiting == 0) return;
-    if (waiting != threads) throw Fault("a barrier is reached by ", waiting, " of the block's ", threads, " threads");
-    for (Wave& wave : waves) wave.pass_barrier();
+ private:
+  void run_block(unsigned block, std::span<Wave> waves, int depth) {
+    blockIdx = {block % gridDim.x, block / gridDim.x % gridDim.y, block / gridDim.x / gridDim.y};
+    reset_lds(launch_.chip);
+    for (int index = 0; Wave& wave : waves) wave.start(launch_, index++, depth * threads_);
+    while (true) {
+      run_to_barrier(block, waves, depth);
+      int arrived = 0;
+      for (const Wave& wave : waves) arrived += wave.count(State::at_barrier);
+      if (arrived == 0) return;
+      if (arrived != threads_) {
+        throw Fault("block ", block, ": a barrier is reached by ", arrived, " of the block's ", threads_, " threads");
+      }
+      for (Wave& wave : waves) wave.pass_barrier();
+    }
   }
-}
+
+  // Mostly one wave runs all the way before the next starts, which bares the most races. Otherwise they mingle.
+  void run_to_barrier(unsigned block, std::span<Wave> waves, int depth) {
+    const bool mingle = one_in(4);
+    std::vector<Wave*> runnable;
+    for (Wave& wave : waves) runnable.push_back(&wave);
+    while (!runnable.empty()) {
+      const auto wave = runnable.begin() + static_cast<ptrdiff_t>(launch_.random() % runnable.size());
+      bool goes_on = advance(block, **wave, depth);
+      while (goes_on && !(mingle && one_in(8))) goes_on = advance(block, **wave, depth);
+      if (!goes_on) runnable.erase(wave);
+    }
+  }
+
+  bool advance(unsigned block, Wave& wave, int depth) {
+    bool goes_on = false;
+    round_had_atomic = false;
+    try {
+      goes_on = wave.advance();
+    } catch (const Fault& fault) {
+      throw Fault("block ", block, ": wave ", wave.index(), ": ", fault.what());
+    }
+    if (round_had_atomic && depth == 0 && !waiting_.empty() && one_in(2)) let_others_overtake();
+    return goes_on;
+  }
+
+  // Blocks signal each other by atomics. If the others act on a signal at once, one that came too early shows.
+  void let_others_overtake() {
+    const dim3 own_index = blockIdx;
+    const std::vector<std::byte> own_lds = save_lds();
+    run_waiting_blocks(1);
+    restore_lds(own_lds);
+    blockIdx = own_index;
+  }
+
+  bool one_in(unsigned cases) { return launch_.random() % cases == 0; }
+
+  const Launch& launch_;
+  int threads_;
+  std::vector<unsigned> waiting_;
+};
 
 }  // namespace
+
+void note_atomic() { round_had_atomic = true; }
 
 void run_grid(const Chip& chip, dim3 grid, dim3 block, const std::function<void()>& kernel) {
   const std::scoped_lock lock(one_launch);
   if (counted_cycles != nullptr && chip.architecture != cdna3) throw Fault("cycles are counted for gfx942 alone");
   const Launch launch{.chip = chip, .kernel = kernel, .random = random_source(), .cycles = counted_cycles};
-  const int threads = static_cast<int>(block.x * block.y * block.z);
-  std::vector<Wave> waves((threads + chip.lanes - 1) / chip.lanes);
-  std::vector<unsigned> order(size_t{grid.x} * grid.y * grid.z);
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::shuffle(order, launch.random);
-
-  gridDim = grid;
-  blockDim = block;
-  for (const unsigned index : order) {
-    blockIdx = {index % grid.x, index / grid.x % grid.y, index / grid.x / grid.y};
-    try {
-      run_block(launch, waves, threads);
-    } catch (const Fault& fault) {
-      for (Wave& wave : waves) wave.abandon();
-      throw Fault("block ", index, ": ", fault.what());
-    }
-  }
+  Grid(launch, grid, block).run_waiting_blocks(0);
 }
 
 void set_seed(uint64_t seed) {

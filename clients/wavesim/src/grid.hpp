@@ -1,4 +1,4 @@
-// Runs a kernel's blocks one after another, and the waves of each, in seeded orders.
+// Runs a kernel's blocks, and the waves of each, in seeded orders.
 #pragma once
 
 #include <functional>

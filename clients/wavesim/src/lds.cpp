@@ -40,6 +40,13 @@ void reset_lds(const Chip& chip) {
   allocated = 0;
 }
 
+std::vector<std::byte> save_lds() { return {memory, memory + allocated}; }
+
+void restore_lds(const std::vector<std::byte>& contents) {
+  allocated = 0;
+  std::ranges::copy(contents, shared_memory(static_cast<int>(contents.size())));
+}
+
 std::byte* shared_memory(int bytes) {
   if (bytes == allocated) return memory;
   if (allocated != 0) fail_lane("LDS is allocated twice, with ", allocated, " and ", bytes, " bytes");

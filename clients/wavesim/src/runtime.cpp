@@ -31,7 +31,7 @@ bool exists(int ordinal) { return ordinal >= 0 && std::cmp_less(ordinal, wavesim
 bool can_launch(dim3 grid, dim3 block) {
   const double threads = 1.0 * block.x * block.y * block.z;
   const double blocks = 1.0 * grid.x * grid.y * grid.z;
-  return threads >= 1 && threads <= wavesim::max_fibers && blocks >= 1 && blocks < 0x1p32 &&
+  return threads >= 1 && threads <= wavesim::max_block_threads && blocks >= 1 && blocks < 0x1p32 &&
          1.0 * grid.x * block.x < 0x1p32;
 }
 

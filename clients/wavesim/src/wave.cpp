@@ -47,14 +47,15 @@ std::string& lane_fault() {
   return message;
 }
 
-void Wave::start(const Launch& launch, int index) {
+void Wave::start(const Launch& launch, int index, int first_stack) {
   launch_ = &launch;
   index_ = index;
   const int first = index * launch.chip.lanes;
+  first_stack_ = first_stack + first;
   lanes_.resize(std::min(launch.chip.lanes, static_cast<int>(blockDim.x * blockDim.y * blockDim.z) - first));
   for (int lane = 0; std::cmp_less(lane, lanes_.size()); ++lane) {
     const unsigned thread = first + lane;
-    lanes_[lane] = {.context = make_fiber(first + lane, run_lane),
+    lanes_[lane] = {.context = make_fiber(first_stack_ + lane, run_lane),
                     .registers = &registers_,
                     .thread = {thread % blockDim.x, thread / blockDim.x % blockDim.y, thread / blockDim.x / blockDim.y},
                     .index = lane};
@@ -74,7 +75,7 @@ bool Wave::advance() {
 void Wave::pass_barrier() { release(State::at_barrier); }
 
 void Wave::abandon() {
-  for (const Lane& lane : lanes_) abandon_fiber(index_ * launch_->chip.lanes + lane.index, lane.context);
+  for (const Lane& lane : lanes_) abandon_fiber(first_stack_ + lane.index, lane.context);
 }
 
 int Wave::count(State state) const { return static_cast<int>(std::ranges::count(lanes_, state, &Lane::state)); }

@@ -38,8 +38,8 @@ struct Launch {
 
 class Wave {
  public:
-  // Becomes wave `index` of the block that blockDim describes.
-  void start(const Launch& launch, int index);
+  // Becomes wave `index` of the block that blockDim describes, whose threads take the stacks from `first_stack` on.
+  void start(const Launch& launch, int index, int first_stack);
   // Runs one round, and the operation that ends it. False once the wave has finished or waits at a barrier.
   bool advance();
   void pass_barrier();
@@ -58,6 +58,7 @@ class Wave {
   std::vector<Lane> lanes_;
   const Launch* launch_ = nullptr;
   int index_ = 0;
+  int first_stack_ = 0;
 };
 
 // These are for code that runs on a lane.

@@ -9,3 +9,8 @@ add_test(NAME wavesim-test COMMAND wavesim-test)
 add_executable(wavesim-library-test library_test.cpp)
 target_link_libraries(wavesim-library-test PRIVATE lacuna::lacuna wavesim lacuna_warnings GTest::gtest)
 add_test(NAME wavesim-library-test COMMAND wavesim-library-test)
+
+# At small sizes a real chip has a compute unit for every tile, so no persistent block would meet a second one.
+add_test(NAME lacuna-test.one-compute-unit COMMAND lacuna-test --gtest_filter=EveryKernel.* --kernel tiled_f16
+  --device 0 --device 1 --device 2 --device 3 --device 4)
+set_tests_properties(lacuna-test.one-compute-unit PROPERTIES ENVIRONMENT WAVESIM_COMPUTE_UNITS=1)

@@ -63,6 +63,33 @@ TEST(Fault, RemovedWaveBarrier) {
   EXPECT_GT(wrong_after_exchange(1, __builtin_amdgcn_wave_barrier, no_barrier), 0);
 }
 
+// Two blocks publish a one for each thread, and the last to arrive adds them up. Counts the wrong sums of many runs.
+int wrong_after_handover(Barrier before_arrival) {
+  constexpr int threads = 128;
+  int wrong = 0;
+  for (int attempt = 0; attempt < 64; ++attempt) {
+    int ones[2][threads] = {};
+    int arrivals = 0;
+    int sum = 0;
+    const auto kernel = [&] {
+      auto* is_last = reinterpret_cast<bool*>(shared_memory(1));
+      ones[blockIdx.x][threadIdx.x] = 1;
+      before_arrival();
+      if (threadIdx.x == 0) *is_last = atomicAdd(&arrivals, 1) == 1;
+      __syncthreads();
+      if (*is_last) sum += ones[blockIdx.x][threadIdx.x] + ones[1 - blockIdx.x][threadIdx.x];
+    };
+    EXPECT_EQ(run("gfx942", 2, threads, kernel), "");
+    if (sum != 2 * threads) ++wrong;
+  }
+  return wrong;
+}
+
+TEST(Fault, BlockThatSignalsTooEarly) {
+  EXPECT_EQ(wrong_after_handover(__syncthreads), 0);
+  EXPECT_GT(wrong_after_handover(no_barrier), 0);
+}
+
 TEST(Fault, BarrierThatSomeThreadsMiss) {
   const auto kernel = [] {
     if (threadIdx.x < 100) __syncthreads();

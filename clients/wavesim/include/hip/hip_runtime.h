@@ -24,22 +24,31 @@ WAVESIM_API extern dim3 threadIdx, blockIdx, blockDim, gridDim;
 WAVESIM_API void __syncthreads();
 // NOLINTEND(bugprone-reserved-identifier)
 
+namespace wavesim {
+
+WAVESIM_API hipError_t launch(dim3 grid, dim3 block, const std::function<void()>& thread);
+WAVESIM_API void note_atomic();
+
 // A lane is never interrupted, so a plain update is atomic.
 template <class T>
+T update_atomically(T* address, std::type_identity_t<T> value) {
+  note_atomic();
+  return std::exchange(*address, value);
+}
+
+}  // namespace wavesim
+
+template <class T>
 T atomicAdd(T* address, std::type_identity_t<T> value) {
-  return std::exchange(*address, *address + value);
+  return wavesim::update_atomically(address, *address + value);
 }
 template <class T>
 T atomicMin(T* address, std::type_identity_t<T> value) {
-  return std::exchange(*address, T{std::min(*address, value)});
+  return wavesim::update_atomically(address, std::min(*address, value));
 }
 template <class T>
 T atomicMax(T* address, std::type_identity_t<T> value) {
-  return std::exchange(*address, T{std::max(*address, value)});
-}
-
-namespace wavesim {
-WAVESIM_API hipError_t launch(dim3 grid, dim3 block, const std::function<void()>& thread);
+  return wavesim::update_atomically(address, std::max(*address, value));
 }
 
 template <class... Parameters>
