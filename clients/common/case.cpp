@@ -82,7 +82,9 @@ std::string describe(const Case& product) {
   if (product.alpha != 1) text << ", alpha " << product.alpha;
   if (product.beta != 0) text << ", beta " << product.beta;
   if (product.bias != Bias::none) text << (product.bias == Bias::per_row ? ", row bias" : ", column bias");
-  if (product.scales) text << ", scales";
+  if (product.row_scale) text << ", row_scale";
+  if (product.col_scale) text << ", col_scale";
+  if (product.scale_d) text << ", scale_d";
   if (product.activation != LACUNA_ACTIVATION_NONE) text << ", activation " << product.activation;
   if (product.data == Data::small_integers) text << ", small integers";
   return text.str();

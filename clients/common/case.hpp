@@ -48,7 +48,9 @@ struct Case {
   std::optional<lacuna_type> c_type{};  // D's if absent
   Bias bias = Bias::none;
   lacuna_type bias_type = LACUNA_F32;
-  bool scales = false;  // row_scale, col_scale and scale_d, in f32
+  bool row_scale = false;  // the scales are f32
+  bool col_scale = false;
+  bool scale_d = false;
   lacuna_activation activation = LACUNA_ACTIVATION_NONE;
   double p = 1;
   double q = 1;

@@ -45,12 +45,12 @@ EpilogueOperands random_extras(Device& device, const Case& product) {
                                                               : lacuna_per_col(nullptr, product.bias_type, product.n);
     extras.bias = random_matrix(device, product, layout, Stream::bias);
   }
-  if (product.scales) {
-    extras.row_scale = random_scales(device, product, product.m, Stream::row_scale);
+  if (product.row_scale) extras.row_scale = random_scales(device, product, product.m, Stream::row_scale);
+  if (product.col_scale) {
     extras.col_scale = random_scales(device, product, product.n, Stream::col_scale);
     extras.col_scale.view = lacuna_transposed(extras.col_scale.view);
-    extras.scale_d = random_scales(device, product, 1, Stream::scale_d);
   }
+  if (product.scale_d) extras.scale_d = random_scales(device, product, 1, Stream::scale_d);
   return extras;
 }
 

@@ -13,6 +13,9 @@
 namespace lacuna::clients {
 namespace {
 
+// An epilogue or a comparison takes as long as reading this many elements.
+constexpr int64_t element_cost = 32;
+
 // Some rows of a view. They are copied only if they are not one range.
 class ChosenRows {
  public:
@@ -96,7 +99,7 @@ Patch::Patch(const HostProduct& product, int64_t item, const Norms& norms, Indic
   if (is_complex_type(b.type)) imag_ = complete_complex_product(a.view(), b, real_);
 
   const double share = accumulation_error(product.accumulation, product.a.cols);
-  parallel_for(std::ssize(rows_), 4 * std::ssize(rows_) * std::ssize(cols_), [&](int64_t i) {
+  parallel_for(std::ssize(rows_), element_cost * std::ssize(rows_) * std::ssize(cols_), [&](int64_t i) {
     const int64_t row = rows_[static_cast<size_t>(i)];
     size_t at = static_cast<size_t>(i) * cols_.size();
     for (const int64_t col : cols_) {
@@ -113,7 +116,7 @@ Verdict Patch::check(const lacuna_dense& result) const {
   const size_t none = rows_.size() * cols_.size();
   size_t first_wrong = none;
   size_t wrong = 0;
-  parallel_for(std::ssize(rows_), 4 * std::ssize(rows_) * std::ssize(cols_), [&](int64_t i) {
+  parallel_for(std::ssize(rows_), element_cost * std::ssize(rows_) * std::ssize(cols_), [&](int64_t i) {
     size_t at = static_cast<size_t>(i) * cols_.size();
     for (const int64_t col : cols_) {
       const Complex found = get(result, item_, rows_[static_cast<size_t>(i)], col);

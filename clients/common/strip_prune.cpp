@@ -94,7 +94,8 @@ void prune_four_columns(const lacuna_dense& view, int64_t item, int64_t col) {
 void strip_prune(const lacuna_dense& view) {
   const bool by_rows = view.col_stride <= view.row_stride;
   const int64_t lines = by_rows ? view.rows : pieces(view.cols, 4);
-  parallel_for(view.batch_count * lines, view.batch_count * view.rows * view.cols, [&](int64_t task) {
+  constexpr int64_t element_cost = 8;  // beside reading it
+  parallel_for(view.batch_count * lines, element_cost * view.batch_count * view.rows * view.cols, [&](int64_t task) {
     if (by_rows) {
       prune_row(view, task / lines, task % lines);
     } else {

@@ -1,6 +1,5 @@
 // D = scale_d * activation(alpha * row_scale[i] * col_scale[j] * (A * B) + beta * C + bias), part by part.
 #include <cmath>
-#include <limits>
 
 #include "common/random.hpp"
 #include "harness.hpp"
@@ -8,7 +7,6 @@
 namespace lacuna::clients {
 namespace {
 
-constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 constexpr int64_t m = 19;
 constexpr int64_t n = 24;
 constexpr int64_t batch = 2;
@@ -99,7 +97,7 @@ TEST_P(Epilogue, EverythingAtOnceForEveryOutputType) {
       product.alpha = a == LACUNA_I8 ? 0.002 : 1.5;
       product.beta = -0.5;
       product.bias = Bias::per_row;
-      product.scales = true;
+      product.row_scale = product.col_scale = product.scale_d = true;
       product.activation = is_complex_type(a) ? LACUNA_ACTIVATION_NONE : LACUNA_ACTIVATION_SILU;
       EXPECT_TRUE(computes(product));
     }

@@ -3,16 +3,12 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <limits>
 
 #include "common/strip_prune.hpp"
 #include "harness.hpp"
 
 namespace lacuna::clients {
 namespace {
-
-constexpr double nan = std::numeric_limits<double>::quiet_NaN();
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 struct Weights {
   lacuna_dense layout;

@@ -14,7 +14,8 @@ struct Sizes {
   int64_t batch = 1;
 };
 
-enum class Finish : uint8_t { plain, bias_gelu, everything };
+// scaled_relu is the most that Hopper's fast store takes.
+enum class Finish : uint8_t { plain, bias_gelu, scaled_relu, everything };
 
 constexpr Sizes tiny{3, 5, 7};
 
@@ -32,6 +33,13 @@ Sizes tile_of(const std::string& kernel) {
 
 // Odd, so that no vector width divides it.
 int64_t ragged(int64_t tile) { return ((tile / 2) + 2) | 1; }
+
+// Fast stores write 16 bytes at a time, and may ask that the lines of D end on such a chunk.
+Sizes in_whole_chunks(Sizes sizes) {
+  sizes.m -= sizes.m % 8;
+  sizes.n -= sizes.n % 8;
+  return sizes;
+}
 
 int64_t leading_dimension(int64_t extent, lacuna_type type, Storage storage) {
   const int64_t per_16_bytes = 16 / element_bytes(type);
@@ -51,9 +59,15 @@ void set_epilogue(Case& product, Finish finish) {
     return;
   }
   product.alpha *= 0.75;
+  if (finish == Finish::scaled_relu) {
+    product.bias = Bias::per_row;
+    product.row_scale = true;
+    if (is_real) product.activation = LACUNA_ACTIVATION_RELU;
+    return;
+  }
   product.beta = -1.25;
   product.bias = Bias::per_col;
-  product.scales = true;
+  product.row_scale = product.col_scale = product.scale_d = true;
   product.p = 0.5;
   if (is_real) product.activation = LACUNA_ACTIVATION_LEAKY_RELU;  // it hides no element, as ReLU would
 }
@@ -108,32 +122,38 @@ class Planner {
   }
 
   void add_combinations() {
+    const Sizes chunked = in_whole_chunks(several_tiles_);
+    const lacuna_type usual = outputs_[0];
     for (const Order order : {Order::row_major, Order::col_major}) {
-      for (const lacuna_type output : outputs_)
-        add(Storage::library, several_tiles_, Finish::plain, order, output, {1});
-      add(Storage::unaligned, several_tiles_, Finish::plain, order, outputs_[0], {1, 2});
-      add(Storage::library, several_tiles_, Finish::everything, order, outputs_[0], {1, 3});
+      for (const lacuna_type output : outputs_) {
+        // The other types meet one order each.
+        if (output == usual || (element_bytes(output) == 2) == (order == Order::col_major)) {
+          add(Storage::library, chunked, Finish::plain, order, output, {1});
+        }
+      }
     }
-    add(Storage::library, several_tiles_, Finish::bias_gelu, Order::row_major, outputs_[0], {1, 2});
-    add(Storage::library, tile_, Finish::plain, Order::row_major, outputs_[0], {1});
-    Sizes batch = several_tiles_;
-    batch.batch = 3;
-    add(Storage::library, batch, Finish::plain, Order::col_major, outputs_[0], {1, 2});
+    add(Storage::library, chunked, Finish::bias_gelu, Order::row_major, usual, {1, 2});
+    add(Storage::library, chunked, Finish::scaled_relu, Order::col_major, half_output(), {1, 3});
+    add(Storage::library, several_tiles_, Finish::everything, Order::row_major, usual, {1, 3});
+    add(Storage::unaligned, several_tiles_, Finish::plain, Order::row_major, usual, {1, 2});
+    add(Storage::library, tile_, Finish::plain, Order::row_major, usual, {1});
+    add(Storage::library, {chunked.m, chunked.n, chunked.k, 3}, Finish::plain, Order::col_major, half_output(), {1, 2});
   }
 
   // A persistent block meets several tiles, and carries its pipeline's state from one to the next.
-  void add_many_tiles(int64_t compute_units, Finish finish, Order order) {
+  void add_many_tiles(int64_t compute_units, Order order, lacuna_type d_type) {
     const auto side = static_cast<int64_t>(std::sqrt(3 * compute_units));
     const Sizes sizes{(side * tile_.m) + ragged(tile_.m), (side * tile_.n) + ragged(tile_.n),
                       (2 * tile_.k) + ragged(tile_.k)};
-    add(Storage::library, sizes, finish, order, outputs_[0], {1, 2});
+    add(Storage::library, in_whole_chunks(sizes), Finish::plain, order, d_type, {1});
   }
+
+  [[nodiscard]] lacuna_type widest_output() const { return outputs_.size() > 1 ? outputs_[1] : outputs_[0]; }
+  [[nodiscard]] lacuna_type half_output() const { return outputs_[0] == LACUNA_I32 ? LACUNA_F16 : outputs_[0]; }
 
   std::vector<Trial> trials;
 
  private:
-  [[nodiscard]] lacuna_type widest_output() const { return outputs_.size() > 1 ? outputs_[1] : outputs_[0]; }
-
   // With the first pair of types, and with another storage if the kernel does not take this one.
   void add(Storage storage, const Sizes& sizes, Finish finish, Order order, lacuna_type d_type,
            std::vector<int64_t> splits) {
@@ -173,9 +193,10 @@ std::vector<Trial> trials_for(const std::string& kernel, const std::vector<Input
     planner.add_other_type_pairs();
     if (!settings().small) planner.add_combinations();
     if (!settings().small && !device.is_host()) {
-      planner.add_many_tiles(device.info().compute_units, Finish::plain, Order::row_major);
-      if (kernel.starts_with("hopper_")) {
-        planner.add_many_tiles(device.info().compute_units, Finish::bias_gelu, Order::col_major);
+      const int64_t units = device.info().compute_units;
+      planner.add_many_tiles(units, Order::row_major, planner.half_output());
+      if (kernel.starts_with("hopper_")) {  // its other epilogue, which stores f32
+        planner.add_many_tiles(units, Order::col_major, planner.widest_output());
       }
     }
     trials.insert(trials.end(), planner.trials.begin(), planner.trials.end());

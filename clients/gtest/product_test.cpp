@@ -156,6 +156,20 @@ TEST_P(Product, OneShapeOfEachRegime) {
   }
 }
 
+TEST_P(Product, ALinearEpilogueIsCheckedInEveryWay) {
+  Case product{.m = 20, .n = 70, .k = 64, .batch = 2, .alpha = 0.75, .beta = -2, .bias = Bias::per_row};
+  product.row_scale = product.col_scale = product.scale_d = true;
+  const HostOperands host(device, product);
+  const DeviceOperands operands(device, host);
+  for (const Method method : {Method::full, Method::projections, Method::samples}) {
+    const Expected expected = expected_result(device, host, method);
+    ASSERT_TRUE(succeeds(operands.multiply()));
+    EXPECT_TRUE(passes(expected.check(operands.d)));
+    device.fill(address(operands.d.view(), 1, 11, 69), std::byte{0x70}, 2);
+    EXPECT_TRUE(expected.check(operands.d).fault.starts_with("D(11, 69) of item 1"));
+  }
+}
+
 TEST_P(Product, NMayChangeFromCallToCall) {
   const HostOperands host(device, {.m = 24, .n = 70, .k = 64, .trans_b = true});
   const DeviceOperands operands(device, host);

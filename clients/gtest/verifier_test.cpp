@@ -1,7 +1,6 @@
 // The judge of all other tests is tested here: its conversions, its data, and that each of its checks can fail.
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 #include "common/strip_prune.hpp"
@@ -9,8 +8,6 @@
 
 namespace lacuna::clients {
 namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 double decoded(lacuna_type type, uint16_t code) { return load(type, &code).real(); }
 
@@ -82,7 +79,6 @@ TEST(Operands, AreSeededUniformAndHalfPruned) {
 }
 
 TEST(Operands, StripPruningFollowsTheContract) {
-  const double nan = std::nan("");
   const Values rows{1, -4, 3, 2, /**/ 5, 5, -5, 5, /**/ infinity, 9, nan, nan, /**/ 1, 2, 2};
   const Values kept{0, -4, 3, 0, /**/ 5, 5, 0, 0, /**/ 0, 0, nan, nan, /**/ 0, 2, 2};
   for (const int64_t row_stride : {0, 15}) {  // either way through memory
@@ -159,9 +155,9 @@ TEST_P(Verifier, CatchesOneDroppedTermOfALongSum) {
 }
 
 TEST_P(Verifier, CatchesEachUnwrittenElement) {
-  expect_each_error_caught({.m = 5, .n = 33, .k = 8}, std::nan(""));
+  expect_each_error_caught({.m = 5, .n = 33, .k = 8}, nan);
   const Subject subject(device, {.m = 9, .n = 40, .k = 8, .order = Order::col_major}, GetParam());
-  for (int64_t i = 0; i < 9 * 40; ++i) ASSERT_FALSE(subject.with_error(i % 9, i / 9, std::nan("")).ok()) << i;
+  for (int64_t i = 0; i < 9 * 40; ++i) ASSERT_FALSE(subject.with_error(i % 9, i / 9, nan).ok()) << i;
 }
 
 TEST_P(Verifier, CatchesExchangedRows) {
