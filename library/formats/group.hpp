@@ -52,8 +52,7 @@ LACUNA_HOST_DEVICE Bits element_of(const Group<Bits>& group, uint32_t position) 
     const uint32_t high = c | uint32_t{d} << width;
     return static_cast<Bits>((low | uint64_t{high} << 2 * width) >> width * position);
   } else {
-    if (position < 2) return position == 0 ? Bits(a) : Bits(b);
-    return position == 2 ? Bits(c) : Bits(d);
+    return pick(position < 2, pick(position == 0, a, b), pick(position == 2, c, d));
   }
 }
 
@@ -78,15 +77,14 @@ LACUNA_HOST_DEVICE Compressed<Bits> two_largest(const Group<Bits>& group, const 
   const R second_rank = first_rank ^ winner ^ runner_up;
   const Bits first = element_of(group, first_at);
   const Bits second = element_of(group, second_at);
-  return {.first = first_rank >= least_non_zero_rank ? first : Bits{},
-          .second = second_rank >= least_non_zero_rank ? second : Bits{},
+  return {.first = pick(first_rank >= least_non_zero_rank, first, Bits{}),
+          .second = pick(second_rank >= least_non_zero_rank, second, Bits{}),
           .nibble = first_at + 4 * second_at};
 }
 
 template <class Bits>
 LACUNA_HOST_DEVICE Bits expanded_at(const Compressed<Bits>& group, uint32_t position) {
-  const Bits otherwise = group.nibble >> 2 == position ? group.second : Bits{};
-  return (group.nibble & 3) == position ? Bits(group.first) : otherwise;
+  return pick((group.nibble & 3) == position, group.first, pick(group.nibble >> 2 == position, group.second, Bits{}));
 }
 
 // Pruning is compressing and then this, so the two agree bit for bit.

@@ -62,6 +62,16 @@ LACUNA_HOST_DEVICE T smaller(T a, T b) {
   return a < b ? a : b;
 }
 
+// Part by part, because a choice between whole structs is one between addresses, which takes them out of registers.
+template <class Bits>
+LACUNA_HOST_DEVICE Bits pick(bool condition, Bits chosen, Bits otherwise) {
+  if constexpr (is_complex_bits<Bits>) {
+    return {pick(condition, chosen.real, otherwise.real), pick(condition, chosen.imag, otherwise.imag)};
+  } else {
+    return condition ? chosen : otherwise;
+  }
+}
+
 // Not hypot, which each device rounds its own way: all of these steps are rounded correctly everywhere.
 LACUNA_HOST_DEVICE double modulus(double real, double imag) {
   const double size = larger(std::fabs(real), std::fabs(imag));

@@ -76,7 +76,7 @@ LACUNA_HOST_DEVICE Tile<Bits> load_tile(const View& view, const Window& window) 
   for (int i = 0; i < 16; ++i) {
     if (i / 4 >= window.rows || i % 4 >= window.cols) continue;
     const Bits bits = first[view.index(0, i / 4, i % 4)];
-    tile.at[i / 4].at[i % 4] = view.conjugate ? conjugated(bits) : bits;
+    tile.at[i / 4].at[i % 4] = pick(view.conjugate, conjugated(bits), bits);
   }
   return tile;
 }
