@@ -28,7 +28,7 @@ bool for_each_gap(const lacuna_dense& view, const std::function<void(std::byte* 
 // Its memory ends with its last element. An absent matrix has no buffer.
 struct Matrix {
   Buffer buffer;
-  lacuna_dense view{};
+  lacuna_dense view = lacuna_row_major(nullptr, LACUNA_F32, 0, 0, 0);
 
   [[nodiscard]] const lacuna_dense* view_if_present() const { return buffer ? &view : nullptr; }
 };

@@ -88,7 +88,7 @@ TEST_P(Handles, DescribeTheirDevice) {
   EXPECT_EQ(std::string_view(info.architecture).starts_with("sm_"), info.backend == LACUNA_BACKEND_NVIDIA_GPU);
   EXPECT_GT(info.compute_units, 0);
   EXPECT_GT(info.memory_bytes, info.cache_bytes);
-  void* stream = &stream;
+  void* stream = handle;
   ASSERT_TRUE(succeeds(lacuna_get_stream(handle, &stream)));
   EXPECT_EQ(stream, nullptr);
 }

@@ -26,7 +26,7 @@ struct Settings {
 Settings& settings();
 
 template <class T>
-T unless_small(T usual, T small) {
+T unless_small(const T& usual, const T& small) {
   return settings().small ? small : usual;
 }
 

@@ -231,7 +231,7 @@ TEST_P(Product, DenseProductsRunOnTheHostAlone) {
       product.trans_a = variant % 2 == 1;
       product.trans_b = variant / 2 == 1;
       product.order = variant == 1 ? Order::col_major : Order::row_major;
-      product.beta = variant / 2;
+      product.beta = variant >= 2 ? 1 : 0;
       product.bias = variant == 3 ? Bias::per_row : Bias::none;
       product.batch = 1 + variant % 2;
       EXPECT_TRUE(computes(product));

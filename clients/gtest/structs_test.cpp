@@ -13,7 +13,8 @@ struct Newer {
 
 template <class Struct>
 void expect_initialiser_obeys_its_size(lacuna_status (*initialise)(Struct*, size_t)) {
-  Newer<Struct> newer{{}, -1};
+  Newer<Struct> newer;
+  newer.added = -1;
   ASSERT_TRUE(succeeds(initialise(&newer.known, sizeof newer.known)));
   EXPECT_EQ(newer.known.size, sizeof newer.known);
   EXPECT_EQ(newer.added, -1);
