@@ -24,6 +24,13 @@ def resources(kernel: Kernel, chip: Chip) -> Iterator[str]:
         yield f"needs {kernel.lds_bytes} bytes of LDS, but a block may have {chip.block_lds_bytes}"
 
 
+def barriers(kernel: Kernel) -> Iterator[str]:
+    """wavesim sees a barrier that the source lacks, but not a wait that the compiler has dropped."""
+    wait = r"s_waitcnt .*lgkmcnt\(0\)|s_wait_\w*dscnt 0x0$"
+    if can_skip(kernel.code, (wait,), after="ds_(write|store)", before="s_barrier(_signal|$)"):
+        yield "a path leads from a store to LDS to a barrier without a wait"
+
+
 def matrix_instruction(kernel: Kernel, chip: Chip, product: Product | None) -> Iterator[str]:
     found = {instruction.mnemonic for instruction in kernel.code if instruction.is_matrix}
     intended = {chip.instructions[product.multiplied_as]} if product else set()

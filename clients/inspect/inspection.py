@@ -29,6 +29,7 @@ def inspect_kernel(llvm: Llvm, kernel: Kernel, product: Product | None) -> Inspe
     chip = CHIP_OF_TARGET[kernel.target]
     result = Inspection(kernel, product)
     result.faults += checks.resources(kernel, chip)
+    result.faults += checks.barriers(kernel)
     result.faults += checks.matrix_instruction(kernel, chip, product)
     if not product:
         return result

@@ -5,6 +5,9 @@
 #ifndef OPERANDS
 #define OPERANDS 0
 #endif
+#ifndef BARRIER_SCOPE
+#define BARRIER_SCOPE "workgroup"
+#endif
 #ifndef RELEASE_SCOPE
 #define RELEASE_SCOPE "agent"
 #endif
@@ -72,6 +75,7 @@ __attribute__((global, amdgpu_flat_work_group_size(1, 256))) void structured_pro
   sums += kept[tiles % 8];
 #endif
   slab[thread] = sums;
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, BARRIER_SCOPE);
   __builtin_amdgcn_s_barrier();
   partial[thread] = slab[255 - thread];
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, RELEASE_SCOPE);

@@ -40,6 +40,9 @@ class Faults(unittest.TestCase):
     def test_narrow_loads(self) -> None:
         self.assert_caught("PIECE_WORDS=2", r"loads of \[8, 8\] bytes")
 
+    def test_barrier_without_a_wait(self) -> None:
+        self.assert_caught('BARRIER_SCOPE="wavefront"', "barrier without a wait")
+
     def test_no_release(self) -> None:
         self.assert_caught('RELEASE_SCOPE="wavefront"', "lacks a release")
 
