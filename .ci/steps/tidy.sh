@@ -1,17 +1,37 @@
 # shellcheck shell=bash
 # clang-tidy on every source, once. wavesim compiles the kernels as C++, and so covers all but the sources that need a
 # vendor's headers, which the other two presets add.
-declare -A seen
-for preset in wavesim amd nvidia; do
-  jq -r '.[].file' "build/$preset/compile_commands.json" >build/$preset/sources.txt
-  while read -r source; do
-    [[ -z ${seen[$source]:-} ]] || continue
-    seen[$source]=1
-    # The static analyzer takes minutes on Google Test's macros and on the kernels' instances.
-    case $source in
-      *.hip | *_test.cpp | */gtest/*) checks='-clang-analyzer-*' ;;
-      *) checks= ;;
-    esac
-    printf '%s\0' "-p=build/$preset" "--checks=$checks" "$source"
-  done <build/$preset/sources.txt
-done | xargs -0 -n 3 -P "$(nproc)" clang-tidy-22 --quiet
+
+# sources_new_in PRESET EARLIER_PRESET...
+sources_new_in() {
+  local preset databases=()
+  for preset; do databases+=("build/$preset/compile_commands.json"); done
+  jq --raw-output --slurp '[.[0][].file] - [.[1:][][].file] | unique[]' "${databases[@]}"
+}
+
+# tidy ARGUMENT...: runs on each source named on standard input.
+tidy() { xargs -P "$(nproc)" -I SOURCE clang-tidy-22 --quiet SOURCE "$@"; }
+
+# The static analyzer takes minutes on Google Test's macros and on the kernels' instances.
+too_slow_to_analyze='\.hip$|_test\.cpp$|/gtest/'
+no_analyzer='--checks=-clang-analyzer-*'
+
+# tidy_database PRESET SOURCES
+tidy_database() {
+  sed -E "\#$too_slow_to_analyze#d" <<<"$2" | tidy -p "build/$1"
+  sed -E "\#$too_slow_to_analyze#!d" <<<"$2" | tidy -p "build/$1" "$no_analyzer"
+}
+
+wavesim=$(sources_new_in wavesim)
+amd=$(sources_new_in amd wavesim)
+nvidia=$(sources_new_in nvidia amd wavesim)
+
+tidy_database wavesim "$wavesim"
+tidy_database amd "$amd"
+tidy_database nvidia "$(sed '/\.hip$/d' <<<"$nvidia")"
+
+# Clang cannot read nvcc's command lines, so NVIDIA's own kernels get one of clang's.
+cuda=$(sed -n 's|^CMAKE_CUDA_COMPILER:.*=\(.*\)/bin/nvcc$|\1|p' build/nvidia/CMakeCache.txt)
+sed '/\.hip$/!d' <<<"$nvidia" | tidy "$no_analyzer" -- -x cuda -std=c++20 --cuda-path="$cuda" --cuda-device-only \
+  --cuda-gpu-arch=sm_90a -nocudalib -Wno-unknown-cuda-version -DLACUNA_BACKEND_NVIDIA -Iinclude -Ilibrary \
+  -isystem "$cuda/include/cccl"

@@ -10,7 +10,8 @@ root=$(realpath "$1")
 from_conda_forge() { micromamba create --quiet --yes --override-channels -c conda-forge -p "$root/$1" "${@:2}"; }
 
 if ! nvcc=$(PATH=$PATH:/usr/local/cuda/bin command -v nvcc); then
-  from_conda_forge cuda cuda-version=13.1 cuda-nvcc-impl cuda-cudart-dev cuda-driver-dev libcublas-dev
+  from_conda_forge cuda cuda-version=13.1 cuda-nvcc-impl cuda-cudart-dev cuda-driver-dev libcublas-dev \
+    libcurand-dev # clang-tidy includes one of its headers
   nvcc=$root/cuda/bin/nvcc
 fi
 
