@@ -64,17 +64,17 @@ Choice Chooser::apply_forced(const Request& request, const Choice& forced) const
 
 void Chooser::force(const std::optional<Choice>& choice) {
   forced_ = choice;
-  cache_ = {};
+  cache_.fill(Decision());
 }
 
 void Chooser::set_tuning(Tuning tuning) {
   tuning_ = std::move(tuning);
-  cache_ = {};
+  cache_.fill(Decision());
 }
 
 void Chooser::record(const Decision& decision) {
   tuning_.add(decision.request, decision.choice);
-  cache_ = {};
+  cache_.fill(Decision());
 }
 
 }  // namespace lacuna

@@ -56,7 +56,7 @@ Workspace usable_part(void* memory, size_t bytes, bool lent) {
 }
 
 lacuna_device_info describe(int ordinal, const arch::Gpu& gpu) {
-  lacuna_device_info info{};
+  lacuna_device_info info = lacuna_empty_device_info();
   info.device = ordinal;
   info.backend = gpu.backend;
   gpu.name.copy(info.name, sizeof info.name - 1);

@@ -26,7 +26,7 @@ std::string processor_name() {
 }
 
 lacuna_device_info describe_host() {
-  lacuna_device_info info{};
+  lacuna_device_info info = lacuna_empty_device_info();
   info.device = LACUNA_DEVICE_HOST;
   info.backend = LACUNA_BACKEND_HOST_CPU;
   processor_name().copy(info.name, sizeof info.name - 1);
@@ -113,7 +113,7 @@ class HostDevice final : public Device {
   void multiply(const DenseProduct& product, const Choice& /*choice*/) override { host::gemm(product, team_); }
 
  private:
-  lacuna_device_info info_{};
+  lacuna_device_info info_ = lacuna_empty_device_info();
   std::shared_ptr<Memory> memory_;
   host::Team team_;
   int64_t verdict_ = -1;

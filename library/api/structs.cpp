@@ -13,6 +13,7 @@ void check_newer_fields(const void* fields, size_t known_size, size_t size, cons
   }
 }
 
+// NOLINTBEGIN(bugprone-invalid-enum-default-initialization): in a public struct, 0 is an enum that is not yet set
 namespace {
 
 template <class T>
@@ -62,3 +63,4 @@ lacuna_status lacuna_epilogue_init(lacuna_epilogue* epilogue, size_t size) {
   value.q = 1;
   return initialise(epilogue, size, "epilogue", value);
 }
+// NOLINTEND(bugprone-invalid-enum-default-initialization)
