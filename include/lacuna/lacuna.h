@@ -135,7 +135,7 @@ typedef struct lacuna_dense {
   size_t size;
   void* data;
   lacuna_type type;
-  int32_t conjugate; /* 0 in an output; real inputs ignore it */
+  int32_t conjugate; /* inputs only; real types ignore it */
   int64_t rows;
   int64_t cols;
   int64_t row_stride;

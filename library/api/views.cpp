@@ -80,6 +80,7 @@ void check_not_broadcast(Axis axis, const char* name, const char* field) {
 
 void check_output(const Operand& operand) {
   const auto& [name, extents, view] = operand;
+  if (view.conjugate) fail(LACUNA_INVALID_VALUE, name, ".conjugate is set, but only an input can be conjugated");
   std::array<Axis, 3> axes = {
       {{view.row_stride, extents.rows}, {view.col_stride, extents.cols}, {view.batch_stride, extents.batch}}};
   check_not_broadcast(axes[0], name, "row_stride");
@@ -126,9 +127,6 @@ Operand check_view(const lacuna_dense& dense, const char* name, Access access) {
   check_count(dense.row_stride, name, "row_stride");
   check_count(dense.col_stride, name, "col_stride");
   check_count(dense.batch_stride, name, "batch_stride");
-  if (access == Access::write && dense.conjugate != 0) {
-    fail(LACUNA_INVALID_VALUE, name, ".conjugate is set, but only an input can be conjugated");
-  }
   const Operand operand{.name = name,
                         .extents = extents,
                         .view = {.data = static_cast<std::byte*>(dense.data),
