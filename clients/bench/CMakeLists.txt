@@ -1,3 +1,7 @@
+if(LACUNA_BACKEND STREQUAL "wavesim") # a simulated GPU has no times
+  return()
+endif()
+
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <filesystem>
@@ -100,7 +102,9 @@ void check_paths(const Options& options) {
                                                        {"--tune", options.tuning_path},
                                                        {"--candidates", options.candidates_path}}) {
     if (text.empty()) continue;
-    const auto refuse = [&](const std::string& why) { throw BadUsage(flag + " names '" + text + "', " + why); };
+    const auto refuse = [&](const std::string& why) {
+      throw BadUsage(fmt::format("{} names '{}', {}", flag, text, why));
+    };
     const fs::path path = fs::weakly_canonical(fs::absolute(text));
     if (fs::is_directory(path)) refuse("which is a folder");
     if (!fs::is_directory(path.parent_path())) refuse("but its folder does not exist");

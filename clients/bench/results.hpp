@@ -1,6 +1,7 @@
 // What a sweep has measured.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -53,6 +54,7 @@ struct Sweep {
   std::string device{};
   std::string method{};  // how times are taken, in a sentence
   std::vector<std::string> peers{};
+  size_t longest_kernel_name = 0;
   bool verified = false;
   bool fused = false;
   bool tuned = false;

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <cstring>
 #include <fstream>
 #include <set>
 #include <system_error>
@@ -66,6 +68,9 @@ Sweep empty_sweep(const Device& device, Timer& timer, const Peers& peers, const 
               .fused = options.fused(),
               .tuned = options.tune()};
   if (device.is_host()) sweep.device += fmt::format(", {} threads", device.info().compute_units);
+  for (const lacuna_kernel& kernel : list_kernels(device.handle())) {
+    sweep.longest_kernel_name = std::max(sweep.longest_kernel_name, std::strlen(kernel.name));
+  }
   for (const auto& peer : peers) sweep.peers.push_back(peer->name());
   if (!device.is_host() || !options.report_path.empty()) sweep.copy_gb_per_s = timer.copy_gb_per_s();
   return sweep;

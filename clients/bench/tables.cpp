@@ -100,7 +100,7 @@ Cells titles(const std::vector<Column>& columns) {
 }
 
 std::vector<Column> row_columns(const Sweep& sweep) {
-  std::vector<Column> columns{{"MxNxK", 24, true}, {"type", 7, true}, {"kernel", 30, true}};
+  std::vector<Column> columns{{"MxNxK", 24, true}, {"type", 7, true}, {"kernel", sweep.longest_kernel_name + 3, true}};
   add_speed_columns(sweep, columns);
   for (const std::string& peer : sweep.peers) columns.push_back({peer, 8});
   if (sweep.peers.size() > 1) columns.push_back({"best peer", 9});

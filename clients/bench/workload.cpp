@@ -12,7 +12,7 @@ namespace lacuna::clients::bench {
 namespace {
 
 // In floating point, since such sizes may overflow an integer, and before the host fills its memory with them.
-const Case& fitting(const Device& device, const Case& product) {
+Case fitting(const Device& device, const Case& product) {
   const auto bytes = [&](lacuna_type type, bool transposed, int64_t rows, int64_t cols, int64_t ld) {
     if ((product.order == Order::row_major) == transposed) std::swap(rows, cols);
     return static_cast<double>(element_bytes(type)) * product.batch * rows * std::max(cols, ld);

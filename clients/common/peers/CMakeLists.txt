@@ -1,4 +1,4 @@
-add_library(lacuna_clients_peers STATIC peer.cpp)
+add_library(lacuna_clients_peers STATIC EXCLUDE_FROM_ALL peer.cpp)
 target_link_libraries(lacuna_clients_peers PUBLIC lacuna_clients_common PRIVATE lacuna_warnings)
 
 # add_peer(NAME SOURCE LIBRARY...)

@@ -1,7 +1,8 @@
 find_package(yaml-cpp REQUIRED)
 find_package(fmt REQUIRED)
 
-add_library(lacuna_clients_sizes STATIC document.cpp hipsparselt_sizes.cpp lacuna_sizes.cpp size_file.cpp)
+add_library(lacuna_clients_sizes STATIC EXCLUDE_FROM_ALL
+  document.cpp hipsparselt_sizes.cpp lacuna_sizes.cpp size_file.cpp)
 target_link_libraries(lacuna_clients_sizes
   PUBLIC lacuna_clients_common
   PRIVATE fmt::fmt lacuna_warnings

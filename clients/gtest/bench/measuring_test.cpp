@@ -82,6 +82,7 @@ TEST_F(Measuring, APeersTroubleStaysItsOwn) {
   const Row row = run(small);
   EXPECT_EQ(row.lacuna.measured.status, Status::ok);
   std::vector<Status> statuses;
+  statuses.reserve(row.peers.size());
   for (const Measurement& measured : row.peers) statuses.push_back(measured.status);
   EXPECT_THAT(statuses, testing::ElementsAre(Status::refused, Status::failed, Status::wrong, Status::ok));
 }
