@@ -57,19 +57,15 @@ struct KernelSpec {
   [[nodiscard]] constexpr int threads() const {
     const Extents& waves = tiling.waves;
     if (family != Family::hopper) return waves.m * waves.n * waves.k * lanes_of(chip);
-    return 128 * waves.m * tiling.teams + (trades_registers() ? 128 : 32);
+    return 128 * (waves.m * tiling.teams + 1);
   }
-
-  // Hopper's large tiles take registers from a whole warpgroup of producers.
-  [[nodiscard]] constexpr bool trades_registers() const { return tiling.blocks == 1; }
 
   [[nodiscard]] constexpr int values_bytes() const {
     return tiling.tile.m * tiling.tile.k / 2 * multiplied_bytes(operands);
   }
   [[nodiscard]] constexpr int b_bytes() const { return tiling.tile.n * tiling.tile.k * multiplied_bytes(operands); }
-  // TMA moves no less than 16 bytes of a row.
   [[nodiscard]] constexpr int positions_bytes() const {
-    return tiling.tile.m * (family == Family::hopper ? 16 : tiling.tile.k / 8);
+    return family == Family::hopper ? 0 : tiling.tile.m * tiling.tile.k / 8;
   }
   [[nodiscard]] constexpr int stage_bytes() const { return values_bytes() + b_bytes() + positions_bytes(); }
 
@@ -85,13 +81,20 @@ struct KernelSpec {
 
   // On Hopper the stages stay busy, so each warpgroup has a 64 x 64 slab of its own.
   static constexpr int hopper_slab_bytes = slab_words(64, 64) * 4;
-  static constexpr int hopper_barrier_bytes = 256;
+  static constexpr int hopper_barrier_bytes = 208;  // for ten stages
+  // Its positions come apart from the stages, this many bytes of each row at a time, into two buffers: narrower boxes
+  // crowd the few lines of L2 that hold them.
+  [[nodiscard]] constexpr int span_bytes() const { return tiling.tile.m <= 128 ? 64 : 32; }
 
   [[nodiscard]] constexpr int shared_bytes() const {
     const int stages = tiling.stages * stage_bytes();
     if (family != Family::hopper) return std::max(stages, slab_bytes(slab_rows()));
-    return stages + tiling.waves.m * tiling.teams * hopper_slab_bytes + hopper_barrier_bytes;
+    return stages + tiling.waves.m * tiling.teams * hopper_slab_bytes + 2 * tiling.tile.m * span_bytes() +
+           hopper_barrier_bytes;
   }
+
+  // A B that runs along N comes in panels, whose lines TMA can shuffle.
+  [[nodiscard]] constexpr int panel_line_bytes() const { return b_along_k || tiling.tile.n % 64 == 0 ? 128 : 64; }
 
   // What a cluster of blocks makes together.
   [[nodiscard]] constexpr Extents cluster_tile() const {

@@ -26,9 +26,11 @@ bool has_light_epilogue(const StructuredProduct& product) {
   const bool has_light_activation = epilogue.activation == LACUNA_ACTIVATION_NONE ||
                                     epilogue.activation == LACUNA_ACTIVATION_RELU ||
                                     epilogue.activation == LACUNA_ACTIVATION_GELU_TANH;
+  const bool has_light_type =
+      size_of(product.d.type) == 2 && (size_of(product.b.type) == 1 || product.b.type == product.d.type);
   // A TMA store fills whole chunks, also past the end of a line.
   const bool has_whole_chunks = (by_columns(product.d) ? product.m : product.n) % 8 == 0;
-  return has_light_activation && has_whole_chunks && size_of(product.d.type) == 2 && epilogue.c.data == nullptr &&
+  return has_light_activation && has_whole_chunks && has_light_type && epilogue.c.data == nullptr &&
          epilogue.device_alpha.data == nullptr && epilogue.device_beta.data == nullptr &&
          epilogue.scale_d.data == nullptr && epilogue.col_scale.col_stride == 0 && epilogue.bias.col_stride == 0 &&
          (by_columns(product.d) ? suits_copy_engines(transposed(product.d), product.n, product.m, product.batch)

@@ -77,8 +77,8 @@ LACUNA_DEVICE void store_shared(std::byte* address, const T& value) {
   __builtin_memcpy(__builtin_assume_aligned(address, alignof(T)), &value, sizeof(T));
 }
 
-// The compiler would compute all that depends on the thread's index or on the arguments once, before the outermost loop,
-// and then spill it. It cannot see through these two, so what follows from them stays where it is written.
+// The compiler would compute all that depends on the thread's index or on the arguments once, before the outermost
+// loop, and then spill it. It cannot see through these two, so what follows from them stays where it is written.
 LACUNA_DEVICE unsigned fresh_thread_index() {
   unsigned index = threadIdx.x;
 #ifndef LACUNA_WAVESIM
@@ -141,6 +141,7 @@ LACUNA_DEVICE int count_arrival(int* counter) {
 
 // A stream's kernels never overlap here.
 LACUNA_DEVICE void wait_for_earlier_kernels() {}
+LACUNA_DEVICE void prefetch_to_cache(const std::byte* /*address*/) {}
 
 LACUNA_DEVICE float exp2(float x) { return __builtin_amdgcn_exp2f(x); }
 LACUNA_DEVICE float reciprocal(float x) { return __builtin_amdgcn_rcpf(x); }

@@ -70,9 +70,21 @@ LACUNA_DEVICE T load_global(const std::byte* address) {
   return *reinterpret_cast<const T*>(address);
 }
 
+// Spelled out, because the compiler would split a struct's store into words.
 template <class T>
 LACUNA_DEVICE void store_global(std::byte* address, const T& value) {
-  *reinterpret_cast<T*>(address) = value;
+  const auto words = bits_as<Words<sizeof(T) / 4>>(value);
+  const uint32_t* w = words.word;
+  if constexpr (sizeof(T) == 8) {
+    asm volatile("st.global.v2.b32 [%0], {%1, %2};" ::"l"(address), "r"(w[0]), "r"(w[1]) : "memory");
+  } else {
+    LACUNA_UNROLL
+    for (int i = 0; i < sizeof(T) / 4; i += 4) {
+      asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(address + 4 * i), "r"(w[i]), "r"(w[i + 1]),
+                   "r"(w[i + 2]), "r"(w[i + 3])
+                   : "memory");
+    }
+  }
 }
 
 LACUNA_DEVICE int uniform(int value) { return __shfl_sync(0xffffffff, value, 0); }
@@ -92,6 +104,10 @@ LACUNA_DEVICE void wait_for_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;\ngriddepcontrol.launch_dependents;" ::: "memory");
 #endif
+}
+
+LACUNA_DEVICE void prefetch_to_cache(const std::byte* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
 LACUNA_DEVICE float exp2(float x) {

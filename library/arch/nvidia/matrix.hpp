@@ -48,6 +48,20 @@ struct AsyncCopies {
     }
   }
 
+  // All or nothing, in a third of the instructions.
+  template <int Bytes>
+  LACUNA_DEVICE static void start_whole(std::byte* to, const std::byte* from, bool exists) {
+    if constexpr (Bytes == chunk_bytes) {
+      asm volatile(
+          "{\n.reg .pred absent;\nsetp.eq.b32 absent, %2, 0;\ncp.async.cg.shared.global [%0], [%1], 16, absent;\n}" ::
+              "r"(shared_address(to)),
+          "l"(from), "r"(int{exists})
+          : "memory");
+    } else {
+      start<Bytes>(to, from, exists ? Bytes : 0);
+    }
+  }
+
   LACUNA_DEVICE static void end_group() { asm volatile("cp.async.commit_group;" ::: "memory"); }
 
   template <int Groups>

@@ -42,7 +42,7 @@ TensorMap tensor_map(const Tensor& tensor, int box_lines, int box_line_bytes) {
   const CUresult result =
       encode(&map, tensor.element_bytes == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16 : CU_TENSOR_MAP_DATA_TYPE_UINT8, 3,
              const_cast<void*>(tensor.data), sizes, strides, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
-             swizzle_for(box_line_bytes), CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+             swizzle_for(box_line_bytes), CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (result != CUDA_SUCCESS)
     fail(LACUNA_DEVICE_ERROR, "the driver refused a tensor map, with error ", static_cast<int>(result));
   return map;

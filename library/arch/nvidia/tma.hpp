@@ -40,20 +40,15 @@ struct Barrier {
     asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address), "r"(arrivals) : "memory");
   }
 
-  LACUNA_DEVICE void arrive() const {
-    asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address) : "memory");
-  }
-
   LACUNA_DEVICE void arrive_expecting(int bytes) const {
     asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address), "r"(bytes) : "memory");
   }
 
-  // At the same barrier of this block of the cluster.
-  LACUNA_DEVICE void arrive_in(uint32_t block) const {
+  // The address may be in another block of the cluster. A predicate costs the main loop less than a branch.
+  LACUNA_DEVICE void arrive_if(bool condition) const {
     asm volatile(
-        "{\n.reg .b32 remote;\nmapa.shared::cluster.u32 remote, %0, %1;\n"
-        "mbarrier.arrive.shared::cluster.b64 _, [remote];\n}" ::"r"(address),
-        "r"(block)
+        "{\n.reg .pred p;\nsetp.ne.b32 p, %1, 0;\n@p mbarrier.arrive.shared::cluster.b64 _, [%0];\n}" ::"r"(address),
+        "r"(int{condition})
         : "memory");
   }
 
@@ -66,6 +61,13 @@ struct Barrier {
         : "memory");
   }
 };
+
+// From an address in this block's shared memory to the same in that block of the cluster.
+LACUNA_DEVICE uint32_t distance_to_block(uint32_t address, uint32_t block) {
+  uint32_t there;
+  asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(there) : "r"(address), "r"(block));
+  return there - address;
+}
 
 LACUNA_DEVICE void publish_barriers() { asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory"); }
 LACUNA_DEVICE void cluster_barrier() {

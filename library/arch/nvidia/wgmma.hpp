@@ -6,13 +6,23 @@
 
 namespace lacuna::arch {
 
-// Of a SharedTile with lines of 64 or 128 bytes. A B that runs along N comes in panels of 64 columns.
+// Names a SharedTile with lines of 64 or 128 bytes, or a row of such panels, to the instruction.
 template <int LineBytes>
-LACUNA_DEVICE uint64_t matrix_descriptor(uint32_t address, int panel_bytes = chunk_bytes) {
-  constexpr uint64_t swizzle = LineBytes == 128 ? 1 : 2;
-  constexpr uint64_t eight_lines = 8 * LineBytes / chunk_bytes;
-  return swizzle << 62 | eight_lines << 32 | (address / chunk_bytes % (1 << 14) | panel_bytes / chunk_bytes << 16);
-}
+class MatrixDescriptor {
+ public:
+  LACUNA_DEVICE explicit MatrixDescriptor(const std::byte* tile, int panel_bytes = chunk_bytes)
+      : low_(shared_address(tile) / chunk_bytes % (1 << 14) | panel_bytes / chunk_bytes << 16) {}
+
+  // For the matrix that starts so many chunks further on.
+  [[nodiscard]] LACUNA_DEVICE uint64_t at(uint32_t chunks) const {
+    constexpr uint64_t swizzle = LineBytes == 128 ? 1 : 2;
+    constexpr uint64_t eight_lines = 8 * LineBytes / chunk_bytes;
+    return swizzle << 62 | eight_lines << 32 | (low_ + chunks);
+  }
+
+ private:
+  uint32_t low_;
+};
 
 LACUNA_DEVICE void begin_multiplies() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 LACUNA_DEVICE void end_multiplies() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
@@ -45,15 +55,15 @@ LACUNA_DEVICE void warpgroup_barrier(int warpgroup) {
 
 // The inverse of load_matrices.
 template <bool Transposed>
-LACUNA_DEVICE void store_matrices(std::byte* chunk, const Chunk& words) {
+LACUNA_DEVICE void store_matrices(uint32_t chunk, const Chunk& words) {
   const uint32_t (&w)[4] = words.word;
   if constexpr (Transposed) {
-    asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(shared_address(chunk)),
-                 "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3])
+    asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(chunk), "r"(w[0]),
+                 "r"(w[1]), "r"(w[2]), "r"(w[3])
                  : "memory");
   } else {
-    asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(shared_address(chunk)),
-                 "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3])
+    asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(chunk), "r"(w[0]), "r"(w[1]),
+                 "r"(w[2]), "r"(w[3])
                  : "memory");
   }
 }
@@ -74,12 +84,15 @@ LACUNA_DEVICE uint32_t larger_pair(uint32_t pair, uint32_t other) {
 #define LACUNA_SUMS_8 "%0, %1, %2, %3, %4, %5, %6, %7"
 #define LACUNA_SUMS_16 LACUNA_SUMS_8 ", %8, %9, %10, %11, %12, %13, %14, %15"
 #define LACUNA_SUMS_32 LACUNA_SUMS_16 ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
-#define LACUNA_SUMS_64 LACUNA_SUMS_32 ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47" \
-  ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
-#define LACUNA_SUMS_96 LACUNA_SUMS_64 ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79" \
-  ", %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95"
-#define LACUNA_SUMS_128 LACUNA_SUMS_96 ", %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111" \
-  ", %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
+#define LACUNA_SUMS_48 LACUNA_SUMS_32 ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47"
+#define LACUNA_SUMS_56 LACUNA_SUMS_48 ", %48, %49, %50, %51, %52, %53, %54, %55"
+#define LACUNA_SUMS_64 LACUNA_SUMS_56 ", %56, %57, %58, %59, %60, %61, %62, %63"
+#define LACUNA_SUMS_96 LACUNA_SUMS_64 ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75" \
+  ", %76, %77, %78, %79, %80, %81, %82, %83, %84, %85, %86, %87" \
+  ", %88, %89, %90, %91, %92, %93, %94, %95"
+#define LACUNA_SUMS_104 LACUNA_SUMS_96 ", %96, %97, %98, %99, %100, %101, %102, %103"
+#define LACUNA_SUMS_128 LACUNA_SUMS_104 ", %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115" \
+  ", %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
 #define LACUNA_BIND_4(i) "+r"(sums[i]), "+r"(sums[(i) + 1]), "+r"(sums[(i) + 2]), "+r"(sums[(i) + 3])
 #define LACUNA_BIND_8(i) LACUNA_BIND_4(i), LACUNA_BIND_4((i) + 4)
 #define LACUNA_BIND_16(i) LACUNA_BIND_8(i), LACUNA_BIND_8((i) + 8)
@@ -105,13 +118,26 @@ LACUNA_DEVICE uint32_t larger_pair(uint32_t pair, uint32_t other) {
 // sums = A B, plus sums if adds. For 16-bit types, LanePair says which two of each four lanes give the positions.
 template <Operands Kind, int Cols, bool AlongK, int LanePair>
 LACUNA_DEVICE void multiply_warpgroup(uint32_t (&sums)[Cols / 2], uint64_t a, uint64_t b, uint32_t positions, bool adds) {
-  static_assert(Cols == 16 || Cols == 32 || (Cols % 64 == 0 && Cols <= 256));
-  LACUNA_WGMMA_FORMS(16, LACUNA_SUMS_8, "%8, %9, %10, %11", "%12", "%13", LACUNA_BIND_8(0))
-  LACUNA_WGMMA_FORMS(32, LACUNA_SUMS_16, "%16, %17, %18, %19", "%20", "%21", LACUNA_BIND_16(0))
-  LACUNA_WGMMA_FORMS(64, LACUNA_SUMS_32, "%32, %33, %34, %35", "%36", "%37", LACUNA_BIND_32(0))
-  LACUNA_WGMMA_FORMS(128, LACUNA_SUMS_64, "%64, %65, %66, %67", "%68", "%69", LACUNA_BIND_64(0))
-  LACUNA_WGMMA_FORMS(192, LACUNA_SUMS_96, "%96, %97, %98, %99", "%100", "%101", LACUNA_BIND_64(0), LACUNA_BIND_32(64))
-  LACUNA_WGMMA_FORMS(256, LACUNA_SUMS_128, "%128, %129, %130, %131", "%132", "%133", LACUNA_BIND_64(0), LACUNA_BIND_64(64))
+  static_assert(Cols == 16 || Cols == 32 || Cols == 64 || Cols == 96 || Cols == 112 ||
+                Cols == 128 || Cols == 192 || Cols == 208 || Cols == 256);
+  LACUNA_WGMMA_FORMS(16, LACUNA_SUMS_8, "%8, %9, %10, %11", "%12", "%13",
+                     LACUNA_BIND_8(0))
+  LACUNA_WGMMA_FORMS(32, LACUNA_SUMS_16, "%16, %17, %18, %19", "%20", "%21",
+                     LACUNA_BIND_16(0))
+  LACUNA_WGMMA_FORMS(64, LACUNA_SUMS_32, "%32, %33, %34, %35", "%36", "%37",
+                     LACUNA_BIND_32(0))
+  LACUNA_WGMMA_FORMS(96, LACUNA_SUMS_48, "%48, %49, %50, %51", "%52", "%53",
+                     LACUNA_BIND_32(0), LACUNA_BIND_16(32))
+  LACUNA_WGMMA_FORMS(112, LACUNA_SUMS_56, "%56, %57, %58, %59", "%60", "%61",
+                     LACUNA_BIND_32(0), LACUNA_BIND_16(32), LACUNA_BIND_8(48))
+  LACUNA_WGMMA_FORMS(128, LACUNA_SUMS_64, "%64, %65, %66, %67", "%68", "%69",
+                     LACUNA_BIND_64(0))
+  LACUNA_WGMMA_FORMS(192, LACUNA_SUMS_96, "%96, %97, %98, %99", "%100", "%101",
+                     LACUNA_BIND_64(0), LACUNA_BIND_32(64))
+  LACUNA_WGMMA_FORMS(208, LACUNA_SUMS_104, "%104, %105, %106, %107", "%108", "%109",
+                     LACUNA_BIND_64(0), LACUNA_BIND_32(64), LACUNA_BIND_8(96))
+  LACUNA_WGMMA_FORMS(256, LACUNA_SUMS_128, "%128, %129, %130, %131", "%132", "%133",
+                     LACUNA_BIND_64(0), LACUNA_BIND_64(64))
 }
 // clang-format on
 

@@ -14,13 +14,15 @@ struct SharedTile {
 
   std::byte* base;
 
-  [[nodiscard]] LACUNA_DEVICE std::byte* at(unsigned line, unsigned byte) const {
+  [[nodiscard]] LACUNA_DEVICE std::byte* at(unsigned line, unsigned byte) const { return base + offset(line, byte); }
+
+  LACUNA_DEVICE static unsigned offset(unsigned line, unsigned byte) {
     constexpr unsigned all_banks = 128;
     constexpr unsigned lines_across_banks = LineBytes < all_banks ? all_banks / LineBytes : 1;
     constexpr unsigned chunks = LineBytes <= chunk_bytes ? 1 : 8 / lines_across_banks;
     unsigned shuffle = line / lines_across_banks;
     if constexpr (Skew != 0) shuffle ^= line / Skew;
-    return base + (line * LineBytes + (byte ^ (shuffle % chunks * chunk_bytes)));
+    return line * LineBytes + (byte ^ (shuffle % chunks * chunk_bytes));
   }
 };
 

@@ -45,9 +45,11 @@ struct Deal {
   // Of a thread's piece, counted from its first line.
   LACUNA_DEVICE static constexpr int line_of(int piece) { return piece / Depth * round_lines + piece % Depth; }
 
-  // From the thread's piece on; 0 or less if that is outside. Callers clamp it one side at a time: ptxas 13.0 miscompiles
-  // a comparison with the result of a two-sided clamp.
-  [[nodiscard]] LACUNA_DEVICE int elements_left(const Window& window) const { return window.elements - first_element(); }
+  // From the thread's piece on; 0 or less if that is outside. Callers clamp it one side at a time: ptxas 13.0
+  // miscompiles a comparison with the result of a two-sided clamp.
+  [[nodiscard]] LACUNA_DEVICE int elements_left(const Window& window) const {
+    return window.elements - first_element();
+  }
 };
 
 // A thread's pieces of a tile, on their way through its registers.
@@ -115,8 +117,8 @@ class Pieces {
         LACUNA_UNROLL
         for (int w = 0; w < Deal::depth * bytes / 4; ++w)
           column.word[w] = column_word<bytes>(chunks + w * 4 / bytes, element);
-        arch::store_shared(
-            tile.at(deal.first_element() + element, (deal.first_line() + Deal::line_of(first)) * bytes), column);
+        arch::store_shared(tile.at(deal.first_element() + element, (deal.first_line() + Deal::line_of(first)) * bytes),
+                           column);
       }
     }
   }
@@ -160,21 +162,38 @@ class Pieces {
   Piece pieces_[count];
 };
 
-// Starts a copy that passes through no register. The source is wide.
-template <class Copies, class Deal, class Tile>
-LACUNA_DEVICE void copy_async(Deal deal, const Source& source, const Window& window, const Tile& tile) {
-  if (!deal.takes_part()) return;
-  const int left = deal.elements_left(window) * Deal::element_bytes;
-  const int bytes = left < Deal::piece_bytes ? left : Deal::piece_bytes;
-  const int lines = left > 0 ? window.lines - deal.first_line() : 0;
-  const int first_byte = deal.first_element() * Deal::element_bytes;
-  const std::byte* first = window.origin + (deal.first_line() * source.line_stride + first_byte);
-  LACUNA_UNROLL
-  for (int i = 0; i < Deal::rounds; ++i) {
-    Copies::template start<Deal::piece_bytes>(tile.at(deal.first_line() + Deal::line_of(i), first_byte),
-                                              first + Deal::line_of(i) * source.line_stride,
-                                              Deal::line_of(i) < lines ? bytes : 0);
+// A thread's pieces of a wide source's tiles, copied past its registers.
+template <class Copies, class Deal>
+class AsyncPieces {
+ public:
+  LACUNA_DEVICE explicit AsyncPieces(const Source& source)
+      : line_stride_(source.line_stride), offset_(deal().first_line() * line_stride_ + first_byte()) {}
+
+  // Ragged says whether a line may end inside a piece.
+  template <bool Ragged, class Tile>
+  LACUNA_DEVICE void start(const Window& window, const Tile& tile) const {
+    if (!deal().takes_part()) return;
+    const int left = deal().elements_left(window) * Deal::element_bytes;
+    const int lines = left > 0 ? window.lines - deal().first_line() : 0;
+    const std::byte* from = window.origin + offset_;
+    LACUNA_UNROLL
+    for (int i = 0; i < Deal::rounds; ++i, from += Deal::round_lines * line_stride_) {
+      std::byte* to = tile.at(deal().first_line() + Deal::line_of(i), first_byte());
+      const bool exists = Deal::line_of(i) < lines;
+      if constexpr (Ragged) {
+        Copies::template start<Deal::piece_bytes>(to, from, exists ? std::min(left, +Deal::piece_bytes) : 0);
+      } else {
+        Copies::template start_whole<Deal::piece_bytes>(to, from, exists);
+      }
+    }
   }
-}
+
+ private:
+  LACUNA_DEVICE static Deal deal() { return {threadIdx.x}; }
+  LACUNA_DEVICE static int first_byte() { return deal().first_element() * Deal::element_bytes; }
+
+  int64_t line_stride_;
+  int64_t offset_;
+};
 
 }  // namespace lacuna

@@ -34,7 +34,7 @@ class TileStore {
 
   // dump(slab, put) calls put(copy, row, col, sum) for this thread's sums in that slab; barrier() joins the threads.
   template <class Arguments, class Dump, class Barrier>
- LACUNA_DEVICE void store(const Arguments& arguments, Dump dump, Barrier barrier) const {
+  LACUNA_DEVICE void store(const Arguments& arguments, Dump dump, Barrier barrier) const {
     // With a split K every block leaves its sums in the workspace, and the last to arrive goes round again for them.
     const bool is_split = place_.splits > 1;
     LACUNA_ROLLED
@@ -50,12 +50,12 @@ class TileStore {
       LACUNA_ROLLED
       for (int index = thread(); index < runs; index += Threads) {
         const Output& output = arch::fresh_arguments(arguments).output;
- const Spot spot = spot_of(output, index);
+        const Spot spot = spot_of(output, index);
         const Run run = run_of(output, slab, spot);
         if (run.count <= 0) continue;
         Sums sums = is_gathering ? gather(output, slab, index) : read(output, spot);
         if (is_split && !is_gathering) {
-          *partial(output, place_.split, slab, index) = sums;
+          arch::store_global(reinterpret_cast<std::byte*>(partial(output, place_.split, slab, index)), sums);
         } else {
           finish_run<EightBit>(output, run, sums.sum);
         }

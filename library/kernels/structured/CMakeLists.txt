@@ -1,19 +1,39 @@
-lacuna_add_kernels(lacuna
-  spmm.hip
-  instances/tiled_f16.hip
-  instances/tiled_bf16.hip
-  instances/tiled_i8.hip
-  instances/tiled_fp8.hip
-  instances/tiled_widened.hip)
+lacuna_add_kernels(lacuna spmm.hip)
 
+# add_group(NAME FAMILY OPERANDS kind... [ALONG_K true|false]): a translation unit with those kernels of the catalogue.
+function(add_group name family)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "OPERANDS;ALONG_K")
+  if(NOT DEFINED arg_ALONG_K)
+    set(arg_ALONG_K true false)
+  endif()
+  set(launcher tiled_launch.hpp)
+  if(family STREQUAL "hopper")
+    set(launcher hopper/launch.hpp)
+  endif()
+  set(instantiations "")
+  foreach(kind IN LISTS arg_OPERANDS)
+    foreach(along_k IN LISTS arg_ALONG_K)
+      string(APPEND instantiations "template Launch launch_group<Family::${family}, Operands::${kind}, ${along_k}>;\n")
+    endforeach()
+  endforeach()
+  configure_file(group.hip.in ${family}_${name}.hip @ONLY)
+  lacuna_add_kernels(lacuna ${CMAKE_CURRENT_BINARY_DIR}/${family}_${name}.hip)
+endfunction()
+
+set(fp8_pairs e4m3 e5m2 e4m3_e5m2 e5m2_e4m3)
 if(LACUNA_BACKEND STREQUAL "nvidia")
-  lacuna_add_kernels(lacuna
-    hopper/arguments.hip
-    instances/async_f16.hip
-    instances/async_bf16.hip
-    instances/async_i8.hip
-    instances/hopper_f16.hip
-    instances/hopper_bf16.hip
-    instances/hopper_i8.hip
-    instances/hopper_fp8.hip)
+  lacuna_add_kernels(lacuna hopper/arguments.hip)
+  foreach(kind IN ITEMS f16 bf16)
+    add_group(${kind}_k hopper OPERANDS ${kind} ALONG_K true)
+    add_group(${kind}_n hopper OPERANDS ${kind} ALONG_K false)
+    add_group(${kind} async OPERANDS ${kind})
+  endforeach()
+  add_group(i8 hopper OPERANDS i8 ALONG_K true)
+  add_group(fp8 hopper OPERANDS ${fp8_pairs} ALONG_K true)
+  add_group(i8 async OPERANDS i8 ALONG_K true)
+else()
+  add_group(fp8 tiled OPERANDS ${fp8_pairs})
 endif()
+foreach(kind IN ITEMS f16 bf16 i8 widened)
+  add_group(${kind} tiled OPERANDS ${kind})
+endforeach()

@@ -31,6 +31,8 @@ struct Config {
   static constexpr int b_bytes = spec.b_bytes();
   static constexpr int stage_bytes = spec.stage_bytes();
   static constexpr int shared_bytes = spec.shared_bytes();
+  static constexpr int panel_line_bytes = spec.panel_line_bytes();
+  static constexpr int span_bytes = spec.span_bytes();
   static constexpr int slab_rows = spec.slab_rows();
 };
 

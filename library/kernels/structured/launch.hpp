@@ -1,4 +1,4 @@
-// What the launchers share. The kernels of each family and type are a group, with a translation unit of its own.
+// What the launchers share. Kernels are compiled in groups, by family, type and layout of B.
 #pragma once
 
 #include "arch/launch_options.hpp"
@@ -9,12 +9,13 @@
 namespace lacuna {
 
 Schedule schedule_of(const StructuredProduct& product, const KernelSpec& spec, int splits, const DeviceTraits& device);
+Prefetch prefetch_of(const StructuredProduct& product, const KernelSpec& spec, const DeviceTraits& device);
 TiledArguments tiled_arguments(const StructuredProduct& product, const Choice& choice, const LaunchContext& context);
 arch::LaunchOptions launch_options(const KernelSpec& spec, const DeviceTraits& device);
 
 using Launch = void(const StructuredProduct&, const Choice&, const LaunchContext&);
 
-template <Family Loop, Operands Kind>
+template <Family Loop, Operands Kind, bool AlongK>
 void launch_group(const StructuredProduct& product, const Choice& choice, const LaunchContext& context);
 
 }  // namespace lacuna

@@ -1,5 +1,4 @@
 #include <array>
-#include <cstdlib>
 #include <utility>
 
 #include "kernels/structured/launch.hpp"
@@ -19,7 +18,7 @@ template <size_t Index>
 constexpr Launch* group_of() {
   constexpr KernelSpec spec = catalog[Index];
   if constexpr (arch::is_of_this_vendor(spec.chip)) {
-    return &launch_group<spec.family, spec.operands>;
+    return &launch_group<spec.family, spec.operands, spec.b_along_k>;
   } else {
     return nullptr;
   }
@@ -40,6 +39,23 @@ Schedule schedule_of(const StructuredProduct& product, const KernelSpec& spec, i
   return {tile_rows, tile_cols, product.batch, units, splits, band_rows(tile_rows, product.k, spec, device)};
 }
 
+// As much of K, from its start, as a sixth of the cache holds: more would crowd out the previous kernel's data.
+Prefetch prefetch_of(const StructuredProduct& product, const KernelSpec& spec, const DeviceTraits& device) {
+  constexpr double least_bytes = 256 << 10;  // less is fetched as fast as it is asked for
+  const int bytes = stored_bytes(spec.operands);
+  const double bytes_per_k = (product.m * (bytes / 2.0 + 1 / 8.0) + product.n * bytes);
+  const auto depth = static_cast<int64_t>(device.cache_bytes / 6.0 / bytes_per_k) / 128 * 128;
+  const int64_t k = std::min(product.k, depth);
+  const View b = spec.b_along_k ? transposed(product.b) : product.b;
+  Prefetch prefetch;
+  if (!launch_options(spec, device).may_start_early || k * bytes_per_k < least_bytes || b.col_stride != 1)
+    return prefetch;
+  prefetch.add(b.data, b.row_stride * bytes, spec.b_along_k ? product.n : k, (spec.b_along_k ? k : product.n) * bytes);
+  prefetch.add(product.a.values, product.a.values_row_stride * bytes, product.m, values_per_row(k) * bytes);
+  prefetch.add(positions_of(product.a).data, product.a.positions_row_stride, product.m, position_bytes_per_row(k));
+  return prefetch;
+}
+
 TiledArguments tiled_arguments(const StructuredProduct& product, const Choice& choice, const LaunchContext& context) {
   const KernelSpec& spec = catalog[choice.kernel];
   const Source values = source_of(values_of(product.a), product.k);
@@ -55,12 +71,12 @@ TiledArguments tiled_arguments(const StructuredProduct& product, const Choice& c
           .is_wide = values.wide && positions.wide && b.wide,
           .a_type = product.a.type,
           .b_type = product.b.type,
+          .prefetch = prefetch_of(product, spec, context.device),
           .output = output_of(product, context.workspace, arch::wide_alignment)};
 }
 
 arch::LaunchOptions launch_options(const KernelSpec& spec, const DeviceTraits& device) {
-  static const bool early = getenv("LACUNA_NO_EARLY") == nullptr;
-  return {early && device.chip == Chip::sm90, spec.multicast == Multicast::none ? 1U : 2U};
+  return {device.chip == Chip::sm90, spec.multicast == Multicast::none ? 1U : 2U};
 }
 
 void launch_spmm(const StructuredProduct& product, const Choice& choice, const LaunchContext& context) {

@@ -3,6 +3,7 @@
 
 #include "arch/matrix.hpp"
 #include "kernels/shared/output.hpp"
+#include "kernels/shared/prefetch.hpp"
 #include "kernels/shared/scheduler.hpp"
 #include "kernels/shared/shared_tile.hpp"
 #include "kernels/shared/tile_copy.hpp"
@@ -16,10 +17,11 @@ struct TiledArguments {
   int64_t k;
   Source values;
   Source positions;
-  Source b;  // its lines run along K or along N, as the kernel's name says
+  Source b;      // its lines run along K or along N, as the kernel's name says
   bool is_wide;  // all three are
   lacuna_type a_type;
   lacuna_type b_type;
+  Prefetch prefetch;
   Output output;
 };
 
@@ -56,6 +58,11 @@ class Cursor {
   // How many of the next tiles exist in full.
   [[nodiscard]] LACUNA_DEVICE int whole_tiles(int tiles) const {
     return rows_ == C::m && cols_ == C::n ? at_most(k_left_ / C::k, tiles) : 0;
+  }
+
+  // Whether a line of this tile may end inside a chunk.
+  [[nodiscard]] LACUNA_DEVICE bool is_ragged() const {
+    return depth() < C::k || (!C::b_along_k && cols_ * C::stored % chunk_bytes != 0);
   }
 
   [[nodiscard]] LACUNA_DEVICE Window values() const { return {values_, rows_, (depth() + 3) / 4 * 2}; }
@@ -155,11 +162,28 @@ class HeldStage {
   Pieces<typename Stage<C>::BDeal> b_;
 };
 
-template <class Copies, class C>
-LACUNA_DEVICE void copy_stage(const TiledArguments& arguments, const Cursor<C>& cursor, const Stage<C>& stage) {
-  copy_async<Copies, typename Stage<C>::BDeal>({threadIdx.x}, arguments.b, cursor.b(), stage.b);
-  copy_async<Copies, typename Stage<C>::ValuesDeal>({threadIdx.x}, arguments.values, cursor.values(), stage.values);
-  copy_async<Copies, typename Stage<C>::PositionsDeal>({threadIdx.x}, arguments.positions, cursor.positions(), stage.positions);
-}
+// Copies tiles of K straight into shared memory.
+template <class C, class Copies>
+class StageCopier {
+ public:
+  LACUNA_DEVICE explicit StageCopier(const TiledArguments& arguments)
+      : values_(arguments.values), positions_(arguments.positions), b_(arguments.b) {}
+
+  LACUNA_DEVICE void start(const Cursor<C>& cursor, const Stage<C>& stage) const {
+    cursor.is_ragged() ? start<true>(cursor, stage) : start<false>(cursor, stage);
+  }
+
+ private:
+  template <bool Ragged>
+  LACUNA_DEVICE void start(const Cursor<C>& cursor, const Stage<C>& stage) const {
+    b_.template start<Ragged>(cursor.b(), stage.b);
+    values_.template start<Ragged>(cursor.values(), stage.values);
+    positions_.template start<Ragged>(cursor.positions(), stage.positions);
+  }
+
+  AsyncPieces<Copies, typename Stage<C>::ValuesDeal> values_;
+  AsyncPieces<Copies, typename Stage<C>::PositionsDeal> positions_;
+  AsyncPieces<Copies, typename Stage<C>::BDeal> b_;
+};
 
 }  // namespace lacuna

@@ -15,6 +15,7 @@ LACUNA_DEVICE void multiply_through_registers(const TiledArguments& parameter, s
   uint32_t index = grouped_by_chiplet<chiplets_of(C::chip)>(blockIdx.x, gridDim.x);
   Cursor<C> cursor(arguments(), arguments().schedule[index]);
   HeldStage<C> held;
+  if constexpr (C::chip == Chip::sm80) parameter.prefetch.request<64>(threadIdx.x, C::threads);
   arch::wait_for_earlier_kernels();
   held.fetch(threadIdx.x, arguments(), cursor);
 
@@ -69,6 +70,7 @@ LACUNA_DEVICE void multiply_through_ring(const TiledArguments& arguments, std::b
   const Work work = arguments.schedule[blockIdx.x];
   Cursor<C> cursor(arguments, work);
   WaveTile<C> sums;
+  const StageCopier<C, Copies> copier(arguments);
   int filling = 0;
   int full = 0;
   const auto next = [&](int& slot) {
@@ -78,15 +80,18 @@ LACUNA_DEVICE void multiply_through_ring(const TiledArguments& arguments, std::b
   };
   const auto start_copy = [&](int tile) {
     if (tile < work.units) {
-      copy_stage<Copies>(arguments, cursor, next(filling));
+      copier.start(cursor, next(filling));
       cursor.advance(arguments);
     }
     Copies::end_group();
   };
 
-  arch::wait_for_earlier_kernels();
+  arguments.prefetch.request<64>(threadIdx.x, C::threads);
   LACUNA_ROLLED
-  for (int tile = 0; tile < C::stages - 1; ++tile) start_copy(tile);
+  for (int tile = 0; tile < C::stages - 1; ++tile) {
+    arch::wait_for_earlier_kernels();  // inside the loop, so that the copies' addresses are ready by then
+    start_copy(tile);
+  }
   LACUNA_ROLLED
   for (int tile = 0; tile < work.units; ++tile) {
     Copies::template wait_until_pending<C::stages - 2>();

@@ -26,7 +26,7 @@ class WaveTile {
 
   // Reads all that the wave needs of the stage, and multiplies most of it.
   LACUNA_DEVICE Rest begin(unsigned thread, const Stage<C>& stage) {
- const Seat seat(thread);
+    const Seat seat(thread);
     Rest rest;
     LACUNA_UNROLL
     for (int step = 0; step < steps; ++step) {
@@ -60,7 +60,7 @@ class WaveTile {
     const TilePlace place{work.item,  int64_t{work.tile_row} * C::m, int64_t{work.tile_col} * C::n, work.tile,
                           work.split, arguments.schedule.splits()};
     const auto dump = [&](int slab, auto put) {
- const Seat seat(arch::fresh_thread_index());
+      const Seat seat(arch::fresh_thread_index());
       LACUNA_UNROLL
       for (int i = 0; i < slab_down; ++i) {
         LACUNA_UNROLL
@@ -87,7 +87,9 @@ class WaveTile {
     [[nodiscard]] LACUNA_DEVICE int k() const { return wave / (C::waves_m * C::waves_n) % C::waves_k; }
     // The waves' rows interleave, so that every wave has a part in each slab of the epilogue.
     [[nodiscard]] LACUNA_DEVICE int row(int i) const { return (i * C::waves_m + wave % C::waves_m) * Matrix::rows; }
-    [[nodiscard]] LACUNA_DEVICE int col(int j) const { return (wave / C::waves_m % C::waves_n * across + j) * Matrix::cols; }
+    [[nodiscard]] LACUNA_DEVICE int col(int j) const {
+      return (wave / C::waves_m % C::waves_n * across + j) * Matrix::cols;
+    }
   };
 
   LACUNA_DEVICE static typename Matrix::B read_b(const Stage<C>& stage, Seat seat, int j, int k_step) {

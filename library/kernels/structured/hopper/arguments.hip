@@ -1,5 +1,3 @@
-#include <cstdlib>
-
 #include "kernels/structured/hopper/launch.hpp"
 
 namespace lacuna::hopper {
@@ -30,11 +28,11 @@ Arguments arguments_of(const StructuredProduct& product, const Choice& choice, c
   Arguments arguments = {};
   arguments.values = arch::tensor_map(tensor_of(product, values_of(a), product.m, values_per_row(product.k)), a_lines,
                                       tile.k / 2 * bytes);
-  arguments.positions =
-      arch::tensor_map(tensor_of(product, positions_of(a), product.m, position_bytes_per_row(product.k)), a_lines, 16);
+  arguments.positions = arch::tensor_map(
+      tensor_of(product, positions_of(a), product.m, position_bytes_per_row(product.k)), a_lines, spec.span_bytes());
   arguments.b = arch::tensor_map(spec.b_along_k ? tensor_of(product, transposed(product.b), product.n, product.k)
                                                 : tensor_of(product, product.b, product.k, product.n),
-                                 b_lines, 128);
+                                 b_lines, spec.panel_line_bytes());
   arguments.schedule = schedule_of(product, spec, choice.splits, context.device);
   arguments.k_tiles = static_cast<int>(ceil_div<int64_t>(product.k, tile.k));
   arguments.stages = spec.tiling.stages;
@@ -43,8 +41,7 @@ Arguments arguments_of(const StructuredProduct& product, const Choice& choice, c
   arguments.multicast = spec.multicast;
   arguments.output = output_of(product, context.workspace, arch::wide_alignment);
   arguments.light_epilogue = choice.splits == 1 && has_light_epilogue(product);
-  static const int experiment = getenv("LACUNA_X") ? atoi(getenv("LACUNA_X")) : 0;
-  arguments.experiment = experiment;
+  arguments.prefetch = prefetch_of(product, spec, context.device);
   if (arguments.light_epilogue) {
     const Output& output = arguments.output;
     const int box_cols = std::min(tile.n, 64);

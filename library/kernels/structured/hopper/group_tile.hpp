@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/nvidia/wgmma.hpp"
-#include "kernels/structured/hopper/ring.hpp"
+#include "kernels/structured/hopper/pipeline.hpp"
 
 namespace lacuna::hopper {
 
@@ -13,16 +13,24 @@ class GroupTile {
   static constexpr int bands = rows / 64;
   using Sum = std::conditional_t<C::operands == Operands::i8, int32_t, float>;
 
-  LACUNA_DEVICE explicit GroupTile(int first_row) : first_row_(first_row) {}
+  // The pipeline is at its start.
+  LACUNA_DEVICE GroupTile(const Pipeline<C>& pipeline, int first_row, bool is_paired)
+      : values_(pipeline.stages.buffer() + first_row * L::values_line_bytes),
+        b_(pipeline.stages.buffer() + C::values_bytes, C::b_along_k ? chunk_bytes : L::panel_bytes),
+        own_row_(first_row + row_of(threadIdx.x, 0)),
+        releases_(threadIdx.x % 32 < (is_paired ? 2 : 1)),
+        release_distance_(is_paired ? arch::distance_to_block(pipeline.barriers, threadIdx.x % 2) : 0) {}
 
   // Sum i of a band is in row row_of(i) and column col_of(i).
   [[nodiscard]] LACUNA_DEVICE Sum sum(int band, int i) const { return bits_as<Sum>(sums_[band][i]); }
-  LACUNA_DEVICE static int row_of(unsigned thread, int i) { return thread / 32 % 4 * 16 + thread % 32 / 4 + i / 2 % 2 * 8; }
+  LACUNA_DEVICE static int row_of(unsigned thread, int i) {
+    return thread / 32 % 4 * 16 + thread % 32 / 4 + i / 2 % 2 * 8;
+  }
   LACUNA_DEVICE static int col_of(unsigned thread, int i) { return i / 4 * 8 + thread % 4 * 2 + i % 2; }
 
   // all_issued() is called as soon as the matrix cores may take other work.
   template <class Callback>
-  LACUNA_DEVICE void multiply(Ring<C>& ring, int k_tiles, bool is_paired, Callback all_issued) {
+  LACUNA_DEVICE void multiply(Pipeline<C>& pipeline, uint32_t k_tiles, Callback all_issued) {
     if constexpr (promotes) {
       LACUNA_UNROLL
       for (auto& band : sums_) {
@@ -30,21 +38,24 @@ class GroupTile {
         for (uint32_t& sum : band) sum = 0;
       }
     }
-    int done = 0;
+    auto& stages = pipeline.stages;
+    uint32_t done = 0;
     arch::Barrier held = {};
     const auto next_stage = [&](Positions& positions, auto half) {
-      ring.wait_until_full();
-      if (half() == 0) read_positions(ring.stage() + L::positions_offset, positions);
-      multiply_stage<half()>(arch::shared_address(ring.stage()), positions, done > 0);
-      if constexpr (runs_ahead) {
-        arch::wait_until_multiplying<1>();
-        if (done > 0) release(held, is_paired);
-        held = ring.empty();
-      } else {
-        arch::wait_until_multiplying<0>();
-        release(ring.empty(), is_paired);
+      const uint32_t unit = done % L::tiles_per_span / L::tiles_per_unit;
+      stages.wait_until_full();
+      if (half() == 0) read_positions({pipeline.spans.buffer()}, unit, positions);
+      multiply_stage<half()>(stages.offset_in_chunks(), positions, done > 0);
+      if (half() == 0) {
+        const bool ends_span = unit + 1 == C::span_bytes / chunk_bytes || done + L::tiles_per_unit >= k_tiles;
+        release(pipeline.spans.empty(), ends_span);
+        pipeline.spans.advance(ends_span);
       }
-      ring.advance();
+      const arch::Barrier current = stages.empty();
+      stages.advance();
+      arch::wait_until_multiplying<runs_ahead ? 1 : 0>();
+      release(runs_ahead ? held : current, !runs_ahead || done > 0);
+      held = current;
       return ++done < k_tiles;
     };
     const auto next_unit = [&](Positions& positions) {
@@ -61,7 +72,7 @@ class GroupTile {
     all_issued();
     if constexpr (runs_ahead) {
       arch::wait_until_multiplying<0>();
-      release(held, is_paired);
+      release(held, true);
     }
     LACUNA_UNROLL
     for (auto& band : sums_) arch::pin(band);
@@ -73,36 +84,33 @@ class GroupTile {
 
   // The FP8 instruction keeps only about 14 bits of a sum, so each stage's 128 of K are summed apart and added in f32.
   static constexpr bool promotes = C::stored == 1 && C::operands != Operands::i8;
-  // A warpgroup that has the matrix cores to itself must issue a stage before the last one has ended.
-  static constexpr bool runs_ahead = C::waves_m == 1 && !promotes;
+  // Issuing a stage before the last has ended closes the gaps between them, but keeps a stage longer. Two warpgroups
+  // with long stages close each other's gaps, and have no stage to spare.
+  static constexpr bool runs_ahead = !promotes && (C::waves_m == 1 || C::stage_bytes < (32 << 10));
   static constexpr int steps = C::k * C::stored / 64;
 
-  LACUNA_DEVICE static void release(arch::Barrier empty, bool is_paired) {
-    const unsigned lane = threadIdx.x % 32;
-    if (is_paired) {
-      if (lane < 2) empty.arrive_in(lane);
-    } else if (lane == 0) {
-      empty.arrive();
-    }
+  // One lane of each wave tells each block that feeds the buffer.
+  LACUNA_DEVICE void release(arch::Barrier empty, bool condition) const {
+    arch::Barrier{empty.address + release_distance_}.arrive_if(releases_ && condition);
   }
 
-  LACUNA_DEVICE void read_positions(const std::byte* tile, Positions& positions) const {
+  LACUNA_DEVICE void read_positions(const typename L::Positions& span, int unit, Positions& positions) const {
     const unsigned lane = threadIdx.x % 32;
     LACUNA_UNROLL
     for (int band = 0; band < bands; ++band) {
-      const std::byte* row = tile + (first_row_ + 64 * band + row_of(threadIdx.x, 0)) * 16;
+      const std::byte* row = span.at(own_row_, 16 * unit) + 64 * band * C::span_bytes;
       if constexpr (C::stored == 2) {
         // Of each four lanes, two serve the first 64 of K and two the second.
         const auto upper = arch::load_shared<Words<2>>(row + lane % 4 / 2 * 8);
-        const auto lower = arch::load_shared<Words<2>>(row + lane % 4 / 2 * 8 + 8 * 16);
+        const auto lower = arch::load_shared<Words<2>>(row + lane % 4 / 2 * 8 + 8 * C::span_bytes);
         LACUNA_UNROLL
         for (int i = 0; i < 2; ++i)
           positions[band][i] = arch::ascending(arch::pair_positions(upper.word[i], lower.word[i], lane));
       } else {
         LACUNA_UNROLL
         for (int i = 0; i < 2; ++i) {
-          positions[band][i] =
-              arch::ascending(arch::load_shared<uint32_t>(row + lane % 2 * 8 * 16 + lane % 4 / 2 * 4 + 8 * i));
+          positions[band][i] = arch::ascending(
+              arch::load_shared<uint32_t>(row + lane % 2 * 8 * C::span_bytes + lane % 4 / 2 * 4 + 8 * i));
         }
       }
       arch::pin(positions[band]);
@@ -112,13 +120,10 @@ class GroupTile {
   // Half says which 64 of its unit's K a stage that short begins with.
   template <int Half>
   LACUNA_DEVICE void multiply_stage(uint32_t stage, const Positions& positions, bool adds) {
-    const uint64_t a = arch::matrix_descriptor<L::values_line_bytes>(stage + first_row_ * L::values_line_bytes);
-    const uint64_t b =
-        arch::matrix_descriptor<128>(stage + C::values_bytes, C::b_along_k ? chunk_bytes : L::panel_bytes);
     const auto issue = [&](uint32_t (&sums)[C::n / 2], int band, int step, bool adds) {
-      const uint64_t band_a = a + (band * 64 * L::values_line_bytes + step * 32) / chunk_bytes;
-      const uint64_t step_b =
-          b + (C::b_along_k ? step / 2 * L::panel_bytes + step % 2 * 64 : step * 32 * 128) / chunk_bytes;
+      const int b_bytes = C::b_along_k ? step / 2 * L::panel_bytes + step % 2 * 64 : step * 32 * C::panel_line_bytes;
+      const uint64_t band_a = values_.at(stage + (band * 64 * L::values_line_bytes + step * 32) / chunk_bytes);
+      const uint64_t step_b = b_.at(stage + b_bytes / chunk_bytes);
       if (step < 2) {
         arch::multiply_warpgroup<C::operands, C::n, C::b_along_k, Half>(sums, band_a, step_b, positions[band][step % 2],
                                                                         adds);
@@ -152,7 +157,11 @@ class GroupTile {
     }
   }
 
-  int first_row_;
+  arch::MatrixDescriptor<L::values_line_bytes> values_;
+  arch::MatrixDescriptor<C::panel_line_bytes> b_;
+  int own_row_;
+  bool releases_;
+  uint32_t release_distance_;
   uint32_t sums_[bands][C::n / 2];
   uint32_t partial_[promotes ? C::n / 2 : 1];
 };

@@ -1,7 +1,10 @@
 // The 2:4 product on Hopper: persistent blocks of one producer and one or two teams of warpgroups.
 #pragma once
 
+#include <numeric>
+
 #include "kernels/structured/hopper/light_store.hpp"
+#include "kernels/structured/hopper/producer.hpp"
 
 namespace lacuna::hopper {
 
@@ -10,10 +13,10 @@ template <class C>
 LACUNA_DEVICE void store_in_full(const Arguments& arguments, const GroupTile<C>& sums, const TilePlace& place,
                                  std::byte* slab, int warpgroup) {
   using Sums = GroupTile<C>;
-  constexpr int slab_cols = std::min(C::n, 64);
+  constexpr int slab_cols = std::gcd(C::n, 64);
   using Store = TileStore<typename Sums::Sum, C::stored == 1, 128, Sums::rows, C::n, 64, slab_cols, 1>;
   const auto dump = [&](int index, auto put) {
- const unsigned thread = arch::fresh_thread_index();
+    const unsigned thread = arch::fresh_thread_index();
     LACUNA_UNROLL
     for (int i = 0; i < slab_cols / 2; ++i) {
       put(0, Sums::row_of(thread, i), Sums::col_of(thread, i),
@@ -25,68 +28,83 @@ LACUNA_DEVICE void store_in_full(const Arguments& arguments, const GroupTile<C>&
   barrier();
 }
 
-// Two teams take alternate tiles. Each waits for its turn at the matrix cores, and stores during the other's.
+// Two teams take alternate tiles. Each waits for its turn at the matrix cores, and stores during the other's. Whatever
+// follows a full stage also follows the producer's wait for earlier kernels.
 template <class C>
-LACUNA_DEVICE void consume(const Arguments& arguments, Ring<C> ring, std::byte* memory, int warpgroup) {
+LACUNA_DEVICE void consume(const Arguments& arguments, const Pipeline<C>& start, std::byte* memory, int warpgroup) {
   const int team = warpgroup / C::waves_m % C::teams;
   const int member = warpgroup % C::waves_m;
   const int first_row = member * GroupTile<C>::rows;
   std::byte* slab = memory + warpgroup * KernelSpec::hopper_slab_bytes;
+  Pipeline<C> pipeline = start;
   LightStore<C> light(slab, warpgroup);
   uint32_t tiles = 0;
-  arch::wait_for_earlier_kernels();
   for_each_tile<C>(arguments, [&](const Tile& tile) {
     const uint32_t number = tiles++;
     if (number % C::teams != team) {
-      ring.skip(tile.k_tiles);
+      pipeline.skip(tile.k_tiles);
       return;
     }
-    const int row = tile.row + first_row;
-    if (arguments.light_epilogue) light.read_terms(arguments.output, tile.item, row);
-    if (C::teams > 1 && number > 0) ring.turn(team).wait((number - 1) / 2 % 2);
-    GroupTile<C> sums(first_row);
-    sums.multiply(ring, tile.k_tiles, arguments.multicast != Multicast::none, [&] {
-      if (C::teams > 1 && threadIdx.x % 32 == 0) ring.turn(1 - team).arrive();
+    const Corner corner{tile.item, tile.row + first_row, tile.col};
+    if (arguments.light_epilogue) light.read_terms(arguments.output, corner.item, corner.row);
+    GroupTile<C> sums(start, first_row, arguments.multicast != Multicast::none);
+    if (C::teams > 1 && number > 0) pipeline.turn(team).wait((number - 1) / 2 % 2);
+    sums.multiply(pipeline, tile.k_tiles, [&] {
+      if (C::teams > 1) pipeline.turn(1 - team).arrive_if(threadIdx.x % 32 == 0);
     });
-    if (arguments.experiment & 2) return;
     if (arguments.light_epilogue) {
-      light.store(arguments, sums, tile.item, row, tile.col);
+      light.store(arguments, sums, corner);
     } else {
-      const TilePlace place{
-          tile.item, row, tile.col, tile.work.tile * C::waves_m + member, tile.work.split, arguments.schedule.splits()};
+      const TilePlace place{corner.item,     corner.row,
+                            corner.col,      tile.work.tile * C::waves_m + member,
+                            tile.work.split, arguments.schedule.splits()};
       store_in_full(arguments, sums, place, slab, warpgroup);
     }
   });
   light.finish();
 }
 
+// The last warpgroup gives most of its registers to the others. One of its threads produces; three waves prefetch.
+template <class C>
+LACUNA_DEVICE void supply(const Arguments& arguments, const Pipeline<C>& pipeline, int wave) {
+  if (wave != 0) return arguments.prefetch.request<32>(threadIdx.x % 128 - 32, 96);
+  if (!arch::elect_one()) return;
+  switch (arguments.multicast) {
+    case Multicast::none:
+      return produce<C, Multicast::none>(arguments, pipeline);
+    case Multicast::a:
+      return produce<C, Multicast::a>(arguments, pipeline);
+    case Multicast::b:
+      return produce<C, Multicast::b>(arguments, pipeline);
+  }
+}
+
 template <class C>
 LACUNA_KERNEL(C::threads, C::blocks, 32)
 void structured_product(const LACUNA_GRID_CONSTANT Arguments arguments) {
   if constexpr (arch::compiles_for(C::chip)) {
-    constexpr bool trades_registers = C::blocks == 1;
+    constexpr int consumers = Layout<C>::warpgroups;
+    constexpr int all_registers = 512 / C::blocks / (consumers + 1) / 8 * 8 * (consumers + 1);
+    constexpr int supplier_registers = consumers == 1 ? 40 : 24;
     std::byte* memory = arch::shared_memory<0>();
-    const Ring<C> ring(memory, arguments.stages);
+    const Pipeline<C> pipeline(memory, arguments.stages);
     const int wave = arch::uniform(threadIdx.x / 32);
-    const bool is_producer = wave == 4 * Layout<C>::warpgroups;
-    if (is_producer) {
-      if (arch::elect_one()) {
-        arch::prefetch(arguments.b);
-        arch::prefetch(arguments.values);
-        arch::prefetch(arguments.positions);
-        if (arguments.light_epilogue) arch::prefetch(arguments.d);
-      }
-      ring.initialise(threadIdx.x % 32, arguments.multicast == Multicast::none ? 1 : 2);
+    if (wave == 0 && arch::elect_one()) pipeline.initialise(arguments.multicast == Multicast::none ? 1 : 2);
+    if (wave == 1 && arch::elect_one()) {
+      arch::prefetch(arguments.b);
+      arch::prefetch(arguments.values);
+      arch::prefetch(arguments.positions);
+      if (arguments.light_epilogue) arch::prefetch(arguments.d);
     }
     __syncthreads();
     if (arguments.multicast != Multicast::none) arch::cluster_barrier();
 
-    if (wave < 4 * Layout<C>::warpgroups) {
-      if constexpr (trades_registers) arch::claim_registers<240>();
-      consume<C>(arguments, ring, memory, wave / 4);
+    if (wave < 4 * consumers) {
+      arch::claim_registers<(all_registers - supplier_registers) / consumers / 8 * 8>();
+      consume<C>(arguments, pipeline, memory, wave / 4);
     } else {
-      if constexpr (trades_registers) arch::keep_registers<24>();
-      if (is_producer && arch::elect_one()) produce<C>(arguments, ring);
+      arch::keep_registers<supplier_registers>();
+      supply<C>(arguments, pipeline, wave % 4);
     }
   }
 }

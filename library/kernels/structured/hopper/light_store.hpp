@@ -7,22 +7,25 @@
 
 namespace lacuna::hopper {
 
+// Of a warpgroup's part of a tile.
+struct Corner {
+  int item;
+  int row;
+  int col;
+};
+
 template <class C>
 class LightStore {
  public:
   static constexpr int box_cols = std::min(C::n, 64);
 
-  LACUNA_DEVICE LightStore(std::byte* slab, int warpgroup) : slab_(slab), warpgroup_(warpgroup) {}
+  LACUNA_DEVICE LightStore(std::byte* slab, int warpgroup) : slab_(arch::shared_address(slab)), warpgroup_(warpgroup) {}
 
-  LACUNA_DEVICE void store(const Arguments& arguments, const GroupTile<C>& sums, int item, int row, int col) {
-    const Output& output = arguments.output;
-    const bool is_gelu = output.activation == LACUNA_ACTIVATION_GELU_TANH;
-    if (C::operands == Operands::f16 || (C::stored == 1 && output.d.type == LACUNA_F16)) {
-      is_gelu ? store_as<true, true>(arguments, sums, item, row, col)
-              : store_as<true, false>(arguments, sums, item, row, col);
+  LACUNA_DEVICE void store(const Arguments& arguments, const GroupTile<C>& sums, const Corner& corner) {
+    if (C::operands == Operands::f16 || (C::stored == 1 && arguments.output.d.type == LACUNA_F16)) {
+      store_type<true>(arguments, sums, corner);
     } else {
-      is_gelu ? store_as<false, true>(arguments, sums, item, row, col)
-              : store_as<false, false>(arguments, sums, item, row, col);
+      store_type<false>(arguments, sums, corner);
     }
   }
 
@@ -33,6 +36,8 @@ class LightStore {
       factor_[i] = output.alpha;
       bias_[i] = 0;
     }
+    if (output.steps == 0) return;
+    arch::wait_for_earlier_kernels();
     const unsigned thread = arch::fresh_thread_index();
     const int last = static_cast<int>(output.transposed ? output.line_length : output.lines) - 1;
     LACUNA_ROLLED
@@ -43,7 +48,8 @@ class LightStore {
       // Only one of the two strides is not 0.
       const int64_t stride = step.view.row_stride + step.view.col_stride;
       read_elements(step.view, terms, [&](int i) {
-        return item * step.view.batch_stride + min(row + i / 2 * 64 + GroupTile<C>::row_of(thread, i % 2 * 2), last) * stride;
+        return item * step.view.batch_stride +
+               min(row + i / 2 * 64 + GroupTile<C>::row_of(thread, i % 2 * 2), last) * stride;
       });
       LACUNA_UNROLL
       for (int i = 0; i < rows; ++i) {
@@ -57,77 +63,93 @@ class LightStore {
   }
 
   // Shared memory must outlive the stores that read it.
-  LACUNA_DEVICE void finish() const {
-    if (is_leader()) arch::wait_for_box_stores();
-  }
+  LACUNA_DEVICE static void finish() { arch::wait_for_box_stores(); }
 
  private:
   static constexpr int rows = 2 * GroupTile<C>::bands;
   static constexpr int box_bytes = 64 * 64 * 2;
+  static constexpr int blocks = box_cols / 16;
 
-  LACUNA_DEVICE static bool is_leader() { return threadIdx.x % 128 == 0; }
+  // One wave does all this alone on its scheduler, so every instruction and branch that a form saves is felt.
+  enum class Form : uint8_t { plain, linear, gelu };
 
-  template <bool IsF16, bool IsGelu>
-  LACUNA_DEVICE void store_as(const Arguments& arguments, const GroupTile<C>& sums, int item, int row, int col) {
+  template <bool IsF16>
+  LACUNA_DEVICE void store_type(const Arguments& arguments, const GroupTile<C>& sums, const Corner& corner) {
+    const Output& output = arguments.output;
+    if (C::stored == 2 && output.steps == 0 && output.alpha == 1) {
+      store_form<IsF16, Form::plain>(arguments, sums, corner);
+    } else if (output.activation == LACUNA_ACTIVATION_GELU_TANH) {
+      store_form<IsF16, Form::gelu>(arguments, sums, corner);
+    } else {
+      store_form<IsF16, Form::linear>(arguments, sums, corner);
+    }
+  }
+
+  template <bool IsF16, Form F>
+  LACUNA_DEVICE void store_form(const Arguments& arguments, const GroupTile<C>& sums, const Corner& corner) {
     const Output& output = arguments.output;
     const auto pack = [](float low, float high) {
       return IsF16 ? arch::to_f16_pair(low, high) : arch::to_bf16_pair(low, high);
     };
     const float floor = output.activation == LACUNA_ACTIVATION_RELU ? 0 : -INFINITY;
-    const unsigned thread = arch::fresh_thread_index();
     const uint32_t floors = pack(floor, floor);
+    const uint32_t seat = seat_in_box(arch::fresh_thread_index(), output.transposed);
     LACUNA_UNROLL
     for (int band = 0; band < GroupTile<C>::bands; ++band) {
       const auto value = [&](int i) {
         const int own_row = 2 * band + i / 2 % 2;
-        const float linear = static_cast<float>(sums.sum(band, i)) * factor_[own_row] + bias_[own_row];
-        return IsGelu ? output.p * fast_gelu(linear) : linear;
+        const auto sum = static_cast<float>(sums.sum(band, i));
+        if constexpr (F == Form::plain) return sum;
+        const float linear = sum * factor_[own_row] + bias_[own_row];
+        return F == Form::gelu ? output.p * fast_gelu(linear) : linear;
       };
       LACUNA_UNROLL
-      for (int first = 0; first < C::n; first += box_cols) {
-        std::byte* box = slab_ + boxes_++ % 2 * box_bytes;
+      for (int box = 0; box < ceil_div(C::n, box_cols); ++box) {
+        // The last box overlaps the one before if the tile is no multiple of them.
+        const int first = std::min(box * box_cols, C::n - box_cols);
+        Chunk words[blocks];
         LACUNA_UNROLL
-        for (int block = 0; block < box_cols / 16; ++block) {
-          Chunk words;
-          LACUNA_UNROLL
-          for (int w = 0; w < 4; ++w) {
-            const int i = first / 2 + 8 * block + 2 * w;
-            words.word[w] = pack(value(i), value(i + 1));
-            if constexpr (!IsGelu) words.word[w] = arch::larger_pair<IsF16>(words.word[w], floors);
-          }
-          put(thread, box, block, words, output.transposed);
+        for (int w = 0; w < 4 * blocks; ++w) {
+          const uint32_t pair = pack(value(first / 2 + 2 * w), value(first / 2 + 2 * w + 1));
+          words[w / 4].word[w % 4] = F == Form::linear ? arch::larger_pair<IsF16>(pair, floors) : pair;
         }
-        send(arguments, box, item, row + 64 * band, col + first);
+        send(arguments, words, seat, {corner.item, corner.row + 64 * band, corner.col + first});
       }
     }
   }
 
-  // A wave's 16 x 16 block.
-  LACUNA_DEVICE static void put(unsigned thread, std::byte* box, int block, const Chunk& words, bool transposed) {
+  // The byte at which a lane puts its part of the wave's first 16 x 16 block.
+  LACUNA_DEVICE static uint32_t seat_in_box(unsigned thread, bool transposed) {
     const unsigned lane = thread % 32;
     const unsigned wave = thread / 32 % 4;
+    return transposed
+               ? SharedTile<box_cols, 128>::offset(lane / 16 * 8 + lane % 8, (2 * wave + lane / 8 % 2) * chunk_bytes)
+               : SharedTile<64, 2 * box_cols>::offset(16 * wave + lane % 16, lane / 16 * chunk_bytes);
+  }
+
+  // Two boxes take turns. One barrier says both that this one is written and that the other has been read.
+  LACUNA_DEVICE void send(const Arguments& arguments, const Chunk (&words)[blocks], uint32_t seat,
+                          const Corner& corner) {
+    const uint32_t box = slab_ + boxes_++ % 2 * box_bytes;
+    const bool transposed = arguments.output.transposed;
     if (transposed) {
-      const SharedTile<box_cols, 128> tile{box};
-      arch::store_matrices<true>(
-          tile.at(16 * block + lane / 16 * 8 + lane % 8, (2 * wave + lane / 8 % 2) * chunk_bytes), words);
+      LACUNA_UNROLL
+      for (int block = 0; block < blocks; ++block)
+        arch::store_matrices<true>(box + seat + block * 16 * 128, words[block]);
     } else {
-      const SharedTile<64, 2 * box_cols> tile{box};
-      arch::store_matrices<false>(tile.at(16 * wave + lane % 16, (2 * block + lane / 16) * chunk_bytes), words);
+      LACUNA_UNROLL
+      for (int block = 0; block < blocks; ++block) arch::store_matrices<false>(box + (seat ^ block * 32), words[block]);
+    }
+    arch::publish_to_copy_engine();
+    arch::wait_for_box_stores();
+    arch::warpgroup_barrier(warpgroup_);
+    if (threadIdx.x % 128 == 0) {
+      arch::store_box(arguments.d,
+                      {transposed ? corner.row : corner.col, transposed ? corner.col : corner.row, corner.item}, box);
     }
   }
 
-  // One barrier says both that this box is written and that the other has been read.
-  LACUNA_DEVICE void send(const Arguments& arguments, const std::byte* box, int item, int row, int col) const {
-    arch::publish_to_copy_engine();
-    finish();
-    arch::warpgroup_barrier(warpgroup_);
-    if (!is_leader()) return;
-    const arch::BoxOrigin origin =
-        arguments.output.transposed ? arch::BoxOrigin{row, col, item} : arch::BoxOrigin{col, row, item};
-    arch::store_box(arguments.d, origin, arch::shared_address(box));
-  }
-
-  std::byte* slab_;
+  uint32_t slab_;
   int warpgroup_;
   uint32_t boxes_ = 0;
   float factor_[rows];
