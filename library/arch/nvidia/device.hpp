@@ -73,11 +73,15 @@ LACUNA_DEVICE T load_global(const std::byte* address) {
 // Spelled out, because the compiler would split a struct's store into words.
 template <class T>
 LACUNA_DEVICE void store_global(std::byte* address, const T& value) {
-  const auto words = bits_as<Words<sizeof(T) / 4>>(value);
-  const uint32_t* w = words.word;
-  if constexpr (sizeof(T) == 8) {
+  if constexpr (sizeof(T) < 8) {
+    *reinterpret_cast<T*>(address) = value;
+  } else if constexpr (sizeof(T) == 8) {
+    const auto words = bits_as<Words<2>>(value);
+    const uint32_t* w = words.word;
     asm volatile("st.global.v2.b32 [%0], {%1, %2};" ::"l"(address), "r"(w[0]), "r"(w[1]) : "memory");
   } else {
+    const auto words = bits_as<Words<sizeof(T) / 4>>(value);
+    const uint32_t* w = words.word;
     LACUNA_UNROLL
     for (int i = 0; i < sizeof(T) / 4; i += 4) {
       asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(address + 4 * i), "r"(w[i]), "r"(w[i + 1]),
