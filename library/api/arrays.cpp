@@ -3,11 +3,11 @@
 #include <cstdint>
 
 #include "api/structs.hpp"
+#include "common/layout.hpp"
 
 namespace lacuna {
 namespace {
 
-constexpr int64_t row_alignment = 16;
 constexpr int32_t largest_exponent = 64;  // its power of two, times any likely alpha, is a normal float
 
 void check_shape(const lacuna_2_4& arrays) {
@@ -65,8 +65,11 @@ Layout layout_of(const lacuna_2_4& arrays, lacuna_packing packing) {
   }
   const int64_t element = size_of(arrays.type);
   const bool aligned = packing == LACUNA_PACKING_ALIGNED;
-  const int64_t values = round_up(values_per_row(arrays.cols), aligned ? row_alignment / element : 1);
-  const int64_t positions = round_up(position_bytes_per_row(arrays.cols), aligned ? row_alignment : 1);
+  const auto stride = [&](int64_t bytes) { return aligned ? padded_line_bytes(bytes) : bytes; };
+  if (arrays.cols > (int64_t{1} << 56))
+    fail(LACUNA_INVALID_SIZE, "arrays is too large: its bytes overflow the address space");
+  const int64_t values = stride(values_per_row(arrays.cols) * element) / element;
+  const int64_t positions = stride(position_bytes_per_row(arrays.cols));
   // The limit is far enough below 2^63 that the estimate's rounding cannot matter.
   const auto real = [](int64_t count) { return static_cast<double>(count); };
   if (real(arrays.rows) * real(arrays.batch_count) * (real(values) * real(element) + real(positions)) > 0x1p62) {

@@ -146,7 +146,9 @@ class GpuDevice final : public Device {
   void multiply(const StructuredProduct& product, const Choice& choice) override {
     const CurrentGpu current(info_.device);
     if (choice.splits > 1 && workspace_.lent) zero_counters();
-    launch_spmm(product, choice, {.device = traits_, .stream = stream_, .workspace = workspace_.memory});
+    launch_spmm(
+        product, choice,
+        {.device = traits_, .stream = stream_, .workspace = workspace_.memory, .workspace_bytes = workspace_.bytes});
   }
 
   void multiply(const DenseProduct& /*product*/, const Choice& /*choice*/) override { refuse_dense_product(); }

@@ -144,7 +144,7 @@ Request read_request(Reader& reader) {
   shape.b_type = reader.type("B's type");
   shape.d_type = reader.type("D's type");
   shape.b_along_k = reader.either("B's layout", layout_words);
-  shape.aligned = reader.either("the alignment", alignment_words);
+  shape.values_aligned = shape.positions_aligned = shape.b_aligned = reader.either("the alignment", alignment_words);
   shape.light_epilogue = reader.either("the epilogue", epilogue_words);
   shape.smooth_activation = reader.either("the activation", activation_words);
   shape.batch = reader.number<int64_t>("the batch count", 1);
@@ -192,7 +192,7 @@ Tuning::Family Tuning::family_of(const Request& request) {
           shape.b_type,
           shape.d_type,
           shape.b_along_k,
-          shape.aligned,
+          shape.aligned(),
           shape.light_epilogue,
           shape.smooth_activation,
           shape.batch,

@@ -25,6 +25,14 @@ inline bool has_aligned_lines(const View& view, int64_t length, int alignment) {
          is_aligned(view.data, view.row_stride * bytes, view.batch_stride * bytes, alignment);
 }
 
+// The stride that Lacuna gives lines of its own: a multiple of 16, and of as much of a cache line as costs a quarter
+// more at most. A tile's piece of a line then spans fewer cache lines.
+inline int64_t padded_line_bytes(int64_t bytes) {
+  int64_t alignment = 128;
+  while (alignment > 16 && round_up(bytes, alignment) > bytes + bytes / 4) alignment /= 2;
+  return round_up(bytes, alignment);
+}
+
 inline View transposed(View view) {
   const int64_t row_stride = view.row_stride;
   view.row_stride = view.col_stride;

@@ -81,7 +81,7 @@ double estimated_us(const Shape& shape, const KernelSpec& spec, int splits, cons
   const double loop = steps * std::max(per_unit * std::max(fetch, multiply), rounds * waits);
   const double clocks = loop + rounds * 2 * unit.latency + per_unit * rows * cols * 2 / 32 +
                         (splits > 1 ? (2.5 + splits / 4.0) * unit.latency : 0);
-  return 0.6 + clocks / device.clock_ghz / 1000;
+  return (spec.family != Family::tiled && !shape.aligned() ? 1.5 : 0) + 0.6 + clocks / device.clock_ghz / 1000;
 }
 
 }  // namespace lacuna

@@ -6,6 +6,7 @@
 
 #include "select/catalog.hpp"
 #include "select/cost_model.hpp"
+#include "select/realignment.hpp"
 
 namespace lacuna {
 namespace {
@@ -41,20 +42,23 @@ bool takes_types(const KernelSpec& spec, lacuna_type a, lacuna_type b) {
 }
 
 bool takes(const KernelSpec& spec, const Shape& shape, const DeviceTraits& device) {
+  const bool suits_copy_engines = shape.k > 0 && (shape.m | shape.n | shape.k | shape.batch) < int64_t{1} << 30;
   return spec.b_along_k == shape.b_along_k && runs_on(spec, device) && takes_types(spec, shape.a_type, shape.b_type) &&
-         (shape.aligned || spec.family == Family::tiled);
+         (spec.family == Family::tiled || suits_copy_engines);
 }
 
-bool can_split(const KernelSpec& spec, const Shape& shape, int splits) {
+bool fits(const KernelSpec& spec, const Shape& shape, int splits) {
   const Extents& tile = spec.tiling.tile;
   const int64_t tiles = ceil_div<int64_t>(shape.m, tile.m) * ceil_div<int64_t>(shape.n, tile.n) * shape.batch;
   const int64_t units = ceil_div<int64_t>(shape.k, spec.split_unit());
   // The scheduler counts in 31 bits.
   if (std::max(tiles, units) > std::numeric_limits<int>::max()) return false;
-  if (splits == 1) return true;
-  return splits > 1 && splits <= units && spec.multicast == Multicast::none &&
-         tiles * spec.counters_per_tile() * 4 <= counter_bytes &&
-         counter_bytes + tiles * splits * tile.m * tile.n * 4 <= shape.workspace_bytes;
+  if (splits != 1 && (splits < 1 || splits > units || spec.multicast != Multicast::none ||
+                      tiles * spec.counters_per_tile() * 4 > counter_bytes ||
+                      split_bytes(shape, spec, splits) > shape.workspace_bytes)) {
+    return false;
+  }
+  return spec.family == Family::tiled || shape.aligned() || realignment_of(shape, spec, splits);
 }
 
 Choice priced(const Shape& shape, const DeviceTraits& device, int kernel, int splits) {
@@ -67,7 +71,7 @@ void for_each_candidate(const Shape& shape, const DeviceTraits& device, Visit vi
     const KernelSpec& spec = catalog[kernel];
     if (!takes(spec, shape, device)) continue;
     for (const int splits : weighed_splits) {
-      if (!can_split(spec, shape, splits)) break;
+      if (!fits(spec, shape, splits)) break;
       visit(priced(shape, device, kernel, splits));
       // More splits only help while they find idle compute units.
       if (blocks_for(shape, spec) * splits >= 2 * device.compute_units) break;
@@ -108,7 +112,7 @@ std::vector<Choice> candidates(const Shape& shape, const DeviceTraits& device) {
 }
 
 std::optional<Choice> estimate(const Shape& shape, const DeviceTraits& device, int kernel, int splits) {
-  if (!takes(catalog[kernel], shape, device) || !can_split(catalog[kernel], shape, splits)) return std::nullopt;
+  if (!takes(catalog[kernel], shape, device) || !fits(catalog[kernel], shape, splits)) return std::nullopt;
   return priced(shape, device, kernel, splits);
 }
 

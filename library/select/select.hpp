@@ -21,11 +21,15 @@ struct Shape {
   lacuna_type b_type = LACUNA_F16;
   lacuna_type d_type = LACUNA_F16;
   bool b_along_k = true;  // B's stride along K is the smaller
-  bool aligned = true;    // B is contiguous one way, and all rows of A's arrays and of B start on 16 bytes
-  // D has 16 bits and aligned lines, and the epilogue is no more than factors and a bias by row, and ReLU or GELU.
+  // Contiguous lines that all start on 16 bytes.
+  bool values_aligned = true;
+  bool positions_aligned = true;
+  bool b_aligned = true;
+  // D has 16 bits, and the epilogue is no more than factors and a bias by row, and ReLU or GELU.
   bool light_epilogue = true;
   bool smooth_activation = false;  // one that takes an exponential
 
+  [[nodiscard]] bool aligned() const { return values_aligned && positions_aligned && b_aligned; }
   bool operator==(const Shape&) const = default;
 };
 
@@ -35,6 +39,7 @@ struct Choice {
   float estimated_us = 0;
 };
 
+bool has_aligned_output(const StructuredProduct& product);
 bool has_light_epilogue(const StructuredProduct& product);
 Shape shape_of(const StructuredProduct& product, int64_t workspace_bytes);
 

@@ -22,7 +22,7 @@ endfunction()
 
 set(fp8_pairs e4m3 e5m2 e4m3_e5m2 e5m2_e4m3)
 if(LACUNA_BACKEND STREQUAL "nvidia")
-  lacuna_add_kernels(lacuna hopper/arguments.hip)
+  lacuna_add_kernels(lacuna realign.hip hopper/arguments.hip)
   foreach(kind IN ITEMS f16 bf16)
     add_group(${kind}_k hopper OPERANDS ${kind} ALONG_K true)
     add_group(${kind}_n hopper OPERANDS ${kind} ALONG_K false)

@@ -11,9 +11,12 @@ namespace lacuna {
 Schedule schedule_of(const StructuredProduct& product, const KernelSpec& spec, int splits, const DeviceTraits& device);
 Prefetch prefetch_of(const StructuredProduct& product, const KernelSpec& spec, const DeviceTraits& device);
 TiledArguments tiled_arguments(const StructuredProduct& product, const Choice& choice, const LaunchContext& context);
+inline bool starts_early(const DeviceTraits& device) { return device.chip == Chip::sm90; }
 arch::LaunchOptions launch_options(const KernelSpec& spec, const DeviceTraits& device);
 
 using Launch = void(const StructuredProduct&, const Choice&, const LaunchContext&);
+
+void launch_realigned(Launch launch, StructuredProduct product, const Choice& choice, const LaunchContext& context);
 
 template <Family Loop, Operands Kind, bool AlongK>
 void launch_group(const StructuredProduct& product, const Choice& choice, const LaunchContext& context);

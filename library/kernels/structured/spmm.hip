@@ -48,8 +48,7 @@ Prefetch prefetch_of(const StructuredProduct& product, const KernelSpec& spec, c
   const int64_t k = std::min(product.k, depth);
   const View b = spec.b_along_k ? transposed(product.b) : product.b;
   Prefetch prefetch;
-  if (!launch_options(spec, device).may_start_early || k * bytes_per_k < least_bytes || b.col_stride != 1)
-    return prefetch;
+  if (!starts_early(device) || k * bytes_per_k < least_bytes || b.col_stride != 1) return prefetch;
   prefetch.add(b.data, b.row_stride * bytes, spec.b_along_k ? product.n : k, (spec.b_along_k ? k : product.n) * bytes);
   prefetch.add(product.a.values, product.a.values_row_stride * bytes, product.m, values_per_row(k) * bytes);
   prefetch.add(positions_of(product.a).data, product.a.positions_row_stride, product.m, position_bytes_per_row(k));
@@ -76,11 +75,16 @@ TiledArguments tiled_arguments(const StructuredProduct& product, const Choice& c
 }
 
 arch::LaunchOptions launch_options(const KernelSpec& spec, const DeviceTraits& device) {
-  return {device.chip == Chip::sm90, spec.multicast == Multicast::none ? 1U : 2U};
+  return {starts_early(device), spec.multicast == Multicast::none ? 1U : 2U};
 }
 
 void launch_spmm(const StructuredProduct& product, const Choice& choice, const LaunchContext& context) {
   static constexpr auto groups = groups_of(std::make_index_sequence<catalog.size()>());
+  if constexpr (arch::wide_alignment > 1) {
+    if (catalog[choice.kernel].family != Family::tiled && !shape_of(product, context.workspace_bytes).aligned()) {
+      return launch_realigned(groups[choice.kernel], product, choice, context);
+    }
+  }
   groups[choice.kernel](product, choice, context);
 }
 

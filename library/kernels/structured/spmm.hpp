@@ -15,7 +15,8 @@ inline constexpr int64_t default_workspace_bytes = int64_t{32} << 20;
 struct LaunchContext {
   DeviceTraits device;
   void* stream = nullptr;
-  std::byte* workspace = nullptr;  // aligned to 256 bytes; used only if the choice has more than one split
+  std::byte* workspace = nullptr;  // aligned to 256 bytes; its counters are used only if K is split
+  int64_t workspace_bytes = 0;
 };
 
 void launch_spmm(const StructuredProduct& product, const Choice& choice, const LaunchContext& context);

@@ -42,7 +42,8 @@ Arguments arguments_of(const StructuredProduct& product, const Choice& choice, c
   arguments.output = output_of(product, context.workspace, arch::wide_alignment);
   arguments.light_epilogue = choice.splits == 1 && has_light_epilogue(product);
   arguments.prefetch = prefetch_of(product, spec, context.device);
-  if (arguments.light_epilogue) {
+  arguments.stores_by_tma = arguments.light_epilogue && has_aligned_output(product);
+  if (arguments.stores_by_tma) {
     const Output& output = arguments.output;
     const int box_cols = std::min(tile.n, 64);
     arguments.d = arch::tensor_map(tensor_of(product, output.d, output.lines, output.line_length),

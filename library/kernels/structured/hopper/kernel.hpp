@@ -94,7 +94,7 @@ void structured_product(const LACUNA_GRID_CONSTANT Arguments arguments) {
       arch::prefetch(arguments.b);
       arch::prefetch(arguments.values);
       arch::prefetch(arguments.positions);
-      if (arguments.light_epilogue) arch::prefetch(arguments.d);
+      if (arguments.stores_by_tma) arch::prefetch(arguments.d);
     }
     __syncthreads();
     if (arguments.multicast != Multicast::none) arch::cluster_barrier();

@@ -19,7 +19,7 @@ class LightStore {
  public:
   static constexpr int box_cols = std::min(C::n, 64);
 
-  LACUNA_DEVICE LightStore(std::byte* slab, int warpgroup) : slab_(arch::shared_address(slab)), warpgroup_(warpgroup) {}
+  LACUNA_DEVICE LightStore(std::byte* slab, int warpgroup) : slab_(slab), warpgroup_(warpgroup) {}
 
   LACUNA_DEVICE void store(const Arguments& arguments, const GroupTile<C>& sums, const Corner& corner) {
     if (C::operands == Operands::f16 || (C::stored == 1 && arguments.output.d.type == LACUNA_F16)) {
@@ -71,12 +71,14 @@ class LightStore {
   static constexpr int blocks = box_cols / 16;
 
   // One wave does all this alone on its scheduler, so every instruction and branch that a form saves is felt.
-  enum class Form : uint8_t { plain, linear, gelu };
+  enum class Form : uint8_t { plain, linear, gelu, unaligned };
 
   template <bool IsF16>
   LACUNA_DEVICE void store_type(const Arguments& arguments, const GroupTile<C>& sums, const Corner& corner) {
     const Output& output = arguments.output;
-    if (C::stored == 2 && output.steps == 0 && output.alpha == 1) {
+    if (!arguments.stores_by_tma) {
+      store_form<IsF16, Form::unaligned>(arguments, sums, corner);
+    } else if (C::stored == 2 && output.steps == 0 && output.alpha == 1) {
       store_form<IsF16, Form::plain>(arguments, sums, corner);
     } else if (output.activation == LACUNA_ACTIVATION_GELU_TANH) {
       store_form<IsF16, Form::gelu>(arguments, sums, corner);
@@ -111,9 +113,10 @@ class LightStore {
         LACUNA_UNROLL
         for (int w = 0; w < 4 * blocks; ++w) {
           const uint32_t pair = pack(value(first / 2 + 2 * w), value(first / 2 + 2 * w + 1));
-          words[w / 4].word[w % 4] = F == Form::linear ? arch::larger_pair<IsF16>(pair, floors) : pair;
+          words[w / 4].word[w % 4] =
+              F == Form::linear || F == Form::unaligned ? arch::larger_pair<IsF16>(pair, floors) : pair;
         }
-        send(arguments, words, seat, {corner.item, corner.row + 64 * band, corner.col + first});
+        send<F != Form::unaligned>(arguments, words, seat, {corner.item, corner.row + 64 * band, corner.col + first});
       }
     }
   }
@@ -128,9 +131,11 @@ class LightStore {
   }
 
   // Two boxes take turns. One barrier says both that this one is written and that the other has been read.
+  template <bool ByTma>
   LACUNA_DEVICE void send(const Arguments& arguments, const Chunk (&words)[blocks], uint32_t seat,
                           const Corner& corner) {
-    const uint32_t box = slab_ + boxes_++ % 2 * box_bytes;
+    std::byte* memory = slab_ + boxes_++ % 2 * box_bytes;
+    const uint32_t box = arch::shared_address(memory);
     const bool transposed = arguments.output.transposed;
     if (transposed) {
       LACUNA_UNROLL
@@ -140,16 +145,50 @@ class LightStore {
       LACUNA_UNROLL
       for (int block = 0; block < blocks; ++block) arch::store_matrices<false>(box + (seat ^ block * 32), words[block]);
     }
-    arch::publish_to_copy_engine();
-    arch::wait_for_box_stores();
-    arch::warpgroup_barrier(warpgroup_);
-    if (threadIdx.x % 128 == 0) {
-      arch::store_box(arguments.d,
-                      {transposed ? corner.row : corner.col, transposed ? corner.col : corner.row, corner.item}, box);
+    const arch::BoxOrigin origin{transposed ? corner.row : corner.col, transposed ? corner.col : corner.row,
+                                 corner.item};
+    if constexpr (ByTma) {
+      arch::publish_to_copy_engine();
+      arch::wait_for_box_stores();
+      arch::warpgroup_barrier(warpgroup_);
+      if (threadIdx.x % 128 == 0) arch::store_box(arguments.d, origin, box);
+    } else {
+      arch::warpgroup_barrier(warpgroup_);
+      if (box_cols < 64 && transposed) {
+        store_elements<box_cols, 64>(arguments.output, memory, origin);
+      } else {
+        store_elements<64, box_cols>(arguments.output, memory, origin);
+      }
     }
   }
 
-  uint32_t slab_;
+  // A wave takes every fourth line, and its lanes neighbouring elements.
+  template <int Lines, int Length>
+  LACUNA_DEVICE static void store_elements(const Output& output, std::byte* box, arch::BoxOrigin origin) {
+    const unsigned thread = arch::fresh_thread_index();
+    const int first_line = thread / 32 % 4;
+    const int lane = thread % 32;
+    const int lines = min(static_cast<int>(output.lines) - origin.line, Lines);
+    const int length = min(static_cast<int>(output.line_length) - origin.element, Length);
+    const SharedTile<Lines, 2 * Length> tile{box};
+    auto* to = reinterpret_cast<uint16_t*>(output.d.data) +
+               output.d.index(origin.item, origin.line + first_line, origin.element + lane);
+    constexpr int in_flight = 4;
+    LACUNA_ROLLED
+    for (int line = first_line; line < lines; line += 4 * in_flight) {
+      uint16_t codes[in_flight][2];
+      LACUNA_UNROLL
+      for (int i = 0; i < 2 * in_flight; ++i)
+        codes[i / 2][i % 2] = arch::load_shared<uint16_t>(tile.at(line + i / 2 * 4, (lane + i % 2 * 32) % Length * 2));
+      LACUNA_UNROLL
+      for (int i = 0; i < in_flight; ++i, to += 4 * output.d.row_stride) {
+        if (line + 4 * i < lines && lane < length) to[0] = codes[i][0];
+        if (line + 4 * i < lines && lane + 32 < length) to[32 * output.d.col_stride] = codes[i][1];
+      }
+    }
+  }
+
+  std::byte* slab_;
   int warpgroup_;
   uint32_t boxes_ = 0;
   float factor_[rows];

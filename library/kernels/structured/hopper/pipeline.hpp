@@ -15,7 +15,7 @@ struct Arguments {
   arch::TensorMap values;
   arch::TensorMap positions;
   arch::TensorMap b;
-  arch::TensorMap d;  // if the epilogue is light
+  arch::TensorMap d;
   Schedule schedule;
   int k_tiles;
   int stages;
@@ -23,6 +23,7 @@ struct Arguments {
   int b_items;
   Multicast multicast;
   bool light_epilogue;
+  bool stores_by_tma;
   Prefetch prefetch;
   Output output;
 };
