@@ -126,8 +126,13 @@ LACUNA_DEVICE int uniform(int value) { return __builtin_amdgcn_readfirstlane(val
 // last block then see the others' stores. On a GPU of several chiplets the fences write the L2 back and invalidate it.
 LACUNA_DEVICE void finish_own_stores() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
-#ifdef __GFX9__
-  asm volatile("s_waitcnt vmcnt(0)" ::: "memory");  // clang 22 may drop the fence's own wait for the write-back
+  // clang 22 may drop the fence's own wait.
+#if defined(__GFX9__)
+  asm volatile("s_waitcnt vmcnt(0)" ::: "memory");
+#elif defined(__GFX11__)
+  asm volatile("s_waitcnt_vscnt null, 0" ::: "memory");
+#elif defined(__GFX12__)
+  asm volatile("s_wait_storecnt 0" ::: "memory");
 #endif
 }
 LACUNA_DEVICE void see_others_stores() { __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent"); }
