@@ -7,6 +7,8 @@ set(CMAKE_HIP_ARCHITECTURES ${GPU_TARGETS})
 set(CMAKE_HIP_STANDARD 20)
 set(CMAKE_HIP_EXTENSIONS OFF)
 enable_language(HIP)
+# This pass moves a main loop's instructions up to the reads that feed them, against the order that the source keeps.
+add_compile_options($<$<COMPILE_LANGUAGE:HIP>:-fno-slp-vectorize>)
 
 # ROCm is outside CMake's search path; the clients look there for their peers too.
 list(APPEND CMAKE_PREFIX_PATH ${CMAKE_HIP_COMPILER_ROCM_ROOT})

@@ -16,6 +16,12 @@ namespace lacuna::arch {
 template <class T, int Count>
 using Vector = T __attribute__((ext_vector_type(Count)));
 
+#ifdef LACUNA_WAVESIM
+using Bfloat = short;  // x86 would pass each __bf16 through a float
+#else
+using Bfloat = __bf16;
+#endif
+
 // The index-th run of registers that makes up a To.
 template <class To, int Count>
 LACUNA_DEVICE To slice(const Words<Count>& words, int index) {
@@ -54,7 +60,7 @@ struct Lanes16x16 {
     using Bits = std::conditional_t<lane_k == 16, uint16_t, uint32_t>;
     const int run = k_step * Parts + part_of(lane);
     return {load_shared<Chunk>(values.at(row + lane % 16, run * chunk_bytes)),
-            ascending(load_shared<Bits>(positions.at(row + lane % 16, run * sizeof(Bits))))};
+            load_shared<Bits>(positions.at(row + lane % 16, run * sizeof(Bits)))};
   }
 
   template <class Tile>
@@ -166,8 +172,8 @@ struct Matrix<Chip::gfx950, Kind> : Lanes16x16<Kind, 64, 4> {
       sums = __builtin_amdgcn_smfmac_f32_16x16x64_f16(bits_as<Vector<_Float16, 8>>(a.values),
                                                       bits_as<Vector<_Float16, 16>>(b), sums, positions, 0, 0);
     } else if constexpr (Matrix::is_bf16) {
-      sums = __builtin_amdgcn_smfmac_f32_16x16x64_bf16(bits_as<Vector<__bf16, 8>>(a.values),
-                                                       bits_as<Vector<__bf16, 16>>(b), sums, positions, 0, 0);
+      sums = __builtin_amdgcn_smfmac_f32_16x16x64_bf16(bits_as<Vector<Bfloat, 8>>(a.values),
+                                                       bits_as<Vector<Bfloat, 16>>(b), sums, positions, 0, 0);
     } else {
       const auto a_bytes = bits_as<Vector<int, 4>>(a.values);
       const auto b_bytes = bits_as<Vector<int, 8>>(b);

@@ -12,7 +12,13 @@ struct SharedTile {
   static constexpr int bytes = Lines * LineBytes;
   static constexpr int skew = Skew;
 
+  static constexpr int period = 8 * (Skew == 0 ? 1 : Skew);  // lines, after which the shuffle repeats
+
   std::byte* base;
+
+  // The lines from a multiple of the period on. The compiler cannot tell that their addresses differ from the first
+  // lines' by a constant, and would keep a register for each.
+  [[nodiscard]] LACUNA_DEVICE SharedTile from(int line) const { return {base + line * LineBytes}; }
 
   [[nodiscard]] LACUNA_DEVICE std::byte* at(unsigned line, unsigned byte) const { return base + offset(line, byte); }
 

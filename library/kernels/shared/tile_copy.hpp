@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "arch/device.hpp"
+#include "arch/hints.hpp"
 
 namespace lacuna {
 
@@ -37,9 +37,11 @@ struct Deal {
   static constexpr int rounds = ceil_div(Lines, round_lines);
   static_assert(Threads % across == 0 && (rounds == 1 || Lines % round_lines == 0));
 
+  static constexpr bool takes_all_threads = round_lines <= Lines;
+
   unsigned thread;
 
-  [[nodiscard]] LACUNA_DEVICE bool takes_part() const { return round_lines <= Lines || first_line() < Lines; }
+  [[nodiscard]] LACUNA_DEVICE bool takes_part() const { return takes_all_threads || first_line() < Lines; }
   [[nodiscard]] LACUNA_DEVICE int first_line() const { return thread / across * Depth; }
   [[nodiscard]] LACUNA_DEVICE int first_element() const { return thread % across * piece_elements; }
   // Of a thread's piece, counted from its first line.
@@ -52,26 +54,34 @@ struct Deal {
   }
 };
 
-// A thread's pieces of a tile, on their way through its registers.
-template <class Deal>
+// A thread's pieces of a tile, on their way through its registers. Blank is a word of what does not exist.
+template <class Deal, uint32_t Blank = 0>
 class Pieces {
  public:
   using Piece = Words<Deal::piece_bytes / 4>;
   static constexpr int count = Deal::rounds * Deal::depth;
 
-  // For a wide source and a tile that exists in full.
-  LACUNA_DEVICE void fetch_whole(Deal deal, const Source& source, const Window& window) {
+  // For a wide source and a tile that exists in full. Here and below, each access that all threads make is followed
+  // by between(n), where n matrix instructions take about as long as it does.
+  template <class Between>
+  LACUNA_DEVICE void fetch_whole(Deal deal, const Source& source, const Window& window, Between between) {
     if (!deal.takes_part()) return;
     const std::byte* first =
         window.origin + (deal.first_line() * source.line_stride + deal.first_element() * Deal::element_bytes);
     LACUNA_UNROLL
-    for (int i = 0; i < count; ++i)
+    for (int i = 0; i < count; ++i) {
       pieces_[i] = arch::load_global<Piece>(first + Deal::line_of(i) * source.line_stride);
+      if constexpr (Deal::takes_all_threads) between(1);
+    }
   }
 
   LACUNA_DEVICE void fetch(Deal deal, const Source& source, const Window& window) {
+    const uint32_t blank = arch::fresh_constant(Blank);
     LACUNA_UNROLL
-    for (Piece& piece : pieces_) piece = {};
+    for (Piece& piece : pieces_) {
+      LACUNA_UNROLL
+      for (uint32_t& word : piece.word) word = blank;
+    }
     const int lines = window.lines - deal.first_line();
     const int elements = deal.elements_left(window);
     if (lines <= 0 || elements <= 0) return;
@@ -89,20 +99,21 @@ class Pieces {
   }
 
   // convert turns a piece into what shared memory holds of it.
-  template <class Tile, class Convert>
-  LACUNA_DEVICE void stash(Deal deal, const Tile& tile, Convert convert) const {
+  template <class Tile, class Convert, class Between>
+  LACUNA_DEVICE void stash(Deal deal, const Tile& tile, Convert convert, Between between) const {
     if (!deal.takes_part()) return;
     LACUNA_UNROLL
     for (int i = 0; i < count; ++i) {
       const auto piece = convert(pieces_[i]);
       arch::store_shared(tile.at(deal.first_line() + Deal::line_of(i), deal.thread % Deal::across * sizeof piece),
                          piece);
+      if constexpr (Deal::takes_all_threads) between(2);
     }
   }
 
   // The source's lines become the tile's columns.
-  template <class Tile, class Convert>
-  LACUNA_DEVICE void stash_transposed(Deal deal, const Tile& tile, Convert convert) const {
+  template <class Tile, class Convert, class Between>
+  LACUNA_DEVICE void stash_transposed(Deal deal, const Tile& tile, Convert convert, Between between) const {
     static_assert(Tile::skew == Deal::piece_elements);
     constexpr int bytes = chunk_bytes / Deal::piece_elements;
     if (!deal.takes_part()) return;
@@ -119,6 +130,7 @@ class Pieces {
           column.word[w] = column_word<bytes>(chunks + w * 4 / bytes, element);
         arch::store_shared(tile.at(deal.first_element() + element, (deal.first_line() + Deal::line_of(first)) * bytes),
                            column);
+        if constexpr (Deal::takes_all_threads) between(2);
       }
     }
   }
@@ -140,7 +152,7 @@ class Pieces {
         const bool exists = Deal::line_of(i) < lines;
         const uint32_t code =
             *reinterpret_cast<const Element*>(address + (exists ? Deal::line_of(i) : 0) * source.line_stride);
-        word[0] = word[0] << bits | (exists ? code : 0);
+        word[0] = word[0] << bits | (exists ? code : static_cast<Element>(Blank));
       }
     }
   }

@@ -126,10 +126,12 @@ LACUNA_DEVICE Chunk widen(const Words<2>& codes, const Minifloat& format) {
 template <class C>
 class HeldStage {
  public:
-  LACUNA_DEVICE void fetch_whole(unsigned thread, const TiledArguments& arguments, const Cursor<C>& cursor) {
-    values_.fetch_whole({thread}, arguments.values, cursor.values());
-    positions_.fetch_whole({thread}, arguments.positions, cursor.positions());
-    b_.fetch_whole({thread}, arguments.b, cursor.b());
+  template <class Between>
+  LACUNA_DEVICE void fetch_whole(unsigned thread, const TiledArguments& arguments, const Cursor<C>& cursor,
+                                 Between between) {
+    values_.fetch_whole({thread}, arguments.values, cursor.values(), between);
+    positions_.fetch_whole({thread}, arguments.positions, cursor.positions(), between);
+    b_.fetch_whole({thread}, arguments.b, cursor.b(), between);
   }
 
   LACUNA_DEVICE void fetch(unsigned thread, const TiledArguments& arguments, const Cursor<C>& cursor) {
@@ -138,13 +140,15 @@ class HeldStage {
     b_.fetch({thread}, arguments.b, cursor.b());
   }
 
-  LACUNA_DEVICE void stash(unsigned thread, const TiledArguments& arguments, const Stage<C>& stage) const {
-    values_.stash({thread}, stage.values, converter(arguments.a_type));
-    positions_.stash({thread}, stage.positions, [](const auto& piece) { return piece; });
+  template <class Between>
+  LACUNA_DEVICE void stash(unsigned thread, const TiledArguments& arguments, const Stage<C>& stage,
+                           Between between) const {
+    values_.stash({thread}, stage.values, converter(arguments.a_type), between);
+    positions_.stash({thread}, stage.positions, [](const auto& piece) { return piece; }, between);
     if constexpr (C::b_along_k) {
-      b_.stash({thread}, stage.b, converter(arguments.b_type));
+      b_.stash({thread}, stage.b, converter(arguments.b_type), between);
     } else {
-      b_.stash_transposed({thread}, stage.b, converter(arguments.b_type));
+      b_.stash_transposed({thread}, stage.b, converter(arguments.b_type), between);
     }
   }
 
@@ -158,7 +162,7 @@ class HeldStage {
   }
 
   Pieces<typename Stage<C>::ValuesDeal> values_;
-  Pieces<typename Stage<C>::PositionsDeal> positions_;
+  Pieces<typename Stage<C>::PositionsDeal, arch::first_two_positions> positions_;
   Pieces<typename Stage<C>::BDeal> b_;
 };
 

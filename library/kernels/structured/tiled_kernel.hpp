@@ -29,12 +29,15 @@ LACUNA_DEVICE void multiply_through_registers(const TiledArguments& parameter, s
       const unsigned thread = arch::fresh_thread_index();
       typename WaveTile<C>::Rest rest;
       tiles -= whole;
+      arch::await_loads();
       LACUNA_ROLLED
       do {
-        held.stash(thread, sources, stage);
+        int done = 0;
+        const auto keep_busy = [&](int count) { done = sums.proceed(rest, done, count); };
+        held.stash(thread, sources, stage, keep_busy);
         cursor.advance(sources);
-        held.fetch_whole(thread, sources, cursor);
-        sums.finish(rest);
+        held.fetch_whole(thread, sources, cursor, keep_busy);
+        sums.finish(rest, done);
         __syncthreads();
         rest = sums.begin(thread, stage);
         __syncthreads();
@@ -45,7 +48,7 @@ LACUNA_DEVICE void multiply_through_registers(const TiledArguments& parameter, s
     LACUNA_ROLLED
     for (; tiles > 0; --tiles) {
       const TiledArguments& sources = arguments();
-      held.stash(arch::fresh_thread_index(), sources, stage);
+      held.stash(arch::fresh_thread_index(), sources, stage, [](int) {});
       if (tiles > 1) {
         cursor.advance(sources);
       } else if (index + gridDim.x < sources.schedule.works()) {

@@ -12,14 +12,24 @@ class WaveTile {
   static constexpr int down = C::m / (C::waves_m * Matrix::rows);
   static constexpr int across = C::n / (C::waves_n * Matrix::cols);
   static constexpr int steps = C::k / (C::waves_k * Matrix::step);
-  static constexpr int early = across / 2;
   static_assert(down > 0 && across > 0 && steps > 0);
+
+  // A step's instructions are numbered column by column. Of a stage's last step, only the early ones run at once.
+  static constexpr int per_column = down * Matrix::calls;
+  static constexpr int per_step = across * per_column;
+  static constexpr int early = across / 2 * per_column;
+
+  // Few waves of a large tile fit a SIMD, so each must hide its own latencies: its instructions keep the order written
+  // here, which reads B twice as fast as it is used.
+  static constexpr bool is_paced = arch::needs_pacing && down * across * Matrix::sums >= 128;
+  static constexpr int lead = is_paced ? 1 : 0;  // columns of B that are read before A
+  static constexpr int pace = is_paced ? 2 : 1;  // and before each column's instructions
 
  public:
   // Operands of a stage's last instructions, which are put off to run beside the stores of the next stage.
   struct Rest {
     typename Matrix::A a[down];
-    typename Matrix::B b[across - early] = {};
+    typename Matrix::B b[across] = {};
   };
 
   LACUNA_DEVICE void multiply(unsigned thread, const Stage<C>& stage) { finish(begin(thread, stage)); }
@@ -31,26 +41,32 @@ class WaveTile {
     LACUNA_UNROLL
     for (int step = 0; step < steps; ++step) {
       const int k_step = step * C::waves_k + seat.k();
+      const auto read_columns = [&](int first, int end) {
+        LACUNA_UNROLL
+        for (int j = first; j < end && j < across; ++j) rest.b[j] = read_b(stage, seat, j, k_step);
+      };
+      read_columns(0, lead);
       LACUNA_UNROLL
-      for (int i = 0; i < down; ++i)
-        rest.a[i] = Matrix::read_a(stage.values, stage.positions, seat.row(i), k_step, seat.lane);
+      for (int i = 0; i < down; ++i) rest.a[i] = read_a(stage, seat, i, k_step);
+      const int columns = step + 1 < steps ? across : early / per_column;
       LACUNA_UNROLL
-      for (int j = 0; j < across; ++j) {
-        const typename Matrix::B b = read_b(stage, seat, j, k_step);
-        if (step + 1 < steps || j < early) {
-          multiply_column(rest.a, b, j);
-        } else {
-          rest.b[j - early] = b;
-        }
+      for (int j = 0; j < columns; ++j) {
+        read_columns(lead + j * pace, lead + (j + 1) * pace);
+        multiply_range(rest, j * per_column, (j + 1) * per_column);
       }
+      read_columns(lead + columns * pace, across);
     }
     return rest;
   }
 
-  LACUNA_DEVICE void finish(const Rest& rest) {
-    LACUNA_UNROLL
-    for (int j = early; j < across; ++j) multiply_column(rest.a, rest.b[j - early], j);
+  // A paced wave does so many more of the rest's instructions. Returns how many are then done.
+  LACUNA_DEVICE int proceed(const Rest& rest, int done, int count) {
+    if constexpr (!is_paced) return done;
+    multiply_range(rest, early + done, early + done + count);
+    return done + count;
   }
+
+  LACUNA_DEVICE void finish(const Rest& rest, int done = 0) { multiply_range(rest, early + done, per_step); }
 
   // memory is the stages', and must be free.
   LACUNA_DEVICE void store(const TiledArguments& arguments, const Work& work, std::byte* memory) const {
@@ -92,20 +108,29 @@ class WaveTile {
     }
   };
 
+  LACUNA_DEVICE static typename Matrix::A read_a(const Stage<C>& stage, Seat seat, int i, int k_step) {
+    const int skipped = i * C::waves_m * Matrix::rows;
+    return Matrix::read_a(stage.values.from(skipped), stage.positions.from(skipped), seat.row(0), k_step, seat.lane);
+  }
+
   LACUNA_DEVICE static typename Matrix::B read_b(const Stage<C>& stage, Seat seat, int j, int k_step) {
     if constexpr (Stage<C>::transposes_on_read) {
       return Matrix::read_b_transposed(stage.b, seat.col(j), k_step, seat.lane);
     } else {
-      return Matrix::read_b(stage.b, seat.col(j), k_step, seat.lane);
+      const int skipped = j * Matrix::cols / stage.b.period * stage.b.period;
+      return Matrix::read_b(stage.b.from(skipped), seat.col(j) - skipped, k_step, seat.lane);
     }
   }
 
-  LACUNA_DEVICE void multiply_column(const typename Matrix::A (&a)[down], const typename Matrix::B& b, int j) {
+  LACUNA_DEVICE void multiply_range(const Rest& rest, int first, int end) {
+    if constexpr (is_paced) arch::keep_order();
     LACUNA_UNROLL
-    for (int call = 0; call < Matrix::calls; ++call) {
-      LACUNA_UNROLL
-      for (int i = 0; i < down; ++i) Matrix::multiply(call, a[i], b, sums_[i][j]);
+    for (int n = first; n < end && n < per_step; ++n) {
+      const int i = n % down;
+      const int j = n / per_column;
+      Matrix::multiply(n / down % Matrix::calls, rest.a[i], rest.b[j], sums_[i][j]);
     }
+    if constexpr (is_paced) arch::keep_order();
   }
 
   typename Matrix::Sums sums_[down][across] = {};

@@ -29,10 +29,8 @@ using BF16x16 = I16x16;
 }  // namespace wavesim
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these are clang's names
-// Memory is coherent here, and nothing is scheduled.
+// Memory is coherent here.
 inline void __builtin_amdgcn_fence(int /*order*/, const char* /*scope*/) {}
-inline void __builtin_amdgcn_sched_barrier(int /*mask*/) {}
-inline void __builtin_amdgcn_sched_group_barrier(int /*mask*/, int /*size*/, int /*group*/) {}
 
 WAVESIM_API float __builtin_amdgcn_rcpf(float value);
 WAVESIM_API float __builtin_amdgcn_exp2f(float value);
