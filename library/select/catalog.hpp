@@ -25,7 +25,8 @@ constexpr bool exists(const KernelSpec& spec) {
     case async:  // shared memory is read transposed in 16-bit units only
       return has_16_bits || (spec.operands == Operands::i8 && spec.b_along_k);
     default:
-      if (has_16_bits) return spec.b_along_k || tile.n % 32 == 0;
+      // Along N, panels of 32 columns are slow to fetch, and pay only in the smallest tiles.
+      if (has_16_bits) return spec.b_along_k || tile.n % (tile.m == 64 ? 32 : 64) == 0;
       return spec.b_along_k && spec.operands != Operands::widened && tile.k == 128;
   }
 }

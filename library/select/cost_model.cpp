@@ -2,86 +2,166 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+
+#include "select/chip_rates.hpp"
+#include "select/occupancy.hpp"
+#include "select/realignment.hpp"
 
 namespace lacuna {
 namespace {
 
-// One compute unit, as the runtime counts them.
-struct Unit {
-  int shared_bytes;
-  double products;     // of 2:4 f16 by f16, counted densely, in a clock
-  double shared_rate;  // bytes a clock
-  double cache_rate;   // bytes a clock from L2
-  double latency;      // clocks for a load from L2
+// What a main loop costs beyond its chip's peak rates, in clocks. Like the constants below, these were fitted to the
+// times of every candidate on an H100; AMD's kernels borrow those of `tiled`, whose source they share.
+struct Overheads {
+  double start;         // until the first stage is in shared memory
+  double per_stage;     // the barriers and bookkeeping of one stage
+  double per_chunk;     // for each 16 bytes that a thread copies in a stage
+  double per_multiply;  // for each clock of the matrix cores
+  double per_shared;    // for each clock of shared memory
+  double per_fetch;     // for each clock of the path from L2
+  double per_tile;      // between a block's tiles
+  double per_slab;      // of the shared epilogue
+  double per_run;       // likewise, for each thread
 };
 
-constexpr Unit unit_of(Chip chip) {
-  switch (chip) {
-    case Chip::gfx90a:
-      return {64 << 10, 512, 128, 32, 700};
-    case Chip::gfx942:
-      return {64 << 10, 2048, 128, 48, 700};
-    case Chip::gfx950:
-      return {160 << 10, 4096, 256, 48, 700};
-    case Chip::gfx1100:
-      return {128 << 10, 512, 256, 48, 600};
-    case Chip::gfx12:
-      return {128 << 10, 2048, 256, 48, 600};
-    case Chip::sm80:
-      return {0, 2048, 128, 40, 600};
-    default:
-      return {0, 4096, 128, 50, 700};
-  }
+constexpr Overheads overheads[] = {
+    {3530, 291, 29.3, 2.3, 1.14, 2.28, 774, 320, 633},    // tiled
+    {1560, 110, 32.9, 4.86, 1.59, 1.27, 1550, 167, 478},  // async
+    {2430, 214, 0.909, 1.8, 1.25, 0.678, 184, 691, 534},  // hopper
+};
+
+constexpr double cache_latency = 1490;
+constexpr double memory_latency = 2610;
+constexpr double light_box = 324;       // 64 x 64 of the light epilogue
+constexpr double smooth_cost = 2.61;    // of an epilogue with an exponential, over one without
+constexpr double split_meeting = 1530;  // the fence, the counter and the first read of the partial sums
+constexpr double split_read = 153;      // each further one, for each run of a thread
+constexpr double late_start = 955;      // of a block that finds no room beside the previous kernel's
+constexpr double cluster_start = 98.9;
+constexpr double multicast_share = 0.336;  // of its bytes, for a box that two blocks share
+constexpr double short_line_bytes = 41.6;  // what each line of a tile costs beyond its own bytes
+constexpr double crowding = 0.0418;        // blocks placed early may share a unit while others idle
+constexpr double idle_help = 0.132;        // the share of a round's idle units that the others gain in speed
+constexpr double narrow_cost = 3.57;       // of gathering a chunk by elements, where wide loads need alignment
+constexpr double widening_cost = 5.37;
+constexpr double promotion_cost = 1.21;    // of Hopper's FP8 sums, moved to f32 after every stage
+constexpr double overlap_share = 0.258;    // of an epilogue that another block or team hides
+constexpr double stores_per_clock = 15.6;  // bytes, from one unit
+constexpr double all_cache_share = 0.844;  // of the units' paths that L2 can feed at once
+constexpr double read_share = 1;           // of the memory's peak
+constexpr double write_rate = 2.75;        // likewise; the cache takes what a small product writes
+constexpr double read_piece_bytes = 23.8;  // what each piece of a line costs beyond its own bytes
+constexpr double write_piece_bytes = 217;
+constexpr double mixed_traffic = 0.945;   // of reads beside writes, over one after the other
+constexpr double ragged_cost = 2.45;      // of storing by elements
+constexpr double prefetch_share = 0.392;  // of what is prefetched, that no longer waits for memory
+constexpr double realign_start = 2720;
+constexpr double realign_per_clock = 6.53;  // bytes, by one unit
+
+// Of limits that overlap, though never perfectly: a little more than the largest.
+double slowest(double a, double b, double c = 0) {
+  return std::sqrt(std::sqrt(a * a * a * a + b * b * b * b + c * c * c * c));
 }
 
-int blocks_per_unit(const KernelSpec& spec, const DeviceTraits& device) {
-  // NVIDIA keeps 1 KiB of shared memory for each block.
-  const int by_memory = device.chip >= Chip::sm80 ? (device.shared_bytes + 1024) / (spec.shared_bytes() + 1024)
-                                                  : unit_of(device.chip).shared_bytes / spec.shared_bytes();
-  return std::clamp(by_memory, 1, spec.tiling.blocks);
+// The clocks of one launch.
+double launch_clocks(const Shape& shape, const KernelSpec& spec, int splits, const DeviceTraits& device) {
+  const ChipRates chip = rates_of(device.chip);
+  const Overheads& loop = overheads[static_cast<int>(spec.family)];
+  const auto& [tile, waves, stages, most_blocks, teams] = spec.tiling;
+  const bool is_hopper = spec.family == Family::hopper;
+  const double stored = stored_bytes(spec.operands);
+  const double multiplied = multiplied_bytes(spec.operands);
+  const double units = device.compute_units;
+
+  // How the blocks fill the device.
+  const double blocks = 1.0 * blocks_for(shape, spec) * splits;
+  const double resident = resident_blocks(spec, device);
+  const double rounds = std::ceil(blocks / resident);
+  const double fullest = std::ceil(blocks / units);
+  const double crowd =
+      resident > units && starts_early(device) ? crowding * std::min(blocks / units, 1.0) / fullest : 0;
+  const double per_unit = fullest - idle_help * (fullest - blocks / units) + crowd;
+  const double depth = std::min<double>(
+      shape.k, spec.split_unit() * ceil_div<int64_t>(ceil_div<int64_t>(shape.k, spec.split_unit()), splits));
+  const double steps = std::ceil(depth / tile.k);
+  const double rows = 1.0 * shape.m / ceil_div<int64_t>(shape.m, tile.m);
+  const double cols = 1.0 * shape.n / ceil_div<int64_t>(shape.n, tile.n);
+
+  // What one stage asks of its unit's matrix cores, shared memory and path from L2.
+  const double multiply = 1.0 * tile.m * tile.n * tile.k /
+                          (chip.products * (multiplied == 1 ? chip.eight_bit_gain : 1)) *
+                          (is_hopper && is_fp8(shape.a_type) ? promotion_cost : 1);
+  const double reads = is_hopper ? spec.values_bytes() + tile.m / 64.0 * spec.b_bytes()
+                                 : (waves.n + 1.0) * spec.values_bytes() + (waves.m + 1.0) * spec.b_bytes();
+  const double b_lines = spec.b_along_k ? cols : tile.k * (is_hopper ? tile.n * stored / spec.panel_line_bytes() : 1);
+  const double a_bytes = rows * (tile.k * structured_bytes(stored) + short_line_bytes);
+  const double b_bytes = cols * tile.k * stored + b_lines * short_line_bytes;
+  const double fetch = (a_bytes * (spec.multicast == Multicast::a ? multicast_share : 1) +
+                        b_bytes * (spec.multicast == Multicast::b ? multicast_share : 1)) /
+                       chip.cache_per_clock * (spec.chip == Chip::sm80 && !shape.aligned() ? narrow_cost : 1) *
+                       (multiplied > stored ? widening_cost : 1);
+  const double busy =
+      slowest(multiply * loop.per_multiply, reads / chip.shared_per_clock * loop.per_shared, fetch * loop.per_fetch);
+
+  // What a block cannot do faster even with its unit to itself: issue a stage, and wait for the loads that are ahead.
+  const double inputs = (shape.m * structured_bytes(stored) + shape.n * stored) * shape.k * shape.batch;
+  const double latency = inputs < device.cache_bytes / 6.0 ? cache_latency : memory_latency;
+  const double issue = loop.per_stage + loop.per_chunk * spec.stage_bytes() / 16 / spec.threads();
+  const double waits = std::max(steps - stages, 0.0) * latency / std::max(stages - 1, 1);
+  // What all units share. Memory is slower where a tile takes only a short piece of each line.
+  const double memory_per_clock = device.memory_gbps / device.clock_ghz;
+  const double prefetched =
+      1.0 * prefetched_k(shape.m, shape.n, shape.k, stored, device) / std::max<int64_t>(shape.k, 1);
+  const double piece = stored * (shape.m > 2 * shape.n ? tile.k / 2 : spec.b_along_k ? tile.k : tile.n);
+  const double reading =
+      inputs * (1 - prefetch_share * prefetched) * (1 + read_piece_bytes / piece) / memory_per_clock / read_share;
+  const double cache = blocks * steps * fetch / (all_cache_share * units);
+  const double main_loop =
+      slowest(slowest(per_unit * steps * busy, rounds * steps * issue, rounds * waits), reading, cache);
+
+  // The epilogue, of which all but the last can run beside another block's or team's main loop.
+  const bool overlaps = teams > 1 || resident > units;
+  const double finishers = is_hopper ? 128 * waves.m : spec.threads();
+  const double runs = std::ceil(tile.m * tile.n / 8 / finishers);
+  const double slabs = is_hopper ? 8 * runs / (std::gcd(tile.n, 64) / 2) : 1.0 * tile.m / spec.slab_rows();
+  const double activation = shape.smooth_activation ? smooth_cost : 1;
+  const double shared_epilogue = slabs * loop.per_slab + runs * loop.per_run * (shape.smooth_activation ? 1.5 : 1);
+  const double light_epilogue =
+      runs / 4 * light_box * (shape.m % 8 != 0 && shape.n % 8 != 0 ? ragged_cost : activation);
+  const double instructions = splits > 1 ? shared_epilogue + split_meeting + runs * (loop.per_run + splits * split_read)
+                              : is_hopper && shape.light_epilogue ? light_epilogue
+                                                                  : shared_epilogue;
+  const double output = rows * cols * size_of(shape.d_type);
+  const double writing =
+      output * blocks / splits * (1 + write_piece_bytes / spec.cluster_tile().n) / memory_per_clock / write_rate;
+  const double epilogue =
+      loop.per_tile +
+      slowest(instructions, output / stores_per_clock * std::min(fullest, resident / units), writing / rounds);
+  const double hidden = overlaps ? overlap_share * std::min(epilogue, main_loop / rounds) : 0;
+  const double work = main_loop + epilogue + (rounds - 1) * (epilogue - hidden);
+
+  const bool finds_room = resident > units || 2 * blocks <= units;
+  return loop.start + (finds_room ? 0 : late_start) + (spec.multicast != Multicast::none ? cluster_start : 0) +
+         slowest(work, (reading + writing) * (overlaps ? mixed_traffic : 1));
 }
 
 }  // namespace
 
-int64_t blocks_for(const Shape& shape, const KernelSpec& spec) {
-  const Extents tile = spec.cluster_tile();
-  return ceil_div<int64_t>(shape.m, tile.m) * ceil_div<int64_t>(shape.n, tile.n) * shape.batch *
-         (spec.multicast == Multicast::none ? 1 : 2);
-}
-
-int resident_blocks(const KernelSpec& spec, const DeviceTraits& device) {
-  return blocks_per_unit(spec, device) * device.compute_units;
-}
-
-int64_t band_rows(int64_t tile_rows, int64_t k, const KernelSpec& spec, const DeviceTraits& device) {
-  const Extents tile = spec.cluster_tile();
-  const double strip_bytes = 9.0 / 16 * tile.m * stored_bytes(spec.operands) * std::max<int64_t>(k, 1);
-  // As many strips of A as stay in the cache while B streams by; else the blocks that share one read least as a square.
-  const double cached = device.cache_bytes / 4.0 / strip_bytes;
-  const double sharing =
-      resident_blocks(spec, device) / double(chiplets_of(spec.chip)) * spec.tiling.tile.m * spec.tiling.tile.n;
-  const double square = std::sqrt(sharing * 16 / 9) / tile.m;
-  const int64_t tallest = std::max<int64_t>(std::llround(std::max(cached, square)), 1);
-  return ceil_div(tile_rows, ceil_div(tile_rows, tallest));
-}
-
 double estimated_us(const Shape& shape, const KernelSpec& spec, int splits, const DeviceTraits& device) {
-  const Unit unit = unit_of(device.chip);
-  const Extents& tile = spec.tiling.tile;
-  const int bytes = stored_bytes(spec.operands);
-  const double blocks = blocks_for(shape, spec) * splits;
-  const double per_unit = std::ceil(blocks / device.compute_units);
-  const double rounds = std::ceil(blocks / resident_blocks(spec, device));
-  const double steps = std::ceil(std::max<double>(shape.k, 1) / splits / tile.k);
-  const double rows = std::min<double>(shape.m, tile.m), cols = std::min<double>(shape.n, tile.n);
-  const double fetch = (rows * 9 / 16 + cols) * tile.k * bytes / unit.cache_rate;
-  const double multiply = double(tile.m) * tile.n * tile.k * multiplied_bytes(spec.operands) / 2 / unit.products *
-                          (spec.family == Family::hopper ? 1.3 : 2);
-  const double waits = unit.latency / std::max(spec.tiling.stages - 1, 1);
-  const double loop = steps * std::max(per_unit * std::max(fetch, multiply), rounds * waits);
-  const double clocks = loop + rounds * 2 * unit.latency + per_unit * rows * cols * 2 / 32 +
-                        (splits > 1 ? (2.5 + splits / 4.0) * unit.latency : 0);
-  return (spec.family != Family::tiled && !shape.aligned() ? 1.5 : 0) + 0.6 + clocks / device.clock_ghz / 1000;
+  const double clocks_per_us = 1000 * device.clock_ghz;
+  const auto plan =
+      spec.family == Family::tiled || shape.aligned() ? std::nullopt : realignment_of(shape, spec, splits);
+  if (!plan) return launch_clocks(shape, spec, splits, device) / clocks_per_us;
+
+  Shape pass = shape;
+  pass.n = plan->pass_cols;
+  pass.values_aligned = pass.positions_aligned = pass.b_aligned = true;
+  const double passes = ceil_div(shape.n, pass.n);
+  const double copied = plan->values_bytes + plan->positions_bytes + passes * plan->b_bytes;
+  return (passes * (realign_start + launch_clocks(pass, spec, splits, device)) +
+          copied / (realign_per_clock * device.compute_units)) /
+         clocks_per_us;
 }
 
 }  // namespace lacuna

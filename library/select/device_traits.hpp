@@ -19,6 +19,9 @@ struct DeviceTraits {
   double memory_gbps = 0;   // likewise
 };
 
+// Whether a kernel's blocks may be set up while the stream's previous kernel still runs.
+inline bool starts_early(const DeviceTraits& device) { return device.chip == Chip::sm90; }
+
 // From a name such as "gfx942" or "sm_90".
 std::optional<Chip> chip_named(std::string_view architecture);
 

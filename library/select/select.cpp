@@ -6,6 +6,7 @@
 
 #include "select/catalog.hpp"
 #include "select/cost_model.hpp"
+#include "select/occupancy.hpp"
 #include "select/realignment.hpp"
 
 namespace lacuna {

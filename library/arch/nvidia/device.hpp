@@ -80,14 +80,10 @@ LACUNA_DEVICE void store_global(std::byte* address, const T& value) {
     const uint32_t* w = words.word;
     asm volatile("st.global.v2.b32 [%0], {%1, %2};" ::"l"(address), "r"(w[0]), "r"(w[1]) : "memory");
   } else {
-    const auto words = bits_as<Words<sizeof(T) / 4>>(value);
+    const auto words = bits_as<Chunk>(value);
     const uint32_t* w = words.word;
-    LACUNA_UNROLL
-    for (int i = 0; i < sizeof(T) / 4; i += 4) {
-      asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(address + 4 * i), "r"(w[i]), "r"(w[i + 1]),
-                   "r"(w[i + 2]), "r"(w[i + 3])
-                   : "memory");
-    }
+    asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(address), "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3])
+                 : "memory");
   }
 }
 
@@ -123,8 +119,6 @@ LACUNA_DEVICE float reciprocal(float x) {
   asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
   return x;
 }
-
-LACUNA_DEVICE int highest_bit(int value) { return 31 - __clz(value); }
 
 LACUNA_DEVICE float from_f16(uint32_t code) {
   float value;

@@ -39,12 +39,7 @@ struct Run {
   LACUNA_DEVICE void load(const Bits* from) {
     words = arch::load_global<decltype(words)>(reinterpret_cast<const std::byte*>(from));
   }
-  LACUNA_DEVICE void store(Bits* to) const {
-    // As one integer, because nvcc would store these words one by one.
-    using Whole =
-        std::conditional_t<sizeof words == 4, uint32_t, std::conditional_t<sizeof words == 8, uint64_t, Unsigned128>>;
-    arch::store_global(reinterpret_cast<std::byte*>(to), bits_as<Whole>(words));
-  }
+  LACUNA_DEVICE void store(Bits* to) const { arch::store_global(reinterpret_cast<std::byte*>(to), words); }
   // The place must still hold zero.
   LACUNA_DEVICE void put(int i, Bits bits) {
     words.word[i / per_word] |= uint32_t{bits} << 32 / per_word * (i % per_word);

@@ -2,6 +2,7 @@
 // lane's run, and the rest is rolled, which keeps every kernel's copy of this small.
 #pragma once
 
+#include <array>
 #include <type_traits>
 
 #include "arch/device.hpp"
@@ -12,16 +13,18 @@ namespace lacuna {
 
 inline constexpr int run_length = 8;
 
-// Where a lane's elements lie in one line of D.
+// Where a lane's elements lie in one line of D: in two halves, `jump` apart.
 struct Run {
   int64_t item;
   int64_t line;
   int64_t first;
   int spacing;
+  int jump;
   int count;  // of those inside D; at least 1
 
-  // Elements past the edge repeat the last one, so that they may be read.
-  [[nodiscard]] LACUNA_DEVICE int offset(int i) const { return (i < count ? i : count - 1) * spacing; }
+  [[nodiscard]] LACUNA_DEVICE int offset(int i) const { return i % 4 * spacing + i / 4 * jump; }
+  // Elements past the edge repeat the first one, so that they may be read.
+  [[nodiscard]] LACUNA_DEVICE int readable_offset(int i) const { return i < count ? offset(i) : 0; }
 };
 
 // Replaces each value by function(value, index) in a rolled loop. Registers cannot be indexed, so they rotate.
@@ -77,10 +80,19 @@ LACUNA_DEVICE void read_elements(const View& view, Real (&values)[Count], Index 
   }
 }
 
-// activate()'s GELU on the hardware's exponential and reciprocal, which are good to about an ulp.
-LACUNA_DEVICE float fast_gelu(float x) {
-  constexpr double linear = -1.5957691216057308 * 1.4426950408889634;  // -2 sqrt(2 / pi) log2(e)
-  return x * arch::reciprocal(1 + arch::exp2(x * (float{linear} + float{linear * 0.044715} * (x * x))));
+// activate()'s GELU on the hardware's exponential and reciprocal, which are good to about an ulp. They are also slow
+// enough to set the pace, so two values share one reciprocal; the cap keeps their product finite and free of NaN.
+LACUNA_DEVICE void gelu_pair(float& x, float& y, float factor) {
+  const auto denominator = [](float v) {
+    constexpr double linear = -1.5957691216057308 * 1.4426950408889634;  // -2 sqrt(2 / pi) log2(e)
+    return 1 + arch::exp2(std::fmin(v * (float{linear} + float{linear * 0.044715} * (v * v)), 62.0F));
+  };
+  constexpr float least = -8;  // past the cap, where the result must not grow with x
+  const float of_x = denominator(x);
+  const float of_y = denominator(y);
+  const float shared = factor * arch::reciprocal(of_x * of_y);
+  x = (x < least ? least : x) * (shared * of_y);
+  y = (y < least ? least : y) * (shared * of_x);
 }
 
 template <int Count>
@@ -90,7 +102,7 @@ LACUNA_DEVICE void activate_run(const Output& output, float (&values)[Count]) {
     for (float& value : values) value = activate(LACUNA_ACTIVATION_RELU, value, 0.0F, 0.0F);
   } else if (output.activation == LACUNA_ACTIVATION_GELU_TANH) {
     LACUNA_UNROLL
-    for (float& value : values) value = output.p * fast_gelu(value);
+    for (int i = 0; i < Count; i += 2) gelu_pair(values[i], values[i + 1], output.p);
   } else {
     transform_rolled(values, [&](float value, int) { return activate(output.activation, value, output.p, output.q); });
   }
@@ -145,7 +157,7 @@ LACUNA_DEVICE void apply_steps(const Output& output, const Run& run, Real (&valu
     Real operand[Count] = {};
     const View& view = output.step[s].view;
     const int64_t first = view.index(run.item, run.line, run.first);
-    read_elements(view, operand, [&](int i) { return first + run.offset(i) * view.col_stride; });
+    read_elements(view, operand, [&](int i) { return first + run.readable_offset(i) * view.col_stride; });
     // Under an alpha or a beta of 0, not even a NaN counts.
     if (role <= Step::Role::factor) {
       LACUNA_UNROLL
@@ -169,14 +181,19 @@ LACUNA_DEVICE void write_run(const Output& output, const Run& run, const Words<C
   constexpr int per_word = 4 / sizeof(Code);
   Code* first = reinterpret_cast<Code*>(output.d.data) + output.d.index(run.item, run.line, run.first);
   if (output.wide && run.count == run_length) {
-    arch::store_global(reinterpret_cast<std::byte*>(first), packed);
+    if constexpr (Count == 8) {
+      const auto halves = bits_as<std::array<Chunk, 2>>(packed);
+      arch::store_global(reinterpret_cast<std::byte*>(first), halves[0]);
+      arch::store_global(reinterpret_cast<std::byte*>(first + run.jump), halves[1]);
+    } else {
+      arch::store_global(reinterpret_cast<std::byte*>(first), packed);
+    }
     return;
   }
-  const int64_t stride = run.spacing * output.d.col_stride;
   LACUNA_UNROLL
   for (int i = 0; i < run_length; ++i) {
-    if (i < run.count)
-      first[i * stride] = static_cast<Code>(packed.word[i / per_word] >> (i % per_word * 8 * sizeof(Code)));
+    const auto code = static_cast<Code>(packed.word[i / per_word] >> (i % per_word * 8 * sizeof(Code)));
+    if (i < run.count) first[run.offset(i) * output.d.col_stride] = code;
   }
 }
 
@@ -196,7 +213,7 @@ LACUNA_DEVICE void finish_run(const Output& output, const Run& run, Sum (&sums)[
     if (output.steps != 0 || output.exact_alpha != 1) {
       transform_rolled(sums, [&](Sum sum, int i) {
         double value[1] = {static_cast<double>(sum)};
-        apply_steps(output, {run.item, run.line, run.first + run.offset(i), 0, 1}, value);
+        apply_steps(output, {run.item, run.line, run.first + run.readable_offset(i), 0, 0, 1}, value);
         return saturate(value[0], INT32_MIN, INT32_MAX);
       });
     }

@@ -20,7 +20,8 @@ struct Output {
   int64_t lines = 0;
   int64_t line_length = 0;
   bool transposed = false;
-  bool wide = false;  // a lane may store eight elements at once
+  bool wide = false;
+  int per_store = 1;  // elements in one store of a lane: 1 unless D is wide
   int steps = 0;
   float alpha = 1;
   float beta = 0;
@@ -46,6 +47,7 @@ Output output_of(const Product<A>& product, std::byte* workspace, int alignment)
   output.lines = output.transposed ? product.n : product.m;
   output.line_length = output.transposed ? product.m : product.n;
   output.wide = has_aligned_lines(output.d, output.line_length, alignment);
+  if (output.wide) output.per_store = size_of(output.d.type) == 4 ? 4 : 8;
   output.alpha = static_cast<float>(output.exact_alpha = epilogue.alpha);
   output.beta = static_cast<float>(output.exact_beta = epilogue.beta);
   output.p = static_cast<float>(output.exact_p = epilogue.p);

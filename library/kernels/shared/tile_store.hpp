@@ -24,7 +24,9 @@ struct TilePlace {
 };
 
 // Threads store a tile of Rows x Cols, a slab of SlabRows x SlabCols at a time. Copies waves hold parts of each sum.
-template <class Sum, bool EightBit, int Threads, int Rows, int Cols, int SlabRows, int SlabCols, int Copies>
+// A thread has registers for the partial sums of InFlight splits.
+template <class Sum, bool EightBit, int Threads, int Rows, int Cols, int SlabRows, int SlabCols, int Copies,
+          int InFlight = (Rows * Cols <= 32 * Threads ? 4 : 1)>
 class TileStore {
  public:
   static constexpr int slabs_across = Cols / SlabCols;
@@ -55,7 +57,10 @@ class TileStore {
         if (run.count <= 0) continue;
         Sums sums = is_gathering ? gather(output, slab, index) : read(output, spot);
         if (is_split && !is_gathering) {
-          arch::store_global(reinterpret_cast<std::byte*>(partial(output, place_.split, slab, index)), sums);
+          auto* to = reinterpret_cast<std::byte*>(partial(output, place_.split, slab, index));
+          const auto halves = bits_as<std::array<Chunk, 2>>(sums);
+          arch::store_global(to, halves[0]);
+          arch::store_global(to + chunk_bytes, halves[1]);
         } else {
           finish_run<EightBit>(output, run, sums.sum);
         }
@@ -80,6 +85,7 @@ class TileStore {
     int line;
     int first;
     int spacing;
+    int jump;
     int word;
   };
 
@@ -102,24 +108,30 @@ class TileStore {
     }
   }
 
-  // Without wide stores the lanes' runs interleave, so that each narrow store of a wave is still contiguous.
+  // The lanes' runs interleave by as much as one store takes, so that each store of a wave is contiguous.
   [[nodiscard]] LACUNA_DEVICE Spot spot_of(const Output& output, unsigned index) const {
     const int length = output.transposed ? SlabRows : SlabCols;
     const int line = output.transposed ? index / (SlabRows / run_length) : index / (SlabCols / run_length);
-    const int in_line = index - line * (length / run_length);
-    const int first = output.wide ? in_line * run_length : in_line;
-    return {line, first, output.wide ? 1 : length / run_length, line * (length + slab_padding) + first};
+    const int first = (index - line * (length / run_length)) * output.per_store;
+    return {line, first, output.wide ? 1 : length / run_length, output.per_store == run_length ? 4 : length / 2,
+            line * (length + slab_padding) + first};
   }
 
   [[nodiscard]] LACUNA_DEVICE Run run_of(const Output& output, int slab, const Spot& spot) const {
     const int64_t row = place_.row + slab / slabs_across * SlabRows;
     const int64_t col = place_.col + slab % slabs_across * SlabCols;
-    Run run{place_.item, (output.transposed ? col : row) + spot.line, (output.transposed ? row : col) + spot.first,
-            spot.spacing, run_length};
+    Run run{place_.item,
+            (output.transposed ? col : row) + spot.line,
+            (output.transposed ? row : col) + spot.first,
+            spot.spacing,
+            spot.jump,
+            run_length};
     const int64_t left = run.line < output.lines ? output.line_length - run.first : 0;
-    if (left <= (run_length - 1) * spot.spacing) {
-      // The spacing is a power of two.
-      run.count = left <= 0 ? 0 : ((static_cast<int>(left) - 1) >> arch::highest_bit(spot.spacing)) + 1;
+    if (left <= run.offset(run_length - 1)) {
+      const int inside = left < 0 ? 0 : static_cast<int>(left);
+      run.count = 0;
+      LACUNA_UNROLL
+      for (int i = 0; i < run_length; ++i) run.count += run.offset(i) < inside ? 1 : 0;
     }
     return run;
   }
@@ -130,11 +142,13 @@ class TileStore {
     if (output.wide) {
       LACUNA_UNROLL
       for (int copy = 0; copy < Copies; ++copy) {
-        const auto part = arch::load_shared<Sums>(first + 4 * copy * copy_words);
-        if (copy == 0)
-          sums = part;
-        else
-          sums.add(part);
+        const Chunk halves[] = {arch::load_shared<Chunk>(first + 4 * copy * copy_words),
+                                arch::load_shared<Chunk>(first + 4 * (copy * copy_words + spot.jump))};
+        if (copy == 0) {
+          sums = bits_as<Sums>(halves);
+        } else {
+          sums.add(bits_as<Sums>(halves));
+        }
       }
     } else {
       LACUNA_UNROLL
@@ -155,13 +169,12 @@ class TileStore {
 
   // Always in the order of the splits, whichever block does it, so that the bits repeat.
   [[nodiscard]] LACUNA_DEVICE Sums gather(const Output& output, int slab, int index) const {
-    constexpr int in_flight = Rows * Cols <= 32 * Threads ? 4 : 1;
     Sums sums = {};
     LACUNA_ROLLED
-    for (int first = 0; first < place_.splits; first += in_flight) {
-      Sums parts[in_flight] = {};
+    for (int first = 0; first < place_.splits; first += InFlight) {
+      Sums parts[InFlight] = {};
       LACUNA_UNROLL
-      for (int i = 0; i < in_flight; ++i) {
+      for (int i = 0; i < InFlight; ++i) {
         if (first + i < place_.splits) parts[i] = *partial(output, first + i, slab, index);
       }
       LACUNA_UNROLL

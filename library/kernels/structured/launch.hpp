@@ -4,14 +4,14 @@
 #include "arch/launch_options.hpp"
 #include "kernels/structured/spmm.hpp"
 #include "kernels/structured/stage.hpp"
-#include "select/cost_model.hpp"
+#include "select/occupancy.hpp"
 
 namespace lacuna {
 
 Schedule schedule_of(const StructuredProduct& product, const KernelSpec& spec, int splits, const DeviceTraits& device);
 Prefetch prefetch_of(const StructuredProduct& product, const KernelSpec& spec, const DeviceTraits& device);
 TiledArguments tiled_arguments(const StructuredProduct& product, const Choice& choice, const LaunchContext& context);
-inline bool starts_early(const DeviceTraits& device) { return device.chip == Chip::sm90; }
+
 arch::LaunchOptions launch_options(const KernelSpec& spec, const DeviceTraits& device);
 
 using Launch = void(const StructuredProduct&, const Choice&, const LaunchContext&);

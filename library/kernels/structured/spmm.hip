@@ -39,16 +39,12 @@ Schedule schedule_of(const StructuredProduct& product, const KernelSpec& spec, i
   return {tile_rows, tile_cols, product.batch, units, splits, band_rows(tile_rows, product.k, spec, device)};
 }
 
-// As much of K, from its start, as a sixth of the cache holds: more would crowd out the previous kernel's data.
 Prefetch prefetch_of(const StructuredProduct& product, const KernelSpec& spec, const DeviceTraits& device) {
-  constexpr double least_bytes = 256 << 10;  // less is fetched as fast as it is asked for
   const int bytes = stored_bytes(spec.operands);
-  const double bytes_per_k = (product.m * (bytes / 2.0 + 1 / 8.0) + product.n * bytes);
-  const auto depth = static_cast<int64_t>(device.cache_bytes / 6.0 / bytes_per_k) / 128 * 128;
-  const int64_t k = std::min(product.k, depth);
+  const int64_t k = prefetched_k(product.m, product.n, product.k, bytes, device);
   const View b = spec.b_along_k ? transposed(product.b) : product.b;
   Prefetch prefetch;
-  if (!starts_early(device) || k * bytes_per_k < least_bytes || b.col_stride != 1) return prefetch;
+  if (k == 0 || b.col_stride != 1) return prefetch;
   prefetch.add(b.data, b.row_stride * bytes, spec.b_along_k ? product.n : k, (spec.b_along_k ? k : product.n) * bytes);
   prefetch.add(product.a.values, product.a.values_row_stride * bytes, product.m, values_per_row(k) * bytes);
   prefetch.add(positions_of(product.a).data, product.a.positions_row_stride, product.m, position_bytes_per_row(k));

@@ -14,7 +14,8 @@ LACUNA_DEVICE void store_in_full(const Arguments& arguments, const GroupTile<C>&
                                  std::byte* slab, int warpgroup) {
   using Sums = GroupTile<C>;
   constexpr int slab_cols = std::gcd(C::n, 64);
-  using Store = TileStore<typename Sums::Sum, C::stored == 1, 128, Sums::rows, C::n, 64, slab_cols, 1>;
+  constexpr int in_flight = Sums::rows * C::n <= 64 * 128 ? 8 : 1;
+  using Store = TileStore<typename Sums::Sum, C::stored == 1, 128, Sums::rows, C::n, 64, slab_cols, 1, in_flight>;
   const auto dump = [&](int index, auto put) {
     const unsigned thread = arch::fresh_thread_index();
     LACUNA_UNROLL

@@ -29,8 +29,11 @@ class LightStore {
     }
   }
 
-  // Before the main loop, which hides the wait for them.
+  // Before the main loop, while its first stage is on the way. A block's later tiles often have the same rows;
+  // its items ascend, so in the first item nothing else can differ.
   LACUNA_DEVICE void read_terms(const Output& output, int item, int row) {
+    if (row == terms_row_ && item == 0) return;
+    terms_row_ = row;
     LACUNA_UNROLL
     for (int i = 0; i < rows; ++i) {
       factor_[i] = output.alpha;
@@ -102,8 +105,7 @@ class LightStore {
         const int own_row = 2 * band + i / 2 % 2;
         const auto sum = static_cast<float>(sums.sum(band, i));
         if constexpr (F == Form::plain) return sum;
-        const float linear = sum * factor_[own_row] + bias_[own_row];
-        return F == Form::gelu ? output.p * fast_gelu(linear) : linear;
+        return sum * factor_[own_row] + bias_[own_row];
       };
       LACUNA_UNROLL
       for (int box = 0; box < ceil_div(C::n, box_cols); ++box) {
@@ -112,7 +114,10 @@ class LightStore {
         Chunk words[blocks];
         LACUNA_UNROLL
         for (int w = 0; w < 4 * blocks; ++w) {
-          const uint32_t pair = pack(value(first / 2 + 2 * w), value(first / 2 + 2 * w + 1));
+          float low = value(first / 2 + 2 * w);
+          float high = value(first / 2 + 2 * w + 1);
+          if constexpr (F == Form::gelu) gelu_pair(low, high, output.p);
+          const uint32_t pair = pack(low, high);
           words[w / 4].word[w % 4] =
               F == Form::linear || F == Form::unaligned ? arch::larger_pair<IsF16>(pair, floors) : pair;
         }
@@ -191,6 +196,7 @@ class LightStore {
   std::byte* slab_;
   int warpgroup_;
   uint32_t boxes_ = 0;
+  int terms_row_ = -1;
   float factor_[rows];
   float bias_[rows];
 };

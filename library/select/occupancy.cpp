@@ -1,0 +1,46 @@
+#include "select/occupancy.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "select/chip_rates.hpp"
+
+namespace lacuna {
+
+int64_t blocks_for(const Shape& shape, const KernelSpec& spec) {
+  const Extents tile = spec.cluster_tile();
+  return ceil_div<int64_t>(shape.m, tile.m) * ceil_div<int64_t>(shape.n, tile.n) * shape.batch *
+         (spec.multicast == Multicast::none ? 1 : 2);
+}
+
+int resident_blocks(const KernelSpec& spec, const DeviceTraits& device) {
+  constexpr int reserved = 1024;  // by NVIDIA, for each block
+  const int unit_bytes = rates_of(device.chip).shared_bytes;
+  const int by_memory = unit_bytes != 0 ? unit_bytes / spec.shared_bytes()
+                                        : (device.shared_bytes + reserved) / (spec.shared_bytes() + reserved);
+  return std::clamp(by_memory, 1, spec.tiling.blocks) * device.compute_units;
+}
+
+int64_t band_rows(int64_t tile_rows, int64_t k, const KernelSpec& spec, const DeviceTraits& device) {
+  const int bytes = stored_bytes(spec.operands);
+  const int rows = spec.cluster_tile().m;
+  // As many strips of A as stay in the cache while B streams by. Failing that, the blocks that share a cache fetch
+  // least if they take as many bytes of A as of B.
+  const double cached = device.cache_bytes / 4.0 / (structured_bytes(bytes) * rows * std::max<int64_t>(k, 1));
+  const double area =
+      1.0 * resident_blocks(spec, device) / chiplets_of(spec.chip) * spec.tiling.tile.m * spec.tiling.tile.n;
+  const double balanced = std::sqrt(area * bytes / structured_bytes(bytes)) / rows;
+  const auto tallest = static_cast<int64_t>(std::max({cached, balanced + 0.5, 1.0}));
+  return ceil_div(tile_rows, ceil_div(tile_rows, tallest));
+}
+
+int64_t prefetched_k(int64_t m, int64_t n, int64_t k, int bytes, const DeviceTraits& device) {
+  constexpr double least_bytes = 256 << 10;  // less arrives as fast as it is asked for
+  // More would crowd out the previous kernel's data; and a product that streams much more only loses by the detour.
+  const double budget = device.cache_bytes / 6.0;
+  const double all = (m * structured_bytes(bytes) + 1.0 * n * bytes) * k;
+  if (!starts_early(device) || all < least_bytes || all > 2 * budget) return 0;
+  return all <= budget ? k : static_cast<int64_t>(k * budget / all) / 128 * 128;
+}
+
+}  // namespace lacuna
