@@ -33,7 +33,7 @@ inline int64_t padded_line_bytes(int64_t bytes) {
   return round_up(bytes, alignment);
 }
 
-inline View transposed(View view) {
+LACUNA_HOST_DEVICE View transposed(View view) {
   const int64_t row_stride = view.row_stride;
   view.row_stride = view.col_stride;
   view.col_stride = row_stride;

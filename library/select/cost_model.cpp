@@ -26,38 +26,38 @@ struct Overheads {
 };
 
 constexpr Overheads overheads[] = {
-    {3530, 291, 29.3, 2.3, 1.14, 2.28, 774, 320, 633},    // tiled
-    {1560, 110, 32.9, 4.86, 1.59, 1.27, 1550, 167, 478},  // async
-    {2430, 214, 0.909, 1.8, 1.25, 0.678, 184, 691, 534},  // hopper
+    {3160, 288, 29.1, 2.46, 1.21, 2.77, 892, 364, 643},     // tiled
+    {354, 93.8, 28, 8.46, 1.36, 1.65, 3000, 162, 387},      // async
+    {1490, 240, 0.834, 0.866, 2.37, 0.241, 805, 468, 669},  // hopper
 };
 
-constexpr double cache_latency = 1490;
-constexpr double memory_latency = 2610;
-constexpr double light_box = 324;       // 64 x 64 of the light epilogue
-constexpr double smooth_cost = 2.61;    // of an epilogue with an exponential, over one without
-constexpr double split_meeting = 1530;  // the fence, the counter and the first read of the partial sums
-constexpr double split_read = 153;      // each further one, for each run of a thread
-constexpr double late_start = 955;      // of a block that finds no room beside the previous kernel's
-constexpr double cluster_start = 98.9;
-constexpr double multicast_share = 0.336;  // of its bytes, for a box that two blocks share
-constexpr double short_line_bytes = 41.6;  // what each line of a tile costs beyond its own bytes
-constexpr double crowding = 0.0418;        // blocks placed early may share a unit while others idle
-constexpr double idle_help = 0.132;        // the share of a round's idle units that the others gain in speed
-constexpr double narrow_cost = 3.57;       // of gathering a chunk by elements, where wide loads need alignment
-constexpr double widening_cost = 5.37;
-constexpr double promotion_cost = 1.21;    // of Hopper's FP8 sums, moved to f32 after every stage
-constexpr double overlap_share = 0.258;    // of an epilogue that another block or team hides
-constexpr double stores_per_clock = 15.6;  // bytes, from one unit
-constexpr double all_cache_share = 0.844;  // of the units' paths that L2 can feed at once
+constexpr double cache_latency = 1710;
+constexpr double memory_latency = 2520;
+constexpr double light_box = 63.9;      // 64 x 64 of the light epilogue
+constexpr double smooth_cost = 2.26;    // of an epilogue with an exponential, over one without
+constexpr double split_meeting = 1700;  // the fence, the counter and the first read of the partial sums
+constexpr double split_read = 212;      // each further one, for each run of a thread
+constexpr double late_start = 733;      // of a block that finds no room beside the previous kernel's
+constexpr double cluster_start = 62.1;
+constexpr double multicast_share = 0.241;  // of its bytes, for a box that two blocks share
+constexpr double short_line_bytes = 27;    // what each line of a tile costs beyond its own bytes
+constexpr double crowding = 0.0304;        // blocks placed early may share a unit while others idle
+constexpr double idle_help = 0.0585;       // the share of a round's idle units that the others gain in speed
+constexpr double narrow_cost = 3.38;       // of gathering a chunk by elements, where wide loads need alignment
+constexpr double widening_cost = 4.9;
+constexpr double promotion_cost = 1.15;    // of Hopper's FP8 sums, moved to f32 after every stage
+constexpr double overlap_share = 0.552;    // of an epilogue that another block or team hides
+constexpr double stores_per_clock = 22.3;  // bytes, from one unit
+constexpr double all_cache_share = 0.602;  // of the units' paths that L2 can feed at once
 constexpr double read_share = 1;           // of the memory's peak
-constexpr double write_rate = 2.75;        // likewise; the cache takes what a small product writes
-constexpr double read_piece_bytes = 23.8;  // what each piece of a line costs beyond its own bytes
-constexpr double write_piece_bytes = 217;
-constexpr double mixed_traffic = 0.945;   // of reads beside writes, over one after the other
-constexpr double ragged_cost = 2.45;      // of storing by elements
-constexpr double prefetch_share = 0.392;  // of what is prefetched, that no longer waits for memory
-constexpr double realign_start = 2720;
-constexpr double realign_per_clock = 6.53;  // bytes, by one unit
+constexpr double write_rate = 7.65;        // likewise; the cache takes what a small product writes
+constexpr double read_piece_bytes = 38.7;  // what each piece of a line costs beyond its own bytes
+constexpr double write_piece_bytes = 479;
+constexpr double mixed_traffic = 1.24;  // of reads beside writes, over one after the other
+constexpr double ragged_cost = 8.4;     // of storing by elements
+constexpr double prefetch_share = 1;    // of what is prefetched, that no longer waits for memory
+constexpr double realign_start = 3060;
+constexpr double realign_per_clock = 7.99;  // bytes, by one unit
 
 // Of limits that overlap, though never perfectly: a little more than the largest.
 double slowest(double a, double b, double c = 0) {
@@ -85,8 +85,8 @@ double launch_clocks(const Shape& shape, const KernelSpec& spec, int splits, con
   const double depth = std::min<double>(
       shape.k, spec.split_unit() * ceil_div<int64_t>(ceil_div<int64_t>(shape.k, spec.split_unit()), splits));
   const double steps = std::ceil(depth / tile.k);
-  const double rows = 1.0 * shape.m / ceil_div<int64_t>(shape.m, tile.m);
-  const double cols = 1.0 * shape.n / ceil_div<int64_t>(shape.n, tile.n);
+  const double rows = std::min<double>(shape.m, tile.m);
+  const double cols = std::min<double>(shape.n, tile.n);
 
   // What one stage asks of its unit's matrix cores, shared memory and path from L2.
   const double multiply = 1.0 * tile.m * tile.n * tile.k /
@@ -128,13 +128,13 @@ double launch_clocks(const Shape& shape, const KernelSpec& spec, int splits, con
   const double activation = shape.smooth_activation ? smooth_cost : 1;
   const double shared_epilogue = slabs * loop.per_slab + runs * loop.per_run * (shape.smooth_activation ? 1.5 : 1);
   const double light_epilogue =
-      runs / 4 * light_box * (shape.m % 8 != 0 && shape.n % 8 != 0 ? ragged_cost : activation);
+      runs / 8 * size_of(shape.d_type) * light_box * (shape.m % 8 != 0 && shape.n % 8 != 0 ? ragged_cost : activation);
   const double instructions = splits > 1 ? shared_epilogue + split_meeting + runs * (loop.per_run + splits * split_read)
                               : is_hopper && shape.light_epilogue ? light_epilogue
                                                                   : shared_epilogue;
   const double output = rows * cols * size_of(shape.d_type);
-  const double writing =
-      output * blocks / splits * (1 + write_piece_bytes / spec.cluster_tile().n) / memory_per_clock / write_rate;
+  const double writing = 1.0 * shape.m * shape.n * shape.batch * size_of(shape.d_type) *
+                         (1 + write_piece_bytes / spec.cluster_tile().n) / memory_per_clock / write_rate;
   const double epilogue =
       loop.per_tile +
       slowest(instructions, output / stores_per_clock * std::min(fullest, resident / units), writing / rounds);

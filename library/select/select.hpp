@@ -25,7 +25,7 @@ struct Shape {
   bool values_aligned = true;
   bool positions_aligned = true;
   bool b_aligned = true;
-  // D has 16 bits, and the epilogue is no more than factors and a bias by row, and ReLU or GELU.
+  // A plain product into int32; or one into 16 bits with no more than factors and a bias by row, and ReLU or GELU.
   bool light_epilogue = true;
   bool smooth_activation = false;  // one that takes an exponential
 

@@ -25,14 +25,20 @@ bool has_aligned_output(const StructuredProduct& product) {
 
 bool has_light_epilogue(const StructuredProduct& product) {
   const Epilogue& epilogue = product.epilogue;
+  if (epilogue.c.data != nullptr || epilogue.device_alpha.data != nullptr || epilogue.device_beta.data != nullptr ||
+      epilogue.scale_d.data != nullptr) {
+    return false;
+  }
+  if (product.d.type == LACUNA_I32) {
+    return epilogue.alpha == 1 && epilogue.activation == LACUNA_ACTIVATION_NONE && epilogue.row_scale.data == nullptr &&
+           epilogue.col_scale.data == nullptr && epilogue.bias.data == nullptr;
+  }
   const bool has_light_activation = epilogue.activation == LACUNA_ACTIVATION_NONE ||
                                     epilogue.activation == LACUNA_ACTIVATION_RELU ||
                                     (epilogue.activation == LACUNA_ACTIVATION_GELU_TANH && has_aligned_output(product));
   const bool has_light_type =
       size_of(product.d.type) == 2 && (size_of(product.b.type) == 1 || product.b.type == product.d.type);
-  return has_light_activation && has_light_type && epilogue.c.data == nullptr &&
-         epilogue.device_alpha.data == nullptr && epilogue.device_beta.data == nullptr &&
-         epilogue.scale_d.data == nullptr && epilogue.col_scale.col_stride == 0 && epilogue.bias.col_stride == 0;
+  return has_light_activation && has_light_type && epilogue.col_scale.col_stride == 0 && epilogue.bias.col_stride == 0;
 }
 
 Shape shape_of(const StructuredProduct& product, int64_t workspace_bytes) {

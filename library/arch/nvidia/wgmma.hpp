@@ -39,6 +39,9 @@ LACUNA_DEVICE void pin(uint32_t (&registers)[Count]) {
   for (uint32_t& word : registers) asm volatile("" : "+r"(word)::"memory");
 }
 
+// The same value, by way of a shuffle: not even the assembler moves what depends on that any earlier.
+LACUNA_DEVICE float from_here_on(float value) { return __shfl_sync(0xffffffff, value, threadIdx.x % 32); }
+
 template <int Count>
 LACUNA_DEVICE void keep_registers() {
   asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Count));

@@ -80,19 +80,11 @@ LACUNA_DEVICE void read_elements(const View& view, Real (&values)[Count], Index 
   }
 }
 
-// activate()'s GELU on the hardware's exponential and reciprocal, which are good to about an ulp. They are also slow
-// enough to set the pace, so two values share one reciprocal; the cap keeps their product finite and free of NaN.
-LACUNA_DEVICE void gelu_pair(float& x, float& y, float factor) {
-  const auto denominator = [](float v) {
-    constexpr double linear = -1.5957691216057308 * 1.4426950408889634;  // -2 sqrt(2 / pi) log2(e)
-    return 1 + arch::exp2(std::fmin(v * (float{linear} + float{linear * 0.044715} * (v * v)), 62.0F));
-  };
-  constexpr float least = -8;  // past the cap, where the result must not grow with x
-  const float of_x = denominator(x);
-  const float of_y = denominator(y);
-  const float shared = factor * arch::reciprocal(of_x * of_y);
-  x = (x < least ? least : x) * (shared * of_y);
-  y = (y < least ? least : y) * (shared * of_x);
+// activate()'s GELU on the hardware's exponential and reciprocal, which are good to about an ulp. Its tanh would be
+// twice as fast, but has only 11 bits.
+LACUNA_DEVICE float fast_gelu(float x, float factor) {
+  constexpr double linear = -1.5957691216057308 * 1.4426950408889634;  // -2 sqrt(2 / pi) log2(e)
+  return factor * x * arch::reciprocal(1 + arch::exp2(x * (float{linear} + float{linear * 0.044715} * (x * x))));
 }
 
 template <int Count>
@@ -102,7 +94,7 @@ LACUNA_DEVICE void activate_run(const Output& output, float (&values)[Count]) {
     for (float& value : values) value = activate(LACUNA_ACTIVATION_RELU, value, 0.0F, 0.0F);
   } else if (output.activation == LACUNA_ACTIVATION_GELU_TANH) {
     LACUNA_UNROLL
-    for (int i = 0; i < Count; i += 2) gelu_pair(values[i], values[i + 1], output.p);
+    for (float& value : values) value = fast_gelu(value, output.p);
   } else {
     transform_rolled(values, [&](float value, int) { return activate(output.activation, value, output.p, output.q); });
   }

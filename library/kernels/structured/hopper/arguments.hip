@@ -42,7 +42,7 @@ Arguments arguments_of(const StructuredProduct& product, const Choice& choice, c
   arguments.output = output_of(product, context.workspace, arch::wide_alignment);
   arguments.light_epilogue = choice.splits == 1 && has_light_epilogue(product);
   arguments.prefetch = prefetch_of(product, spec, context.device);
-  arguments.stores_by_tma = arguments.light_epilogue && has_aligned_output(product);
+  arguments.stores_by_tma = arguments.light_epilogue && size_of(product.d.type) == 2 && has_aligned_output(product);
   if (arguments.stores_by_tma) {
     const Output& output = arguments.output;
     const int box_cols = std::min(tile.n, 64);

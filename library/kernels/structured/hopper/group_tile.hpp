@@ -19,7 +19,10 @@ class GroupTile {
         b_(pipeline.stages.buffer() + C::values_bytes, C::b_along_k ? chunk_bytes : L::panel_bytes),
         own_row_(first_row + row_of(threadIdx.x, 0)),
         releases_(threadIdx.x % 32 < (is_paired ? 2 : 1)),
-        release_distance_(is_paired ? arch::distance_to_block(pipeline.barriers, threadIdx.x % 2) : 0) {}
+        release_distance_(is_paired ? arch::distance_to_block(pipeline.barriers, threadIdx.x % 2) : 0) {
+    LACUNA_UNROLL
+    for (auto& band : sums_) arch::pin(band);
+  }
 
   // Sum i of a band is in row row_of(i) and column col_of(i).
   [[nodiscard]] LACUNA_DEVICE Sum sum(int band, int i) const { return bits_as<Sum>(sums_[band][i]); }
@@ -31,13 +34,6 @@ class GroupTile {
   // all_issued() is called as soon as the matrix cores may take other work.
   template <class Callback>
   LACUNA_DEVICE void multiply(Pipeline<C>& pipeline, uint32_t k_tiles, Callback all_issued) {
-    if constexpr (promotes) {
-      LACUNA_UNROLL
-      for (auto& band : sums_) {
-        LACUNA_UNROLL
-        for (uint32_t& sum : band) sum = 0;
-      }
-    }
     auto& stages = pipeline.stages;
     uint32_t done = 0;
     arch::Barrier held = {};
@@ -45,7 +41,7 @@ class GroupTile {
       const uint32_t unit = done % L::tiles_per_span / L::tiles_per_unit;
       stages.wait_until_full();
       if (half() == 0) read_positions({pipeline.spans.buffer()}, unit, positions);
-      multiply_stage<half()>(stages.offset_in_chunks(), positions, done > 0);
+      multiply_stage<half()>(stages.offset_in_chunks(), positions);
       if (half() == 0) {
         const bool ends_span = unit + 1 == C::span_bytes / chunk_bytes || done + L::tiles_per_unit >= k_tiles;
         release(pipeline.spans.empty(), ends_span);
@@ -119,7 +115,7 @@ class GroupTile {
 
   // Half says which 64 of its unit's K a stage that short begins with.
   template <int Half>
-  LACUNA_DEVICE void multiply_stage(uint32_t stage, const Positions& positions, bool adds) {
+  LACUNA_DEVICE void multiply_stage(uint32_t stage, const Positions& positions) {
     const auto issue = [&](uint32_t (&sums)[C::n / 2], int band, int step, bool adds) {
       const int b_bytes = C::b_along_k ? step / 2 * L::panel_bytes + step % 2 * 64 : step * 32 * C::panel_line_bytes;
       const uint64_t band_a = values_.at(stage + (band * 64 * L::values_line_bytes + step * 32) / chunk_bytes);
@@ -151,7 +147,7 @@ class GroupTile {
       LACUNA_UNROLL
       for (int step = 0; step < steps; ++step) {
         LACUNA_UNROLL
-        for (int band = 0; band < bands; ++band) issue(sums_[band], band, step, adds || step > 0);
+        for (int band = 0; band < bands; ++band) issue(sums_[band], band, step, true);
       }
       arch::end_multiplies();
     }
@@ -162,7 +158,8 @@ class GroupTile {
   int own_row_;
   bool releases_;
   uint32_t release_distance_;
-  uint32_t sums_[bands][C::n / 2];
+  // Zeroed rather than overwritten by the first instruction, or they would count as alive all through the epilogue.
+  uint32_t sums_[bands][C::n / 2] = {};
   uint32_t partial_[promotes ? C::n / 2 : 1];
 };
 

@@ -22,6 +22,9 @@ class LightStore {
   LACUNA_DEVICE LightStore(std::byte* slab, int warpgroup) : slab_(slab), warpgroup_(warpgroup) {}
 
   LACUNA_DEVICE void store(const Arguments& arguments, const GroupTile<C>& sums, const Corner& corner) {
+    if constexpr (C::operands == Operands::i8) {
+      if (arguments.output.d.type == LACUNA_I32) return store_sums(arguments.output, sums, corner);
+    }
     if (C::operands == Operands::f16 || (C::stored == 1 && arguments.output.d.type == LACUNA_F16)) {
       store_type<true>(arguments, sums, corner);
     } else {
@@ -76,6 +79,36 @@ class LightStore {
   // One wave does all this alone on its scheduler, so every instruction and branch that a form saves is felt.
   enum class Form : uint8_t { plain, linear, gelu, unaligned };
 
+  // Straight from the registers, where four neighbouring lanes hold a whole sector of a row, and eight of a column.
+  LACUNA_DEVICE static void store_sums(const Output& output, const GroupTile<C>& sums, const Corner& corner) {
+    const unsigned thread = arch::fresh_thread_index();
+    const View d = output.transposed ? transposed(output.d) : output.d;
+    const int first_col = corner.col + GroupTile<C>::col_of(thread, 0);
+    const int cols = static_cast<int>(output.transposed ? output.lines : output.line_length) - first_col;
+    const bool takes_pairs = output.wide && !output.transposed && output.line_length % 2 == 0;
+    LACUNA_UNROLL
+    for (int own_row = 0; own_row < rows; ++own_row) {
+      const int row = corner.row + own_row / 2 * 64 + GroupTile<C>::row_of(thread, own_row % 2 * 2);
+      if (row >= (output.transposed ? output.line_length : output.lines)) continue;
+      auto* to = reinterpret_cast<uint32_t*>(d.data) + d.index(corner.item, row, first_col);
+      const auto sum = [&](int col) {
+        return bits_as<uint32_t>(sums.sum(own_row / 2, col / 8 * 4 + own_row % 2 * 2 + col % 2));
+      };
+      if (takes_pairs) {
+        LACUNA_UNROLL
+        for (int col = 0; col < C::n; col += 8) {
+          if (col < cols) arch::store_global(reinterpret_cast<std::byte*>(to + col), Words<2>{sum(col), sum(col + 1)});
+        }
+      } else {
+        LACUNA_UNROLL
+        for (int col = 0; col < C::n; col += 8, to += 8 * d.col_stride) {
+          if (col < cols) to[0] = sum(col);
+          if (col + 1 < cols) to[d.col_stride] = sum(col + 1);
+        }
+      }
+    }
+  }
+
   template <bool IsF16>
   LACUNA_DEVICE void store_type(const Arguments& arguments, const GroupTile<C>& sums, const Corner& corner) {
     const Output& output = arguments.output;
@@ -105,19 +138,22 @@ class LightStore {
         const int own_row = 2 * band + i / 2 % 2;
         const auto sum = static_cast<float>(sums.sum(band, i));
         if constexpr (F == Form::plain) return sum;
-        return sum * factor_[own_row] + bias_[own_row];
+        const float linear = sum * factor_[own_row] + bias_[own_row];
+        return F == Form::gelu ? fast_gelu(linear, output.p) : linear;
       };
       LACUNA_UNROLL
       for (int box = 0; box < ceil_div(C::n, box_cols); ++box) {
         // The last box overlaps the one before if the tile is no multiple of them.
         const int first = std::min(box * box_cols, C::n - box_cols);
         Chunk words[blocks];
+        // Or all the boxes' arithmetic is done before the first store, and none of it beside them.
+        if constexpr (F == Form::gelu) {
+          factor_[2 * band] = arch::from_here_on(factor_[2 * band]);
+          factor_[2 * band + 1] = arch::from_here_on(factor_[2 * band + 1]);
+        }
         LACUNA_UNROLL
         for (int w = 0; w < 4 * blocks; ++w) {
-          float low = value(first / 2 + 2 * w);
-          float high = value(first / 2 + 2 * w + 1);
-          if constexpr (F == Form::gelu) gelu_pair(low, high, output.p);
-          const uint32_t pair = pack(low, high);
+          const uint32_t pair = pack(value(first / 2 + 2 * w), value(first / 2 + 2 * w + 1));
           words[w / 4].word[w % 4] =
               F == Form::linear || F == Form::unaligned ? arch::larger_pair<IsF16>(pair, floors) : pair;
         }
