@@ -82,6 +82,17 @@ LACUNA_HOST_DEVICE Compressed<Bits> two_largest(const Group<Bits>& group, const 
           .nibble = first_at + 4 * second_at};
 }
 
+// Keeps the elements, two at most, whose bits are in the mask. Zeros take the same places as in two_largest.
+template <class Bits>
+LACUNA_HOST_DEVICE Compressed<Bits> masked(const Group<Bits>& group, uint32_t mask) {
+  constexpr uint64_t nibble_of_each_mask = 0x000e'0dce'098e'4dce;
+  const uint32_t nibble = nibble_of_each_mask >> 4 * mask & 15;
+  const auto kept_at = [&](uint32_t position) {
+    return pick((mask >> position & 1) != 0, element_of(group, position), Bits{});
+  };
+  return {.first = kept_at(nibble & 3), .second = kept_at(nibble >> 2), .nibble = nibble};
+}
+
 template <class Bits>
 LACUNA_HOST_DEVICE Bits expanded_at(const Compressed<Bits>& group, uint32_t position) {
   return pick((group.nibble & 3) == position, group.first, pick(group.nibble >> 2 == position, group.second, Bits{}));

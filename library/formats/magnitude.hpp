@@ -81,11 +81,12 @@ LACUNA_HOST_DEVICE double modulus(double real, double imag) {
   return std::sqrt(std::fma(major, major, minor * minor)) / scale;
 }
 
+// Like a key, but NaNs differ.
 template <class Bits>
-LACUNA_HOST_DEVICE Key<Bits> key_of(Bits bits, const Encoding& encoding) {
+LACUNA_HOST_DEVICE Key<Bits> magnitude_bits(Bits bits, const Encoding& encoding) {
   if constexpr (is_complex_bits<Bits>) {
     using Real = std::conditional_t<sizeof(Bits) == 8, float, double>;
-    return key_of(bits_as<uint64_t>(modulus(bits_as<Real>(bits.real), bits_as<Real>(bits.imag))), encoding);
+    return magnitude_bits(bits_as<uint64_t>(modulus(bits_as<Real>(bits.real), bits_as<Real>(bits.imag))), encoding);
   } else {
     constexpr auto sign = Key<Bits>{1} << (8 * sizeof(Bits) - 1);
     Key<Bits> key = bits & (sign - 1);
@@ -93,8 +94,13 @@ LACUNA_HOST_DEVICE Key<Bits> key_of(Bits bits, const Encoding& encoding) {
       if (bits == sign && !encoding.has_minus_zero) key = sign;
       if (bits > sign && encoding.integer) key = sign - key;
     }
-    return smaller(key, static_cast<Key<Bits>>(encoding.largest + 2));
+    return key;
   }
+}
+
+template <class Bits>
+LACUNA_HOST_DEVICE Key<Bits> key_of(Bits bits, const Encoding& encoding) {
+  return smaller(magnitude_bits(bits, encoding), static_cast<Key<Bits>>(encoding.largest + 2));
 }
 
 template <class Bits>
