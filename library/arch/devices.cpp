@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <sstream>
+#include <string_view>
 
 namespace lacuna::arch {
 namespace {
@@ -14,8 +15,12 @@ std::string architecture_of(const hipDeviceProp_t& properties) {
   return "sm_" + std::to_string(10 * properties.major + properties.minor);
 }
 
-// The driver compiles for later GPUs than the build names.
-bool is_targeted(const std::string& /*architecture*/) { return true; }
+// The driver compiles sm_80's kernels for any later GPU, but Hopper's own exist only in a build for sm_90a.
+std::optional<Chip> built_for(const std::string& architecture) {
+  const std::optional<Chip> chip = chip_named(architecture);
+  const bool has_hopper = std::string_view(LACUNA_GPU_TARGETS).find("sm_90a") != std::string_view::npos;
+  return chip == Chip::sm90 && !has_hopper ? Chip::sm80 : chip;
+}
 
 size_t shared_bytes_of(const hipDeviceProp_t& properties) { return properties.sharedMemPerBlockOptin; }
 
@@ -27,12 +32,12 @@ std::string without_features(const std::string& target) { return target.substr(0
 
 std::string architecture_of(const hipDeviceProp_t& properties) { return without_features(properties.gcnArchName); }
 
-bool is_targeted(const std::string& architecture) {
+std::optional<Chip> built_for(const std::string& architecture) {
   std::istringstream targets(LACUNA_GPU_TARGETS);
   for (std::string target; std::getline(targets, target, ',');) {
-    if (without_features(target) == architecture) return true;
+    if (without_features(target) == architecture) return chip_named(architecture);
   }
-  return false;
+  return std::nullopt;
 }
 
 size_t shared_bytes_of(const hipDeviceProp_t& properties) { return properties.sharedMemPerBlock; }
@@ -65,10 +70,11 @@ Gpu query_gpu(int ordinal) {
   hipDeviceProp_t properties{};
   check(hipGetDeviceProperties(&properties, ordinal), "querying the GPU");
   const std::string architecture = architecture_of(properties);
-  const std::optional<Chip> chip = chip_named(architecture);
-  if (!chip || !is_targeted(architecture)) {
+  const std::optional<Chip> chip = built_for(architecture);
+  if (!chip) {
     fail(LACUNA_NOT_SUPPORTED, "GPU ", ordinal, " is ", architecture,
-         ", but this build of Lacuna has kernels for " LACUNA_GPU_TARGETS, chip ? ": add it to GPU_TARGETS" : "");
+         ", but this build of Lacuna has kernels for " LACUNA_GPU_TARGETS,
+         chip_named(architecture) ? ": add it to GPU_TARGETS" : "");
   }
   const double memory_ghz = attribute(hipDeviceAttributeMemoryClockRate, ordinal) / 1e6;
   const double bus_bytes = attribute(hipDeviceAttributeMemoryBusWidth, ordinal) / 8;

@@ -150,7 +150,6 @@ LACUNA_DEVICE void prefetch_to_cache(const std::byte* /*address*/) {}
 
 LACUNA_DEVICE float exp2(float x) { return __builtin_amdgcn_exp2f(x); }
 LACUNA_DEVICE float reciprocal(float x) { return __builtin_amdgcn_rcpf(x); }
-LACUNA_DEVICE int highest_bit(int value) { return 31 - __builtin_clz(value); }
 
 LACUNA_DEVICE float from_f16(uint32_t code) {
   return static_cast<float>(bits_as<_Float16>(static_cast<uint16_t>(code)));
