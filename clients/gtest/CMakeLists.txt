@@ -15,19 +15,15 @@ add_executable(lacuna-test
   kernel_trials.cpp
   main.cpp
   product_test.cpp
+  select_test.cpp
   streams_test.cpp
   structs_test.cpp
   tuning_test.cpp
   verifier_test.cpp)
-target_link_libraries(lacuna-test PRIVATE lacuna_clients_common lacuna_gpu_runtime lacuna_warnings GTest::gtest)
+target_link_libraries(lacuna-test PRIVATE
+  lacuna_clients_common lacuna_gpu_runtime lacuna_select lacuna_warnings GTest::gtest)
 # The heavy loops are in lacuna_clients_common, and optimising Google Test's macros would treble the time of the build.
 target_compile_options(lacuna-test PRIVATE -O0)
-
-if(TARGET lacuna_select AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/select_test.cpp)
-  target_sources(lacuna-test PRIVATE select_test.cpp)
-  target_include_directories(lacuna-test PRIVATE ${PROJECT_SOURCE_DIR}/library)
-  target_link_libraries(lacuna-test PRIVATE lacuna_select)
-endif()
 
 if(LACUNA_BACKEND STREQUAL "wavesim")
   add_test(NAME lacuna-test.host COMMAND lacuna-test --device host)
@@ -40,6 +36,4 @@ else()
   add_test(NAME lacuna-test COMMAND lacuna-test)
 endif()
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/bench/CMakeLists.txt)
-  add_subdirectory(bench)
-endif()
+add_subdirectory(bench)

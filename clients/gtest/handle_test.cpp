@@ -187,6 +187,32 @@ TEST_P(Handles, ALentWorkspaceMayHoldGarbageAndHaveAnySize) {
   }
 }
 
+TEST_P(Handles, AnUnalignedBMayBeLargerThanTheWorkspace) {
+  if (device.info().backend != LACUNA_BACKEND_NVIDIA_GPU) GTEST_SKIP() << "only NVIDIA's kernels realign operands";
+  constexpr int64_t bytes = 96 << 10;
+  const Output workspace(device, packed(LACUNA_I8, 1, bytes));
+  ASSERT_TRUE(succeeds(lacuna_set_workspace(handle, workspace.view().data, bytes)));
+  for (const bool trans_b : {false, true}) {
+    const Case product{.m = 24,
+                       .n = 1501,
+                       .k = 75,
+                       .trans_b = trans_b,
+                       .beta = 1,
+                       .bias = Bias::per_col,
+                       .col_scale = true,
+                       .misalignment = 1};
+    require_success(lacuna_force_kernel(handle, nullptr));
+    EXPECT_TRUE(computes(product));
+    for (const lacuna_kernel& kernel : last_candidates(handle)) {
+      require_success(lacuna_force_kernel(handle, &kernel));
+      EXPECT_TRUE(computes(product));
+    }
+  }
+  EXPECT_FALSE(workspace.untouched());
+  EXPECT_TRUE(passes(workspace.check_guards(workspace.download())));
+  require_success(lacuna_reset_workspace(handle));
+}
+
 TEST_P(Handles, ThreadsWithTheirOwnHandlesShareAMatrix) {
   const auto multiply = [&] {
     Device own(GetParam(), Memory::exact);
