@@ -9,6 +9,8 @@ set(CMAKE_HIP_EXTENSIONS OFF)
 enable_language(HIP)
 # This pass moves a main loop's instructions up to the reads that feed them, against the order that the source keeps.
 add_compile_options($<$<COMPILE_LANGUAGE:HIP>:-fno-slp-vectorize>)
+# This one lifts every constant of the epilogue out of a persistent block's loop over tiles, and they then spill.
+add_compile_options("$<$<COMPILE_LANGUAGE:HIP>:SHELL:-Xarch_device -mllvm=-disable-machine-licm>")
 
 # ROCm is outside CMake's search path; the clients look there for their peers too.
 list(APPEND CMAKE_PREFIX_PATH ${CMAKE_HIP_COMPILER_ROCM_ROOT})

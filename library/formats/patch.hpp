@@ -165,13 +165,15 @@ LACUNA_HOST_DEVICE uint32_t run_on_tile(const FormatJob& job, const Window& wind
   return 0;
 }
 
-// Returns the index of the first group of the patch that the task looks for, or none_bad.
-template <class Bits>
-LACUNA_HOST_DEVICE uint64_t run_on_patch(const FormatJob& job, const Place& patch, const Encoding& encoding) {
-  const int64_t end = smaller(patch.col + patch_cols, job.extents.cols);
+// Returns the index of the first group of the patch that the task looks for, or none_bad. The job is asked for at each
+// tile, so that a kernel need not keep all that follows from it in registers.
+template <class Bits, class GetJob>
+LACUNA_HOST_DEVICE uint64_t run_on_patch(GetJob get_job, const Place& patch, const Encoding& encoding) {
+  const int64_t end = smaller(patch.col + patch_cols, get_job().extents.cols);
   uint64_t first = none_bad;
   LACUNA_ROLLED_ANYWHERE
   for (Place place = patch; place.col < end; place.col += 4) {
+    const FormatJob& job = get_job();
     const Window window{place, static_cast<int>(smaller<int64_t>(job.extents.rows - place.row, 4)),
                         static_cast<int>(smaller<int64_t>(end - place.col, 4))};
     first = smaller(first, first_group(job.extents, place, run_on_tile<Bits>(job, window, encoding)));

@@ -22,7 +22,8 @@ uint64_t run_on_block(const FormatJob job, const Place& block, const Encoding en
   uint64_t first = none_bad;
   for (int64_t row = block.row; row < row_end; row += patch_rows) {
     for (int64_t col = block.col; col < col_end; col += patch_cols) {
-      first = std::min(first, run_on_patch<Bits>(job, {block.item, row, col}, encoding));
+      first = std::min(first,
+                       run_on_patch<Bits>([&]() -> const FormatJob& { return job; }, {block.item, row, col}, encoding));
     }
   }
   return first;

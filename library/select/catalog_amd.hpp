@@ -10,7 +10,7 @@ inline constexpr Row amd_rows[] = {
     //                        tile M, N, K     waves M, N, K  stages, blocks, teams
     // MI200. A is expanded in registers, so a wave's tile is wide: each expansion serves many columns.
     {gfx90a,  tiled, main,   {{256, 128,  64}, {4, 1, 1}, 1, 1}},
-    {gfx90a,  tiled, main,   {{128, 128,  64}, {4, 1, 1}, 1, 2}},
+    {gfx90a,  tiled, main,   {{128, 128,  64}, {2, 2, 1}, 1, 2}},
     {gfx90a,  tiled, rare,   {{ 64,  64,  64}, {4, 1, 1}, 1, 2}},
     {gfx90a,  tiled, rare,   {{ 64,  16, 128}, {4, 1, 1}, 1, 2}},
     {gfx90a,  tiled, main,   {{ 16,  64, 128}, {1, 2, 2}, 1, 3}},

@@ -40,7 +40,9 @@ void format_general(const LACUNA_GRID_CONSTANT Arguments arguments) {
   uint64_t first = none_bad;
   for (int64_t patch = int64_t{blockIdx.x} * threads + threadIdx.x; patch < patches;
        patch += int64_t{gridDim.x} * threads) {
-    first = smaller(first, run_on_patch<Bits>(job, place_of(arguments, patch), arguments.encoding));
+    const auto fresh_job = [&]() -> const FormatJob& { return arch::fresh_arguments(arguments).job; };
+    const Arguments& fresh = arch::fresh_arguments(arguments);
+    first = smaller(first, run_on_patch<Bits>(fresh_job, place_of(fresh, patch), fresh.encoding));
   }
   if (first != none_bad) {
     atomicMin(reinterpret_cast<unsigned long long*>(job.first_bad), static_cast<unsigned long long>(first));
