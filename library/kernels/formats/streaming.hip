@@ -178,7 +178,7 @@ LACUNA_DEVICE Patch<Bits, ColumnMajor> expand_patch(const CompressedPatch<Bits>&
 }
 
 template <class Bits, bool ColumnMajor, bool ByTiles>
-LACUNA_KERNEL(threads, ByTiles ? 2 : 4, 64)
+LACUNA_KERNEL(threads, ByTiles ? 3 : 4, 64)
 void format_streaming(const LACUNA_GRID_CONSTANT Arguments arguments) {
   const FormatJob& job = arguments.job;
   if (is_cancelled(job)) return;
