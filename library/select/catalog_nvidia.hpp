@@ -54,6 +54,7 @@ inline constexpr Row nvidia_rows[] = {
     {sm90,    hopper, main,   {{ 64,  32, 128}, {1, 1, 1}, 5, 2}},
     {sm90,    hopper, main,   {{ 64,  32, 128}, {1, 1, 1}, 10, 2}},
     {sm90,    hopper, common, {{ 64,  32,  64}, {1, 1, 1}, 10, 2}},
+    {sm90,    hopper, main,   {{ 64,  16, 128}, {1, 1, 1}, 7, 2}},
     {sm90,    hopper, common, {{ 64,  16,  64}, {1, 1, 1}, 10, 2}},
 };
 // clang-format on

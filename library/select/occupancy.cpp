@@ -6,6 +6,18 @@
 #include "select/chip_rates.hpp"
 
 namespace lacuna {
+namespace {
+
+// Of one batch item.
+double input_bytes(const Shape& shape) {
+  const int bytes = size_of(shape.b_type);
+  return (shape.m * structured_bytes(bytes) + 1.0 * shape.n * bytes) * shape.k;
+}
+
+// More would crowd out the previous kernel's data.
+double prefetch_budget(const DeviceTraits& device) { return device.cache_bytes / 6.0; }
+
+}  // namespace
 
 int64_t blocks_for(const Shape& shape, const KernelSpec& spec) {
   const Extents tile = spec.cluster_tile();
@@ -34,13 +46,24 @@ int64_t band_rows(int64_t tile_rows, int64_t k, const KernelSpec& spec, const De
   return ceil_div(tile_rows, ceil_div(tile_rows, tallest));
 }
 
-int64_t prefetched_k(int64_t m, int64_t n, int64_t k, int bytes, const DeviceTraits& device) {
+bool streams(const Shape& shape, const DeviceTraits& device) {
+  return input_bytes(shape) > 2 * prefetch_budget(device);
+}
+
+int64_t prefetched_k(const Shape& shape, const KernelSpec& spec, int splits, const DeviceTraits& device) {
   constexpr double least_bytes = 256 << 10;  // less arrives as fast as it is asked for
-  // More would crowd out the previous kernel's data; and a product that streams much more only loses by the detour.
-  const double budget = device.cache_bytes / 6.0;
-  const double all = (m * structured_bytes(bytes) + 1.0 * n * bytes) * k;
-  if (!starts_early(device) || all < least_bytes || all > 2 * budget) return 0;
-  return all <= budget ? k : static_cast<int64_t>(k * budget / all) / 128 * 128;
+  const double all = input_bytes(shape);
+  if (!starts_early(device) || all < least_bytes) return 0;
+  double budget = prefetch_budget(device);
+  if (streams(shape, device)) {
+    // Only the memory's pause between two kernels is left to fill. That takes blocks that must wait for room, and that
+    // all begin at the start of K.
+    const int64_t blocks = blocks_for(shape, spec);
+    const int resident = resident_blocks(spec, device);
+    if (splits > 1 || blocks > resident || 2 * blocks <= resident) return 0;
+    budget /= 2;
+  }
+  return all <= budget ? shape.k : static_cast<int64_t>(shape.k * budget / all) / 128 * 128;
 }
 
 }  // namespace lacuna

@@ -12,8 +12,10 @@ int64_t blocks_for(const Shape& shape, const KernelSpec& spec);
 int resident_blocks(const KernelSpec& spec, const DeviceTraits& device);
 // The height, in tiles, of the bands that the scheduler walks.
 int64_t band_rows(int64_t tile_rows, int64_t k, const KernelSpec& spec, const DeviceTraits& device);
-// How much of K, from its start, a kernel that starts early asks the cache for. Elements have so many bytes.
-int64_t prefetched_k(int64_t m, int64_t n, int64_t k, int bytes, const DeviceTraits& device);
+// Whether the inputs are several times what may be prefetched.
+bool streams(const Shape& shape, const DeviceTraits& device);
+// How much of K, from its start, a kernel that starts early asks the cache for.
+int64_t prefetched_k(const Shape& shape, const KernelSpec& spec, int splits, const DeviceTraits& device);
 
 // A row of A, values and positions, for each of K.
 constexpr double structured_bytes(int element_bytes) { return element_bytes / 2.0 + 1 / 8.0; }

@@ -25,6 +25,10 @@ struct Shape {
   bool values_aligned = true;
   bool positions_aligned = true;
   bool b_aligned = true;
+  bool d_aligned = true;  // and that end on them too
+  // Lines that are a multiple of 128 bytes apart.
+  bool b_on_cache_lines = true;
+  bool d_on_cache_lines = true;
   // A plain product into int32; or one into 16 bits with no more than factors and a bias by row, and ReLU or GELU.
   bool light_epilogue = true;
   bool smooth_activation = false;  // one that takes an exponential

@@ -15,6 +15,10 @@ bool suits_copy_engines_either_way(const View& view, int64_t rows, int64_t cols)
   return by_columns(view) ? suits_copy_engines(transposed(view), cols, rows) : suits_copy_engines(view, rows, cols);
 }
 
+bool is_on_cache_lines(const View& view) {
+  return (by_columns(view) ? view.col_stride : view.row_stride) * size_of(view.type) % 128 == 0;
+}
+
 }  // namespace
 
 bool has_aligned_output(const StructuredProduct& product) {
@@ -50,6 +54,9 @@ Shape shape_of(const StructuredProduct& product, int64_t workspace_bytes) {
   shape.values_aligned = batches_agree && suits_copy_engines(values_of(a), product.m, product.k);
   shape.positions_aligned = batches_agree && suits_copy_engines(positions_of(a), product.m, product.k);
   shape.b_aligned = suits_copy_engines_either_way(product.b, product.k, product.n);
+  shape.d_aligned = has_aligned_output(product);
+  shape.b_on_cache_lines = is_on_cache_lines(product.b);
+  shape.d_on_cache_lines = is_on_cache_lines(product.d);
   shape.light_epilogue = has_light_epilogue(product);
   const lacuna_activation activation = product.epilogue.activation;
   shape.smooth_activation = activation >= LACUNA_ACTIVATION_GELU_TANH && activation != LACUNA_ACTIVATION_ABS;

@@ -9,17 +9,20 @@ namespace lacuna {
 
 class Prefetch {
  public:
+  Prefetch() = default;
+  // Only so many of the first blocks take part.
+  explicit Prefetch(uint32_t blocks) : blocks_(blocks) {}
+
   // Adds the first line_bytes of so many lines.
   void add(const std::byte* data, int64_t line_stride, int64_t lines, int64_t line_bytes) {
     const int64_t requests = ceil_div<int64_t>(line_bytes, request_bytes);
     regions_[count_++] = {data, line_stride, Divisor(requests), static_cast<uint32_t>(requests * lines)};
   }
 
-  // By so many threads of each block. Only the first Blocks take part, since they are the first to find room.
-  template <uint32_t Blocks>
+  // By so many threads of each block.
   LACUNA_DEVICE void request(uint32_t thread, uint32_t threads) const {
-    if (blockIdx.x >= Blocks) return;
-    const uint32_t all_threads = threads * (gridDim.x < Blocks ? gridDim.x : Blocks);
+    if (blockIdx.x >= blocks_) return;
+    const uint32_t all_threads = threads * (gridDim.x < blocks_ ? gridDim.x : blocks_);
     LACUNA_ROLLED
     for (int r = 0; r < count_; ++r) {
       const Region region = regions_[r];
@@ -42,6 +45,7 @@ class Prefetch {
     uint32_t requests;
   };
 
+  uint32_t blocks_ = 0;
   int count_ = 0;
   Region regions_[3] = {};
 };

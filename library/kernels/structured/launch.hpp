@@ -9,7 +9,7 @@
 namespace lacuna {
 
 Schedule schedule_of(const StructuredProduct& product, const KernelSpec& spec, int splits, const DeviceTraits& device);
-Prefetch prefetch_of(const StructuredProduct& product, const KernelSpec& spec, const DeviceTraits& device);
+Prefetch prefetch_of(const StructuredProduct& product, const KernelSpec& spec, int splits, const DeviceTraits& device);
 TiledArguments tiled_arguments(const StructuredProduct& product, const Choice& choice, const LaunchContext& context);
 
 arch::LaunchOptions launch_options(const KernelSpec& spec, const DeviceTraits& device);

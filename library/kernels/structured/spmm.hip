@@ -39,12 +39,16 @@ Schedule schedule_of(const StructuredProduct& product, const KernelSpec& spec, i
   return {tile_rows, tile_cols, product.batch, units, splits, band_rows(tile_rows, product.k, spec, device)};
 }
 
-Prefetch prefetch_of(const StructuredProduct& product, const KernelSpec& spec, const DeviceTraits& device) {
+Prefetch prefetch_of(const StructuredProduct& product, const KernelSpec& spec, int splits, const DeviceTraits& device) {
+  const Shape shape{.m = product.m, .n = product.n, .k = product.k, .batch = product.batch, .b_type = product.b.type};
   const int bytes = stored_bytes(spec.operands);
-  const int64_t k = prefetched_k(product.m, product.n, product.k, bytes, device);
+  const int64_t k = prefetched_k(shape, spec, splits, device);
   const View b = spec.b_along_k ? transposed(product.b) : product.b;
-  Prefetch prefetch;
-  if (k == 0 || b.col_stride != 1) return prefetch;
+  if (k == 0 || b.col_stride != 1) return {};
+  // The first blocks are the first to find room. But a kernel that streams would evict what they ask for so early,
+  // and the others start just as it ends.
+  const uint32_t first_blocks = spec.family == Family::hopper ? 32 : 64;
+  Prefetch prefetch(streams(shape, device) ? resident_blocks(spec, device) : first_blocks);
   prefetch.add(b.data, b.row_stride * bytes, spec.b_along_k ? product.n : k, (spec.b_along_k ? k : product.n) * bytes);
   prefetch.add(product.a.values, product.a.values_row_stride * bytes, product.m, values_per_row(k) * bytes);
   prefetch.add(positions_of(product.a).data, product.a.positions_row_stride, product.m, position_bytes_per_row(k));
@@ -66,7 +70,7 @@ TiledArguments tiled_arguments(const StructuredProduct& product, const Choice& c
           .is_wide = values.wide && positions.wide && b.wide,
           .a_type = product.a.type,
           .b_type = product.b.type,
-          .prefetch = prefetch_of(product, spec, context.device),
+          .prefetch = prefetch_of(product, spec, choice.splits, context.device),
           .output = output_of(product, context.workspace, arch::wide_alignment)};
 }
 

@@ -15,7 +15,7 @@ LACUNA_DEVICE void multiply_through_registers(const TiledArguments& parameter, s
   uint32_t index = grouped_by_chiplet<chiplets_of(C::chip)>(blockIdx.x, gridDim.x);
   Cursor<C> cursor(arguments(), arguments().schedule[index]);
   HeldStage<C> held;
-  if constexpr (C::chip == Chip::sm80) parameter.prefetch.request<64>(threadIdx.x, C::threads);
+  if constexpr (C::chip == Chip::sm80) parameter.prefetch.request(threadIdx.x, C::threads);
   arch::wait_for_earlier_kernels();
   held.fetch(threadIdx.x, arguments(), cursor);
 
@@ -89,7 +89,7 @@ LACUNA_DEVICE void multiply_through_ring(const TiledArguments& arguments, std::b
     Copies::end_group();
   };
 
-  arguments.prefetch.request<64>(threadIdx.x, C::threads);
+  arguments.prefetch.request(threadIdx.x, C::threads);
   LACUNA_ROLLED
   for (int tile = 0; tile < C::stages - 1; ++tile) {
     arch::wait_for_earlier_kernels();  // inside the loop, so that the copies' addresses are ready by then

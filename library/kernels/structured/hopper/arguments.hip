@@ -41,7 +41,7 @@ Arguments arguments_of(const StructuredProduct& product, const Choice& choice, c
   arguments.multicast = spec.multicast;
   arguments.output = output_of(product, context.workspace, arch::wide_alignment);
   arguments.light_epilogue = choice.splits == 1 && has_light_epilogue(product);
-  arguments.prefetch = prefetch_of(product, spec, context.device);
+  arguments.prefetch = prefetch_of(product, spec, choice.splits, context.device);
   arguments.stores_by_tma = arguments.light_epilogue && size_of(product.d.type) == 2 && has_aligned_output(product);
   if (arguments.stores_by_tma) {
     const Output& output = arguments.output;

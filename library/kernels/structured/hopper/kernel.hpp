@@ -68,7 +68,7 @@ LACUNA_DEVICE void consume(const Arguments& arguments, const Pipeline<C>& start,
 // The last warpgroup gives most of its registers to the others. One of its threads produces; three waves prefetch.
 template <class C>
 LACUNA_DEVICE void supply(const Arguments& arguments, const Pipeline<C>& pipeline, int wave) {
-  if (wave != 0) return arguments.prefetch.request<32>(threadIdx.x % 128 - 32, 96);
+  if (wave != 0) return arguments.prefetch.request(threadIdx.x % 128 - 32, 96);
   if (!arch::elect_one()) return;
   switch (arguments.multicast) {
     case Multicast::none:

@@ -1,0 +1,61 @@
+// The cost model's constants; times are in clocks. They were fitted together, as docs/performance.md describes, to rank
+// the candidates rightly. None of them is a measurement by itself.
+#pragma once
+
+namespace lacuna::costs {
+
+// What a main loop costs beyond its chip's peak rates. AMD's kernels borrow those of `tiled`, whose source they share.
+struct Overheads {
+  double start;         // until the first stage is in shared memory
+  double per_stage;     // the barriers and bookkeeping of one stage
+  double per_chunk;     // for each 16 bytes that a thread copies in a stage
+  double per_multiply;  // for each clock of the matrix cores
+  double per_shared;    // for each clock of shared memory
+  double per_fetch;     // for each clock of the path from L2
+  double per_tile;      // between a block's tiles
+  double per_slab;      // of the shared epilogue
+  double per_run;       // likewise, for each thread
+};
+
+inline constexpr Overheads overheads[] = {
+    {3860, 276, 26.6, 1.85, 1.55, 1.52, 705, 383, 601},     // tiled
+    {1090, 138, 32.2, 2.29, 0.891, 0.749, 1370, 463, 909},  // async
+    {1510, 155, 0.902, 0.9, 1.58, 0.417, 792, 315, 896},    // hopper
+};
+
+inline constexpr double cache_latency = 1060;
+inline constexpr double memory_latency = 1560;
+inline constexpr double light_box = 375;            // 64 x 64 of the light epilogue
+inline constexpr double smooth_cost = 3.06;         // of an epilogue with an exponential, over one without
+inline constexpr double split_meeting = 801;        // the fence, the counter and the first read of the partial sums
+inline constexpr double split_read = 85;            // each further one, for each run of a thread
+inline constexpr double late_start = 1610;          // of a block that finds no room beside the previous kernel's
+inline constexpr double shared_late_start = 0.919;  // of that, where several blocks share a unit
+inline constexpr double cluster_start = 138;
+inline constexpr double cluster_stage = 36.9;
+inline constexpr double multicast_share = 0.4;    // of its bytes, for a box that two blocks share
+inline constexpr double short_line_bytes = 50.6;  // what each line of a tile costs beyond its own bytes
+inline constexpr double odd_line_bytes = 112;     // and more, if it begins inside a cache line
+inline constexpr double crowding = 0.222;         // blocks placed early may share a unit while others idle
+inline constexpr double bad_luck = 0.378;         // how much it counts that a unit's blocks may all have the most tiles
+inline constexpr double idle_help = 0.114;        // the share of a round's idle units that the others gain in speed
+inline constexpr double uneven_share = 0.159;     // of the fullest unit's extra reads, for which the memory idles
+inline constexpr double serial_share = 0.193;     // of a block's own delays, that no other work hides
+inline constexpr double narrow_cost = 3.96;       // of gathering a chunk by elements, where wide loads need alignment
+inline constexpr double widening_cost = 3.24;
+inline constexpr double promotion_cost = 1.13;    // of Hopper's FP8 sums, moved to f32 after every stage
+inline constexpr double block_overlap = 0.237;    // the share of an epilogue that another block hides
+inline constexpr double team_overlap = 0.623;     // or another team
+inline constexpr double stores_per_clock = 35;    // bytes, from one unit
+inline constexpr double odd_store_cost = 2.53;    // of lines that begin inside a cache line
+inline constexpr double all_cache_share = 0.973;  // of the units' paths that L2 can feed at once
+inline constexpr double write_rate = 1.94;  // over the memory's peak, since the cache takes what a small product writes
+inline constexpr double read_piece_bytes = 22.7;  // what each piece of a line costs beyond its own bytes
+inline constexpr double write_piece_bytes = 134;
+inline constexpr double mixed_traffic = 0.179;   // of the lesser of reads and writes, lost to turning between them
+inline constexpr double ragged_cost = 2.75;      // of storing by elements
+inline constexpr double prefetch_share = 0.739;  // of what is prefetched, that no longer waits for memory
+inline constexpr double realign_start = 2930;
+inline constexpr double realign_per_clock = 7.88;  // bytes, by one unit
+
+}  // namespace lacuna::costs
