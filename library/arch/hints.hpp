@@ -34,4 +34,12 @@ LACUNA_DEVICE uint32_t fresh_constant(uint32_t value) {
   return value;
 }
 
+// Where the epilogue reads sums that fill all accumulation registers. clang would shuffle them first, and so spill.
+template <class Sums>
+LACUNA_DEVICE void keep_in_accumulators([[maybe_unused]] Sums& sums) {
+#ifdef __GFX9__
+  asm volatile("" : "+a"(sums));
+#endif
+}
+
 }  // namespace lacuna::arch

@@ -31,7 +31,7 @@ inline constexpr Row amd_rows[] = {
     {gfx950,  tiled, common, {{ 16,  16, 512}, {1, 1, 4}, 1, 4}},
     // RDNA 3. Both halves of a wave hold the whole of A and B, which leaves registers for small wave tiles only.
     {gfx1100, tiled, main,   {{128, 128,  64}, {4, 2, 1}, 1, 1}},
-    {gfx1100, tiled, rare,   {{ 64,  64,  64}, {4, 1, 1}, 1, 2}},
+    {gfx1100, tiled, rare,   {{ 64,  64,  64}, {2, 2, 1}, 1, 2}},
     {gfx1100, tiled, rare,   {{ 64,  16, 128}, {4, 1, 2}, 1, 2}},
     {gfx1100, tiled, main,   {{ 16,  64, 128}, {1, 1, 4}, 1, 3}},
     {gfx1100, tiled, main,   {{ 16,  16, 256}, {1, 1, 8}, 1, 2}},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <string>
+#include <tuple>
 
 #include "select/catalog.hpp"
 #include "select/cost_model.hpp"
@@ -108,7 +109,8 @@ std::optional<Choice> choose(const Shape& shape, const DeviceTraits& device) {
 std::vector<Choice> candidates(const Shape& shape, const DeviceTraits& device) {
   std::vector<Choice> choices;
   for_each_candidate(shape, device, [&](const Choice& choice) { choices.push_back(choice); });
-  std::ranges::stable_sort(choices, {}, &Choice::estimated_us);
+  std::ranges::sort(choices, {},
+                    [](const Choice& each) { return std::tuple(each.estimated_us, each.kernel, each.splits); });
   return choices;
 }
 

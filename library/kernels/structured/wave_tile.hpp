@@ -24,6 +24,7 @@ class WaveTile {
   static constexpr bool is_paced = arch::needs_pacing && down * across * Matrix::sums >= 128;
   static constexpr int lead = is_paced ? 1 : 0;  // columns of B that are read before A
   static constexpr int pace = is_paced ? 2 : 1;  // and before each column's instructions
+  static constexpr bool fills_accumulators = down * across * Matrix::sums == 256;
 
  public:
   // Operands of a stage's last instructions, which are put off to run beside the stores of the next stage.
@@ -69,7 +70,7 @@ class WaveTile {
   LACUNA_DEVICE void finish(const Rest& rest, int done = 0) { multiply_range(rest, early + done, per_step); }
 
   // memory is the stages', and must be free.
-  LACUNA_DEVICE void store(const TiledArguments& arguments, const Work& work, std::byte* memory) const {
+  LACUNA_DEVICE void store(const TiledArguments& arguments, const Work& work, std::byte* memory) {
     using Store =
         TileStore<typename Matrix::Sum, C::stored == 1, C::threads, C::m, C::n, C::slab_rows, C::n, C::waves_k>;
     constexpr int slab_down = down / Store::slabs;
@@ -81,6 +82,7 @@ class WaveTile {
       for (int i = 0; i < slab_down; ++i) {
         LACUNA_UNROLL
         for (int j = 0; j < across; ++j) {
+          if constexpr (fills_accumulators) arch::keep_in_accumulators(sums_[slab * slab_down + i][j]);
           LACUNA_UNROLL
           for (int s = 0; s < Matrix::sums; ++s) {
             put(seat.k(), seat.row(i) + Matrix::row_of(seat.lane, s), seat.col(j) + Matrix::col_of(seat.lane, s),
