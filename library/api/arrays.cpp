@@ -148,7 +148,7 @@ void place(lacuna_2_4& arrays, lacuna_packing packing, std::byte* buffer) {
   arrays.values = buffer;
   arrays.values_row_stride = layout.values_row_stride;
   arrays.values_batch_stride = arrays.rows * layout.values_row_stride;
-  arrays.positions = reinterpret_cast<uint8_t*>(buffer + layout.values_bytes);
+  arrays.positions = buffer == nullptr ? nullptr : reinterpret_cast<uint8_t*>(buffer + layout.values_bytes);
   arrays.positions_row_stride = layout.positions_row_stride;
   arrays.positions_batch_stride = arrays.rows * layout.positions_row_stride;
   check_arrays(arrays, Access::write);
