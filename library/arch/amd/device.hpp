@@ -95,7 +95,7 @@ LACUNA_DEVICE const Arguments& fresh_arguments([[maybe_unused]] const Arguments&
   asm volatile("" : "+s"(segment));
   return *(const Arguments*)segment;  // only this cast changes the address space
 #else
-  return arguments;
+  return arguments;  // NOLINT(bugprone-return-const-ref-from-parameter): it is never a temporary
 #endif
 }
 

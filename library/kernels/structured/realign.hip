@@ -76,7 +76,9 @@ StructuredProduct columns_of(StructuredProduct product, int64_t first, int64_t c
 
 void launch_realigned(Launch launch, StructuredProduct product, const Choice& choice, const LaunchContext& context) {
   const KernelSpec& spec = catalog[choice.kernel];
-  const Realignment plan = realignment_of(shape_of(product, context.workspace_bytes), spec, choice.splits).value();
+  const auto planned = realignment_of(shape_of(product, context.workspace_bytes), spec, choice.splits);
+  if (!planned) fail(LACUNA_INTERNAL_ERROR, "the chosen kernel needs aligned copies that the workspace cannot hold");
+  const Realignment& plan = *planned;
   std::byte* const values = context.workspace + plan.offset;
   std::byte* const positions = values + plan.values_bytes;
   std::byte* const b = positions + plan.positions_bytes;
