@@ -37,3 +37,6 @@ else()
 endif()
 
 add_subdirectory(bench)
+add_subdirectory(compat)
+add_subdirectory(io)
+add_subdirectory(unstructured)

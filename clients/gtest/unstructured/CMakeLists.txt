@@ -1,0 +1,1 @@
+# lacuna-test's cases for CSR and blocked-ELL.

@@ -1,0 +1,1 @@
+# hipSPARSELt's entry points, on the public API alone.

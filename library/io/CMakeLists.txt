@@ -1,0 +1,1 @@
+# lacuna::io: matrix and tensor files.
