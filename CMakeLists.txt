@@ -27,6 +27,8 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 if(PROJECT_IS_TOP_LEVEL)
   include(CompilerCache)
 endif()
+include(GNUInstallDirs)
+include(SharedLibrary)
 include(Warnings)
 include(GpuBackend)
 

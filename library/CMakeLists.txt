@@ -1,16 +1,6 @@
 add_library(lacuna SHARED)
 add_library(lacuna::lacuna ALIAS lacuna)
-
-set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
-set_target_properties(lacuna PROPERTIES
-  VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}
-  CXX_VISIBILITY_PRESET hidden
-  HIP_VISIBILITY_PRESET hidden
-  CUDA_VISIBILITY_PRESET hidden
-  VISIBILITY_INLINES_HIDDEN ON
-  LINK_DEPENDS ${exports})
-target_link_options(lacuna PRIVATE LINKER:--version-script=${exports})
+lacuna_set_abi(lacuna ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
 list(JOIN LACUNA_GPU_TARGETS "," gpu_targets)
 target_compile_definitions(lacuna PRIVATE LACUNA_GPU_TARGETS="${gpu_targets}")
