@@ -110,6 +110,12 @@ TEST_P(Errors, ABadSizeCountsEvenInAnEmptyProduct) {
   d.batch_count = 0;
   b.row_stride = 8;
   EXPECT_TRUE(product_is_refused(LACUNA_INVALID_SIZE, {"ldb is 8"}));
+  b.batch_count = d.batch_count = 0;
+  b.row_stride = 8;
+  EXPECT_TRUE(product_is_refused(LACUNA_INVALID_SIZE, {"ldb is 8"}));
+  d.batch_count = 0;
+  d.row_stride = 8;
+  EXPECT_TRUE(product_is_refused(LACUNA_INVALID_SIZE, {"ldd is 8"}));
 }
 
 TEST_P(Errors, BadStrides) {
@@ -138,8 +144,6 @@ TEST_P(Errors, BadTypesAndEnums) {
   d.type = LACUNA_COMPLEX_F32;
   d.conjugate = 1;
   EXPECT_TRUE(product_is_refused(LACUNA_INVALID_VALUE, {"D.conjugate"}));
-  EXPECT_TRUE(refused(from_dense(b, LACUNA_FORMAT_CSR), LACUNA_NOT_SUPPORTED, {"CSR"}));
-  EXPECT_TRUE(refused(from_dense(b, LACUNA_FORMAT_BLOCKED_ELL), LACUNA_NOT_SUPPORTED, {"ELL"}));
   EXPECT_TRUE(refused(from_dense(b, static_cast<lacuna_format>(0)), LACUNA_INVALID_VALUE, {"format is 0"}));
   EXPECT_TRUE(
       refused(from_dense(b, LACUNA_FORMAT_2_4, static_cast<lacuna_prune>(-1)), LACUNA_INVALID_VALUE, {"prune is -1"}));

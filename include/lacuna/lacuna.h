@@ -197,14 +197,13 @@ static inline lacuna_dense lacuna_batched(lacuna_dense view, int64_t batch_count
 
 typedef struct lacuna_sparse_s* lacuna_sparse;
 
-typedef LACUNA_ENUM(lacuna_format) {
-  LACUNA_FORMAT_2_4 = 1,
-  LACUNA_FORMAT_CSR = 2,        /* reserved: LACUNA_NOT_SUPPORTED */
-  LACUNA_FORMAT_BLOCKED_ELL = 3 /* reserved: LACUNA_NOT_SUPPORTED */
-} lacuna_format;
+typedef LACUNA_ENUM(lacuna_format) { LACUNA_FORMAT_2_4 = 1, LACUNA_FORMAT_CSR = 2, LACUNA_FORMAT_BLOCKED_ELL = 3 } lacuna_format;
+
+/* Of the offsets and indices of CSR and blocked-ELL. */
+typedef LACUNA_ENUM(lacuna_index_type) { LACUNA_INDEX_I32 = 1, LACUNA_INDEX_I64 = 2 } lacuna_index_type;
 
 typedef LACUNA_ENUM(lacuna_prune) {
-  LACUNA_PRUNE_NONE = 0,  /* drop nothing: a matrix that is not 2:4 is an error */
+  LACUNA_PRUNE_NONE = 0,  /* drop nothing: for LACUNA_FORMAT_2_4, a matrix that is not 2:4 is an error */
   LACUNA_PRUNE_STRIP = 1, /* keep the two largest of each four along a row */
   LACUNA_PRUNE_TILE = 2   /* keep a heaviest pattern of each 4x4 tile that is 2:4 along both axes */
 } lacuna_prune;
@@ -216,15 +215,15 @@ typedef struct lacuna_sparse_info {
   int64_t rows;
   int64_t cols;
   int64_t batch_count;
-  int64_t owned_bytes; /* device memory that the matrix holds; 0 if it wraps the caller's */
+  int64_t owned_bytes; /* device memory that the matrix holds, which the caller's wrapped arrays are not */
 } lacuna_sparse_info;
 
 LACUNA_API lacuna_status lacuna_sparse_info_init(lacuna_sparse_info* info, size_t size);
 
-/* Prunes and compresses a copy of dense. It has ended when it returns. */
+/* Prunes and compresses a copy of dense. It has ended when it returns. lacuna_sparse_convert_dense has more choices. */
 LACUNA_API lacuna_status lacuna_sparse_from_dense(lacuna_handle handle, const lacuna_dense* dense, lacuna_format format,
                                                   lacuna_prune prune, lacuna_sparse* sparse);
-/* Stream-ordered. dense has the matrix's type and shape. */
+/* dense has the matrix's type and shape. Stream-ordered, after a wait in which CSR and blocked-ELL are validated. */
 LACUNA_API lacuna_status lacuna_sparse_to_dense(lacuna_handle handle, lacuna_sparse sparse, const lacuna_dense* dense);
 LACUNA_API lacuna_status lacuna_sparse_get_info(lacuna_sparse sparse, lacuna_sparse_info* info);
 LACUNA_API lacuna_status lacuna_sparse_destroy(lacuna_sparse sparse); /* NULL is allowed */
@@ -401,5 +400,8 @@ static inline lacuna_kernel lacuna_empty_kernel(void) {
 #ifdef __cplusplus
 }
 #endif
+
+#include <lacuna/transforms.h>
+#include <lacuna/unstructured.h>
 
 #endif

@@ -23,7 +23,7 @@ uint64_t hash(const Shape& shape) {
 std::string describe(const Request& request) {
   const Shape& shape = request.shape;
   std::ostringstream text;
-  text << (request.dense ? "the dense" : "the 2:4") << " product of " << lacuna_type_name(shape.a_type) << " and "
+  text << "the " << route_name(request.route) << " product of " << lacuna_type_name(shape.a_type) << " and "
        << lacuna_type_name(shape.b_type) << " into " << lacuna_type_name(shape.d_type) << " with M = " << shape.m
        << ", N = " << shape.n << " and K = " << shape.k;
   return text.str();

@@ -1,8 +1,5 @@
 #include "api/conversions.hpp"
 
-#include <algorithm>
-#include <string>
-
 #include "api/arrays.hpp"
 #include "api/handle.hpp"
 #include "api/structs.hpp"
@@ -36,14 +33,14 @@ void check_2_4(Device& device, const Operand& dense, int64_t* first_bad) {
   run(device, job);
 }
 
+}  // namespace
+
 void check_unscaled(const lacuna_2_4& arrays) {
   if (arrays.exponent != 0) {
     fail(LACUNA_NOT_SUPPORTED, "arrays.exponent is ", arrays.exponent,
          ", but a conversion moves values as they are: set it to 0 for the stored values");
   }
 }
-
-}  // namespace
 
 void check_prune(lacuna_prune prune) {
   if (prune < LACUNA_PRUNE_NONE || prune > LACUNA_PRUNE_TILE) {
@@ -86,12 +83,9 @@ int64_t search(Device& device, FormatJob job) {
 void require_2_4(Device& device, const Operand& dense) {
   const int64_t bad = search(device, job_on(dense, FormatTask::check));
   if (bad < 0) return;
-  const auto [rows, cols, batch] = dense.extents;
-  const auto groups = ceil_div<int64_t>(cols, 4);
-  const int64_t group = bad % groups;
-  const std::string item = batch > 1 ? "batch item " + std::to_string(bad / groups / rows) + ", " : "";
-  fail(LACUNA_NOT_2_4, "dense is not 2:4: ", item, "row ", bad / groups % rows, ", group ", group, " (columns ",
-       4 * group, " to ", std::min(4 * group + 3, cols - 1), ") has more than two non-zeros");
+  const auto groups = ceil_div<int64_t>(dense.extents.cols, 4);
+  const int64_t row = bad / groups;
+  refuse_group("dense", dense.extents, row / dense.extents.rows, row % dense.extents.rows, bad % groups);
 }
 
 void compress(Device& device, const Operand& dense, lacuna_prune prune, const lacuna_2_4& arrays, int64_t* gate) {

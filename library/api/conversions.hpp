@@ -11,6 +11,7 @@
 namespace lacuna {
 
 void check_prune(lacuna_prune prune);
+void check_unscaled(const lacuna_2_4& arrays);
 // The dense input of a conversion.
 Operand read_weights(const lacuna_dense* dense);
 void check_same_matrix(const Operand& operand, lacuna_type type, const Dimensions& extents, const char* other);

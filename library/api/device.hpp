@@ -10,6 +10,8 @@
 
 #include "api/memory.hpp"
 #include "common/problem.hpp"
+#include "common/unstructured.hpp"
+#include "formats/conversion.hpp"
 #include "formats/job.hpp"
 #include "select/select.hpp"
 
@@ -18,10 +20,16 @@ namespace lacuna {
 // A product, as far as the choice of its kernel goes.
 struct Request {
   Shape shape;
-  bool dense = false;  // A is
+  lacuna_route route = LACUNA_ROUTE_2_4;  // the form of A
 
   bool operator==(const Request&) const = default;
 };
+
+// For messages.
+inline const char* route_name(lacuna_route route) {
+  constexpr const char* names[] = {"automatic", "2:4", "CSR", "blocked-ELL", "dense"};
+  return names[route];
+}
 
 class Device {
  public:
@@ -44,18 +52,25 @@ class Device {
   [[nodiscard]] virtual int64_t* verdict() = 0;
   virtual void clear_verdict(int64_t* verdict) = 0;  // stream-ordered; stores -1
   virtual void run(const FormatJob& job) = 0;
+  [[nodiscard]] virtual Converter& converter() = 0;
 
   [[nodiscard]] virtual std::vector<int> kernels() const = 0;
   [[nodiscard]] virtual const char* kernel_name(int kernel) const = 0;
   [[nodiscard]] virtual Request request_for(const StructuredProduct& product) const = 0;
   [[nodiscard]] virtual Request request_for(const DenseProduct& product) const = 0;
+  [[nodiscard]] virtual Request request_for(const CsrProduct& product) const = 0;
+  [[nodiscard]] virtual Request request_for(const BlockedEllProduct& product) const = 0;
   // As in select/select.hpp.
   [[nodiscard]] virtual std::optional<Choice> choose(const Request& request) const = 0;
   [[nodiscard]] virtual std::vector<Choice> candidates(const Request& request) const = 0;
   [[nodiscard]] virtual std::optional<Choice> estimate(const Request& request, int kernel, int splits) const = 0;
+  // The time of a product with n columns, if the matrix were packed so.
+  [[nodiscard]] virtual double estimate_us(const Matrix& matrix, const Packing& packing, int64_t n) const = 0;
 
   virtual void multiply(const StructuredProduct& product, const Choice& choice) = 0;
   virtual void multiply(const DenseProduct& product, const Choice& choice) = 0;
+  virtual void multiply(const CsrProduct& product, const Choice& choice) = 0;
+  virtual void multiply(const BlockedEllProduct& product, const Choice& choice) = 0;
 };
 
 std::unique_ptr<Device> open_host(const lacuna_options& options);

@@ -74,6 +74,11 @@ lacuna_device_info describe(int ordinal, const arch::Gpu& gpu) {
   fail(LACUNA_NOT_SUPPORTED, "lacuna_gemm has no GPU kernels: use a handle for LACUNA_DEVICE_HOST");
 }
 
+[[noreturn]] void refuse_unstructured() {
+  fail(LACUNA_NOT_SUPPORTED,
+       "CSR, blocked-ELL and the calls of transforms.h have no GPU kernels: use a handle for LACUNA_DEVICE_HOST");
+}
+
 class GpuDevice final : public Device {
  public:
   GpuDevice(int ordinal, const arch::Gpu& gpu, const lacuna_options& options)
@@ -122,14 +127,18 @@ class GpuDevice final : public Device {
     launch_format_job(job, stream_);
   }
 
+  [[nodiscard]] Converter& converter() override { refuse_unstructured(); }
+
   [[nodiscard]] std::vector<int> kernels() const override { return kernels_of(traits_); }
   [[nodiscard]] const char* kernel_name(int kernel) const override { return lacuna::kernel_name(kernel); }
 
   [[nodiscard]] Request request_for(const StructuredProduct& product) const override {
-    return {.shape = shape_of(product, workspace_.bytes), .dense = false};
+    return {.shape = shape_of(product, workspace_.bytes), .route = LACUNA_ROUTE_2_4};
   }
 
   [[nodiscard]] Request request_for(const DenseProduct& /*product*/) const override { refuse_dense_product(); }
+  [[nodiscard]] Request request_for(const CsrProduct& /*product*/) const override { refuse_unstructured(); }
+  [[nodiscard]] Request request_for(const BlockedEllProduct& /*product*/) const override { refuse_unstructured(); }
 
   [[nodiscard]] std::optional<Choice> choose(const Request& request) const override {
     return lacuna::choose(request.shape, traits_);
@@ -143,6 +152,10 @@ class GpuDevice final : public Device {
     return lacuna::estimate(request.shape, traits_, kernel, splits);
   }
 
+  [[nodiscard]] double estimate_us(const Matrix& /*matrix*/, const Packing& /*packing*/, int64_t /*n*/) const override {
+    refuse_unstructured();
+  }
+
   void multiply(const StructuredProduct& product, const Choice& choice) override {
     const CurrentGpu current(info_.device);
     if (choice.splits > 1 && workspace_.lent) zero_counters();
@@ -152,6 +165,8 @@ class GpuDevice final : public Device {
   }
 
   void multiply(const DenseProduct& /*product*/, const Choice& /*choice*/) override { refuse_dense_product(); }
+  void multiply(const CsrProduct& /*product*/, const Choice& /*choice*/) override { refuse_unstructured(); }
+  void multiply(const BlockedEllProduct& /*product*/, const Choice& /*choice*/) override { refuse_unstructured(); }
 
  private:
   void wait() { check(hipStreamSynchronize(stream_), "waiting for the stream"); }

@@ -9,6 +9,8 @@
 #include <string_view>
 
 #include "api/device.hpp"
+#include "host/convert/converter.hpp"
+#include "host/costs.hpp"
 #include "host/formats.hpp"
 #include "host/products.hpp"
 #include "host/team.hpp"
@@ -41,12 +43,12 @@ lacuna_device_info describe_host() {
 }
 
 template <class A>
-Shape host_shape(const Product<A>& product) {
+Shape host_shape(const Product<A>& product, lacuna_type a_type) {
   return {.m = product.m,
           .n = product.n,
           .k = product.k,
           .batch = product.batch,
-          .a_type = product.a.type,
+          .a_type = a_type,
           .b_type = product.b.type,
           .d_type = product.d.type,
           .b_along_k = product.b.row_stride < product.b.col_stride};
@@ -56,7 +58,8 @@ class HostDevice final : public Device {
  public:
   explicit HostDevice(const lacuna_options& options)
       : memory_(std::make_shared<Memory>(options)),
-        team_(options.host_threads == 0 ? omp_get_max_threads() : static_cast<int>(options.host_threads)) {
+        team_(options.host_threads == 0 ? omp_get_max_threads() : static_cast<int>(options.host_threads)),
+        converter_(team_.size()) {
     static const lacuna_device_info host = describe_host();
     info_ = host;
     info_.compute_units = team_.size();
@@ -77,16 +80,25 @@ class HostDevice final : public Device {
   [[nodiscard]] int64_t* verdict() override { return &verdict_; }
   void clear_verdict(int64_t* verdict) override { *verdict = -1; }
   void run(const FormatJob& job) override { host::run_format_job(job, team_.size()); }
+  [[nodiscard]] Converter& converter() override { return converter_; }
 
   [[nodiscard]] std::vector<int> kernels() const override { return host::kernels(1); }
   [[nodiscard]] const char* kernel_name(int kernel) const override { return host::kernel_name(kernel); }
 
   [[nodiscard]] Request request_for(const StructuredProduct& product) const override {
-    return {.shape = host_shape(product), .dense = false};
+    return {.shape = host_shape(product, product.a.type), .route = LACUNA_ROUTE_2_4};
   }
 
   [[nodiscard]] Request request_for(const DenseProduct& product) const override {
-    return {.shape = host_shape(product), .dense = true};
+    return {.shape = host_shape(product, product.a.type), .route = LACUNA_ROUTE_DENSE};
+  }
+
+  [[nodiscard]] Request request_for(const CsrProduct& product) const override {
+    return {.shape = host_shape(product, product.a.values.type), .route = LACUNA_ROUTE_CSR};
+  }
+
+  [[nodiscard]] Request request_for(const BlockedEllProduct& product) const override {
+    return {.shape = host_shape(product, product.a.values.type), .route = LACUNA_ROUTE_BLOCKED_ELL};
   }
 
   [[nodiscard]] std::optional<Choice> choose(const Request& request) const override {
@@ -102,8 +114,12 @@ class HostDevice final : public Device {
   }
 
   [[nodiscard]] std::optional<Choice> estimate(const Request& request, int kernel, int splits) const override {
-    if (splits != 1 || !host::can_run(kernel, request.dense, request.shape.a_type)) return std::nullopt;
+    if (splits != 1 || !host::can_run(kernel, request.route, request.shape.a_type)) return std::nullopt;
     return Choice{.kernel = kernel};
+  }
+
+  [[nodiscard]] double estimate_us(const Matrix& matrix, const Packing& packing, int64_t n) const override {
+    return host::estimate_us(matrix, packing, n, team_);
   }
 
   void multiply(const StructuredProduct& product, const Choice& choice) override {
@@ -112,10 +128,17 @@ class HostDevice final : public Device {
 
   void multiply(const DenseProduct& product, const Choice& /*choice*/) override { host::gemm(product, team_); }
 
+  void multiply(const CsrProduct& product, const Choice& choice) override { host::spmm(product, choice.kernel, team_); }
+
+  void multiply(const BlockedEllProduct& product, const Choice& choice) override {
+    host::spmm(product, choice.kernel, team_);
+  }
+
  private:
   lacuna_device_info info_ = lacuna_empty_device_info();
   std::shared_ptr<Memory> memory_;
   host::Team team_;
+  host::HostConverter converter_;
   int64_t verdict_ = -1;
 };
 

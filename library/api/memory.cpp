@@ -49,4 +49,14 @@ Buffer allocate_buffer(const std::shared_ptr<Memory>& memory, size_t bytes) {
   return {static_cast<std::byte*>(memory->allocate(bytes)), Release{memory}};
 }
 
+std::byte* Storage::allocate(int64_t count, int64_t element_bytes) {
+  int64_t bytes = 0;
+  if (__builtin_mul_overflow(count, element_bytes, &bytes)) {
+    fail(LACUNA_OUT_OF_MEMORY, count, " x ", element_bytes, " bytes are more than the address space holds");
+  }
+  buffers_.push_back(allocate_buffer(memory_, bytes));
+  bytes_ += bytes;
+  return buffers_.back().get();
+}
+
 }  // namespace lacuna

@@ -4,7 +4,12 @@
 #include <lacuna/lacuna.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <utility>
+#include <vector>
+
+#include "formats/conversion.hpp"
 
 namespace lacuna {
 
@@ -37,5 +42,19 @@ struct Release {
 using Buffer = std::unique_ptr<std::byte, Release>;
 
 Buffer allocate_buffer(const std::shared_ptr<Memory>& memory, size_t bytes);
+
+// Arrays that are released together.
+class Storage final : public Arena {
+ public:
+  explicit Storage(std::shared_ptr<Memory> memory) : memory_(std::move(memory)) {}
+
+  [[nodiscard]] std::byte* allocate(int64_t count, int64_t element_bytes) override;
+  [[nodiscard]] int64_t bytes() const { return bytes_; }
+
+ private:
+  std::shared_ptr<Memory> memory_;
+  std::vector<Buffer> buffers_;
+  int64_t bytes_ = 0;
+};
 
 }  // namespace lacuna

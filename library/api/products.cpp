@@ -1,11 +1,13 @@
 // The two products: check, normalise, choose, run.
 #include <cmath>
+#include <variant>
 
 #include "api/arrays.hpp"
 #include "api/epilogue.hpp"
 #include "api/handle.hpp"
 #include "api/sparse.hpp"
 #include "api/structs.hpp"
+#include "api/unstructured.hpp"
 
 using namespace lacuna;
 
@@ -13,22 +15,22 @@ namespace {
 
 bool is_half(lacuna_type type) { return type == LACUNA_F16 || type == LACUNA_BF16; }
 
-bool is_output_of(lacuna_type a, lacuna_type d, bool dense) {
+bool is_output_of(lacuna_type a, lacuna_type d, lacuna_route route) {
   if (is_fp8(a)) return is_fp8(d) || is_half(d) || d == LACUNA_F32;
   if (a == LACUNA_I8) return d == LACUNA_I8 || d == LACUNA_I32 || is_half(d) || d == LACUNA_F32;
-  if (is_half(a)) return d == a || d == LACUNA_F32 || (is_half(d) && !dense);
+  if (is_half(a)) return d == a || d == LACUNA_F32 || (is_half(d) && route == LACUNA_ROUTE_2_4);
   return d == a;
 }
 
-void check_types(lacuna_type a, lacuna_type b, lacuna_type d, bool dense) {
+void check_types(lacuna_type a, lacuna_type b, lacuna_type d, lacuna_route route) {
   if (a == LACUNA_I32) fail(LACUNA_NOT_SUPPORTED, "A.type is i32, which is only for results");
   if (a != b && !(is_fp8(a) && is_fp8(b))) {
     fail(LACUNA_NOT_SUPPORTED, "B.type is ", lacuna_type_name(b), ", but A's is ", lacuna_type_name(a),
          ": only FP8 encodings may be mixed");
   }
-  if (!is_output_of(a, d, dense)) {
-    fail(LACUNA_NOT_SUPPORTED, "D.type is ", lacuna_type_name(d), ", which ", dense ? "a dense" : "a 2:4",
-         " product of ", lacuna_type_name(a), " does not give");
+  if (!is_output_of(a, d, route)) {
+    fail(LACUNA_NOT_SUPPORTED, "D.type is ", lacuna_type_name(d), ", which a ", route_name(route), " product of ",
+         lacuna_type_name(a), " does not give");
   }
 }
 
@@ -44,11 +46,15 @@ void check_sizes(const Dimensions& a, const Operand& b, const Operand& d) {
   check_batch("B", b.extents.batch, d);
 }
 
+void check_not_in_place(const View& factor, const char* name, const View& d) {
+  if (factor.data == d.data) {
+    fail(LACUNA_INVALID_VALUE, "D has the data of ", name, ", but a product cannot work in place");
+  }
+}
+
 void check_factor(const Operand& factor, const View& d) {
   factor.check_pointer();
-  if (factor.view.data == d.data) {
-    fail(LACUNA_INVALID_VALUE, "D has the data of ", factor.name, ", but a product cannot work in place");
-  }
+  check_not_in_place(factor.view, factor.name, d);
 }
 
 template <class A>
@@ -95,13 +101,21 @@ lacuna_status lacuna_spmm(lacuna_handle handle, lacuna_sparse a, const lacuna_de
     const lacuna_sparse_s& left = sparse_on(device_of(handle), a, "A");
     const Operand right = read_view(b, "B", Access::read);
     const Operand result = read_view(d, "D", Access::write);
-    check_types(left.type, right.view.type, result.view.type, false);
-    StructuredProduct product = normalise(left.checked, extents_of(left.arrays), right, result, epilogue);
-    if (left.arrays.exponent != 0) {
-      product.epilogue.alpha = std::ldexp(product.epilogue.alpha, left.arrays.exponent);
-      product.epilogue.alpha_imag = std::ldexp(product.epilogue.alpha_imag, left.arrays.exponent);
-    }
-    multiply(*handle, product);
+    check_types(left.matrix.type, right.view.type, result.view.type, route_of(left.matrix));
+    const auto run = [&](const auto& arrays) {
+      auto product = normalise(arrays, left.matrix.extents, right, result, epilogue);
+      if (product.k > 0) check_not_in_place(values_of(left.matrix), "A", result.view);
+      if (left.arrays_2_4.exponent != 0) {
+        product.epilogue.alpha = std::ldexp(product.epilogue.alpha, left.arrays_2_4.exponent);
+        product.epilogue.alpha_imag = std::ldexp(product.epilogue.alpha_imag, left.arrays_2_4.exponent);
+      }
+      multiply(*handle, product);
+    };
+    const auto& arrays = left.routed().arrays;
+    if (const auto* structured = std::get_if<Structured>(&arrays)) return run(*structured);
+    if (const auto* csr = std::get_if<Csr>(&arrays)) return run(*csr);
+    if (const auto* ell = std::get_if<BlockedEll>(&arrays)) return run(*ell);
+    run(std::get<View>(arrays));
   });
 }
 
@@ -112,7 +126,7 @@ lacuna_status lacuna_gemm(lacuna_handle handle, const lacuna_dense* a, const lac
     const Operand left = read_view(a, "A", Access::read);
     const Operand right = read_view(b, "B", Access::read);
     const Operand result = read_view(d, "D", Access::write);
-    check_types(left.view.type, right.view.type, result.view.type, true);
+    check_types(left.view.type, right.view.type, result.view.type, LACUNA_ROUTE_DENSE);
     const DenseProduct product = normalise(left.view, left.extents, right, result, epilogue);
     if (product.k > 0) check_factor(left, result.view);
     multiply(*handle, product);

@@ -8,20 +8,14 @@
 #include "api/conversions.hpp"
 #include "api/handle.hpp"
 #include "api/structs.hpp"
+#include "api/unstructured.hpp"
+#include "api/validation.hpp"
 
 namespace lacuna {
 namespace {
 
 std::string device_name(int device) {
   return device == LACUNA_DEVICE_HOST ? "the host" : "GPU " + std::to_string(device);
-}
-
-void check_format(lacuna_format format) {
-  if (format == LACUNA_FORMAT_CSR || format == LACUNA_FORMAT_BLOCKED_ELL) {
-    fail(LACUNA_NOT_SUPPORTED, "format is ", format == LACUNA_FORMAT_CSR ? "CSR" : "blocked-ELL",
-         ", but this version has only LACUNA_FORMAT_2_4");
-  }
-  if (format != LACUNA_FORMAT_2_4) fail(LACUNA_INVALID_VALUE, "format is ", +format, ", which is no lacuna_format");
 }
 
 // An FNUZ code stands for half of what the same OCP code does, which the exponent makes up for.
@@ -40,30 +34,55 @@ void recode_for_device(Device& device, lacuna_2_4& arrays) {
   arrays.exponent = 1;
 }
 
-std::unique_ptr<lacuna_sparse_s> from_dense(Device& device, const Operand& dense, lacuna_prune prune) {
-  lacuna_2_4 arrays = lacuna_2_4_shape(dense.view.type, dense.extents.rows, dense.extents.cols);
-  arrays.batch_count = dense.extents.batch;
-  const size_t bytes = packed_bytes(arrays, LACUNA_PACKING_ALIGNED);
+void expand_2_4(Device& device, const lacuna_sparse_s& sparse, const Operand& output) {
+  lacuna_2_4 arrays = sparse.arrays_2_4;
+  const bool recoded = arrays.type != sparse.matrix.type;
+  if (recoded) arrays.exponent = 0;
+  expand(device, arrays, output);
+  if (recoded && !output.extents.empty()) {
+    device.run({.task = FormatTask::to_ocp, .extents = output.extents, .dense = output.view});
+  }
+}
 
-  auto sparse = std::make_unique<lacuna_sparse_s>();
-  sparse->memory = allocate_buffer(device.memory(), bytes);
-  place(arrays, LACUNA_PACKING_ALIGNED, sparse->memory.get());
-  if (prune == LACUNA_PRUNE_NONE) require_2_4(device, dense);
-  compress(device, dense, prune, arrays, nullptr);
-  recode_for_device(device, arrays);
-  device.synchronize();
-
-  sparse->device = device.info().device;
-  sparse->type = dense.view.type;
-  sparse->arrays = arrays;
-  sparse->checked = check_arrays(arrays, Access::read);
-  sparse->owned_bytes = static_cast<int64_t>(bytes);
-  return sparse;
+template <class Arrays>
+void wrap(lacuna_handle handle, const Arrays* arrays, lacuna_sparse* sparse) {
+  auto wrapper = std::make_unique<lacuna_sparse_s>(device_of(handle));
+  wrapper->matrix = check_matrix(read_struct(arrays, "arrays"));
+  lacuna_sparse& created = required(sparse, "sparse");
+  created = wrapper.release();
 }
 
 }  // namespace
 
-const lacuna_sparse_s& sparse_on(const Device& device, lacuna_sparse sparse, const char* name) {
+Owned allocate_2_4(const Device& device, lacuna_type type, const Dimensions& extents) {
+  auto sparse = std::make_unique<lacuna_sparse_s>(device);
+  lacuna_2_4& arrays = sparse->arrays_2_4;
+  arrays = lacuna_2_4_shape(type, extents.rows, extents.cols);
+  arrays.batch_count = extents.batch;
+  const auto bytes = static_cast<int64_t>(packed_bytes(arrays, LACUNA_PACKING_ALIGNED));
+  place(arrays, LACUNA_PACKING_ALIGNED, sparse->storage.allocate(bytes, 1));
+  sparse->matrix = {.extents = extents, .type = type, .arrays = check_arrays(arrays, Access::read)};
+  return sparse;
+}
+
+Owned compress_2_4(Device& device, const Operand& dense, lacuna_prune prune) {
+  Owned sparse = allocate_2_4(device, dense.view.type, dense.extents);
+  if (prune == LACUNA_PRUNE_NONE) require_2_4(device, dense);
+  compress(device, dense, prune, sparse->arrays_2_4, nullptr);
+  recode_for_device(device, sparse->arrays_2_4);
+  device.synchronize();
+  sparse->matrix.arrays = check_arrays(sparse->arrays_2_4, Access::read);
+  return sparse;
+}
+
+void require_format(const lacuna_sparse_s& sparse, lacuna_format format) {
+  if (sparse.format() != format) {
+    fail(LACUNA_INVALID_VALUE, "sparse is ", route_name(route_of(sparse.matrix)), ", but must be ",
+         route_name(static_cast<lacuna_route>(format)));
+  }
+}
+
+lacuna_sparse_s& sparse_on(const Device& device, lacuna_sparse sparse, const char* name) {
   const int handle_device = device.info().device;
   if (required(sparse, name).device != handle_device) {
     fail(LACUNA_INVALID_VALUE, name, " is on ", device_name(sparse->device), ", but the handle's device is ",
@@ -76,63 +95,79 @@ const lacuna_sparse_s& sparse_on(const Device& device, lacuna_sparse sparse, con
 
 using namespace lacuna;
 
-lacuna_status lacuna_sparse_from_dense(lacuna_handle handle, const lacuna_dense* dense, lacuna_format format,
-                                       lacuna_prune prune, lacuna_sparse* sparse) {
-  return guarded([&] {
-    Device& device = device_of(handle);
-    const Operand weights = read_weights(dense);
-    check_format(format);
-    check_prune(prune);
-    lacuna_sparse& created = required(sparse, "sparse");
-    created = from_dense(device, weights, prune).release();
-  });
-}
+// A format has the number of its route.
+lacuna_format lacuna_sparse_s::format() const { return static_cast<lacuna_format>(route_of(matrix)); }
 
 lacuna_status lacuna_sparse_wrap_2_4(lacuna_handle handle, const lacuna_2_4* arrays, lacuna_sparse* sparse) {
   return guarded([&] {
-    auto wrapper = std::make_unique<lacuna_sparse_s>();
-    wrapper->device = device_of(handle).info().device;
-    wrapper->arrays = read_struct(arrays, "arrays");
-    wrapper->checked = check_arrays(wrapper->arrays, Access::read);
-    wrapper->type = wrapper->arrays.type;
+    auto wrapper = std::make_unique<lacuna_sparse_s>(device_of(handle));
+    const lacuna_2_4& given = wrapper->arrays_2_4 = read_struct(arrays, "arrays");
+    wrapper->matrix = {.extents = extents_of(given), .type = given.type, .arrays = check_arrays(given, Access::read)};
     lacuna_sparse& created = required(sparse, "sparse");
     created = wrapper.release();
   });
 }
 
+lacuna_status lacuna_sparse_wrap_csr(lacuna_handle handle, const lacuna_csr* arrays, lacuna_sparse* sparse) {
+  return guarded([&] { wrap(handle, arrays, sparse); });
+}
+
+lacuna_status lacuna_sparse_wrap_blocked_ell(lacuna_handle handle, const lacuna_blocked_ell* arrays,
+                                             lacuna_sparse* sparse) {
+  return guarded([&] { wrap(handle, arrays, sparse); });
+}
+
 lacuna_status lacuna_sparse_to_dense(lacuna_handle handle, lacuna_sparse sparse, const lacuna_dense* dense) {
   return guarded([&] {
     Device& device = device_of(handle);
-    const lacuna_sparse_s& matrix = sparse_on(device, sparse, "sparse");
+    const lacuna_sparse_s& input = sparse_on(device, sparse, "sparse");
     const Operand output = read_view(dense, "dense", Access::write);
-    check_same_matrix(output, matrix.type, extents_of(matrix.arrays), "sparse");
-    lacuna_2_4 arrays = matrix.arrays;
-    const bool recoded = arrays.type != matrix.type;
-    if (recoded) arrays.exponent = 0;
-    expand(device, arrays, output);
-    if (recoded && !output.extents.empty()) {
-      device.run({.task = FormatTask::to_ocp, .extents = output.extents, .dense = output.view});
+    check_same_matrix(output, input.matrix.type, input.matrix.extents, "sparse");
+    if (input.format() == LACUNA_FORMAT_2_4) return expand_2_4(device, input, output);
+    output.check_pointer();
+    if (!output.extents.empty() && output.view.data == values_of(input.matrix).data) {
+      fail(LACUNA_INVALID_VALUE, "dense has the values of sparse, but expanding cannot work in place");
     }
+    require_valid(device, input.matrix);
+    Storage scratch(device.memory());
+    device.converter().fill(input.matrix, {.keep_zeros = true}, matrix_of(output), scratch);
   });
 }
 
 lacuna_status lacuna_sparse_get_info(lacuna_sparse sparse, lacuna_sparse_info* info) {
   return guarded([&] {
-    const lacuna_sparse_s& matrix = required(sparse, "sparse");
+    const Matrix& matrix = required(sparse, "sparse").matrix;
     write_struct(info,
                  {.size = 0,
-                  .format = LACUNA_FORMAT_2_4,
+                  .format = sparse->format(),
                   .type = matrix.type,
-                  .rows = matrix.arrays.rows,
-                  .cols = matrix.arrays.cols,
-                  .batch_count = matrix.arrays.batch_count,
-                  .owned_bytes = matrix.owned_bytes},
+                  .rows = matrix.extents.rows,
+                  .cols = matrix.extents.cols,
+                  .batch_count = matrix.extents.batch,
+                  .owned_bytes = sparse->storage.bytes() + sparse->repacked_bytes()},
                  "info");
   });
 }
 
 lacuna_status lacuna_sparse_get_2_4(lacuna_sparse sparse, lacuna_2_4* arrays) {
-  return guarded([&] { write_struct(arrays, required(sparse, "sparse").arrays, "arrays"); });
+  return guarded([&] {
+    require_format(required(sparse, "sparse"), LACUNA_FORMAT_2_4);
+    write_struct(arrays, sparse->arrays_2_4, "arrays");
+  });
+}
+
+lacuna_status lacuna_sparse_get_csr(lacuna_sparse sparse, lacuna_csr* arrays) {
+  return guarded([&] {
+    require_format(required(sparse, "sparse"), LACUNA_FORMAT_CSR);
+    write_struct(arrays, describe_csr(sparse->matrix), "arrays");
+  });
+}
+
+lacuna_status lacuna_sparse_get_blocked_ell(lacuna_sparse sparse, lacuna_blocked_ell* arrays) {
+  return guarded([&] {
+    require_format(required(sparse, "sparse"), LACUNA_FORMAT_BLOCKED_ELL);
+    write_struct(arrays, describe_blocked_ell(sparse->matrix), "arrays");
+  });
 }
 
 lacuna_status lacuna_sparse_destroy(lacuna_sparse sparse) {

@@ -2,24 +2,42 @@
 
 #include <lacuna/lacuna.h>
 
-#include <cstdint>
+#include <memory>
 
 #include "api/device.hpp"
 #include "api/memory.hpp"
-#include "common/problem.hpp"
+#include "api/views.hpp"
+#include "formats/matrix.hpp"
 
-// Never changes once it is made, so that many threads may read it.
+// Only optimising and updating change it once it is made, so that many threads may read it.
 struct lacuna_sparse_s {
-  int device = LACUNA_DEVICE_HOST;
-  lacuna_type type = LACUNA_F16;  // as the caller gave it; the arrays may hold another encoding
-  lacuna_2_4 arrays = lacuna_2_4_shape(LACUNA_F16, 0, 0);
-  lacuna::Structured checked;
-  lacuna::Buffer memory;
-  int64_t owned_bytes = 0;
+  explicit lacuna_sparse_s(const lacuna::Device& home) : device(home.info().device), storage(home.memory()) {}
+
+  [[nodiscard]] lacuna_format format() const;
+  // What products read.
+  [[nodiscard]] const lacuna::Matrix& routed() const { return repacked ? repacked->matrix : matrix; }
+  [[nodiscard]] int64_t repacked_bytes() const { return repacked ? repacked->storage.bytes() : 0; }
+
+  int device;
+  lacuna::Matrix matrix;  // its type is as the caller gave it; 2:4 arrays may hold another encoding
+  lacuna_2_4 arrays_2_4 = lacuna_2_4_shape(LACUNA_F16, 0, 0);
+  lacuna::Storage storage;
+  std::unique_ptr<lacuna_sparse_s> repacked;  // a copy for another route, which may be dense
+  struct {
+    bool stored_entries_only = true;
+    double estimated_us = 0;
+  } route;
 };
 
 namespace lacuna {
 
-const lacuna_sparse_s& sparse_on(const Device& device, lacuna_sparse sparse, const char* name);
+using Owned = std::unique_ptr<lacuna_sparse_s>;
+
+lacuna_sparse_s& sparse_on(const Device& device, lacuna_sparse sparse, const char* name);
+void require_format(const lacuna_sparse_s& sparse, lacuna_format format);
+
+// Its arrays hold garbage.
+Owned allocate_2_4(const Device& device, lacuna_type type, const Dimensions& extents);
+Owned compress_2_4(Device& device, const Operand& dense, lacuna_prune prune);
 
 }  // namespace lacuna

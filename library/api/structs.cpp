@@ -21,10 +21,31 @@ lacuna_status initialise(T* to, size_t size, const char* name, const T& value = 
   return guarded([&] { fill_struct(to, size, value, name); });
 }
 
+// What the arrays of every unstructured format share.
+template <class Arrays>
+Arrays shape(lacuna_type type, int64_t rows, int64_t cols) {
+  Arrays value{};
+  value.type = type;
+  if constexpr (requires { value.offset_type; }) value.offset_type = LACUNA_INDEX_I32;
+  value.index_type = LACUNA_INDEX_I32;
+  value.rows = rows;
+  value.cols = cols;
+  value.batch_count = 1;
+  return value;
+}
+
+template <class Arrays>
+lacuna_status initialise_entries(Arrays* arrays, size_t size, lacuna_type type, int64_t rows, int64_t cols,
+                                 int64_t entries) {
+  auto value = shape<Arrays>(type, rows, cols);
+  value.entries = entries;
+  return initialise(arrays, size, "arrays", value);
+}
+
 }  // namespace
 }  // namespace lacuna
 
-using lacuna::initialise;
+using namespace lacuna;
 
 lacuna_status lacuna_options_init(lacuna_options* options, size_t size) { return initialise(options, size, "options"); }
 
@@ -63,4 +84,50 @@ lacuna_status lacuna_epilogue_init(lacuna_epilogue* epilogue, size_t size) {
   value.q = 1;
   return initialise(epilogue, size, "epilogue", value);
 }
+
+lacuna_status lacuna_csr_init(lacuna_csr* arrays, size_t size, lacuna_type type, int64_t rows, int64_t cols,
+                              int64_t entries) {
+  return initialise_entries(arrays, size, type, rows, cols, entries);
+}
+
+lacuna_status lacuna_csc_init(lacuna_csc* arrays, size_t size, lacuna_type type, int64_t rows, int64_t cols,
+                              int64_t entries) {
+  return initialise_entries(arrays, size, type, rows, cols, entries);
+}
+
+lacuna_status lacuna_coo_init(lacuna_coo* arrays, size_t size, lacuna_type type, int64_t rows, int64_t cols,
+                              int64_t entries) {
+  return initialise_entries(arrays, size, type, rows, cols, entries);
+}
+
+lacuna_status lacuna_blocked_ell_init(lacuna_blocked_ell* arrays, size_t size, lacuna_type type, int64_t rows,
+                                      int64_t cols, int64_t block_size, int64_t width) {
+  auto value = shape<lacuna_blocked_ell>(type, rows, cols);
+  value.block_size = block_size;
+  value.width = width;
+  return initialise(arrays, size, "arrays", value);
+}
+
+lacuna_status lacuna_bsr_init(lacuna_bsr* arrays, size_t size, lacuna_type type, int64_t rows, int64_t cols,
+                              int64_t block_size, int64_t blocks) {
+  auto value = shape<lacuna_bsr>(type, rows, cols);
+  value.block_height = block_size;
+  value.block_width = block_size;
+  value.blocks = blocks;
+  return initialise(arrays, size, "arrays", value);
+}
+
+lacuna_status lacuna_conversion_init(lacuna_conversion* conversion, size_t size, lacuna_format format) {
+  lacuna_conversion value{};
+  value.format = format;
+  return initialise(conversion, size, "conversion", value);
+}
+
+lacuna_status lacuna_fault_init(lacuna_fault* fault, size_t size) { return initialise(fault, size, "fault"); }
+
+lacuna_status lacuna_optimization_init(lacuna_optimization* optimization, size_t size) {
+  return initialise(optimization, size, "optimization");
+}
+
+lacuna_status lacuna_route_info_init(lacuna_route_info* info, size_t size) { return initialise(info, size, "info"); }
 // NOLINTEND(bugprone-invalid-enum-default-initialization)

@@ -23,9 +23,11 @@ namespace {
 constexpr std::string_view file_version = "1";
 constexpr std::string_view blanks = " \t\r";
 
+// For the routes from LACUNA_ROUTE_2_4 on.
+constexpr std::array format_words = {"2:4", "csr", "blocked-ell", "dense"};
+
 // The words for false and for true.
 using Alternatives = std::array<const char*, 2>;
-constexpr Alternatives format_words = {"2:4", "dense"};
 constexpr Alternatives layout_words = {"along_n", "along_k"};
 constexpr Alternatives alignment_words = {"unaligned", "aligned"};
 constexpr Alternatives epilogue_words = {"full", "light"};
@@ -112,6 +114,14 @@ class Reader {
     refuse(what, " is '", text, "', which is no type");
   }
 
+  lacuna_route route() {
+    const std::string_view text = word("the format");
+    for (size_t i = 0; i < format_words.size(); ++i) {
+      if (text == format_words[i]) return static_cast<lacuna_route>(LACUNA_ROUTE_2_4 + i);
+    }
+    refuse("the format is '", text, "', but must be 2:4, csr, blocked-ell or dense");
+  }
+
   void end_of_line() const {
     if (!rest_.empty()) refuse("'", rest_, "' follows the last field");
   }
@@ -139,7 +149,7 @@ void read_header(Reader& reader, const Device& device) {
 Request read_request(Reader& reader) {
   Request request;
   Shape& shape = request.shape;
-  request.dense = reader.either("the format", format_words);
+  request.route = reader.route();
   shape.a_type = reader.type("A's type");
   shape.b_type = reader.type("B's type");
   shape.d_type = reader.type("D's type");
@@ -187,7 +197,7 @@ std::optional<int> kernel_named(const Device& device, std::string_view name) {
 
 Tuning::Family Tuning::family_of(const Request& request) {
   const Shape& shape = request.shape;
-  return {request.dense,
+  return {request.route,
           shape.a_type,
           shape.b_type,
           shape.d_type,
@@ -235,11 +245,11 @@ void Tuning::save(const std::string& path, const Device& device) const {
   text << "lacuna-tuning " << file_version << "\nlibrary " << lacuna_version() << "\ndevice " << device_line(device)
        << "\n# format A B D layout alignment epilogue activation batch M N K kernel splits\n";
   for (const auto& [family, by_n] : entries_) {
-    const auto& [dense, a_type, b_type, d_type, b_along_k, aligned, light, smooth, batch, m, k] = family;
+    const auto& [route, a_type, b_type, d_type, b_along_k, aligned, light, smooth, batch, m, k] = family;
     for (const auto& [n, choice] : by_n) {
-      text << word_for(dense, format_words) << ' ' << lacuna_type_name(a_type) << ' ' << lacuna_type_name(b_type) << ' '
-           << lacuna_type_name(d_type) << ' ' << word_for(b_along_k, layout_words) << ' '
-           << word_for(aligned, alignment_words) << ' ' << word_for(light, epilogue_words) << ' '
+      text << format_words[route - LACUNA_ROUTE_2_4] << ' ' << lacuna_type_name(a_type) << ' '
+           << lacuna_type_name(b_type) << ' ' << lacuna_type_name(d_type) << ' ' << word_for(b_along_k, layout_words)
+           << ' ' << word_for(aligned, alignment_words) << ' ' << word_for(light, epilogue_words) << ' '
            << word_for(smooth, activation_words) << ' ' << batch << ' ' << m << ' ' << n << ' ' << k << ' '
            << device.kernel_name(choice.kernel) << ' ' << choice.splits << '\n';
     }

@@ -22,9 +22,9 @@ class Tuning {
   void save(const std::string& path, const Device& device) const;
 
  private:
-  // All of a request but its workspace and its N: dense, the three types, the shape's four flags, batch, M and K.
-  using Family =
-      std::tuple<bool, lacuna_type, lacuna_type, lacuna_type, bool, bool, bool, bool, int64_t, int64_t, int64_t>;
+  // All of a request but its workspace and its N: the route, the three types, the shape's four flags, batch, M and K.
+  using Family = std::tuple<lacuna_route, lacuna_type, lacuna_type, lacuna_type, bool, bool, bool, bool, int64_t,
+                            int64_t, int64_t>;
   static Family family_of(const Request& request);
 
   std::map<Family, std::map<int64_t, Choice>> entries_;

@@ -22,24 +22,12 @@ struct Axis {
   int64_t extent;
 };
 
-void check_count(int64_t count, const char* name, const char* field) {
-  if (count < 0) fail(LACUNA_INVALID_SIZE, name, ".", field, " is ", count, ", but must not be negative");
-  if (count > largest_count) fail(LACUNA_INVALID_SIZE, name, ".", field, " is ", count, ", which is too large");
-}
-
-// Adds a times b to sum, and says whether that is still a count.
-bool accumulate(int64_t& sum, int64_t a, int64_t b) {
-  int64_t product = 0;
-  if (__builtin_mul_overflow(a, b, &product) || product > largest_count - sum) return false;
-  sum += product;
-  return true;
-}
-
 void check_span(const lacuna_dense& dense, const char* name) {
   int64_t last = 0;
   int64_t bytes = 0;
   if (!accumulate(last, dense.rows - 1, dense.row_stride) || !accumulate(last, dense.cols - 1, dense.col_stride) ||
-      !accumulate(last, dense.batch_count - 1, dense.batch_stride) || !accumulate(bytes, last, size_of(dense.type))) {
+      !accumulate(last, std::max<int64_t>(dense.batch_count - 1, 0), dense.batch_stride) ||
+      !accumulate(bytes, last, size_of(dense.type))) {
     fail(LACUNA_INVALID_SIZE, name, " is too large: its sizes and strides overflow the address space");
   }
 }
@@ -86,7 +74,7 @@ void check_output(const Operand& operand) {
   check_not_broadcast(axes[0], name, "row_stride");
   check_not_broadcast(axes[1], name, "col_stride");
   check_not_broadcast(axes[2], name, "batch_stride");
-  if (extents.batch == 1) return;
+  if (extents.batch <= 1) return;
 
   // Items may follow one another or interleave, as long as each axis steps over all of the shorter ones.
   const int64_t item_last = view.index(0, extents.rows - 1, extents.cols - 1);
@@ -103,6 +91,18 @@ void check_output(const Operand& operand) {
 }
 
 }  // namespace
+
+void check_count(int64_t count, const char* name, const char* field) {
+  if (count < 0) fail(LACUNA_INVALID_SIZE, name, ".", field, " is ", count, ", but must not be negative");
+  if (count > largest_count) fail(LACUNA_INVALID_SIZE, name, ".", field, " is ", count, ", which is too large");
+}
+
+bool accumulate(int64_t& sum, int64_t a, int64_t b) {
+  int64_t product = 0;
+  if (__builtin_mul_overflow(a, b, &product) || product > largest_count - sum) return false;
+  sum += product;
+  return true;
+}
 
 void check_type(lacuna_type type, const char* name) {
   if (!is_type(type)) fail(LACUNA_INVALID_VALUE, name, ".type is ", +type, ", which is no lacuna_type");
@@ -135,7 +135,8 @@ Operand check_view(const lacuna_dense& dense, const char* name, Access access) {
                                  .row_stride = dense.rows > 1 ? dense.row_stride : 0,
                                  .col_stride = dense.cols > 1 ? dense.col_stride : 0,
                                  .batch_stride = dense.batch_count > 1 ? dense.batch_stride : 0}};
-  if (extents.empty()) return operand;
+  // The strides within an item must be sound even if there are no items.
+  if (extents.rows == 0 || extents.cols == 0) return operand;
   check_span(dense, name);
   check_rows_apart(operand);
   if (access == Access::write) check_output(operand);

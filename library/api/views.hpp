@@ -14,6 +14,9 @@ enum class Access : uint8_t { read, write };
 
 constexpr bool is_type(lacuna_type type) { return type >= LACUNA_F16 && type <= LACUNA_COMPLEX_F64; }
 void check_type(lacuna_type type, const char* name);
+void check_count(int64_t count, const char* name, const char* field);
+// Adds a times b to sum, and says whether that is still a count.
+bool accumulate(int64_t& sum, int64_t a, int64_t b);
 void check_extents(const Dimensions& extents, const char* name);
 
 // A view whose type, sizes and strides are sound. Its pointer is checked only once it is known to be needed.

@@ -1,1 +1,3 @@
-target_sources(lacuna PRIVATE blocks.cpp epilogue.cpp formats.cpp gemm.cpp kernels.cpp spmm.cpp spmm_thin.cpp)
+target_sources(lacuna PRIVATE blocks.cpp costs.cpp epilogue.cpp formats.cpp gemm.cpp kernels.cpp spmm.cpp spmm_thin.cpp)
+add_subdirectory(convert)
+add_subdirectory(unstructured)

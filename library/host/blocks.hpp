@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "common/layout.hpp"
 #include "common/problem.hpp"
 
 namespace lacuna::host {
@@ -50,15 +51,7 @@ void load_block(const View& view, const Block& block, T* to, int pitch);
 template <class T>
 void store_block(const View& view, const Block& block, const T* from, int pitch);
 
-inline View values_of(const Structured& a) {
-  return {.data = a.values,
-          .type = a.type,
-          .row_stride = a.values_row_stride,
-          .col_stride = 1,
-          .batch_stride = a.values_batch_stride};
-}
-
-inline const uint8_t* positions_of(const Structured& a, int64_t item, int64_t row) {
+inline const uint8_t* row_of_positions(const Structured& a, int64_t item, int64_t row) {
   return a.positions + item * a.positions_batch_stride + row * a.positions_row_stride;
 }
 

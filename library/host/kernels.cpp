@@ -20,9 +20,11 @@ const char* kernel_name(int kernel) {
   return names[kernel];
 }
 
-bool can_run(int kernel, bool dense, lacuna_type a_type) {
+bool can_run(int kernel, lacuna_route route, lacuna_type a_type) {
+  const bool dense = route == LACUNA_ROUTE_DENSE;
   if (dense || kernel == cblas) return dense && kernel == cblas;
-  if (kernel == avx2_thin) return size_of(a_type) <= 4 && a_type != LACUNA_I8;  // sums in f32
+  if (kernel == avx2_thin)
+    return route == LACUNA_ROUTE_2_4 && size_of(a_type) <= 4 && a_type != LACUNA_I8;  // sums in f32
   return kernel == portable || !is_complex(a_type);
 }
 

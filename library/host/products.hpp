@@ -1,10 +1,11 @@
-// The host's two products, and the list of their kernels.
+// The host's products, and the list of their kernels.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
 #include "common/problem.hpp"
+#include "common/unstructured.hpp"
 #include "host/team.hpp"
 
 namespace lacuna::host {
@@ -17,10 +18,12 @@ inline constexpr int most_thin_cols = 2;
 // Those that this CPU can run, the fastest for N columns first.
 std::vector<int> kernels(int64_t n);
 const char* kernel_name(int kernel);
-bool can_run(int kernel, bool dense, lacuna_type a_type);
+bool can_run(int kernel, lacuna_route route, lacuna_type a_type);
 
 void spmm(const StructuredProduct& product, int kernel, Team& team);
 void spmm_thin(const StructuredProduct& product, Team& team);
+void spmm(const CsrProduct& product, int kernel, Team& team);
+void spmm(const BlockedEllProduct& product, int kernel, Team& team);
 void gemm(const DenseProduct& product, Team& team);
 
 }  // namespace lacuna::host

@@ -8,6 +8,7 @@
 #include "arch/cpu.hpp"
 #include "host/blocks.hpp"
 #include "host/epilogue.hpp"
+#include "host/lanes.hpp"
 #include "host/products.hpp"
 
 namespace lacuna::host {
@@ -21,23 +22,6 @@ constexpr int panel_bytes = 24 << 10;
 constexpr int deepest_panel = 224;
 // A constant, so that one register addresses all rows of a band; an odd number of cache lines, to spread over the sets.
 constexpr int band_pitch = deepest_panel / 2;
-
-// Complex numbers go one at a time.
-template <class Isa, class T>
-struct Lanes {
-  using Vector = T;
-  static constexpr int count = 1;
-  LACUNA_INLINED static void multiply_add(T& sum, T a, T b) {
-    sum += T(a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real());
-  }
-};
-
-template <class Isa, class T>
-  requires is_real<T>
-struct Lanes<Isa, T> : Isa {
-  using Vector = arch::Vector<T, Isa::vector_bytes>;
-  static constexpr int count = Isa::vector_bytes / sizeof(T);
-};
 
 template <class T>
 struct Scratch {
@@ -77,7 +61,7 @@ void decode_band(const Structured& a, const Block& part, uint64_t panel_row_byte
   const int bytes = band.entries / 4;
   const uint64_t step = 8 * panel_row_bytes * 0x0001000100010001;
   for (int row = 0; row < part.rows; ++row) {
-    const uint8_t* positions = positions_of(a, part.item, part.row + row) + part.col / 8;
+    const uint8_t* positions = row_of_positions(a, part.item, part.row + row) + part.col / 8;
     uint16_t* offsets = band.offsets + row * band_pitch;
     uint64_t first = 0;
     for (int i = 0; i < bytes; ++i, first += step) {

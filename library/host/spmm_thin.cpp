@@ -42,7 +42,7 @@ void load_band(const Structured& a, const Block& part, Scratch& scratch) {
   const auto stored = static_cast<int>(values_per_row(part.cols));
   load_block(values_of(a), {part.item, part.row, part.col / 2, part.rows, stored}, scratch.values[0], deepest / 2);
   for (int row = 0; row < part.rows; ++row) {
-    std::memcpy(scratch.positions[row], positions_of(a, part.item, part.row + row) + part.col / 8,
+    std::memcpy(scratch.positions[row], row_of_positions(a, part.item, part.row + row) + part.col / 8,
                 position_bytes_per_row(part.cols));
   }
 }

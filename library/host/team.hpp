@@ -23,6 +23,13 @@ class Team {
     return static_cast<int>(std::clamp(multiplications / least_share, 1.0, static_cast<double>(size_)));
   }
 
+  // Gives that many threads their scratch, so that no later step of a product can fail. Returns the caller's own.
+  template <class Scratch>
+  Scratch& prepare(int threads) {
+    reserve(threads, sizeof(Scratch));
+    return *reinterpret_cast<Scratch*>(scratch_[0].memory.get());
+  }
+
   // Calls body(task, scratch), which must not throw, for each task. The scratch holds garbage.
   template <class Scratch, class Body>
   void for_each(int64_t tasks, int threads, const Body& body) {

@@ -1,0 +1,212 @@
+// Optimising chooses the kernels that multiply a matrix, and an update keeps their copy of it in step.
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "api/arrays.hpp"
+#include "api/handle.hpp"
+#include "api/structs.hpp"
+#include "api/transforms.hpp"
+#include "api/unstructured.hpp"
+#include "api/validation.hpp"
+
+namespace lacuna {
+namespace {
+
+constexpr int64_t default_n = 128;
+// A copy holds memory and slows updates, so the model must favour it by more than its own error.
+constexpr double least_gain = 1.15;
+
+struct Candidate {
+  Packing packing;
+  bool is_copy = true;
+  double bytes = 0;  // of the copy
+  bool stored_entries_only = true;
+  double estimated_us = 0;
+};
+
+lacuna_optimization read_optimization(const lacuna_optimization* given) {
+  lacuna_optimization wishes = given == nullptr ? lacuna_default_optimization() : read_struct(given, "optimization");
+  check_count(wishes.expected_n, "optimization", "expected_n");
+  if (wishes.route < LACUNA_ROUTE_AUTOMATIC || wishes.route > LACUNA_ROUTE_DENSE) {
+    fail(LACUNA_INVALID_VALUE, "optimization.route is ", +wishes.route, ", which is no lacuna_route");
+  }
+  if (wishes.expected_n == 0) wishes.expected_n = default_n;
+  return wishes;
+}
+
+double real(int64_t count) { return static_cast<double>(count); }
+double index_bytes(int64_t largest) { return largest <= INT32_MAX ? 4 : 8; }
+
+// The matrix's own arrays first, and then each copy that could be made.
+std::vector<Candidate> candidates_for(const Matrix& matrix, const Census& census) {
+  const auto [rows, cols, batch] = matrix.extents;
+  const int64_t lines = rows * batch;
+  const double value_bytes = size_of(matrix.type);
+  const lacuna_route own = route_of(matrix);
+  const auto* ell = std::get_if<BlockedEll>(&matrix.arrays);
+  std::vector<Candidate> found{{.packing = {.route = own, .terms = census.stored}, .is_copy = false}};
+  if (ell != nullptr) found[0].packing = {own, census.stored, ell->block_size, ell->width};
+
+  const auto add = [&](const Packing& packing, double bytes) {
+    if (packing.route == own && packing.block_size == found[0].packing.block_size) return;
+    found.push_back({.packing = packing, .bytes = bytes, .stored_entries_only = packing.terms == census.entries});
+  };
+  const double offsets_bytes = real(lines + 1) * index_bytes(census.entries);
+  add({LACUNA_ROUTE_CSR, census.entries}, offsets_bytes + real(census.entries) * (value_bytes + index_bytes(cols - 1)));
+  for (const auto& [size, covered, width] : census.blockings) {
+    const double indices_bytes = real(batch * ceil_div(rows, size)) * index_bytes(ceil_div(cols, size) - 1);
+    add({LACUNA_ROUTE_BLOCKED_ELL, covered, size, width},
+        real(width) * (indices_bytes + real(lines) * real(size) * value_bytes));
+  }
+  if (census.is_2_4) {
+    lacuna_2_4 arrays = lacuna_2_4_shape(matrix.type, rows, cols);
+    arrays.batch_count = batch;
+    // Padding past the last column multiplies nothing.
+    add({LACUNA_ROUTE_2_4, lines * (cols / 4 * 2 + std::min<int64_t>(cols % 4, 2))},
+        static_cast<double>(packed_bytes(arrays, LACUNA_PACKING_ALIGNED)));
+  }
+  add({LACUNA_ROUTE_DENSE, lines * cols}, real(lines * cols) * value_bytes);
+  return found;
+}
+
+// Why a candidate cannot serve; null if it can.
+const char* obstacle_to(const Candidate& candidate, const Matrix& matrix, const Census& census,
+                        const lacuna_optimization& wishes) {
+  if (!candidate.is_copy) return nullptr;
+  if (census.stored != census.entries && size_of(matrix.type) < 4) {
+    return "sparse has repeated entries, whose sums its type would round";
+  }
+  if (wishes.stored_entries_only != 0 && !candidate.stored_entries_only) {
+    return "it multiplies entries that are not stored, which stored_entries_only forbids";
+  }
+  if (wishes.memory_limit_bytes != 0 && candidate.bytes > real(wishes.memory_limit_bytes)) {
+    return "its copy needs more than memory_limit_bytes";
+  }
+  return nullptr;
+}
+
+Candidate choose_route(Device& device, const Matrix& matrix, const lacuna_optimization& wishes) {
+  const Census census = device.converter().inspect(matrix);
+  const auto handicapped = [](const Candidate& one) { return one.estimated_us * (one.is_copy ? least_gain : 1); };
+  std::optional<Candidate> best;
+  const char* obstacle = "the pattern of sparse is not 2:4";  // the one route that may have no candidate
+  for (Candidate& candidate : candidates_for(matrix, census)) {
+    if (wishes.route != LACUNA_ROUTE_AUTOMATIC && wishes.route != candidate.packing.route) continue;
+    obstacle = obstacle_to(candidate, matrix, census, wishes);
+    if (obstacle != nullptr) continue;
+    candidate.estimated_us = device.estimate_us(matrix, candidate.packing, wishes.expected_n);
+    if (!best || handicapped(candidate) < handicapped(*best)) best = candidate;
+  }
+  if (!best) fail(LACUNA_NOT_SUPPORTED, "optimization.route is ", route_name(wishes.route), ", but ", obstacle);
+  return *best;
+}
+
+// A stored zero stays part of the pattern, since an update may give it a value.
+void refill(Device& device, const Matrix& from, const Matrix& to) {
+  const auto* ell = std::get_if<BlockedEll>(&to.arrays);
+  Storage scratch(device.memory());
+  device.converter().fill(from, {.keep_zeros = true, .block_size = ell != nullptr ? ell->block_size : 1}, to, scratch);
+}
+
+Owned repack(Device& device, const Matrix& from, const Packing& packing) {
+  if (packing.route != LACUNA_ROUTE_DENSE) {
+    return convert(device, from, static_cast<lacuna_format>(packing.route),
+                   {.keep_zeros = true, .block_size = packing.block_size});
+  }
+  const auto [rows, cols, batch] = from.extents;
+  auto dense = std::make_unique<lacuna_sparse_s>(device);
+  dense->matrix = from;
+  dense->matrix.arrays = View{.data = dense->storage.allocate(batch * rows * cols, size_of(from.type)),
+                              .type = from.type,
+                              .row_stride = cols,
+                              .col_stride = 1,
+                              .batch_stride = batch > 1 ? rows * cols : 0};
+  refill(device, from, dense->matrix);
+  device.synchronize();
+  return dense;
+}
+
+void replace_values(Device& device, const Matrix& matrix, const void* values, const int64_t* permutation,
+                    bool conjugate) {
+  Converter& converter = device.converter();
+  const View own = values_of(matrix);
+  const Dimensions extents = extents_of_values(matrix);
+  if (extents.empty()) return;
+  if (own.data == nullptr) fail(LACUNA_INVALID_VALUE, "sparse has no values to update: all of them are ones");
+  check_aligned(values, alignment_of(matrix.type), "values");
+  View from = own;
+  from.data = static_cast<std::byte*>(const_cast<void*>(values));
+  from.conjugate = conjugate && is_complex(matrix.type);
+  if (from.data != own.data) return converter.copy_values(from, permutation, own, extents);
+  if (permutation != nullptr) {
+    fail(LACUNA_INVALID_VALUE, "values is the array of sparse, but a permutation cannot work in place");
+  }
+}
+
+void refresh_copy(Device& device, lacuna_sparse_s& sparse) {
+  if (!sparse.repacked) return;
+  try {
+    refill(device, sparse.matrix, sparse.repacked->matrix);
+  } catch (...) {
+    sparse.route = {};  // a stale copy would give wrong products
+    sparse.repacked.reset();
+    throw;
+  }
+}
+
+}  // namespace
+}  // namespace lacuna
+
+using namespace lacuna;
+
+lacuna_status lacuna_sparse_optimize(lacuna_handle handle, lacuna_sparse sparse,
+                                     const lacuna_optimization* optimization) {
+  return guarded([&] {
+    Device& device = device_of(handle);
+    lacuna_sparse_s& own = sparse_on(device, sparse, "sparse");
+    const lacuna_optimization wishes = read_optimization(optimization);
+    require_valid(device, own.matrix);
+    const Candidate best = choose_route(device, own.matrix, wishes);
+    own.repacked = best.is_copy ? repack(device, own.matrix, best.packing) : nullptr;
+    own.route = {.stored_entries_only = best.stored_entries_only, .estimated_us = best.estimated_us};
+  });
+}
+
+lacuna_status lacuna_sparse_get_route(lacuna_sparse sparse, lacuna_route_info* info) {
+  return guarded([&] {
+    const Matrix& routed = required(sparse, "sparse").routed();
+    const auto* ell = std::get_if<BlockedEll>(&routed.arrays);
+    write_struct(info,
+                 {.size = 0,
+                  .route = route_of(routed),
+                  .stored_entries_only = sparse->route.stored_entries_only ? 1 : 0,
+                  .block_size = ell != nullptr ? ell->block_size : 0,
+                  .repacked_bytes = sparse->repacked_bytes(),
+                  .estimated_us = sparse->route.estimated_us},
+                 "info");
+  });
+}
+
+lacuna_status lacuna_sparse_update(lacuna_handle handle, lacuna_sparse sparse, const void* values) {
+  return guarded([&] {
+    Device& device = device_of(handle);
+    lacuna_sparse_s& own = sparse_on(device, sparse, "sparse");
+    if (values != nullptr) replace_values(device, own.matrix, values, nullptr, false);
+    refresh_copy(device, own);
+  });
+}
+
+lacuna_status lacuna_sparse_update_permuted(lacuna_handle handle, lacuna_sparse sparse, const void* values,
+                                            const int64_t* permutation, int32_t conjugate) {
+  return guarded([&] {
+    Device& device = device_of(handle);
+    lacuna_sparse_s& own = sparse_on(device, sparse, "sparse");
+    require_format(own, LACUNA_FORMAT_CSR);
+    if (extents_of_values(own.matrix).empty()) return;
+    if (values == nullptr) fail(LACUNA_INVALID_POINTER, "values is NULL");
+    check_aligned(&required(permutation, "permutation"), sizeof *permutation, "permutation");
+    replace_values(device, own.matrix, values, permutation, conjugate != 0);
+    refresh_copy(device, own);
+  });
+}

@@ -1,0 +1,219 @@
+// The calls that make one sparse matrix from another, from a dense one, or from an imported layout.
+#include "api/transforms.hpp"
+
+#include "api/conversions.hpp"
+#include "api/handle.hpp"
+#include "api/structs.hpp"
+#include "api/unstructured.hpp"
+#include "api/validation.hpp"
+
+namespace lacuna {
+namespace {
+
+constexpr int64_t default_block_size = 16;
+
+void check_format(lacuna_format format, const char* name) {
+  if (format < LACUNA_FORMAT_2_4 || format > LACUNA_FORMAT_BLOCKED_ELL) {
+    fail(LACUNA_INVALID_VALUE, name, " is ", +format, ", which is no lacuna_format");
+  }
+}
+
+lacuna_conversion read_conversion(const lacuna_conversion* given) {
+  const lacuna_conversion conversion = read_struct(given, "conversion");
+  check_format(conversion.format, "conversion.format");
+  check_prune(conversion.prune);
+  if (conversion.block_size != 0) check_block_size(conversion.block_size, "conversion.block_size");
+  const bool is_share = conversion.sparsity >= 0 && conversion.sparsity <= 1;
+  if (!is_share)
+    fail(LACUNA_INVALID_VALUE, "conversion.sparsity is ", conversion.sparsity, ", but must be from 0 to 1");
+  if (conversion.offset_type != 0) check_index_type(conversion.offset_type, "conversion.offset_type");
+  if (conversion.index_type != 0) check_index_type(conversion.index_type, "conversion.index_type");
+  check_base(conversion.base, "conversion.base");
+  check_reserved(conversion.reserved, "conversion.reserved");
+  return conversion;
+}
+
+int64_t block_size_for(const Matrix& from, const lacuna_conversion& conversion) {
+  if (conversion.block_size != 0) return conversion.block_size;
+  if (conversion.format != LACUNA_FORMAT_BLOCKED_ELL) return 1;
+  const auto* ell = std::get_if<BlockedEll>(&from.arrays);
+  return ell != nullptr ? ell->block_size : default_block_size;
+}
+
+Owned apply(Device& device, const Matrix& from, const lacuna_conversion& conversion) {
+  return convert(device, from, conversion.format,
+                 {.keep_zeros = conversion.keep_zeros != 0,
+                  .block_size = block_size_for(from, conversion),
+                  .sparsity = conversion.sparsity,
+                  .sparsity_by_row = conversion.sparsity_by_row != 0,
+                  .prune = conversion.prune},
+                 {.offset_type = conversion.offset_type, .index_type = conversion.index_type, .base = conversion.base});
+}
+
+Owned from_dense(Device& device, const Operand& dense, const lacuna_conversion& conversion) {
+  if (conversion.format == LACUNA_FORMAT_2_4 && conversion.sparsity == 0) {
+    return compress_2_4(device, dense, conversion.prune);
+  }
+  return apply(device, matrix_of(dense), conversion);
+}
+
+const Matrix& valid_input(Device& device, const lacuna_sparse_s& sparse) {
+  require_valid(device, sparse.matrix);
+  check_unscaled(sparse.arrays_2_4);
+  return sparse.matrix;
+}
+
+Owned sort_by_row(Device& device, const Matrix& from, int64_t* permutation) {
+  check_aligned(permutation, sizeof *permutation, "permutation");
+  auto sorted = std::make_unique<lacuna_sparse_s>(device);
+  Storage scratch(device.memory());
+  sorted->matrix = from;
+  sorted->matrix.arrays = device.converter().sort_by_row(from, permutation, sorted->storage, scratch);
+  return sorted;
+}
+
+// A matrix's CSR is its transpose's CSC.
+Owned transpose_csr(Device& device, const Matrix& from, bool conjugate, int64_t* permutation) {
+  Csc columns{std::get<Csr>(from.arrays)};
+  columns.transposed.values.conjugate = conjugate && is_complex(from.type);
+  const auto [rows, cols, batch] = from.extents;
+  return sort_by_row(device, {.extents = {cols, rows, batch}, .type = from.type, .arrays = columns}, permutation);
+}
+
+Owned transpose(Device& device, const lacuna_sparse_s& sparse, bool conjugate, int64_t* permutation) {
+  const Matrix& from = valid_input(device, sparse);
+  if (sparse.format() == LACUNA_FORMAT_CSR) return transpose_csr(device, from, conjugate, permutation);
+  if (permutation != nullptr) {
+    fail(LACUNA_NOT_SUPPORTED, "permutation is set, but sparse is ", route_name(route_of(from)),
+         ", and only CSR has one");
+  }
+  // Zeros hold blocks in place, but would crowd the groups of 2:4.
+  const auto* ell = std::get_if<BlockedEll>(&from.arrays);
+  const Selection selection{.keep_zeros = ell != nullptr, .block_size = ell != nullptr ? ell->block_size : 1};
+  const Owned rows =
+      transpose_csr(device, convert(device, from, LACUNA_FORMAT_CSR, selection)->matrix, conjugate, nullptr);
+  return convert(device, rows->matrix, sparse.format(), selection);
+}
+
+template <class Arrays>
+void import_entries(lacuna_handle handle, const Arrays* arrays, int64_t* permutation, lacuna_sparse* sparse) {
+  Device& device = device_of(handle);
+  const Matrix matrix = check_matrix(read_struct(arrays, "arrays"));
+  lacuna_sparse& created = required(sparse, "sparse");
+  require_valid(device, matrix);
+  created = sort_by_row(device, matrix, permutation).release();
+}
+
+void import_blocks(Device& device, const Matrix& matrix, lacuna_format format, int64_t block_size,
+                   lacuna_sparse* sparse) {
+  lacuna_sparse& created = required(sparse, "sparse");
+  require_valid(device, matrix);
+  created = convert(device, matrix, format, {.keep_zeros = true, .block_size = block_size}).release();
+}
+
+}  // namespace
+
+Owned convert(Device& device, const Matrix& from, lacuna_format format, const Selection& selection,
+              const IndexForm& form) {
+  Converter& converter = device.converter();
+  Storage scratch(device.memory());
+  if (format == LACUNA_FORMAT_2_4) {
+    Owned converted = allocate_2_4(device, from.type, from.extents);
+    converter.fill(from, selection, converted->matrix, scratch);
+    device.synchronize();
+    return converted;
+  }
+  auto converted = std::make_unique<lacuna_sparse_s>(device);
+  converted->matrix = from;
+  if (format == LACUNA_FORMAT_CSR) {
+    converted->matrix.arrays = converter.to_csr(from, selection, form, converted->storage, scratch);
+  } else {
+    converted->matrix.arrays = converter.to_blocked_ell(from, selection, form, converted->storage, scratch);
+  }
+  return converted;
+}
+
+}  // namespace lacuna
+
+using namespace lacuna;
+
+lacuna_status lacuna_sparse_from_dense(lacuna_handle handle, const lacuna_dense* dense, lacuna_format format,
+                                       lacuna_prune prune, lacuna_sparse* sparse) {
+  return guarded([&] {
+    Device& device = device_of(handle);
+    const Operand weights = read_weights(dense);
+    check_format(format, "format");
+    check_prune(prune);
+    lacuna_sparse& created = required(sparse, "sparse");
+    lacuna_conversion conversion = lacuna_conversion_to(format);
+    conversion.prune = prune;
+    created = from_dense(device, weights, conversion).release();
+  });
+}
+
+lacuna_status lacuna_sparse_convert_dense(lacuna_handle handle, const lacuna_dense* dense,
+                                          const lacuna_conversion* conversion, lacuna_sparse* converted) {
+  return guarded([&] {
+    Device& device = device_of(handle);
+    const Operand weights = read_weights(dense);
+    lacuna_sparse& created = required(converted, "converted");
+    created = from_dense(device, weights, read_conversion(conversion)).release();
+  });
+}
+
+lacuna_status lacuna_sparse_convert(lacuna_handle handle, lacuna_sparse sparse, const lacuna_conversion* conversion,
+                                    lacuna_sparse* converted) {
+  return guarded([&] {
+    Device& device = device_of(handle);
+    const lacuna_sparse_s& input = sparse_on(device, sparse, "sparse");
+    const lacuna_conversion checked = read_conversion(conversion);
+    lacuna_sparse& created = required(converted, "converted");
+    created = apply(device, valid_input(device, input), checked).release();
+  });
+}
+
+lacuna_status lacuna_sparse_transpose(lacuna_handle handle, lacuna_sparse sparse, int32_t conjugate,
+                                      int64_t* permutation, lacuna_sparse* transposed) {
+  return guarded([&] {
+    Device& device = device_of(handle);
+    const lacuna_sparse_s& input = sparse_on(device, sparse, "sparse");
+    lacuna_sparse& created = required(transposed, "transposed");
+    created = transpose(device, input, conjugate != 0, permutation).release();
+  });
+}
+
+lacuna_status lacuna_sparse_from_coo(lacuna_handle handle, const lacuna_coo* arrays, int64_t* permutation,
+                                     lacuna_sparse* sparse) {
+  return guarded([&] { import_entries(handle, arrays, permutation, sparse); });
+}
+
+lacuna_status lacuna_sparse_from_csc(lacuna_handle handle, const lacuna_csc* arrays, int64_t* permutation,
+                                     lacuna_sparse* sparse) {
+  return guarded([&] { import_entries(handle, arrays, permutation, sparse); });
+}
+
+lacuna_status lacuna_sparse_from_bsr(lacuna_handle handle, const lacuna_bsr* arrays, lacuna_format format,
+                                     lacuna_sparse* sparse) {
+  return guarded([&] {
+    Device& device = device_of(handle);
+    const Matrix matrix = check_matrix(read_struct(arrays, "arrays"));
+    const BlockShape shape = std::get<Bsr>(matrix.arrays).shape;
+    if (format != LACUNA_FORMAT_CSR && format != LACUNA_FORMAT_BLOCKED_ELL) {
+      fail(LACUNA_INVALID_VALUE, "format is ", +format, ", but must be LACUNA_FORMAT_CSR or LACUNA_FORMAT_BLOCKED_ELL");
+    }
+    if (format == LACUNA_FORMAT_BLOCKED_ELL && shape.height != shape.width) {
+      fail(LACUNA_NOT_SUPPORTED, "the blocks of arrays are ", shape.height, " x ", shape.width,
+           ", but those of blocked-ELL are square");
+    }
+    import_blocks(device, matrix, format, shape.height, sparse);
+  });
+}
+
+lacuna_status lacuna_sparse_from_slot_major_ell(lacuna_handle handle, const lacuna_blocked_ell* arrays,
+                                                lacuna_block_order block_order, lacuna_sparse* sparse) {
+  return guarded([&] {
+    Device& device = device_of(handle);
+    const Matrix matrix = check_slot_major(read_struct(arrays, "arrays"), block_order);
+    import_blocks(device, matrix, LACUNA_FORMAT_BLOCKED_ELL, arrays->block_size, sparse);
+  });
+}

@@ -1,0 +1,63 @@
+#include "api/validation.hpp"
+
+#include <string>
+
+#include "api/handle.hpp"
+#include "api/sparse.hpp"
+#include "api/structs.hpp"
+
+namespace lacuna {
+namespace {
+
+const char* line_name(const Matrix& matrix) {
+  if (std::holds_alternative<Csc>(matrix.arrays)) return "column";
+  const bool by_rows = std::holds_alternative<Csr>(matrix.arrays) || std::holds_alternative<Structured>(matrix.arrays);
+  return by_rows ? "row" : "block row";
+}
+
+[[noreturn]] void refuse(const Matrix& matrix, const Fault& fault) {
+  std::string what = std::string(fault.array) + "[" + std::to_string(fault.place) + "]";
+  if (matrix.extents.batch > 1) what += " of batch item " + std::to_string(fault.item);
+  if (fault.kind != LACUNA_FAULT_OFFSET && fault.line >= 0) {
+    what += std::string(", in ") + line_name(matrix) + " " + std::to_string(fault.line) + ",";
+  }
+  if (fault.kind == LACUNA_FAULT_POSITIONS) {
+    fail(LACUNA_INVALID_VALUE, what, " is ", fault.value, ", but the two positions of each group must ascend");
+  }
+  const bool has_slots =
+      std::holds_alternative<BlockedEll>(matrix.arrays) || std::holds_alternative<SlotMajorEll>(matrix.arrays);
+  fail(LACUNA_INVALID_VALUE, what, " is ", fault.value, ", but must be ", has_slots ? "-1 or " : "", "from ",
+       fault.lowest, " to ", fault.highest,
+       fault.kind == LACUNA_FAULT_OFFSET ? ": offsets never descend, and stay within the entries" : "");
+}
+
+}  // namespace
+
+void require_valid(Device& device, const Matrix& matrix) {
+  if (const auto fault = device.converter().validate(matrix)) refuse(matrix, *fault);
+}
+
+}  // namespace lacuna
+
+using namespace lacuna;
+
+lacuna_status lacuna_sparse_validate(lacuna_handle handle, lacuna_sparse sparse, lacuna_fault* fault) {
+  return guarded([&] {
+    Device& device = device_of(handle);
+    const Matrix& matrix = sparse_on(device, sparse, "sparse").matrix;
+    const std::optional<Fault> found = device.converter().validate(matrix);
+    if (fault != nullptr) {
+      const Fault first = found.value_or(Fault{.line = 0});
+      write_struct(fault,
+                   {.size = 0,
+                    .kind = first.kind,
+                    .reserved = 0,
+                    .item = first.item,
+                    .row = first.line,
+                    .place = first.place,
+                    .value = first.value},
+                   "fault");
+    }
+    if (found) refuse(matrix, *found);
+  });
+}

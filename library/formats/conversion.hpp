@@ -1,0 +1,103 @@
+// The work on whole matrices of any format that a device carries out. The API composes its calls from these steps.
+#pragma once
+
+#include <lacuna/lacuna.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "common/error.hpp"
+#include "formats/census.hpp"
+#include "formats/matrix.hpp"
+
+namespace lacuna {
+
+// Device memory that lasts as long as the arena does.
+class Arena {
+ public:
+  // Null for no bytes.
+  [[nodiscard]] virtual std::byte* allocate(int64_t count, int64_t element_bytes) = 0;
+
+  template <class T>
+  [[nodiscard]] T* array_of(int64_t count) {
+    return reinterpret_cast<T*>(allocate(count, sizeof(T)));
+  }
+
+ protected:
+  ~Arena() = default;
+};
+
+// Which entries a conversion keeps, once repeats are added up. lacuna_conversion explains the fields.
+struct Selection {
+  bool keep_zeros = false;
+  int64_t block_size = 1;
+  double sparsity = 0;
+  bool sparsity_by_row = false;
+  lacuna_prune prune = LACUNA_PRUNE_NONE;
+};
+
+// Of new arrays. A type of 0 asks for the narrowest that fits.
+struct IndexForm {
+  lacuna_index_type offset_type{};
+  lacuna_index_type index_type{};
+  int32_t base = 0;
+};
+
+struct Fault {
+  lacuna_fault_kind kind = LACUNA_FAULT_NONE;
+  const char* array = "";
+  int64_t item = 0;
+  int64_t line = -1;  // the row, or whatever the offsets count; -1 in COO
+  int64_t place = 0;
+  int64_t value = 0;
+  int64_t lowest = 0;  // that it could be
+  int64_t highest = 0;
+};
+
+// Every matrix but validate's is valid. Steps that return something have ended by then; the others are stream-ordered.
+class Converter {
+ public:
+  [[nodiscard]] virtual std::optional<Fault> validate(const Matrix& matrix) = 0;
+  [[nodiscard]] virtual Census inspect(const Matrix& matrix) = 0;
+
+  // These three read any layout but COO and CSC. Blocked-ELL gets the selection's block size.
+  [[nodiscard]] virtual Csr to_csr(const Matrix& from, const Selection& selection, const IndexForm& form, Arena& result,
+                                   Arena& scratch) = 0;
+  [[nodiscard]] virtual BlockedEll to_blocked_ell(const Matrix& from, const Selection& selection, const IndexForm& form,
+                                                  Arena& result, Arena& scratch) = 0;
+  // Into dense or 2:4 arrays, or those that the same pattern was given before. Only a sparsity needs scratch.
+  virtual void fill(const Matrix& from, const Selection& selection, const Matrix& to, Arena& scratch) = 0;
+
+  // Moves every entry of COO or CSC into its row, in a stable order. The permutation may be null.
+  [[nodiscard]] virtual Csr sort_by_row(const Matrix& from, int64_t* permutation, Arena& result, Arena& scratch) = 0;
+
+  // Both views have the same strides, and contiguous rows. With a permutation, to[i] becomes from[permutation[i]].
+  virtual void copy_values(const View& from, const int64_t* permutation, const View& to, const Dimensions& extents) = 0;
+
+ protected:
+  ~Converter() = default;
+};
+
+[[noreturn]] inline void refuse_group(const char* name, const Dimensions& extents, int64_t item, int64_t row,
+                                      int64_t group) {
+  const std::string where = extents.batch > 1 ? "batch item " + std::to_string(item) + ", " : "";
+  fail(LACUNA_NOT_2_4, name, " is not 2:4: ", where, "row ", row, ", group ", group, " (columns ", 4 * group, " to ",
+       std::min(4 * group + 3, extents.cols - 1), ") has more than two non-zeros");
+}
+
+// An array for indices from 0 to largest.
+inline Indices allocate_indices(Arena& arena, int64_t count, int64_t largest, lacuna_index_type type, int32_t base,
+                                const char* field) {
+  const bool fits = largest + base <= INT32_MAX;
+  if (type == LACUNA_INDEX_I32 && !fits) {
+    fail(LACUNA_INVALID_SIZE, "conversion.", field, " is LACUNA_INDEX_I32, but must hold ", largest + base);
+  }
+  Indices indices{.wide = type == LACUNA_INDEX_I64 || !fits, .base = base};
+  indices.data = arena.allocate(count, indices.bytes());
+  return indices;
+}
+
+}  // namespace lacuna

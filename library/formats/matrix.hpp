@@ -1,0 +1,56 @@
+// A checked matrix in any layout that a conversion reads.
+#pragma once
+
+#include <cstdint>
+#include <variant>
+
+#include "common/problem.hpp"
+#include "common/unstructured.hpp"
+#include "formats/job.hpp"
+
+namespace lacuna {
+
+struct Coo {
+  Indices rows;
+  Indices cols;
+  View values;
+  int64_t entries = 0;
+};
+
+struct Csc {
+  Csr transposed;
+};
+
+// A whole block's values, which lie together.
+struct BlockShape {
+  int64_t height = 1;
+  int64_t width = 1;
+  bool col_major = false;
+};
+
+struct Bsr {
+  Csr blocks;
+  BlockShape shape;
+};
+
+struct SlotMajorEll {
+  Indices indices;
+  View values;
+  BlockShape shape;
+  int64_t width = 0;
+};
+
+struct Matrix {
+  Dimensions extents;
+  lacuna_type type = LACUNA_F32;
+  std::variant<View, Structured, Csr, BlockedEll, Coo, Csc, Bsr, SlotMajorEll> arrays;
+};
+
+// The kernels that read a matrix as it is. It is in none of the imported layouts.
+inline lacuna_route route_of(const Matrix& matrix) {
+  if (std::holds_alternative<Structured>(matrix.arrays)) return LACUNA_ROUTE_2_4;
+  if (std::holds_alternative<Csr>(matrix.arrays)) return LACUNA_ROUTE_CSR;
+  return std::holds_alternative<BlockedEll>(matrix.arrays) ? LACUNA_ROUTE_BLOCKED_ELL : LACUNA_ROUTE_DENSE;
+}
+
+}  // namespace lacuna

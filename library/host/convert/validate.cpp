@@ -1,0 +1,111 @@
+// Finds the first offset, index or position that a product or a conversion must not follow.
+#include "common/layout.hpp"
+#include "host/convert/converter.hpp"
+
+namespace lacuna::host {
+namespace {
+
+using Found = std::optional<Fault>;
+
+class Validator {
+ public:
+  Validator(const Dimensions& extents, int64_t item) : extents_(extents), item_(item) {}
+
+  static Found find(const View& /*dense*/) { return std::nullopt; }
+  [[nodiscard]] Found find(const Csr& csr) const { return in_lines(csr, extents_.rows, extents_.cols); }
+  [[nodiscard]] Found find(const Csc& csc) const { return in_lines(csc.transposed, extents_.cols, extents_.rows); }
+
+  [[nodiscard]] Found find(const Bsr& bsr) const {
+    return in_lines(bsr.blocks, ceil_div(extents_.rows, bsr.shape.height), ceil_div(extents_.cols, bsr.shape.width));
+  }
+
+  [[nodiscard]] Found find(const Coo& coo) const {
+    for (int64_t entry = 0; entry < coo.entries; ++entry) {
+      if (!is_index(coo.rows, entry, extents_.rows))
+        return bad_index("row_indices", coo.rows, entry, -1, extents_.rows);
+      if (!is_index(coo.cols, entry, extents_.cols))
+        return bad_index("col_indices", coo.cols, entry, -1, extents_.cols);
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] Found find(const BlockedEll& ell) const {
+    return in_slots(ell.indices, ell.block_size, ell.width, [&](int64_t place) { return place / ell.width; });
+  }
+
+  [[nodiscard]] Found find(const SlotMajorEll& ell) const {
+    const int64_t size = ell.shape.height;
+    return in_slots(ell.indices, size, ell.width, [&](int64_t place) { return place % ceil_div(extents_.rows, size); });
+  }
+
+  [[nodiscard]] Found find(const Structured& arrays) const {
+    for (int64_t row = 0; row < extents_.rows; ++row) {
+      for (int64_t col = 0; col < position_bytes_per_row(extents_.cols); ++col) {
+        const int byte = arrays.positions[positions_of(arrays).index(item_, row, col)];
+        if ((byte & 3) < (byte >> 2 & 3) && (byte >> 4 & 3) < byte >> 6) continue;
+        return Fault{LACUNA_FAULT_POSITIONS, "positions", item_, row, positions_of(arrays).index(0, row, col), byte};
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  [[nodiscard]] bool is_index(const Indices& indices, int64_t place, int64_t extent) const {
+    const int64_t index = indices.stored(item_, place);
+    return index >= indices.base && index < extent + indices.base;
+  }
+
+  [[nodiscard]] Fault bad_index(const char* array, const Indices& indices, int64_t place, int64_t line,
+                                int64_t extent) const {
+    const int64_t index = indices.stored(item_, place);
+    return {LACUNA_FAULT_INDEX, array, item_, line, place, index, indices.base, extent - 1 + indices.base};
+  }
+
+  [[nodiscard]] Found in_lines(const Csr& csr, int64_t lines, int64_t extent) const {
+    if (csr.offsets.data == nullptr || (csr.entries == 0 && item_ > 0)) return std::nullopt;
+    const int64_t highest = csr.entries + csr.offsets.base;
+    int64_t lowest = csr.offsets.base;
+    for (int64_t line = 0; line <= lines; ++line) {
+      const int64_t offset = csr.offsets.stored(item_, line);
+      if (offset < lowest || offset > highest) {
+        return Fault{LACUNA_FAULT_OFFSET, "offsets", item_, line, line, offset, lowest, highest};
+      }
+      lowest = offset;
+    }
+    for (int64_t line = 0; line < lines; ++line) {
+      const int64_t end = csr.offsets.at(item_, line + 1);
+      for (int64_t entry = csr.offsets.at(item_, line); entry < end; ++entry) {
+        if (!is_index(csr.indices, entry, extent)) return bad_index("indices", csr.indices, entry, line, extent);
+      }
+    }
+    return std::nullopt;
+  }
+
+  template <class LineOf>
+  [[nodiscard]] Found in_slots(const Indices& indices, int64_t size, int64_t width, const LineOf& line_of) const {
+    const int64_t extent = ceil_div(extents_.cols, size);
+    const int64_t slots = ceil_div(extents_.rows, size) * width;
+    for (int64_t place = 0; place < slots; ++place) {
+      if (is_index(indices, place, extent) || indices.stored(item_, place) == empty_slot) continue;
+      return bad_index("indices", indices, place, line_of(place), extent);
+    }
+    return std::nullopt;
+  }
+
+  Dimensions extents_;
+  int64_t item_;
+};
+
+}  // namespace
+
+std::optional<Fault> HostConverter::validate(const Matrix& matrix) {
+  for (int64_t item = 0; item < matrix.extents.batch; ++item) {
+    const Validator validator(matrix.extents, item);
+    if (Found found = std::visit([&](const auto& arrays) { return validator.find(arrays); }, matrix.arrays)) {
+      return found;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace lacuna::host

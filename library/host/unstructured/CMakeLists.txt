@@ -1,0 +1,1 @@
+target_sources(lacuna PRIVATE blocked_ell.cpp csr.cpp sums.cpp)

@@ -1,0 +1,187 @@
+// The CSR product. Tasks get rows with equal shares of the entries, and a row too long for a share is split.
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+
+#include "host/unstructured/strips.hpp"
+
+namespace lacuna::host {
+namespace {
+
+constexpr int64_t row_cost = 2;  // in entries
+constexpr int64_t least_long_row = 1 << 14;
+
+// The offsets of one item.
+class Rows {
+ public:
+  Rows(const CsrProduct& product, int64_t item)
+      : offsets_(product.a.offsets), item_(item), count_(product.m), empty_(product.k == 0 || product.a.entries == 0) {}
+
+  [[nodiscard]] int64_t start(int64_t row) const { return empty_ ? 0 : offsets_.at(item_, row); }
+  [[nodiscard]] int64_t entries(int64_t first, int64_t end) const { return start(end) - start(first); }
+
+  // The first row of a part, if all parts cost the same.
+  [[nodiscard]] int64_t first_of(int64_t part, int64_t parts) const {
+    if (part == 0 || part == parts) return part == 0 ? 0 : count_;
+    const auto cost = [&](int64_t row) { return entries(0, row) + row * row_cost; };
+    const int64_t before = ceil_div(cost(count_), parts) * part;
+    return first_row(0, count_, [&](int64_t row) { return cost(row) >= before; });
+  }
+
+  // The first of these rows with more than length entries, or end. Such a row holds one of every length entries.
+  [[nodiscard]] int64_t next_longer(int64_t first, int64_t end, int64_t length) const {
+    while (entries(first, end) > length) {
+      const int64_t probe = start(first) + length;
+      const int64_t row = first_row(first, end, [&](int64_t next) { return start(next + 1) > probe; });
+      if (entries(row, row + 1) > length) return row;
+      first = row + 1;
+    }
+    return end;
+  }
+
+ private:
+  template <class Reached>
+  static int64_t first_row(int64_t first, int64_t end, const Reached& reached) {
+    while (first < end) {
+      const int64_t middle = first + (end - first) / 2;
+      if (reached(middle)) {
+        end = middle;
+      } else {
+        first = middle + 1;
+      }
+    }
+    return first;
+  }
+
+  Indices offsets_;
+  int64_t item_;
+  int64_t count_;
+  bool empty_;
+};
+
+int64_t entries_of(const CsrProduct& product) {
+  int64_t entries = 0;
+  for (int64_t item = 0; item < product.batch; ++item) entries += Rows(product, item).entries(0, product.m);
+  return entries;
+}
+
+void load_indices(const Indices& indices, int64_t first, int count, int64_t* to) {
+  const auto load = [&](const auto* from) {
+    const int64_t base = indices.base;
+    for (int i = 0; i < count; ++i) to[i] = from[first + i] - base;
+  };
+  if (indices.wide) return load(reinterpret_cast<const int64_t*>(indices.data));
+  load(reinterpret_cast<const int32_t*>(indices.data));
+}
+
+template <class T>
+class Multiplier {
+ public:
+  Multiplier(const CsrProduct& product, int64_t entries, int kernel, Team& team)
+      : product_(&product),
+        kernel_(kernel),
+        long_row_(std::max(least_long_row, entries / long_row_pieces)),
+        strips_(product, static_cast<double>(entries), kernel, team) {}
+
+  void multiply() const {
+    bool has_long_rows = false;
+    for (int64_t item = 0; item < product_->batch; ++item) {
+      const Rows rows(*product_, item);
+      const int64_t m = product_->m;
+      for (int64_t row = 0; (row = rows.next_longer(row, m, long_row_)) < m; ++row) {
+        for (int64_t index = 0; index < strips_.across(); ++index) split_row(strips_.strip(item, index), row);
+        has_long_rows = true;
+      }
+    }
+    // The parts that a long row falls in have nothing left to do, so the others must be small.
+    const int64_t parts = strips_.parts() * (has_long_rows && strips_.threads() > 1 ? 16 : 1);
+    strips_.for_each_part(parts, [&](const Strip& strip, int64_t part, Scratch& scratch) {
+      const Rows rows(*product_, strip.item);
+      multiply_rows(strip, rows.first_of(part, parts), rows.first_of(part + 1, parts), scratch);
+    });
+  }
+
+ private:
+  using Scratch = StripScratch<T>;
+
+  // All but the long ones.
+  void multiply_rows(const Strip& strip, int64_t first, int64_t end, Scratch& scratch) const {
+    const Rows rows(*product_, strip.item);
+    const RowsOfB<T> b = strips_.rows_of_b(strip, rows.entries(first, end), scratch);
+    while (first < end) {
+      const int64_t stop = rows.next_longer(first, end, long_row_);
+      strips_.write_rows(strip, first, stop, scratch, [&](int64_t top, int count, Sums<T> sums) {
+        sum_entries(strip.item, count, [&](int row) { return rows.start(top + row); }, b, sums, scratch);
+      });
+      first = stop + 1;
+    }
+  }
+
+  // The pieces and the order of their sum depend on the row alone, whatever the number of threads.
+  void split_row(const Strip& strip, int64_t row) const {
+    const Rows rows(*product_, strip.item);
+    const int64_t length = rows.entries(row, row + 1);
+    const Sums<T> pieces{strips_.own_scratch().pieces, strip.cols};
+    const int tasks = std::min(strips_.threads(), long_row_pieces);
+    strips_.for_each(tasks, [&](int64_t task, Scratch& scratch) {
+      const int64_t first = task * long_row_pieces / tasks;
+      const int64_t end = (task + 1) * long_row_pieces / tasks;
+      const auto start = [&](int piece) { return rows.start(row) + length * (first + piece) / long_row_pieces; };
+      sum_entries(strip.item, end - first, start, strips_.rows_of_b(strip, length / tasks, scratch),
+                  pieces.from_row(first), scratch);
+    });
+    strips_.write_rows(strip, row, row + 1, strips_.own_scratch(), [&](int64_t /*top*/, int /*count*/, Sums<T> sums) {
+      std::copy_n(pieces.data, strip.cols, sums.data);
+      for (int piece = 1; piece < long_row_pieces; ++piece) {
+        std::transform(sums.data, sums.data + strip.cols, pieces.from_row(piece).data, sums.data, std::plus());
+      }
+    });
+  }
+
+  // Row i of the sums gets the entries from start(i) up to start(i + 1), as many at a time as the scratch holds.
+  template <class Start>
+  void sum_entries(int64_t item, int rows, const Start& start, const RowsOfB<T>& b, Sums<T> sums,
+                   Scratch& scratch) const {
+    const int64_t end = start(rows);
+    int64_t first = start(0);
+    for (int row = 0; row < rows;) {
+      const auto count = static_cast<int>(std::min<int64_t>(b.capacity(), end - first));
+      const bool continues = start(row) < first;
+      int whole = 0;
+      scratch.starts[0] = 0;
+      for (int64_t next = 0; row + whole < rows && (next = start(row + whole + 1) - first) <= count;) {
+        scratch.starts[++whole] = static_cast<int>(next);
+      }
+      const bool is_cut = scratch.starts[whole] < count;
+      if (is_cut) scratch.starts[whole + 1] = count;
+      sum_rows(kernel_, load_terms(item, first, count, b, scratch), scratch.starts, whole + (is_cut ? 1 : 0), continues,
+               sums.from_row(row));
+      row += whole;
+      first += count;
+    }
+  }
+
+  Terms<T> load_terms(int64_t item, int64_t first, int count, const RowsOfB<T>& b, Scratch& scratch) const {
+    const Csr& a = product_->a;
+    load_indices(a.indices, item * a.indices.batch_stride + first, count, scratch.b_rows);
+    if (count > 0 && a.values.data != nullptr && has_plain_rows<T>(a.values, count)) {
+      return b.terms(reinterpret_cast<const T*>(a.values.data) + a.values.index(item, 0, first), count);
+    }
+    if (count > 0) load_values(a.values, {item, 0, first, 1, count}, scratch.values, 0);
+    return b.terms(scratch.values, count);
+  }
+
+  const CsrProduct* product_;
+  int kernel_;
+  int64_t long_row_;  // a row with more entries is split
+  Strips<T, Csr> strips_;
+};
+
+}  // namespace
+
+void spmm(const CsrProduct& product, int kernel, Team& team) {
+  with_sum_type(product.a.values.type,
+                [&]<class T>(T) { Multiplier<T>(product, entries_of(product), kernel, team).multiply(); });
+}
+
+}  // namespace lacuna::host
