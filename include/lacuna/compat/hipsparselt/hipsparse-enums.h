@@ -1,0 +1,34 @@
+/* The three enums that hipSPARSELt takes from hipSPARSE. Where that is installed, a program may include it too, so its
+ * own definitions serve. */
+#ifndef LACUNA_HIPSPARSE_ENUMS_H
+#define LACUNA_HIPSPARSE_ENUMS_H
+
+#if defined(__HIP_PLATFORM_AMD__) && __has_include(<hipsparse/hipsparse.h>)
+#include <hipsparse/hipsparse.h>
+#else
+
+typedef enum {
+  HIPSPARSE_STATUS_SUCCESS = 0,
+  HIPSPARSE_STATUS_NOT_INITIALIZED = 1,
+  HIPSPARSE_STATUS_ALLOC_FAILED = 2,
+  HIPSPARSE_STATUS_INVALID_VALUE = 3,
+  HIPSPARSE_STATUS_ARCH_MISMATCH = 4,
+  HIPSPARSE_STATUS_MAPPING_ERROR = 5,
+  HIPSPARSE_STATUS_EXECUTION_FAILED = 6,
+  HIPSPARSE_STATUS_INTERNAL_ERROR = 7,
+  HIPSPARSE_STATUS_MATRIX_TYPE_NOT_SUPPORTED = 8,
+  HIPSPARSE_STATUS_ZERO_PIVOT = 9,
+  HIPSPARSE_STATUS_NOT_SUPPORTED = 10,
+  HIPSPARSE_STATUS_INSUFFICIENT_RESOURCES = 11
+} hipsparseStatus_t;
+
+typedef enum {
+  HIPSPARSE_OPERATION_NON_TRANSPOSE = 0,
+  HIPSPARSE_OPERATION_TRANSPOSE = 1,
+  HIPSPARSE_OPERATION_CONJUGATE_TRANSPOSE = 2
+} hipsparseOperation_t;
+
+typedef enum { HIPSPARSE_ORDER_COLUMN = 1, HIPSPARSE_ORDER_COL = 1, HIPSPARSE_ORDER_ROW = 2 } hipsparseOrder_t;
+
+#endif
+#endif

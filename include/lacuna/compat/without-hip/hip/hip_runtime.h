@@ -1,0 +1,2 @@
+/* Without HIP there is no kernel language, only the calls of the runtime. */
+#include <hip/hip_runtime_api.h>

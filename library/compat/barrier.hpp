@@ -1,0 +1,35 @@
+// Where Lacuna's statuses become exceptions, and exceptions hipSPARSELt's statuses. cuSPARSELt's have the same values.
+#pragma once
+
+#include <hipsparselt/hipsparselt.h>
+#include <lacuna/lacuna.h>
+
+#include "common/error.hpp"
+
+namespace lacuna::compat {
+
+// Call it inside a catch block. It keeps the message for last_error().
+hipsparseStatus_t report_exception() noexcept;
+const char* last_error();
+
+template <class Body>
+hipsparseStatus_t guarded(const Body& body) noexcept {
+  try {
+    body();
+    return HIPSPARSE_STATUS_SUCCESS;
+  } catch (...) {
+    return report_exception();
+  }
+}
+
+inline void check(lacuna_status status) {
+  if (status != LACUNA_SUCCESS) fail(status, lacuna_last_error());
+}
+
+template <class T>
+T* present(T* pointer, const char* name) {
+  if (pointer == nullptr) fail(LACUNA_INVALID_POINTER, name, " is NULL");
+  return pointer;
+}
+
+}  // namespace lacuna::compat

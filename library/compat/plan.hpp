@@ -1,0 +1,35 @@
+// What a plan holds: no more than the description of a product, since Lacuna chooses its kernel at each call.
+#pragma once
+
+#include <hipsparselt/hipsparselt.h>
+
+#include <cstddef>
+
+#include "compat/attributes.hpp"
+#include "compat/handle.hpp"
+#include "compat/matrix.hpp"
+
+namespace lacuna::compat {
+
+// Lacuna's sparse matrix is on the left, so with a structured B these are the matrices of the transposed product.
+struct Plan {
+  static constexpr Kind kind = plan_kind;
+  Matrix sparse;
+  Matrix dense;
+  Matrix c;
+  Matrix d;
+  bool transposed;
+  Attributes attributes;
+};
+
+// From the descriptors as they are now.
+Plan plan_of(const hipsparseLtMatmulDescriptor_t* matmul);
+
+// What a handle of Lacuna's would take for itself, so that the same kernels run.
+inline size_t workspace_bytes(const Context& context) { return context.is_host() ? 0 : size_t{32} << 20; }
+
+// Wraps the arrays for this one product.
+void multiply(lacuna_handle handle, const lacuna_2_4& a, const lacuna_dense& b, const lacuna_dense& d,
+              const lacuna_epilogue* epilogue);
+
+}  // namespace lacuna::compat
