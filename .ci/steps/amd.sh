@@ -8,3 +8,4 @@ cmake --preset amd -C $toolchain/toolchain.cmake "${cmake_args[@]}"
 cmake --build --preset amd
 cmake --build --preset amd --target inspect-test
 cmake --build --preset amd --target inspect
+ctest --preset amd --tests-regex '^sample-'

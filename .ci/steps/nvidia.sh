@@ -6,3 +6,4 @@ toolchain=build/toolchains/nvidia
 read -ra cmake_args <<<"$LACUNA_CMAKE_ARGS"
 cmake --preset nvidia -C $toolchain/toolchain.cmake "${cmake_args[@]}"
 cmake --build --preset nvidia
+ctest --preset nvidia --tests-regex '^sample-|^lacuna-preload-test$'

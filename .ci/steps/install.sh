@@ -1,0 +1,43 @@
+# shellcheck shell=bash
+# Each way to use Lacuna from another project, outside the checkout. It takes the build of the step host.
+outside=$(mktemp -d)
+trap 'rm -rf "$outside"' EXIT
+
+# An installation that has been moved, so that no absolute path can help.
+cmake --install build/host --prefix "$outside/first" >/dev/null
+mv "$outside/first" "$outside/prefix"
+samples=$outside/prefix/share/doc/lacuna/samples
+
+echo "-- find_package"
+cmake -S "$samples" -B "$outside/samples" -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$outside/prefix"
+cmake --build "$outside/samples"
+ctest --test-dir "$outside/samples" --output-on-failure --no-tests=error
+
+# with_pkg_config PREFIX MODULE SAMPLE [ARGUMENT...]
+with_pkg_config() {
+  local flags
+  read -ra flags <<<"$(PKG_CONFIG_LIBDIR=$1/lib/pkgconfig pkg-config --cflags --libs "$2")"
+  cc "$samples/$3.c" "${flags[@]}" -o "$outside/$3"
+  LD_LIBRARY_PATH=$1/lib "$outside/$3" "${@:4}"
+}
+
+echo "-- pkg-config"
+with_pkg_config "$outside/prefix" lacuna prune_and_multiply
+with_pkg_config "$outside/prefix" lacuna-hipsparselt hipsparselt_program
+
+echo "-- the .deb"
+cpack --config build/host/CPackConfig.cmake -B "$outside/deb" >/dev/null
+dpkg-deb --field "$outside"/deb/*.deb Depends | grep libopenblas
+dpkg-deb --extract "$outside"/deb/*.deb "$outside/root"
+with_pkg_config "$outside/root/usr" lacuna prune_and_multiply
+"$outside/root/usr/bin/lacuna-bench" "$outside/root/usr/share/lacuna/matrices/example.yaml" --list
+
+echo "-- FetchContent"
+git init --quiet --bare --initial-branch=main "$outside/lacuna.git"
+snapshot=(git --git-dir="$outside/lacuna.git" --work-tree=. -c user.name=ci -c user.email=ci -c commit.gpgsign=false)
+"${snapshot[@]}" add --all
+"${snapshot[@]}" commit --quiet --message "The working tree"
+cp -r .ci/fetch-content "$outside/project"
+cmake -S "$outside/project" -B "$outside/fetched" -G Ninja --log-level=WARNING -DLACUNA_URL="file://$outside/lacuna.git"
+cmake --build "$outside/fetched" --target program
+"$outside/fetched/program"

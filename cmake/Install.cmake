@@ -1,0 +1,68 @@
+# What `cmake --install` puts in place. The tree finds its parts by relative paths, and so can be moved.
+include(CMakePackageConfigHelpers)
+
+# lacuna_install_library(TARGET NAME DESCRIPTION [CFLAGS flag...] [LIBS flag...]): as lacuna::NAME, and for pkg-config.
+function(lacuna_install_library target name description)
+  cmake_parse_arguments(PARSE_ARGV 3 arg "" "" "CFLAGS;LIBS")
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  install(TARGETS ${target} EXPORT lacuna-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+
+  string(REPLACE "_" "-" module ${target})
+  list(JOIN arg_CFLAGS " " cflags)
+  list(JOIN arg_LIBS " " libs)
+  file(RELATIVE_PATH include_from_libdir ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/library.pc.in ${module}.pc @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${module}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+lacuna_install_library(lacuna lacuna "${PROJECT_DESCRIPTION}")
+install(DIRECTORY include/ TYPE INCLUDE)
+
+# The drop-in's header includes HIP's, or a stand-in for it.
+set(cflags -I\${includedir}/lacuna/compat)
+set(libs "")
+if(LACUNA_BACKEND STREQUAL "amd")
+  get_target_property(hip_include hip::amdhip64 INTERFACE_INCLUDE_DIRECTORIES)
+  list(TRANSFORM hip_include PREPEND -I)
+  list(APPEND cflags ${hip_include} -D__HIP_PLATFORM_AMD__)
+  set(libs -L${hip_LIB_INSTALL_DIR} -lamdhip64)
+else()
+  list(APPEND cflags -I\${includedir}/lacuna/compat/without-hip)
+endif()
+if(LACUNA_BACKEND STREQUAL "nvidia")
+  list(TRANSFORM CUDAToolkit_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE cuda_include)
+  list(APPEND cflags ${cuda_include} -DLACUNA_HIP_ON_CUDA)
+  set(libs -L${CUDAToolkit_LIBRARY_DIR} -lcudart)
+  install(TARGETS lacuna_cusparselt_preload DESTINATION ${CMAKE_INSTALL_LIBDIR}/lacuna)
+endif()
+lacuna_install_library(lacuna_hipsparselt hipsparselt "hipSPARSELt's API on Lacuna" CFLAGS ${cflags} LIBS ${libs})
+set_target_properties(lacuna_hipsparselt_headers PROPERTIES EXPORT_NAME hipsparselt_headers)
+install(TARGETS lacuna_hipsparselt_headers EXPORT lacuna-targets)
+install(TARGETS lacuna_hipsparselt_preload DESTINATION ${CMAKE_INSTALL_LIBDIR}/lacuna)
+
+file(RELATIVE_PATH lib_from_bindir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+foreach(program IN ITEMS lacuna-bench lacuna-convert)
+  if(TARGET ${program})
+    set_target_properties(${program} PROPERTIES INSTALL_RPATH $ORIGIN/${lib_from_bindir})
+    install(TARGETS ${program})
+  endif()
+endforeach()
+
+if(TARGET lacuna-bench)
+  install(DIRECTORY matrices DESTINATION ${CMAKE_INSTALL_DATADIR}/lacuna)
+  file(RELATIVE_PATH matrices ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/lacuna/matrices)
+  target_compile_definitions(lacuna-bench PRIVATE LACUNA_MATRICES_FROM_BINDIR="${matrices}")
+  # The same path holds in the build tree.
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/lacuna)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/matrices ${PROJECT_BINARY_DIR}/share/lacuna/matrices SYMBOLIC)
+endif()
+
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY clients/samples TYPE DOC)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/lacuna)
+configure_file(cmake/lacuna-config.cmake.in package/lacuna-config.cmake @ONLY)
+write_basic_package_version_file(package/lacuna-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_folder})
+install(EXPORT lacuna-targets NAMESPACE lacuna:: DESTINATION ${package_folder})
