@@ -16,6 +16,7 @@ function(lacuna_install_library target name description)
 endfunction()
 
 lacuna_install_library(lacuna lacuna "${PROJECT_DESCRIPTION}")
+lacuna_install_library(lacuna_io io "Matrix and checkpoint files for Lacuna" LIBS -llacuna)
 install(DIRECTORY include/ TYPE INCLUDE)
 
 # The drop-in's header includes HIP's, or a stand-in for it.

@@ -1,0 +1,136 @@
+/* lacuna::io: matrices and checkpoints in files. docs/files.md is the guide to this header.
+ *
+ * The conventions are those of lacuna.h, and lacuna_last_error() names the cause of a failure.
+ * A file is a list of named tensors. As a matrix, a tensor has its first axis as rows and all others as columns.
+ * The end of a path gives the kind of file: .safetensors, .json (a sharded checkpoint's index), .npy, .mtx or .smtx. */
+#ifndef LACUNA_IO_H
+#define LACUNA_IO_H
+
+#include <lacuna/lacuna.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Files: read by any number of threads at once ---- */
+
+typedef struct lacuna_file_s* lacuna_file;
+
+/* What this struct and the next point to lives as long as the file. */
+typedef struct lacuna_file_info {
+  size_t size;
+  size_t tensor_count;
+  size_t metadata_count; /* without the keys that describe the sparse tensors */
+  const char* const* metadata_keys;
+  const char* const* metadata_values;
+  size_t path_count; /* the path that was opened, then those of its shards */
+  const char* const* paths;
+} lacuna_file_info;
+
+typedef struct lacuna_tensor_info {
+  size_t size;
+  const char* name;     /* "matrix" in the kinds of file that hold one tensor */
+  const char* dtype;    /* the values' type as safetensors spells it, such as "BF16" or "I64" */
+  lacuna_type type;     /* 0 if that is no lacuna_type */
+  lacuna_format format; /* 0 for a dense tensor */
+  size_t rank;
+  const int64_t* shape; /* of the dense tensor, whatever the format */
+  int64_t rows;
+  int64_t cols;
+  int64_t block_size;   /* blocked-ELL's, else 0 */
+  int64_t stored_bytes; /* of all its arrays; for a text file, once it is parsed */
+} lacuna_tensor_info;
+
+LACUNA_API lacuna_status lacuna_file_info_init(lacuna_file_info* info, size_t size);
+LACUNA_API lacuna_status lacuna_tensor_info_init(lacuna_tensor_info* info, size_t size);
+
+/* Reads and checks the headers of a checkpoint, and all of a text file. */
+LACUNA_API lacuna_status lacuna_file_open(lacuna_file* file, const char* path);
+LACUNA_API lacuna_status lacuna_file_close(lacuna_file file); /* NULL is allowed */
+LACUNA_API lacuna_status lacuna_file_get_info(lacuna_file file, lacuna_file_info* info);
+/* Tensors are numbered in the order of their data. */
+LACUNA_API lacuna_status lacuna_file_get_tensor(lacuna_file file, size_t index, lacuna_tensor_info* info);
+/* Here and below, NULL names the tensor of a file that has just one. */
+LACUNA_API lacuna_status lacuna_file_find_tensor(lacuna_file file, const char* name, lacuna_tensor_info* info);
+
+/* ---- Loading. Each call has ended when it returns, and what it made outlives the file ---- */
+
+#define LACUNA_TO_END (-1)
+
+/* A range of a tensor's rows and columns; NULL is all of it. A tensor that is stored as 2:4 is cut at multiples of 8
+ * columns, and one that is stored as blocked-ELL between blocks. */
+typedef struct lacuna_shard {
+  size_t size;
+  int64_t first_row;
+  int64_t rows; /* or LACUNA_TO_END */
+  int64_t first_col;
+  int64_t cols; /* or LACUNA_TO_END */
+} lacuna_shard;
+
+LACUNA_API lacuna_status lacuna_shard_init(lacuna_shard* shard, size_t size, int64_t first_row, int64_t rows,
+                                           int64_t first_col, int64_t cols);
+
+/* Both round values to the type that is asked for, and refuse one that it cannot hold.
+ * dense is one row-major or column-major matrix of the shard's shape, on the handle's device. It is filled as the file
+ * is read, so a fault in the data can leave it partly written. */
+LACUNA_API lacuna_status lacuna_load_dense(lacuna_handle handle, lacuna_file file, const char* name,
+                                           const lacuna_shard* shard, const lacuna_dense* dense);
+/* type 0 is the stored one. The conversion applies to the shard, in that type. NULL keeps the stored format, and
+ * makes CSR of a dense tensor. */
+LACUNA_API lacuna_status lacuna_load_sparse(lacuna_handle handle, lacuna_file file, const char* name,
+                                            const lacuna_shard* shard, lacuna_type type,
+                                            const lacuna_conversion* conversion, lacuna_sparse* sparse);
+
+/* ---- Writers: one thread at a time. Nothing appears at the path before the commit ---- */
+
+typedef struct lacuna_writer_s* lacuna_writer;
+
+/* A .safetensors file takes any tensors and metadata, an .mtx file one matrix, and an .npy file one dense tensor. */
+LACUNA_API lacuna_status lacuna_writer_create(lacuna_writer* writer, const char* path);
+/* Completes the file, and puts it in the place of any other at the path. */
+LACUNA_API lacuna_status lacuna_writer_commit(lacuna_writer writer);
+LACUNA_API lacuna_status lacuna_writer_destroy(lacuna_writer writer); /* NULL is allowed */
+
+LACUNA_API lacuna_status lacuna_writer_add_metadata(lacuna_writer writer, const char* key, const char* value);
+/* Each has written the tensor when it returns. shape has rank extents and flattens to the matrix; NULL is the matrix's
+ * own. dense is one row-major or column-major matrix. The kinds of file that hold one tensor ignore the name. */
+LACUNA_API lacuna_status lacuna_writer_add_dense(lacuna_handle handle, lacuna_writer writer, const char* name,
+                                                 const lacuna_dense* dense, size_t rank, const int64_t* shape);
+LACUNA_API lacuna_status lacuna_writer_add_sparse(lacuna_handle handle, lacuna_writer writer, const char* name,
+                                                  lacuna_sparse sparse, size_t rank, const int64_t* shape);
+/* A tensor of any dtype, as it is stored. */
+LACUNA_API lacuna_status lacuna_writer_copy_tensor(lacuna_writer writer, lacuna_file file, const char* name);
+/* What the tensors so far take in the file, without a checkpoint's header. */
+LACUNA_API lacuna_status lacuna_writer_get_bytes(lacuna_writer writer, int64_t* bytes);
+
+/* ---- Initialisers ---- */
+
+static inline lacuna_file_info lacuna_empty_file_info(void) {
+  lacuna_file_info info;
+  lacuna_file_info_init(&info, sizeof info);
+  return info;
+}
+
+static inline lacuna_tensor_info lacuna_empty_tensor_info(void) {
+  lacuna_tensor_info info;
+  lacuna_tensor_info_init(&info, sizeof info);
+  return info;
+}
+
+static inline lacuna_shard lacuna_row_shard(int64_t first_row, int64_t rows) {
+  lacuna_shard shard;
+  lacuna_shard_init(&shard, sizeof shard, first_row, rows, 0, LACUNA_TO_END);
+  return shard;
+}
+
+static inline lacuna_shard lacuna_col_shard(int64_t first_col, int64_t cols) {
+  lacuna_shard shard;
+  lacuna_shard_init(&shard, sizeof shard, 0, LACUNA_TO_END, first_col, cols);
+  return shard;
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

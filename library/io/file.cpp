@@ -1,0 +1,119 @@
+#include "io/file.hpp"
+
+#include "api/structs.hpp"
+#include "io/kind.hpp"
+#include "io/readers.hpp"
+#include "io/stored_format.hpp"
+
+using namespace lacuna;
+using namespace lacuna::io;
+
+namespace {
+
+Contents read_contents(std::vector<std::string>& paths) {
+  const Source source = open_source(paths.front());
+  switch (kind_of(paths.front())) {
+    case FileKind::safetensors:
+      return assemble(read_safetensors(source));
+    case FileKind::index:
+      return assemble(read_sharded(source, paths));
+    case FileKind::npy:
+      return {{read_npy(source)}, {}};
+    case FileKind::matrix_market:
+      return {{read_matrix_market(source)}, {}};
+    case FileKind::smtx:
+      return {{read_smtx(source)}, {}};
+    default:
+      bad_file("its name must end in .safetensors, .json, .npy, .mtx or .smtx");
+  }
+}
+
+void report_tensor(const Tensor& tensor, lacuna_tensor_info* info) {
+  lacuna_tensor_info found{};
+  found.name = tensor.name.c_str();
+  found.dtype = tensor.values().dtype->name;
+  found.type = tensor.values().dtype->type;
+  found.format = tensor.format;
+  found.rank = tensor.shape.size();
+  found.shape = tensor.shape.data();
+  found.rows = tensor.rows();
+  found.cols = tensor.cols();
+  found.block_size = tensor.block_size;
+  found.stored_bytes = tensor.stored_bytes();
+  write_struct(info, found, "info");
+}
+
+}  // namespace
+
+lacuna_file_s::lacuna_file_s(const std::string& path)
+    : paths{path}, contents(within(path, [&] { return read_contents(paths); })) {
+  for (const Tensor& tensor : contents.tensors) by_name[tensor.name] = &tensor;
+  for (const auto& [key, value] : contents.metadata) {
+    metadata_keys.push_back(key.c_str());
+    metadata_values.push_back(value.c_str());
+  }
+  for (const std::string& each : paths) path_texts.push_back(each.c_str());
+}
+
+const Tensor& lacuna_file_s::find(const char* name) const {
+  if (name == nullptr) {
+    if (by_name.size() == 1) return contents.tensors.front();
+    fail(LACUNA_INVALID_VALUE, "name is NULL, but ", paths.front(), " has ", by_name.size(), " tensors");
+  }
+  const auto found = by_name.find(name);
+  if (found == by_name.end()) fail(LACUNA_INVALID_VALUE, paths.front(), " has no tensor ", quote(name));
+  return *found->second;
+}
+
+std::string lacuna_file_s::place_of(const Tensor& tensor) const {
+  return paths.front() + ": tensor " + quote(tensor.name);
+}
+
+lacuna_status lacuna_file_info_init(lacuna_file_info* info, size_t size) {
+  return guarded([&] { fill_struct(info, size, {}, "info"); });
+}
+
+lacuna_status lacuna_tensor_info_init(lacuna_tensor_info* info, size_t size) {
+  return guarded([&] { fill_struct(info, size, {}, "info"); });
+}
+
+lacuna_status lacuna_file_open(lacuna_file* file, const char* path) {
+  return guarded([&] {
+    lacuna_file& opened = required(file, "file");
+    opened = new lacuna_file_s(&required(path, "path"));
+  });
+}
+
+lacuna_status lacuna_file_close(lacuna_file file) {
+  delete file;
+  return LACUNA_SUCCESS;
+}
+
+lacuna_status lacuna_file_get_info(lacuna_file file, lacuna_file_info* info) {
+  return guarded([&] {
+    const lacuna_file_s& open = required(file, "file");
+    write_struct(info,
+                 {.size = 0,
+                  .tensor_count = open.contents.tensors.size(),
+                  .metadata_count = open.metadata_keys.size(),
+                  .metadata_keys = open.metadata_keys.data(),
+                  .metadata_values = open.metadata_values.data(),
+                  .path_count = open.path_texts.size(),
+                  .paths = open.path_texts.data()},
+                 "info");
+  });
+}
+
+lacuna_status lacuna_file_get_tensor(lacuna_file file, size_t index, lacuna_tensor_info* info) {
+  return guarded([&] {
+    const std::vector<Tensor>& tensors = required(file, "file").contents.tensors;
+    if (index >= tensors.size()) {
+      fail(LACUNA_INVALID_VALUE, "index is ", index, ", but the file has ", tensors.size(), " tensors");
+    }
+    report_tensor(tensors[index], info);
+  });
+}
+
+lacuna_status lacuna_file_find_tensor(lacuna_file file, const char* name, lacuna_tensor_info* info) {
+  return guarded([&] { report_tensor(required(file, "file").find(name), info); });
+}

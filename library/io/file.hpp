@@ -1,0 +1,30 @@
+// An open file, and the tensors in it.
+#pragma once
+
+#include <lacuna/io.h>
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/failure.hpp"
+#include "io/tensor.hpp"
+
+struct lacuna_file_s {
+  explicit lacuna_file_s(const std::string& path);
+  lacuna_file_s(const lacuna_file_s&) = delete;
+  lacuna_file_s& operator=(const lacuna_file_s&) = delete;
+
+  // Null names the only one.
+  [[nodiscard]] const lacuna::io::Tensor& find(const char* name) const;
+  // For the front of a message.
+  [[nodiscard]] std::string place_of(const lacuna::io::Tensor& tensor) const;
+
+  std::vector<std::string> paths;
+  lacuna::io::Contents contents;
+  std::map<std::string_view, const lacuna::io::Tensor*> by_name;
+  std::vector<const char*> metadata_keys;
+  std::vector<const char*> metadata_values;
+  std::vector<const char*> path_texts;
+};

@@ -1,0 +1,23 @@
+// What a file may ask of its reader. docs/files.md states these.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace lacuna::io::limits {
+
+inline constexpr int64_t json_bytes = int64_t{32} << 20;  // a safetensors header, or an index
+inline constexpr size_t json_members = 250'000;           // of the document, and values inside any one of them
+inline constexpr size_t json_depth = 16;
+inline constexpr size_t description_bytes = 4096;  // of a tensor in the stored format
+inline constexpr int64_t npy_header_bytes = 65'535;
+inline constexpr size_t word_bytes = 256;  // in a text file
+inline constexpr size_t rank = 32;
+inline constexpr int64_t extent = int64_t{1} << 40;  // an axis, and all but the first together
+inline constexpr int64_t block_size = int64_t{1} << 24;
+
+// Rows cost memory and time even when they are empty, so a file must store something for most of them.
+inline constexpr int64_t free_rows = int64_t{1} << 24;
+inline constexpr int64_t rows_per_value = 16;
+
+}  // namespace lacuna::io::limits

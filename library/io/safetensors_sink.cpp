@@ -1,0 +1,147 @@
+// Writes safetensors a tensor at a time, though its header comes first and names them all.
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "common/problem.hpp"
+#include "io/failure.hpp"
+#include "io/json.hpp"
+#include "io/limits.hpp"
+#include "io/readers.hpp"
+#include "io/sink.hpp"
+#include "io/stored_format.hpp"
+#include "io/temporary.hpp"
+
+namespace lacuna::io {
+namespace {
+
+constexpr int64_t alignment = 8;  // of the widest element, and the size of the header's length
+// Left for the header of some thousands of tensors. The data moves if that is too little, or wastes too much.
+constexpr int64_t header_room = int64_t{1} << 20;
+constexpr int64_t least_data_to_keep_room = 128 * header_room;
+
+void move_bytes(const Descriptor& file, int64_t from, int64_t to, int64_t bytes) {
+  std::vector<std::byte> chunk(chunk_bytes);
+  for (int64_t done = 0; done < bytes && from != to; done += chunk_bytes) {
+    const int64_t piece = std::min(chunk_bytes, bytes - done);
+    const int64_t offset = to < from ? done : bytes - done - piece;
+    file.read(from + offset, piece, chunk.data());
+    file.write(to + offset, piece, chunk.data());
+  }
+}
+
+void check_header(const std::string& header, size_t arrays, size_t keys) {
+  if (header.size() > limits::json_bytes - alignment || std::max(arrays, keys) >= limits::json_members) {
+    fail(LACUNA_NOT_SUPPORTED, "its header would have ", header.size(), " bytes, ", arrays, " arrays and ", keys,
+         " keys, but the limits are ", limits::json_bytes, " bytes and ", limits::json_members, " members");
+  }
+}
+
+class SafetensorsSink final : public Sink {
+ public:
+  explicit SafetensorsSink(const std::string& path) : file_(path), ragged_file_(path) {}
+
+  void add_metadata(const std::string& key, const std::string& value) override {
+    if (is_key_of_format(key)) fail(LACUNA_INVALID_VALUE, "the key ", quote(key), " belongs to the stored format");
+    require_utf8(key);
+    require_utf8(value);
+    if (!metadata_.emplace(key, value).second) fail(LACUNA_INVALID_VALUE, "the key ", quote(key), " is taken");
+  }
+
+  int64_t add(const Tensor& tensor) override {
+    std::set<std::string> names = check_names(tensor);
+    std::vector<Array> aligned;
+    std::vector<Array> ragged;
+    int64_t data_bytes = data_bytes_;
+    int64_t ragged_bytes = ragged_bytes_;
+    for (const Array& array : tensor.stored_arrays()) {
+      if (array.dtype->is("C128")) fail(LACUNA_NOT_SUPPORTED, "safetensors has no dtype for c64: use c32");
+      if (array.source.size % alignment == 0) {
+        aligned.push_back(append(array, file_, header_room, data_bytes));
+      } else {
+        ragged.push_back(append(array, ragged_file_, 0, ragged_bytes));
+      }
+    }
+    if (tensor.format != dense_format && tensor.foreign.empty()) describe(tensor, metadata_);
+    names_.merge(names);
+    arrays_.insert(arrays_.end(), aligned.begin(), aligned.end());
+    ragged_.insert(ragged_.end(), ragged.begin(), ragged.end());
+    data_bytes_ = data_bytes;
+    ragged_bytes_ = ragged_bytes;
+    return tensor.stored_bytes();
+  }
+
+  void commit() override {
+    std::ranges::stable_sort(ragged_, std::greater(), [](const Array& array) { return array.dtype->bits; });
+    for (const Array& array : ragged_) arrays_.push_back(append(array, file_, header_room, data_bytes_));
+
+    std::string header = compose_header();
+    check_header(header, arrays_.size(), metadata_.size());
+    int64_t data_start = alignment + round_up<int64_t>(header.size(), alignment);
+    if (data_bytes_ >= least_data_to_keep_room) data_start = std::max(data_start, header_room);
+    move_bytes(file_, header_room, data_start, data_bytes_);
+    const int64_t length = data_start - alignment;
+    header.resize(length, ' ');
+    file_.write(0, sizeof length, &length);
+    file_.write(sizeof length, length, header.data());
+    file_.commit(data_start + data_bytes_);
+  }
+
+ private:
+  static Array append(Array array, const Temporary& file, int64_t start, int64_t& used) {
+    file.write(start + used, array.source);
+    array.source = file.source(start + used, array.source.size);
+    used += array.source.size;
+    return array;
+  }
+
+  [[nodiscard]] std::set<std::string> check_names(const Tensor& tensor) const {
+    std::set<std::string> names{tensor.name};
+    for (const Array& array : tensor.stored_arrays()) names.insert(array.name);
+    for (const std::string& name : names) {
+      require_utf8(name);
+      if (names_.contains(name)) fail(LACUNA_INVALID_VALUE, "the name ", quote(name), " is taken");
+    }
+    return names;
+  }
+
+  [[nodiscard]] std::string compose_header() const {
+    std::string header = "{";
+    const auto open_member = [&](const std::string& key) {
+      header.append(header.back() == '{' ? "" : ",").append(json_string(key)).append(":");
+    };
+    if (!metadata_.empty()) {
+      open_member(safetensors_metadata_key);
+      header += '{';
+      for (const auto& [key, value] : metadata_) {
+        open_member(key);
+        header += json_string(value);
+      }
+      header += '}';
+    }
+    int64_t offset = 0;
+    for (const Array& array : arrays_) {
+      open_member(array.name);
+      header.append(R"({"dtype":")").append(array.dtype->name).append(R"(","shape":)").append(shape_text(array.shape));
+      header.append(R"(,"data_offsets":)").append(shape_text({offset, offset + array.source.size})).append("}");
+      offset += array.source.size;
+    }
+    return header + "}";
+  }
+
+  Temporary file_;
+  std::vector<Array> arrays_;
+  int64_t data_bytes_ = 0;
+  // safetensors allows no gaps, so an array that would misalign the next ones waits here and goes last.
+  Temporary ragged_file_;
+  std::vector<Array> ragged_;
+  int64_t ragged_bytes_ = 0;
+  Metadata metadata_;
+  std::set<std::string> names_{safetensors_metadata_key};
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> make_safetensors_sink(const std::string& path) { return std::make_unique<SafetensorsSink>(path); }
+
+}  // namespace lacuna::io

@@ -1,0 +1,79 @@
+// What every kind of file is read into, and written from.
+#pragma once
+
+#include <lacuna/lacuna.h>
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "io/dtype.hpp"
+#include "io/source.hpp"
+
+namespace lacuna::io {
+
+using Shape = std::vector<int64_t>;
+using Metadata = std::map<std::string, std::string>;
+
+inline constexpr lacuna_format dense_format{};
+inline constexpr const char* lone_tensor_name = "matrix";
+
+// Elements in C's order, little-endian, with no gaps.
+struct Array {
+  std::string name;
+  const Dtype* dtype = nullptr;
+  Shape shape;
+  Source source;
+};
+
+struct Tensor {
+  std::string name;
+  lacuna_format format = dense_format;
+  Shape shape;
+  int64_t block_size = 0;
+  std::vector<Array> arrays;   // the values; then the positions or the indices; then the offsets
+  std::vector<Array> foreign;  // what the file holds instead, if the tensor is imported from another format
+
+  [[nodiscard]] const Array& values() const { return arrays[0]; }
+  [[nodiscard]] const Array& indices() const { return arrays[1]; }
+  [[nodiscard]] const Array& offsets() const { return arrays[2]; }
+  [[nodiscard]] int64_t rows() const { return shape.empty() ? 1 : shape[0]; }
+  [[nodiscard]] int64_t cols() const;
+  [[nodiscard]] int64_t stored_bytes() const;
+  [[nodiscard]] const std::vector<Array>& stored_arrays() const { return foreign.empty() ? arrays : foreign; }
+};
+
+struct Contents {
+  std::vector<Tensor> tensors;
+  Metadata metadata;
+};
+
+// What a safetensors file holds, before the arrays of sparse tensors are put together.
+struct Archive {
+  std::vector<Array> arrays;
+  Metadata metadata;
+};
+
+// Those of an archive that belong to no sparse tensor so far, by name.
+using LooseArrays = std::map<std::string_view, const Array*>;
+
+Tensor dense_tensor(Array array);
+// Names the arrays, which come in Tensor's order.
+Tensor sparse_tensor(const std::string& name, lacuna_format format, Shape shape, std::vector<Array> arrays);
+// What follows a tensor's name in those of its arrays, in Tensor's order.
+std::vector<std::string> array_suffixes(lacuna_format format);
+
+// Such as "[2,3]", which is JSON too.
+std::string shape_text(const Shape& shape);
+// Refuses a shape that is past the limits, so that sizes which follow from it cannot overflow.
+void check_shape(const Shape& shape);
+// Of a shape that check_shape accepts.
+int64_t element_count(const Shape& shape);
+void check_rows_are_backed(int64_t rows, int64_t stored_values);
+// Refuses an array whose source has not just the bytes that its dtype and shape need.
+void check_array(const Array& array);
+void require_shape(const Array& array, const Shape& shape);
+void require_dtype(const Array& array, std::string_view dtype);
+
+}  // namespace lacuna::io

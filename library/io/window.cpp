@@ -1,0 +1,69 @@
+#include "io/window.hpp"
+
+#include <algorithm>
+
+#include "api/structs.hpp"
+#include "io/cast.hpp"
+#include "io/failure.hpp"
+
+namespace lacuna::io {
+namespace {
+
+Range range_of(int64_t first, int64_t count, int64_t extent, int64_t unit, const char* axis) {
+  if (first < 0 || first > extent || count < LACUNA_TO_END || count > extent - first) {
+    fail(LACUNA_INVALID_SIZE, "shard asks for ", count == LACUNA_TO_END ? "the" : std::to_string(count), " ", axis,
+         " from ", first, " on, but there are ", extent);
+  }
+  const Range range{first, count == LACUNA_TO_END ? extent - first : count};
+  for (const int64_t cut : {range.first, range.end()}) {
+    if (cut % unit != 0 && cut != extent) {
+      fail(LACUNA_INVALID_SIZE, "shard cuts the ", axis, " at ", cut, ", but the stored format needs a multiple of ",
+           unit);
+    }
+  }
+  return range;
+}
+
+void read_run(const Array& array, int64_t first, int64_t count, const Dtype& dtype, std::byte* to) {
+  const int64_t stored = array.dtype->bytes();
+  if (array.dtype == &dtype) return array.source.read(first * stored, count * stored, to);
+  require_numbers(*array.dtype);
+  const int64_t run = chunk_bytes / stored;
+  std::vector<std::byte> chunk(std::min(run, count) * stored);
+  for (int64_t done = 0; done < count; done += run) {
+    const int64_t length = std::min(run, count - done);
+    array.source.read((first + done) * stored, length * stored, chunk.data());
+    cast(*array.dtype, chunk.data(), length, dtype, to + done * dtype.bytes());
+  }
+}
+
+}  // namespace
+
+Window window_of(const Tensor& tensor, const lacuna_shard* shard) {
+  const lacuna_shard given = shard == nullptr ? lacuna_row_shard(0, LACUNA_TO_END) : read_struct(shard, "shard");
+  const int64_t block = std::max<int64_t>(tensor.block_size, 1);
+  return {
+      range_of(given.first_row, given.rows, tensor.rows(), block, "rows"),
+      range_of(given.first_col, given.cols, tensor.cols(), tensor.format == LACUNA_FORMAT_2_4 ? 8 : block, "columns")};
+}
+
+void read_window(const Array& array, int64_t width, const Window& window, const Dtype& dtype, std::byte* to) {
+  const auto& [rows, cols] = window;
+  if (cols.count == width) return read_run(array, rows.first * width, rows.count * width, dtype, to);
+  for (int64_t row = rows.first; row < rows.end(); ++row, to += cols.count * dtype.bytes()) {
+    read_run(array, row * width + cols.first, cols.count, dtype, to);
+  }
+}
+
+std::vector<std::byte> read_window(const Array& array, int64_t width, const Window& window, const Dtype& dtype) {
+  std::vector<std::byte> elements(window.rows.count * window.cols.count * dtype.bytes());
+  read_window(array, width, window, dtype, elements.data());
+  return elements;
+}
+
+}  // namespace lacuna::io
+
+lacuna_status lacuna_shard_init(lacuna_shard* shard, size_t size, int64_t first_row, int64_t rows, int64_t first_col,
+                                int64_t cols) {
+  return lacuna::guarded([&] { lacuna::fill_struct(shard, size, {size, first_row, rows, first_col, cols}, "shard"); });
+}

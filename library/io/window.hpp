@@ -1,0 +1,33 @@
+// A range of a tensor's rows and columns.
+#pragma once
+
+#include <lacuna/io.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "io/tensor.hpp"
+
+namespace lacuna::io {
+
+struct Range {
+  int64_t first = 0;
+  int64_t count = 0;
+
+  [[nodiscard]] int64_t end() const { return first + count; }
+};
+
+struct Window {
+  Range rows;
+  Range cols;
+};
+
+// Null is all of the tensor. Refuses a shard that leaves the tensor, or cuts through a unit of its format.
+Window window_of(const Tensor& tensor, const lacuna_shard* shard);
+
+// Row by row and with no gaps, from an array whose rows have `width` elements.
+void read_window(const Array& array, int64_t width, const Window& window, const Dtype& dtype, std::byte* to);
+std::vector<std::byte> read_window(const Array& array, int64_t width, const Window& window, const Dtype& dtype);
+
+}  // namespace lacuna::io
