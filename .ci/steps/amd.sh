@@ -6,6 +6,7 @@ toolchain=build/toolchains/amd
 read -ra cmake_args <<<"$LACUNA_CMAKE_ARGS"
 cmake --preset amd -C $toolchain/toolchain.cmake "${cmake_args[@]}"
 cmake --build --preset amd
+.ci/abi.sh check amd
 cmake --build --preset amd --target inspect-test
 cmake --build --preset amd --target inspect
 ctest --preset amd --tests-regex '^sample-'

@@ -6,4 +6,5 @@ toolchain=build/toolchains/nvidia
 read -ra cmake_args <<<"$LACUNA_CMAKE_ARGS"
 cmake --preset nvidia -C $toolchain/toolchain.cmake "${cmake_args[@]}"
 cmake --build --preset nvidia
+.ci/abi.sh check nvidia
 ctest --preset nvidia --tests-regex '^sample-|^lacuna-preload-test$'
