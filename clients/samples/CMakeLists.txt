@@ -17,13 +17,14 @@ function(add_sample name)
 endfunction()
 
 add_sample(prune_and_multiply lacuna::lacuna)
+add_sample(graph_neighbours lacuna::lacuna)
 
 if(NOT LACUNA_BACKEND STREQUAL "wavesim") # its HIP is for C++ only
   add_sample(hipsparselt_program lacuna::hipsparselt)
 endif()
 
 if(LACUNA_BACKEND STREQUAL "amd")
-  add_sample(graph_capture lacuna::lacuna hip::host)
+  add_sample(stream_capture lacuna::lacuna hip::host)
 elseif(LACUNA_BACKEND STREQUAL "nvidia")
-  add_sample(graph_capture lacuna::lacuna CUDA::cudart)
+  add_sample(stream_capture lacuna::lacuna CUDA::cudart)
 endif()
