@@ -21,7 +21,7 @@ typedef struct lacuna_conversion {
   int64_t block_size;
   double sparsity;               /* at least this share of each item's blocks is dropped, the lightest first */
   int32_t sparsity_by_row;       /* that share of each row of blocks instead */
-  int32_t keep_zeros;            /* zeros that the input stores stay part of the pattern */
+  int32_t keep_zeros;            /* zeros that the input stores stay in the pattern, unless it is pruned to 2:4 */
   lacuna_index_type offset_type; /* 0 for the narrowest that fits */
   lacuna_index_type index_type;
   int32_t base;
@@ -98,7 +98,7 @@ LACUNA_API lacuna_status lacuna_route_info_init(lacuna_route_info* info, size_t 
 
 /* Validates and inspects the pattern, and may repack a copy for the route that the cost model favours. The format and
  * the arrays stay as they are. NULL gives the defaults. It has ended when it returns, and replaces any earlier route.
- */
+ * From then on the pattern must not change, and new values reach products only through an update. */
 LACUNA_API lacuna_status lacuna_sparse_optimize(lacuna_handle handle, lacuna_sparse sparse,
                                                 const lacuna_optimization* optimization);
 LACUNA_API lacuna_status lacuna_sparse_get_route(lacuna_sparse sparse, lacuna_route_info* info);

@@ -24,8 +24,9 @@ lacuna_conversion read_conversion(const lacuna_conversion* given) {
   check_prune(conversion.prune);
   if (conversion.block_size != 0) check_block_size(conversion.block_size, "conversion.block_size");
   const bool is_share = conversion.sparsity >= 0 && conversion.sparsity <= 1;
-  if (!is_share)
+  if (!is_share) {
     fail(LACUNA_INVALID_VALUE, "conversion.sparsity is ", conversion.sparsity, ", but must be from 0 to 1");
+  }
   if (conversion.offset_type != 0) check_index_type(conversion.offset_type, "conversion.offset_type");
   if (conversion.index_type != 0) check_index_type(conversion.index_type, "conversion.index_type");
   check_base(conversion.base, "conversion.base");

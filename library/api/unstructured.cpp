@@ -141,8 +141,6 @@ void check_aligned(const void* data, int alignment, const char* name) {
   }
 }
 
-int alignment_of(lacuna_type type) { return is_complex(type) ? size_of(type) / 2 : size_of(type); }
-
 Matrix check_matrix(const lacuna_csr& arrays) {
   Matrix matrix = check_shape(arrays);
   check_count(arrays.entries, "arrays", "entries");

@@ -150,7 +150,7 @@ Operand read_view(const lacuna_dense* dense, const char* name, Access access) {
 void Operand::check_pointer() const {
   if (extents.empty()) return;
   if (view.data == nullptr) fail(LACUNA_INVALID_POINTER, "the data of ", name, " is NULL");
-  const uintptr_t alignment = is_complex(view.type) ? size_of(view.type) / 2 : size_of(view.type);
+  const uintptr_t alignment = alignment_of(view.type);
   if ((reinterpret_cast<uintptr_t>(view.data) & (alignment - 1)) != 0) {
     fail(LACUNA_INVALID_POINTER, "the data of ", name, " is not aligned to the ", alignment, " bytes that ",
          lacuna_type_name(view.type), " needs");

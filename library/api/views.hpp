@@ -13,6 +13,7 @@ namespace lacuna {
 enum class Access : uint8_t { read, write };
 
 constexpr bool is_type(lacuna_type type) { return type >= LACUNA_F16 && type <= LACUNA_COMPLEX_F64; }
+constexpr int alignment_of(lacuna_type type) { return is_complex(type) ? size_of(type) / 2 : size_of(type); }
 void check_type(lacuna_type type, const char* name);
 void check_count(int64_t count, const char* name, const char* field);
 // Adds a times b to sum, and says whether that is still a count.

@@ -1,31 +1,57 @@
-// The host's cost model: a route pays to fetch each value of A, and for each vector of B that it multiplies by one.
+// The host's cost model: a route pays to fetch each value of A, and for each 64 bytes of sums that it adds it to.
 #include "host/costs.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "host/blocks.hpp"
+#include "host/products.hpp"
 
 namespace lacuna::host {
 namespace {
 
-struct Rates {  // in nanoseconds
+// All rates are nanoseconds on one core of a Zen 4. Only their ratios choose a route.
+struct Rates {
   double value;
   double vector;
 };
 
-Rates rates_of(const Packing& packing) {
-  if (packing.route == LACUNA_ROUTE_DENSE) return {0.3, 0.35};
-  if (packing.route == LACUNA_ROUTE_2_4) return {0.3, 0.45};
-  if (packing.route == LACUNA_ROUTE_BLOCKED_ELL && packing.block_size >= 4) return {0.5, 0.45};
-  return {0.8, 0.8};
+constexpr double per_complex_column = 1.6;  // the sparse kernels have no complex vectors
+constexpr double per_thin_2_4_column = 0.2;
+constexpr double per_padding_value = 0.2;
+constexpr double per_vector_of_d = 1;
+
+Rates rates_of(const Packing& packing, bool real) {
+  if (packing.route == LACUNA_ROUTE_DENSE) return real ? Rates{0.12, 0.45} : Rates{0.7, 0.9};
+  if (packing.route == LACUNA_ROUTE_2_4) return {0.7, 0.75};
+  if (packing.route == LACUNA_ROUTE_CSR) return {0.8, 0.95};
+  // Four rows of a block share each load of B.
+  return {0.1 + 4 / static_cast<double>(packing.block_size), packing.block_size >= 4 ? 0.52 : 1.2};
+}
+
+template <class T>
+double nanoseconds_per_term(const Packing& packing, double cols) {
+  const Rates rates = rates_of(packing, is_real<T>);
+  const double vectors = cols * sizeof(T) / 64;
+  if (packing.route == LACUNA_ROUTE_DENSE) return rates.value + rates.vector * vectors;
+  if (packing.route == LACUNA_ROUTE_2_4 && cols <= most_thin_cols && sizeof(T) == 4) return per_thin_2_4_column * cols;
+  return rates.value + (is_real<T> ? rates.vector * std::ceil(vectors) : per_complex_column * cols);
 }
 
 }  // namespace
 
 double estimate_us(const Matrix& matrix, const Packing& packing, int64_t n, const Team& team) {
-  double vectors = 0;
-  with_sum_type(matrix.type, [&](auto sum) { vectors = static_cast<double>(ceil_div<int64_t>(n, 64 / sizeof sum)); });
-  const Rates rates = rates_of(packing);
   const auto terms = static_cast<double>(packing.terms);
-  return terms * (rates.value + vectors * rates.vector) / 1000 / team.threads_for(terms * static_cast<double>(n));
+  const auto rows = static_cast<double>(matrix.extents.rows * matrix.extents.batch);
+  const auto cols = static_cast<double>(n);
+  // Charging for the padding keeps one long row of blocks from making a huge copy look free.
+  const double padded = rows * static_cast<double>(packing.width * packing.block_size);
+  double nanoseconds = per_padding_value * std::max(padded - terms, 0.0);
+  with_sum_type(matrix.type, [&]<class T>(T) {
+    nanoseconds += terms * nanoseconds_per_term<T>(packing, cols);
+    nanoseconds += rows * per_vector_of_d * std::ceil(cols * sizeof(T) / 64);
+  });
+  return nanoseconds / 1000 / team.threads_for(terms * cols);
 }
 
 }  // namespace lacuna::host

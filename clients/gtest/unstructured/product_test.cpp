@@ -1,4 +1,6 @@
 // CSR and blocked-ELL products against the dense reference.
+#include <numeric>
+
 #include "common/random.hpp"
 #include "model.hpp"
 
@@ -179,6 +181,27 @@ TEST_P(UnstructuredProduct, BatchItemsShareAPatternOrHaveTheirOwnArrays) {
   model.entries[3] = {1, 1, 0, 4};
   EXPECT_TRUE(multiplies(wrap(arrays), model, 1));
   EXPECT_TRUE(holds(wrap(arrays), model));
+}
+
+TEST_P(UnstructuredProduct, MoreBatchItemsThanAGridHolds) {
+  const int64_t batch = unless_small(65'537, 300);
+  Values items(batch);
+  std::iota(items.begin(), items.end(), 0);
+  const Matrix b = upload(lacuna_batched(packed(LACUNA_F32, 1, 1), batch, 1), items);
+  for (double& item : items) item *= 2;
+  for (const int64_t block_size : {0, 1}) {
+    const Output d(device, b.view);
+    const Sparse a = stored({LACUNA_F32, 1, 1, 1, {{0, 0, 0, 2}}}, block_size);
+    ASSERT_TRUE(succeeds(lacuna_spmm(handle, a.get(), &b.view, &d.view(), nullptr)));
+    EXPECT_TRUE(same_values(download(d), items));
+  }
+}
+
+TEST_P(UnstructuredProduct, AVectorWithAStride) {
+  const Model model = random_model({LACUNA_F32, 300, 20}, 0.3);
+  for (const int64_t ldb : {1, 3}) {
+    EXPECT_TRUE(multiplies(stored(model, 0), model, {.n = 1, .ldb = ldb, .ldd = 2, .d_type = LACUNA_F32}));
+  }
 }
 
 TEST_P(UnstructuredProduct, ARangeOfRowsIsAView) {

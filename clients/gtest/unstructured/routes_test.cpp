@@ -1,5 +1,9 @@
 // Optimising and updating.
+#include <unistd.h>
+
 #include <array>
+#include <filesystem>
+#include <string>
 
 #include "model.hpp"
 
@@ -60,6 +64,26 @@ TEST_P(Routes, ThePatternDecides) {
   EXPECT_EQ(chosen_for(random_model(shape, 0.2, 16)), LACUNA_ROUTE_BLOCKED_ELL);
 }
 
+TEST_P(Routes, ATuningNamesTheRoute) {
+  const Model model = random_model({LACUNA_F32, 9, 9}, 0.5);
+  const Sparse csr = wrap(csr_of(model));
+  const std::string path = testing::TempDir() + "lacuna-route-tuning-" + std::to_string(getpid());
+  ASSERT_TRUE(multiplies(csr, model));
+  const lacuna_kernel slowest = last_candidates(handle).back();
+  ASSERT_TRUE(succeeds(lacuna_force_kernel(handle, &slowest)));
+  ASSERT_TRUE(multiplies(csr, model));
+  ASSERT_TRUE(succeeds(lacuna_record_tuning(handle)));
+  ASSERT_TRUE(succeeds(lacuna_force_kernel(handle, nullptr)));
+  ASSERT_TRUE(succeeds(lacuna_save_tuning(handle, path.c_str())));
+  EXPECT_TRUE(succeeds(lacuna_load_tuning(handle, path.c_str())));
+  std::filesystem::remove(path);
+
+  EXPECT_TRUE(multiplies(csr, model));
+  EXPECT_STREQ(last_kernel(handle).name, slowest.name);
+  EXPECT_TRUE(multiplies(wrap(blocked_ell_of(model, 4)), model));
+  EXPECT_STREQ(last_kernel(handle).name, last_candidates(handle).front().name);
+}
+
 TEST_P(Routes, AMatrixBeginsOnTheRouteOfItsFormat) {
   const lacuna_route_info info = route_of(wrap(blocked_ell_of(random_model({LACUNA_F32, 9, 9}, 0.5), 3)));
   EXPECT_EQ(info.route, LACUNA_ROUTE_BLOCKED_ELL);
@@ -107,6 +131,8 @@ TEST_P(Routes, StoredEntriesOnlyKeepsANanInItsRows) {
 
   wishes.route = LACUNA_ROUTE_DENSE;
   EXPECT_TRUE(refused(optimize(sparse), LACUNA_NOT_SUPPORTED, {"dense", "stored_entries_only"}));
+
+  // Whole blocks add no entries, even at ragged edges.
   wishes.route = LACUNA_ROUTE_AUTOMATIC;
   EXPECT_EQ(chosen_for(random_model({LACUNA_F32, 62, 250}, 0.2, 16)), LACUNA_ROUTE_BLOCKED_ELL);
 }

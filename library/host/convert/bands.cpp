@@ -35,7 +35,13 @@ class Reader {
     const Elements elements = elements_;
     for (; col < end; ++col, first += step) {
       const Element value = elements.load(values, first);
-      if (keep_zeros_ || !elements.is_zero(value)) band_->entries.push_back({row, col, value});
+      if (!keep_zeros_ && elements.is_zero(value)) continue;
+      // Word by word: a wider copy of what was just stored would stall.
+      Entry& entry = band_->entries.emplace_back();
+      entry.row = row;
+      entry.col = col;
+      entry.value.words[0] = value.words[0];
+      entry.value.words[1] = value.words[1];
     }
   }
 
@@ -167,7 +173,7 @@ BlockColumns::BlockColumns(std::span<const Entry> entries, int64_t block_size) :
     columns_.push_back(entry.col / block_size);
     first_col = columns_.back() * block_size;
   }
-  std::ranges::sort(columns_);
+  if (!std::ranges::is_sorted(columns_)) std::ranges::sort(columns_);
   columns_.erase(std::unique(columns_.begin(), columns_.end()), columns_.end());
 }
 

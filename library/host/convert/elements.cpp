@@ -27,6 +27,16 @@ std::complex<double> Elements::number(Element value) const {
   return number;
 }
 
+double Elements::magnitude(Element value) const {
+  // The usual types of weights go first, since a model has billions of them.
+  const auto code = static_cast<uint32_t>(value.words[0] & magnitude_mask_);
+  if (type_ == LACUNA_F32) return bits_as<float>(code);
+  if (type_ == LACUNA_BF16) return decode_bf16(code);
+  if (type_ == LACUNA_F16) return decode(code, minifloat_of(LACUNA_F16));
+  const std::complex<double> whole = number(value);
+  return whole.imag() == 0 ? std::fabs(whole.real()) : formats::modulus(whole.real(), whole.imag());
+}
+
 Element Elements::element(std::complex<double> value) const {
   Element rounded;
   alignas(Element) std::byte bytes[sizeof rounded] = {};

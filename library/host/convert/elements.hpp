@@ -46,6 +46,7 @@ class Elements {
   }
 
   [[nodiscard]] std::complex<double> number(Element value) const;
+  [[nodiscard]] double magnitude(Element value) const;
   // Rounds to nearest; integers and FP8 saturate.
   [[nodiscard]] Element element(std::complex<double> value) const;
 

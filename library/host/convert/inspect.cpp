@@ -9,7 +9,7 @@
 namespace lacuna::host {
 namespace {
 
-// The blocked-ELL product sums four rows together, and gains next to nothing from blocks past the last of these.
+// Smaller blocks lose to CSR, and larger ones gain next to nothing over the last of these.
 constexpr std::array<int64_t, 3> block_sizes = {4, 8, 16};
 
 bool is_2_4(const std::vector<Entry>& entries) {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "formats/magnitude.hpp"
+#include "common/elements.hpp"
 #include "host/formats.hpp"
 
 namespace lacuna::host {
@@ -54,11 +54,7 @@ void Selector::for_each_whole_band(const std::function<void(Band&)>& visit) cons
 // A block weighs the sum of its magnitudes.
 std::vector<Rank> Selector::ranks_of(std::span<const Entry> entries, BlockColumns& columns) const {
   std::vector<double> weights(columns.size());
-  for (const Entry& entry : entries) {
-    const std::complex<double> number = elements_.number(entry.value);
-    weights[columns.slot_of(entry.col)] +=
-        number.imag() == 0 ? std::fabs(number.real()) : formats::modulus(number.real(), number.imag());
-  }
+  for (const Entry& entry : entries) weights[columns.slot_of(entry.col)] += elements_.magnitude(entry.value);
   std::vector<Rank> ranks(columns.size());
   const int64_t first_place = entries.front().row / selection_.block_size * block_cols_;
   for (int64_t slot = 0; slot < columns.size(); ++slot) {

@@ -20,11 +20,11 @@ class Validator {
   }
 
   [[nodiscard]] Found find(const Coo& coo) const {
+    const int64_t rows = extents_.rows;
+    const int64_t cols = extents_.cols;
     for (int64_t entry = 0; entry < coo.entries; ++entry) {
-      if (!is_index(coo.rows, entry, extents_.rows))
-        return bad_index("row_indices", coo.rows, entry, -1, extents_.rows);
-      if (!is_index(coo.cols, entry, extents_.cols))
-        return bad_index("col_indices", coo.cols, entry, -1, extents_.cols);
+      if (!is_index(coo.rows, entry, rows)) return bad_index("row_indices", coo.rows, entry, -1, rows);
+      if (!is_index(coo.cols, entry, cols)) return bad_index("col_indices", coo.cols, entry, -1, cols);
     }
     return std::nullopt;
   }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 
+#include "host/lanes.hpp"
 #include "host/unstructured/strips.hpp"
 
 namespace lacuna::host {
@@ -65,13 +66,30 @@ int64_t entries_of(const CsrProduct& product) {
   return entries;
 }
 
-void load_indices(const Indices& indices, int64_t first, int count, int64_t* to) {
-  const auto load = [&](const auto* from) {
-    const int64_t base = indices.base;
-    for (int i = 0; i < count; ++i) to[i] = from[first + i] - base;
-  };
-  if (indices.wide) return load(reinterpret_cast<const int64_t*>(indices.data));
-  load(reinterpret_cast<const int32_t*>(indices.data));
+// Calls visit with the array of one item, in its own type.
+template <class Visit>
+void with_array(const Indices& indices, int64_t item, const Visit& visit) {
+  const int64_t first = item * indices.batch_stride;
+  if (indices.wide) return visit(reinterpret_cast<const int64_t*>(indices.data) + first);
+  visit(reinterpret_cast<const int32_t*>(indices.data) + first);
+}
+
+template <class T>
+const T* first_of_item(const View& view, int64_t item) {
+  return reinterpret_cast<const T*>(view.data) + item * view.batch_stride;
+}
+
+// With a vector for B, staging the terms would cost as much as summing them.
+template <int Base, class T, class Offset, class Index>
+void sum_vector(const Offset* offsets, int rows, const Index* indices, const T* values, const T* b, Sums<T> sums) {
+  int64_t entry = offsets[0] - Base;
+  for (int row = 0; row < rows; ++row) {
+    T sum{};
+    for (const int64_t end = offsets[row + 1] - Base; entry < end; ++entry) {
+      OneLane<T>::multiply_add(sum, values[entry], b[int64_t{indices[entry]} - Base]);
+    }
+    *sums.from_row(row).data = sum;
+  }
 }
 
 template <class T>
@@ -111,10 +129,29 @@ class Multiplier {
     while (first < end) {
       const int64_t stop = rows.next_longer(first, end, long_row_);
       strips_.write_rows(strip, first, stop, scratch, [&](int64_t top, int count, Sums<T> sums) {
+        if (is_plain_vector_product()) return sum_plain_vector(strip.item, top, count, sums);
         sum_entries(strip.item, count, [&](int row) { return rows.start(top + row); }, b, sums, scratch);
       });
       first = stop + 1;
     }
+  }
+
+  [[nodiscard]] bool is_plain_vector_product() const {
+    const Csr& a = product_->a;
+    return product_->n == 1 && product_->k > 0 && product_->b.row_stride == 1 && has_plain_rows<T>(product_->b, 1) &&
+           a.entries > 0 && a.values.data != nullptr;
+  }
+
+  void sum_plain_vector(int64_t item, int64_t top, int rows, Sums<T> sums) const {
+    const Csr& a = product_->a;
+    const T* values = first_of_item<T>(a.values, item);
+    const T* b = first_of_item<T>(product_->b, item);
+    with_array(a.offsets, item, [&](const auto* offsets) {
+      with_array(a.indices, item, [&](const auto* indices) {
+        if (a.indices.base == 1) return sum_vector<1>(offsets + top, rows, indices, values, b, sums);
+        sum_vector<0>(offsets + top, rows, indices, values, b, sums);
+      });
+    });
   }
 
   // The pieces and the order of their sum depend on the row alone, whatever the number of threads.
@@ -163,11 +200,14 @@ class Multiplier {
 
   Terms<T> load_terms(int64_t item, int64_t first, int count, const RowsOfB<T>& b, Scratch& scratch) const {
     const Csr& a = product_->a;
-    load_indices(a.indices, item * a.indices.batch_stride + first, count, scratch.b_rows);
-    if (count > 0 && a.values.data != nullptr && has_plain_rows<T>(a.values, count)) {
-      return b.terms(reinterpret_cast<const T*>(a.values.data) + a.values.index(item, 0, first), count);
+    if (count == 0) return b.terms(scratch.values, 0);
+    with_array(a.indices, item, [&, base = int64_t{a.indices.base}](const auto* indices) {
+      for (int i = 0; i < count; ++i) scratch.b_rows[i] = indices[first + i] - base;
+    });
+    if (a.values.data != nullptr && has_plain_rows<T>(a.values, count)) {
+      return b.terms(first_of_item<T>(a.values, item) + first, count);
     }
-    if (count > 0) load_values(a.values, {item, 0, first, 1, count}, scratch.values, 0);
+    load_values(a.values, {item, 0, first, 1, count}, scratch.values, 0);
     return b.terms(scratch.values, count);
   }
 
