@@ -46,6 +46,8 @@ void Descriptor::write(int64_t offset, const Source& source) const {
     source.read(done, bytes, chunk.data());
     write(offset + done, bytes, chunk.data());
   }
+  // The disk then works while the next tensor is made. A failure shows at the last flush.
+  if (source.size >= chunk_bytes) sync_file_range(number_, offset, source.size, SYNC_FILE_RANGE_WRITE);
 }
 
 }  // namespace lacuna::io

@@ -35,7 +35,8 @@ void report_tensor(const Tensor& tensor, lacuna_tensor_info* info) {
   found.type = tensor.values().dtype->type;
   found.format = tensor.format;
   found.rank = tensor.shape.size();
-  found.shape = tensor.shape.data();
+  static constexpr int64_t no_extents = 0;  // to a writer, NULL would mean a matrix
+  found.shape = tensor.shape.empty() ? &no_extents : tensor.shape.data();
   found.rows = tensor.rows();
   found.cols = tensor.cols();
   found.block_size = tensor.block_size;

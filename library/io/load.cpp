@@ -1,4 +1,6 @@
 // From a file's tensor to a matrix on a device.
+#include <algorithm>
+
 #include "api/structs.hpp"
 #include "io/file.hpp"
 #include "io/reorder.hpp"
@@ -6,6 +8,20 @@
 
 namespace lacuna::io {
 namespace {
+
+void expand(lacuna_handle handle, const Tensor& tensor, const Window& window, const Dtype& dtype, lacuna_dense band) {
+  // On the host, 2:4 goes a few rows at a time, which stay in the cache and add nothing to the peak of memory.
+  const bool in_bands = tensor.format == LACUNA_FORMAT_2_4 && window.cols.count > 0 && is_host(handle);
+  const int64_t height = in_bands ? chunk_bytes / (window.cols.count * dtype.bytes()) + 1 : window.rows.count;
+  auto* const first = static_cast<std::byte*>(band.data);
+  for (int64_t row = 0; row < window.rows.count; row += height) {
+    band.data = first + row * band.row_stride * dtype.bytes();
+    band.rows = std::min(height, window.rows.count - row);
+    const Staged staged = stage(handle, tensor, {{window.rows.first + row, band.rows}, window.cols}, dtype);
+    succeed(lacuna_sparse_to_dense(handle, staged.wrapped.get(), &band));
+    succeed(lacuna_synchronize(handle));
+  }
+}
 
 void load_dense(lacuna_handle handle, const Tensor& tensor, const Window& window, const lacuna_dense& dense) {
   const Lines lines = lines_of(dense);
@@ -15,9 +31,7 @@ void load_dense(lacuna_handle handle, const Tensor& tensor, const Window& window
   }
   const Dtype& dtype = dtype_of(dense.type, "dense.type");
   if (tensor.format != dense_format) {
-    const Staged staged = stage(handle, tensor, window, dtype);
-    succeed(lacuna_sparse_to_dense(handle, staged.wrapped.get(), &dense));
-    succeed(lacuna_synchronize(handle));
+    expand(handle, tensor, window, dtype, dense);
   } else if (is_host(handle) && lines.is_contiguous() && !lines.are_columns) {
     read_window(tensor.values(), tensor.cols(), window, dtype, static_cast<std::byte*>(dense.data));
   } else {

@@ -1,0 +1,74 @@
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "convert/failure.hpp"
+#include "convert/options.hpp"
+
+namespace lacuna::convert {
+namespace {
+
+// The names are those of first and of the values that follow it.
+template <class Enum>
+CLI::Option* add_choice(CLI::App& app, const std::string& flag, Enum& target, Enum first,
+                        const std::vector<std::string>& names, const std::string& help) {
+  const auto choose = [&target, first, names](const std::string& name) {
+    target = static_cast<Enum>(first + (std::ranges::find(names, name) - names.begin()));
+  };
+  return app.add_option_function<std::string>(flag, choose, help)->check(CLI::IsMember(names))->type_name("NAME");
+}
+
+void add_options(CLI::App& app, Options& options) {
+  std::vector<std::string> types;
+  for (int type = LACUNA_F16; type <= LACUNA_COMPLEX_F64; ++type) {
+    types.emplace_back(lacuna_type_name(static_cast<lacuna_type>(type)));
+  }
+  app.add_option("IN", options.input, ".safetensors, a sharded checkpoint's index .json, .npy, .mtx or .smtx")
+      ->required();
+  app.add_option("OUT", options.output, ".safetensors, .npy or .mtx")->required();
+  add_choice(app, "--to", options.format, dense_format, {format_names.begin(), format_names.end()},
+             "The format of the weights in OUT")
+      ->required();
+  add_choice(app, "--prune", options.prune, LACUNA_PRUNE_NONE, {"none", "strip", "tile"},
+             "How to prune to 2:4: by default strip for --to 2:4, else none");
+  add_choice(app, "--type", options.type, LACUNA_F16, types, "Round the weights to this type first");
+  app.add_option("--sparsity", options.sparsity, "Drop this share of each weight's blocks, the lightest first")
+      ->type_name("S");
+  app.add_option("--block", options.block_size, "The side of a block: by default 16 for blocked-ell, else 1")
+      ->type_name("B");
+  app.add_option("--include", options.include, "Convert only these tensors, embeddings too; may be repeated")
+      ->type_name("GLOB")
+      ->allow_extra_args(false);
+  app.add_option("--exclude", options.exclude, "Copy these tensors as they are; may be repeated")
+      ->type_name("GLOB")
+      ->allow_extra_args(false);
+}
+
+[[noreturn]] void refuse(const std::string& cause) { throw Failure(bad_usage_or_input, cause + " (see --help)"); }
+
+}  // namespace
+
+std::optional<Options> parse_command_line(int argc, const char* const* argv) {
+  Options options;
+  CLI::App app("Prunes, compresses and expands the weights of a checkpoint, or one matrix.", "lacuna-convert");
+  app.set_version_flag("--version", lacuna_version());
+  app.footer("Exit status: 0 when all is well, 1 when memory or the disk runs out, 2 for bad usage or a bad input.");
+  add_options(app, options);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& answered) {
+    app.exit(answered);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    refuse(error.what());
+  }
+  if (app.count("--prune") == 0 && options.format == LACUNA_FORMAT_2_4) options.prune = LACUNA_PRUNE_STRIP;
+  const bool is_share = options.sparsity >= 0 && options.sparsity <= 1;
+  if (!is_share) refuse("--sparsity must be from 0 to 1");
+  if (app.count("--block") != 0 && options.block_size < 1) refuse("--block must be at least 1");
+  if (options.block_size != 0 && options.sparsity == 0 && options.format != LACUNA_FORMAT_BLOCKED_ELL) {
+    refuse("--block needs --sparsity or --to blocked-ell");
+  }
+  return options;
+}
+
+}  // namespace lacuna::convert

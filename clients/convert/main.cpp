@@ -1,0 +1,24 @@
+// lacuna-convert: prunes, compresses and expands the matrices in a file. docs/convert.md is its manual.
+#include <csignal>
+
+#include "convert/checkpoint.hpp"
+#include "convert/failure.hpp"
+#include "convert/terminal.hpp"
+
+int main(int argc, char** argv) {
+  using namespace lacuna::convert;
+  try {
+    const std::optional<Options> options = parse_command_line(argc, argv);
+    const int signal = options ? convert_file(*options) : 0;
+    if (signal == 0) return all_well;
+    complain("interrupted, and nothing is written");
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);  // a shell ends its loop only if the signal has ended the program
+  } catch (const Failure& failure) {
+    complain(failure.what());
+    return failure.status;
+  } catch (const std::exception& error) {
+    complain(error.what());
+  }
+  return could_not_finish;
+}

@@ -1,0 +1,35 @@
+// The command line.
+#pragma once
+
+#include <lacuna/lacuna.h>
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace lacuna::convert {
+
+inline constexpr lacuna_format dense_format{};
+inline constexpr lacuna_type stored_type{};
+inline constexpr std::array format_names{"dense", "2:4", "csr", "blocked-ell"};  // by lacuna_format
+
+struct Options {
+  std::string input;
+  std::string output;
+  lacuna_format format = dense_format;
+  lacuna_prune prune = LACUNA_PRUNE_NONE;
+  lacuna_type type = stored_type;
+  double sparsity = 0;
+  int64_t block_size = 0;
+  std::vector<std::string> include;
+  std::vector<std::string> exclude;
+
+  [[nodiscard]] bool drops_values() const { return prune != LACUNA_PRUNE_NONE || sparsity > 0; }
+};
+
+// Nothing if --help or --version has been answered.
+std::optional<Options> parse_command_line(int argc, const char* const* argv);
+
+}  // namespace lacuna::convert
