@@ -108,7 +108,10 @@ class Reader {
     const auto before = [](const Entry& a, const Entry& b) { return std::tie(a.row, a.col) < std::tie(b.row, b.col); };
     band_->stored = std::ssize(entries);
     if (std::ranges::adjacent_find(entries, std::not_fn(before)) == entries.end()) return;
-    std::ranges::stable_sort(entries, before);
+    // With the bits in the key, the order in which repeats are stored cannot change their sum.
+    std::ranges::sort(entries, {}, [](const Entry& entry) {
+      return std::tie(entry.row, entry.col, entry.value.words[0], entry.value.words[1]);
+    });
 
     auto kept = entries.begin();
     for (auto entry = entries.begin(); entry != entries.end();) {
