@@ -12,6 +12,7 @@ option(BUILD_CLIENTS_TESTS "Build lacuna-test and the other tests" ${PROJECT_IS_
 option(BUILD_CLIENTS_BENCHMARKS "Build lacuna-bench" ${PROJECT_IS_TOP_LEVEL})
 option(BUILD_CLIENTS_CONVERTER "Build lacuna-convert" ${PROJECT_IS_TOP_LEVEL})
 option(BUILD_CLIENTS_SAMPLES "Build the samples" ${PROJECT_IS_TOP_LEVEL})
+option(BUILD_CLIENTS_FUZZERS "Build the libFuzzer targets, and instrument the readers for them" OFF)
 option(LACUNA_WERROR "Treat warnings as errors" OFF)
 set(LACUNA_TEST_DATA "" CACHE PATH "Folder of third-party test data; the tests that need it are skipped without it")
 

@@ -45,6 +45,14 @@ std::vector<std::string> tensor_names(const File& file) {
   return names;
 }
 
+std::map<std::string, std::string> metadata_of(const File& file) {
+  lacuna_file_info info = lacuna_empty_file_info();
+  require_success(lacuna_file_get_info(file.get(), &info));
+  std::map<std::string, std::string> metadata;
+  for (size_t i = 0; i < info.metadata_count; ++i) metadata[info.metadata_keys[i]] = info.metadata_values[i];
+  return metadata;
+}
+
 std::string with_length(const std::string& header) { return bytes_of<uint64_t>({header.size()}) + header; }
 
 std::string safetensors(const std::vector<RawArray>& arrays, const std::string& metadata) {

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -25,6 +26,9 @@ using Writer = std::unique_ptr<lacuna_writer_s, decltype(&lacuna_writer_destroy)
 // "ok", or the status and the message.
 std::string outcome(lacuna_status status);
 
+// Matches a call that throws the library's error.
+inline auto fails_with(const std::string& cause) { return testing::ThrowsMessage<Failure>(HasSubstr(cause)); }
+
 template <class T>
 std::string bytes_of(const std::vector<T>& elements) {
   return {reinterpret_cast<const char*>(elements.data()), elements.size() * sizeof(T)};
@@ -35,6 +39,7 @@ File open_file(const std::string& path);
 Writer create_writer(const std::string& path);
 lacuna_tensor_info find_tensor(const File& file, const char* name = nullptr);
 std::vector<std::string> tensor_names(const File& file);
+std::map<std::string, std::string> metadata_of(const File& file);
 
 // These make files apart from the library's writers.
 struct RawArray {

@@ -1,0 +1,69 @@
+// Files that declare more than they hold, or are damaged.
+#include "files.hpp"
+#include "fuzz/file_loader.hpp"
+
+namespace lacuna::clients {
+namespace {
+
+using Limits = Files;
+
+TEST_F(Limits, AHeaderAloneClaimsNoMemory) {
+  const std::string banner = "%%MatrixMarket matrix ";
+  const std::vector<std::array<std::string, 3>> files{
+      {"a.mtx", banner + "coordinate real general\n9 9 9000000000000000000\n1 1 1\n", "ends after 1 of"},
+      {"a.mtx", banner + "coordinate real general\n100000000000 9 1\n1 1 1\n", "rows for 1 stored values"},
+      {"a.mtx", banner + "coordinate real general\n9 2000000000000 0\n", "must be from 0 to 1099511627776"},
+      {"a.mtx", banner + "array real symmetric\n100000000 100000000\n1\n", "ends after 1 of"},
+      {"a.mtx", banner + "array real general\n1000000000000 1000000000000\n", "line 2: the shape"},
+      {"a.mtx", banner + std::string(300, 'x'), "more than the limit of 256 bytes"},
+      {"a.smtx", "1000000000000, 9, 1000000000000\n0 1\n", "has 2 offsets"},
+      {"a.npy", npy("{'descr': '<f8', 'fortran_order': True, 'shape': (99999999, 99999999)}", ""), "the data has 0"},
+      {"a.npy", std::string("\x93NUMPY\2") + '\0' + "\xff\xff\xff\xff", "the limit is 65535"},
+      {"a.safetensors", std::string(9, '\xff'), "it is cut short"},
+      {"a.safetensors", safetensors({{"a", "F32", "[4294967296, 4294967296]", ""}}), "more elements than"},
+      {"a.safetensors", safetensors({{"a", "F32", "[1000000000000, 0]", ""}}), "rows for 0 stored values"},
+      {"a.safetensors", with_length("{\"a\":" + std::string(100'000, '[')), "deeper than the limit of 16"}};
+  for (const auto& [name, bytes, cause] : files) {
+    EXPECT_THAT(outcome_of(name, bytes), AllOf(HasSubstr("LACUNA_BAD_FILE"), HasSubstr(cause)));
+  }
+}
+
+TEST_F(Limits, JsonHasALimitOfBytesAndOfMembers) {
+  constexpr uint64_t too_long = (32 << 20) + 1;
+  std::filesystem::resize_file(write("a.safetensors", bytes_of<uint64_t>({too_long})), 8 + too_long);
+  EXPECT_THAT(outcome_of_path(path("a.safetensors")), HasSubstr("but the limit is 33554432"));
+  std::string zeros;
+  for (int i = 0; i < 250'000; ++i) zeros += "0,";
+  EXPECT_THAT(outcome_of("a.json", "{\"a\": [" + zeros + "0]}"), HasSubstr("limit of 250000 members"));
+}
+
+TEST_F(Limits, AWideMatrixCostsOnlyItsEntries) {
+  const File file = open_file(
+      write("a.mtx", "%%MatrixMarket matrix coordinate real general\n2 1000000000000 1\n2 1000000000000 7\n"));
+  EXPECT_NE(load_sparse(file, nullptr), nullptr);
+  const lacuna_shard last = lacuna_col_shard(999'999'999'999, LACUNA_TO_END);
+  EXPECT_THAT(load(file, nullptr, &last), ElementsAre(0, 7));
+}
+
+TEST_F(Limits, ADamagedFileIsReadOrRefused) {
+  const std::vector<std::pair<std::string, std::string>> files{
+      {"a.safetensors", read_file(LACUNA_VERSION_1_FILE)},
+      {"a.npy", npy("{'descr': '>i2', 'fortran_order': True, 'shape': (2, 2)}", "12345678")},
+      {"a.mtx", "%%MatrixMarket matrix coordinate complex hermitian\n3 3 2\n2 1 1e3 -2\n3 3 4 0\n"},
+      {"a.smtx", "2, 3, 3\n0 2 3\n0 2 1\n"}};
+  const auto read_or_refused = testing::AnyOf(LACUNA_SUCCESS, LACUNA_BAD_FILE, LACUNA_NOT_SUPPORTED);
+  for (const auto& [name, bytes] : files) {
+    ASSERT_EQ(outcome(load_everything(handle, write(name, bytes))), "ok");
+    for (size_t at = 0; at < bytes.size(); ++at) {
+      std::string changed = bytes;
+      changed[at] ^= static_cast<char>(1 << at % 4);
+      EXPECT_THAT(load_everything(handle, write(name, changed)), read_or_refused) << name << ' ' << at;
+      if (at % 4 == 0) {
+        EXPECT_EQ(load_everything(handle, write(name, bytes.substr(0, at))), LACUNA_BAD_FILE) << name << ' ' << at;
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace lacuna::clients
