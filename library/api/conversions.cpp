@@ -119,6 +119,7 @@ lacuna_status lacuna_2_4_prune(lacuna_handle handle, const lacuna_dense* dense, 
     if (weights.extents.empty()) return;
     output.check_pointer();
     check_in_place(weights, output);
+    if (handle->log) handle->log->conversion("prune", weights, prune);
     if (prune == LACUNA_PRUNE_NONE) require_2_4(device, weights);
     FormatJob job = job_on(weights, FormatTask::prune);
     job.by_tiles = prune == LACUNA_PRUNE_TILE;
@@ -131,7 +132,9 @@ lacuna_status lacuna_2_4_check(lacuna_handle handle, const lacuna_dense* dense, 
   return guarded([&] {
     Device& device = device_of(handle);
     check_first_bad(first_bad);
-    check_2_4(device, read_weights(dense), first_bad);
+    const Operand weights = read_weights(dense);
+    if (handle->log) handle->log->conversion("check", weights);
+    check_2_4(device, weights, first_bad);
   });
 }
 
@@ -149,6 +152,7 @@ lacuna_status lacuna_2_4_compress(lacuna_handle handle, const lacuna_dense* dens
     if (!weights.extents.empty() && output.values == weights.view.data) {
       fail(LACUNA_INVALID_VALUE, "arrays.values is the data of dense, but compressing cannot work in place");
     }
+    if (handle->log) handle->log->conversion("compress", weights, prune);
     if (prune == LACUNA_PRUNE_NONE) {
       check_2_4(device, weights, first_bad);
     } else if (first_bad != nullptr) {
@@ -165,6 +169,7 @@ lacuna_status lacuna_2_4_expand(lacuna_handle handle, const lacuna_2_4* arrays, 
     check_arrays(input, Access::read);
     const Operand output = read_view(dense, "dense", Access::write);
     check_same_matrix(output, input.type, extents_of(input), "arrays");
+    if (handle->log) handle->log->conversion("expand", output);
     expand(device, input, output);
   });
 }

@@ -105,6 +105,7 @@ lacuna_status lacuna_spmm(lacuna_handle handle, lacuna_sparse a, const lacuna_de
     const auto run = [&](const auto& arrays) {
       auto product = normalise(arrays, left.matrix.extents, right, result, epilogue);
       if (product.k > 0) check_not_in_place(values_of(left.matrix), "A", result.view);
+      if (handle->log) handle->log->spmm(left, right, result, product.epilogue);
       if (left.arrays_2_4.exponent != 0) {
         product.epilogue.alpha = std::ldexp(product.epilogue.alpha, left.arrays_2_4.exponent);
         product.epilogue.alpha_imag = std::ldexp(product.epilogue.alpha_imag, left.arrays_2_4.exponent);
@@ -129,6 +130,7 @@ lacuna_status lacuna_gemm(lacuna_handle handle, const lacuna_dense* a, const lac
     check_types(left.view.type, right.view.type, result.view.type, LACUNA_ROUTE_DENSE);
     const DenseProduct product = normalise(left.view, left.extents, right, result, epilogue);
     if (product.k > 0) check_factor(left, result.view);
+    if (handle->log) handle->log->gemm(left, right, result, product.epilogue);
     multiply(*handle, product);
   });
 }

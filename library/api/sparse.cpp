@@ -123,7 +123,10 @@ lacuna_status lacuna_sparse_to_dense(lacuna_handle handle, lacuna_sparse sparse,
     const lacuna_sparse_s& input = sparse_on(device, sparse, "sparse");
     const Operand output = read_view(dense, "dense", Access::write);
     check_same_matrix(output, input.matrix.type, input.matrix.extents, "sparse");
-    if (input.format() == LACUNA_FORMAT_2_4) return expand_2_4(device, input, output);
+    if (input.format() == LACUNA_FORMAT_2_4) {
+      if (handle->log) handle->log->conversion("expand", output);
+      return expand_2_4(device, input, output);
+    }
     output.check_pointer();
     if (!output.extents.empty() && output.view.data == values_of(input.matrix).data) {
       fail(LACUNA_INVALID_VALUE, "dense has the values of sparse, but expanding cannot work in place");

@@ -148,6 +148,7 @@ lacuna_status lacuna_sparse_from_dense(lacuna_handle handle, const lacuna_dense*
     lacuna_sparse& created = required(sparse, "sparse");
     lacuna_conversion conversion = lacuna_conversion_to(format);
     conversion.prune = prune;
+    if (handle->log && format == LACUNA_FORMAT_2_4) handle->log->conversion("compress", weights, prune);
     created = from_dense(device, weights, conversion).release();
   });
 }
