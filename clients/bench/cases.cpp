@@ -4,87 +4,148 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
+#include "bench/matrices.hpp"
+#include "common/names.hpp"
 #include "common/numbers.hpp"
-#include "common/sizes/size_file.hpp"
 
 namespace lacuna::clients::bench {
 namespace {
 
-void require_sets(const std::vector<Case>& cases, const Options& options) {
-  std::vector<std::string> names;
-  for (const Case& product : cases) {
-    if (names.empty() || names.back() != product.set) names.push_back(product.set);
-  }
-  for (const std::string& prefix : options.sets) {
-    if (std::ranges::any_of(names, [&](const std::string& name) { return name.starts_with(prefix); })) continue;
-    throw BadUsage(
-        fmt::format("no set's name starts with '{}'; {} has {}", prefix, options.file, fmt::join(names, ", ")));
-  }
-}
-
-// A leading dimension belongs to the old layout, so an operand that is turned is packed.
-void transpose(std::optional<bool> wanted, bool& transposed, int64_t& ld) {
-  if (wanted.value_or(transposed) == transposed) return;
-  transposed = !transposed;
+// A leading dimension and a stride belong to the old layout, so an operand that is turned is packed.
+void transpose(std::optional<char> letter, bool& transposed, bool& conjugated, int64_t& ld,
+               std::optional<int64_t>& stride) {
+  if (!letter) return;
+  conjugated = letter == 'c';
+  if (std::exchange(transposed, letter != 'n') == (letter != 'n')) return;
   ld = 0;
+  if (stride != 0) stride.reset();
 }
 
-Case overridden(Case product, const Options& options) {
-  product.format = options.format.value_or(product.format);
-  if (options.type) {
-    product.a_type = product.b_type = *options.type;
-    product.d_type = default_output_type(*options.type);
+Case overridden(Case product, const Overrides& overrides) {
+  product.format = overrides.format.value_or(product.format);
+  product.sparsity = overrides.sparsity.value_or(product.sparsity);
+  product.block = overrides.block.value_or(product.block);
+  product.optimize |= overrides.optimize;
+  if (overrides.type) {
+    product.a_type = product.b_type = *overrides.type;
+    product.d_type = default_output_type(*overrides.type);
+    product.c_type.reset();
+    if (!is_complex_type(product.a_type)) product.alpha_imag = product.beta_imag = 0;
   }
-  product.d_type = options.out_type.value_or(product.d_type);
-  transpose(options.trans_a, product.trans_a, product.lda);
-  transpose(options.trans_b, product.trans_b, product.ldb);
+  product.d_type = overrides.out_type.value_or(product.d_type);
+  transpose(overrides.trans_a, product.trans_a, product.conjugate_a, product.lda, product.stride_a);
+  transpose(overrides.trans_b, product.trans_b, product.conjugate_b, product.ldb, product.stride_b);
+  if (overrides.bias) product.bias = Bias::per_row;
+  if (overrides.activation) set_activation(product, *overrides.activation);
 
-  if (product.d_type != LACUNA_I32) product.alpha = unsaturating_alpha(product);  // peers scale i32 by integers only
-  if (options.bias) product.bias = Bias::per_row;
-  product.activation = options.activation;
-  if (product.activation == LACUNA_ACTIVATION_LEAKY_RELU) product.p = 0.01;
-  if (product.activation == LACUNA_ACTIVATION_CLIPPED_RELU) {
-    product.p = 0;
-    product.q = 6;
-  }
+  // Peers scale i32 by integers only.
+  if (!product.alpha_is_given && product.d_type != LACUNA_I32) product.alpha = unsaturating_alpha(product);
+  product.data = Data::random;  // a GPU is faster on simple values
+  product.b_data.reset();
   return product;
+}
+
+// Null if it can be timed.
+const char* why_untimed(const Case& product) {
+  if (product.task == Task::bad_arguments || !has_valid_sizes(product)) {
+    return "such a call must be refused, which lacuna-test --yaml checks";
+  }
+  const lacuna_dense result =
+      product.task == Task::multiply ? layout_of_d(product) : layout_of_a(with_sparse_a(product));
+  return result.rows == 0 || result.cols == 0 || result.batch_count == 0 ? "an empty result takes no time" : nullptr;
+}
+
+double elements(const lacuna_dense& view) {
+  return static_cast<double>(view.batch_count) * static_cast<double>(view.rows) * static_cast<double>(view.cols);
+}
+
+double dense_bytes(const lacuna_dense& view) { return elements(view) * element_bytes(view.type); }
+
+double stored_bytes(const Case& product) {
+  const lacuna_dense a = layout_of_a(product);
+  const double rows = static_cast<double>(a.batch_count) * a.rows;
+  const double cols = a.cols;
+  const double kept = elements(a) * (1 - sparsity_of(product));
+  const double value = element_bytes(a.type);
+  constexpr double index = 4;
+  if (product.format == Format::structured) return rows * ((2 * std::ceil(cols / 4) * value) + std::ceil(cols / 8));
+  if (product.format == Format::csr) return (kept * (value + index)) + (rows * index);
+  return kept * (value + (product.format == Format::dense ? 0 : index / product.block / product.block));
 }
 
 }  // namespace
 
-Selection select_cases(const std::vector<Case>& in_file, const Options& options) {
-  require_sets(in_file, options);
-  Selection selection;
-  for (const Case& product : in_file) {
-    const auto names_it = [&](const std::string& prefix) { return product.set.starts_with(prefix); };
-    if (!options.sets.empty() && std::ranges::none_of(options.sets, names_it)) continue;
-    const bool too_large = options.max_gflop && operations(product) > *options.max_gflop * 1e9;
-    (too_large ? selection.left_out : selection.cases).push_back(overridden(product, options));
+SizeFile read_cases(const Options& options) {
+  if (!options.file.empty()) return read_size_file(options.file, options.include_folders);
+  if (!options.matrices.empty()) return matrix_cases(options);
+  SizeFile file;
+  for (const sizes::Call& call : options.calls) {
+    const std::string raised = add_call(file, call, sizes::Dialect::bench);
+    if (!raised.empty()) file.warnings.push_back(raised);
   }
-  if (selection.cases.empty()) throw BadUsage("--max-gflop leaves out every row");
-  return selection;
+  return file;
 }
 
+Selection select_cases(SizeFile file, const Options& options) {
+  try {
+    narrow(file, options.sets, options.categories);
+  } catch (const std::invalid_argument& error) {
+    throw BadUsage(error.what());
+  }
+  Selection selection{.cases = {}, .left_out = {}, .skipped = std::move(file.skipped), .unread = file.unread};
+  for (const Case& row : file.cases) {
+    const Case product = overridden(row, options.overrides);
+    if (const char* const reason = options.list ? nullptr : why_untimed(product)) {
+      ++selection.skipped[{product.set, product.test.category, reason}];
+      continue;
+    }
+    const bool too_large = options.max_gflop && operations(product) > *options.max_gflop * 1e9;
+    (too_large ? selection.left_out : selection.cases).push_back(product);
+  }
+  if (!selection.cases.empty()) return selection;
+  if (!selection.left_out.empty()) throw BadUsage("--max-gflop leaves out every row");
+  throw BadUsage(fmt::format("no case is left. {}", fmt::join(skip_notes(selection.skipped), " ")));
+}
+
+Case without_epilogue(Case product) {
+  if (product.task != Task::multiply) return product;
+  product.bias = Bias::none;
+  product.row_scale = product.col_scale = product.scale_d = false;
+  product.activation = LACUNA_ACTIVATION_NONE;
+  product.alpha_place = product.beta_place = Scalar::on_host;
+  if (product.reads_c()) {
+    product.in_place = true;
+    product.c_type.reset();
+    product.c_placement.reset();
+  }
+  return product;
+}
+
+bool has_epilogue(const Case& product) { return product != without_epilogue(product); }
+
 double operations(const Case& product) {
+  if (product.task != Task::multiply) return 0;
   const double each = is_complex_type(product.a_type) ? 8 : 2;
+  if (product.matrix) return each * product.batch * product.matrix->entries * product.n;
   return each * product.batch * product.m * product.n * product.k;
 }
 
 double bytes_moved(const Case& product) {
-  const double m = product.m;
-  const double n = product.n;
-  const double k = product.k;
-  const double a_row = product.format == Format::structured
-                           ? (2 * std::ceil(k / 4) * element_bytes(product.a_type)) + std::ceil(k / 8)
-                           : k * element_bytes(product.a_type);
-  return product.batch *
-         ((m * a_row) + (k * n * element_bytes(product.b_type)) + (m * n * element_bytes(product.d_type)));
+  const Case turned = with_sparse_a(product);
+  const double dense_a = dense_bytes(layout_of_a(turned));
+  if (product.task == Task::check) return dense_a;
+  if (product.task == Task::prune) return 2 * dense_a;
+  if (product.task != Task::multiply) return dense_a + stored_bytes(turned);
+  return stored_bytes(turned) + dense_bytes(layout_of_b(turned)) + dense_bytes(layout_of_d(turned)) +
+         (product.reads_c() ? dense_bytes(layout_of_c(turned)) : 0);
 }
 
 std::string shape_text(const Case& product) {
-  std::string text = fmt::format("{}x{}x{} {}{}", product.m, product.n, product.k, product.trans_a ? 'T' : 'N',
-                                 product.trans_b ? 'T' : 'N');
+  std::string text = fmt::format("{}x{}x{} {}{}", product.m, product.n, product.k,
+                                 transposition_letter(product.trans_a, product.conjugate_a),
+                                 transposition_letter(product.trans_b, product.conjugate_b));
   if (product.order == Order::col_major) text += " col";
   if (product.batch != 1) text += fmt::format(" *{}", product.batch);
   return text;

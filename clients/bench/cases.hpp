@@ -5,20 +5,29 @@
 
 #include "bench/options.hpp"
 #include "common/case.hpp"
+#include "common/sizes/size_file.hpp"
 
 namespace lacuna::clients::bench {
 
 struct Selection {
   std::vector<Case> cases;
   std::vector<Case> left_out;  // by --max-gflop
+  Skipped skipped;
+  int64_t unread = 0;  // matrix files
 };
 
-// Throws BadUsage if a --set names none, or if no case is left.
-Selection select_cases(const std::vector<Case>& in_file, const Options& options);
+// Those of the size file, or of the command line. Throws BadSizeFile.
+SizeFile read_cases(const Options& options);
+// Throws BadUsage if a --set or a --category names none, or if no case is left.
+Selection select_cases(SizeFile file, const Options& options);
 
-// Those of the dense product, whatever the format.
+// What a peer can run of it: alpha and beta on the host, and C in D's place.
+Case without_epilogue(Case product);
+bool has_epilogue(const Case& product);
+
+// Those of the dense product, whatever the format, but of a named matrix its entries'; none for a conversion.
 double operations(const Case& product);
-// A as it is stored, B and D, each once.
+// A as it is stored, B, C and D, each once.
 double bytes_moved(const Case& product);
 
 // "256x1568x512 TN", and the order and the batch where they are not the usual ones.

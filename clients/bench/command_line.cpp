@@ -4,64 +4,64 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <span>
 #include <utility>
 
+#include "bench/call_flags.hpp"
 #include "bench/options.hpp"
 #include "common/device.hpp"
-#include "common/numbers.hpp"
-#include "common/sizes/size_file.hpp"
 
 namespace lacuna::clients::bench {
 namespace {
 
-template <class Value>
-using Choices = std::vector<std::pair<std::string, Value>>;
-
-template <class Target, class Value>
-CLI::Option* add_choice(CLI::App& app, const std::string& flag, Target& target, const Choices<Value>& choices,
-                        const std::string& help) {
-  std::string names;
-  for (const auto& [name, value] : choices) names += (names.empty() ? "" : "|") + name;
-  const auto choose = [&target, choices, flag, names](const std::string& text) {
-    const auto found = std::ranges::find(choices, text, &Choices<Value>::value_type::first);
-    if (found == choices.end()) throw BadUsage(flag + " is '" + text + "', but must be one of " + names);
-    target = found->second;
-  };
-  const bool few = choices.size() <= 2;
-  return app.add_option_function<std::string>(flag, choose, few ? help : help + ": " + names)
-      ->type_name(few ? names : "NAME");
-}
+using Words = std::vector<std::string>;
 
 void add_case_options(CLI::App& app, Options& options) {
   app.option_defaults()->group("Cases");
-  app.add_option("--set", options.sets, "Take the sets whose names start so; may be repeated")
-      ->type_name("NAME")
-      ->allow_extra_args(false);
+  const auto add_list = [&](const std::string& flag, Words& words, const std::string& name, const std::string& help) {
+    app.add_option(flag, words, help + "; may be repeated")->type_name(name)->allow_extra_args(false);
+  };
+  add_list("--matrix", options.matrices, "NAME",
+           "In place of FILE: a .mtx or .smtx file, a folder of them, or a generator such as graph:1000000");
+  add_list("-I", options.include_folders, "FOLDER", "Look there for the files that FILE includes");
+  add_list("--set", options.sets, "NAME", "Take the sets or tests whose names start so");
+  add_list("--category", options.categories, "NAME", "Take the tests of a tier, such as quick");
   app.add_option("--max-gflop", options.max_gflop, "Leave out the rows with more work than this")->type_name("X");
+}
 
-  Choices<lacuna_type> types;
-  for (const lacuna_type type : all_types) types.emplace_back(lacuna_type_name(type), type);
-  const Choices<bool> transpositions{{"N", false}, {"T", true}};
-  add_choice(app, "--format", options.format, Choices<Format>{{"2:4", Format::structured}, {"dense", Format::dense}},
-             "The format of A");
-  add_choice(app, "--type", options.type, types, "The type of A and B")->transform(without_f8_prefix);
-  add_choice(app, "--out-type", options.out_type, types, "The type of D (by default i32 from i8, and f16 from FP8)")
-      ->transform(without_f8_prefix);
-  add_choice(app, "--transposeA", options.trans_a, transpositions, "In place of each row's own");
-  add_choice(app, "--transposeB", options.trans_b, transpositions, "In place of each row's own");
-  app.add_flag("--bias", options.bias, "Fuse a bias for each row of D");
-  add_choice(app, "--activation", options.activation,
-             Choices<lacuna_activation>{{"none", LACUNA_ACTIVATION_NONE},
-                                        {"relu", LACUNA_ACTIVATION_RELU},
-                                        {"clipped_relu", LACUNA_ACTIVATION_CLIPPED_RELU},
-                                        {"leaky_relu", LACUNA_ACTIVATION_LEAKY_RELU},
-                                        {"gelu", LACUNA_ACTIVATION_GELU_TANH},
-                                        {"gelu_erf", LACUNA_ACTIVATION_GELU_ERF},
-                                        {"silu", LACUNA_ACTIVATION_SILU},
-                                        {"abs", LACUNA_ACTIVATION_ABS},
-                                        {"sigmoid", LACUNA_ACTIVATION_SIGMOID},
-                                        {"tanh", LACUNA_ACTIVATION_TANH}},
-             "Fuse an activation");
+// The flags of rocblas-bench and hipsparselt-bench, and those that our own log adds.
+void add_call_options(CLI::App& app, CallFlags& flags) {
+  for (const sizes::Key& key : sizes::keys()) {
+    if (key.flags.empty()) continue;
+    const std::string names(key.flags);
+    const std::string help(key.help);
+    CLI::Option* const option = key.is_switch ? app.add_flag(names, help) : app.add_option(names, help)->type_name("X");
+    const std::string flag = option->get_name();
+    option->each([&flags, &key, flag](const std::string& text) { flags.take(key, flag, text); });
+    option->take_all();
+    if (key.name == "n") option->delimiter(',');
+    if (help.empty()) {
+      option->group("");
+    } else {
+      option->group(can_override(key) ? "One call, or in place of what FILE's rows say" : "One call, without FILE");
+    }
+  }
+}
+
+// The peers write "--verify 1", where CLI11 would take the 1 for FILE. It wants the words last to first.
+Words words_for(CLI::App& app, int argc, const char* const* argv) {
+  Words words;
+  for (const std::string word : std::span(argv + 1, argv + argc)) {
+    const bool is_truth = word == "0" || word == "1" || word == "true" || word == "false";
+    const CLI::Option* const last = is_truth && !words.empty() ? app.get_option_no_throw(words.back()) : nullptr;
+    if (last != nullptr && last->get_items_expected_max() == 0) {
+      words.back() = last->get_name() + '=' + word;
+    } else {
+      words.push_back(word);
+    }
+  }
+  std::ranges::reverse(words);
+  return words;
 }
 
 void add_run_options(CLI::App& app, Options& options) {
@@ -70,7 +70,7 @@ void add_run_options(CLI::App& app, Options& options) {
          "--device", [&options](const std::string& text) { options.device = parse_device(text); },
          "By default GPU 0, or the host where there is none")
       ->type_name("host|ORDINAL");
-  app.add_flag("--verify", options.verify, "Check every result against the reference");
+  app.add_flag("-v,--verify", options.verify, "Check every result against the reference");
   app.add_flag("--peers", options.peers, "Time the other libraries too");
   app.add_option("--kernels", options.kernel_prefixes, "Use only kernels whose names start so; may be repeated")
       ->type_name("PREFIX")
@@ -95,12 +95,18 @@ void add_output_options(CLI::App& app, Options& options) {
 // Hours of measuring must not end in a file that cannot be written, or that replaces another.
 void check_paths(const Options& options) {
   namespace fs = std::filesystem;
-  std::map<fs::path, std::string> uses{{fs::weakly_canonical(fs::absolute(options.file)), "the size file"}};
-  for (const auto& [flag, text] : Choices<std::string>{{"--csv", options.csv_path},
-                                                       {"--report", options.report_path},
-                                                       {"--chart", options.chart_path},
-                                                       {"--tune", options.tuning_path},
-                                                       {"--candidates", options.candidates_path}}) {
+  using Paths = std::vector<std::pair<std::string, std::string>>;
+  std::map<fs::path, std::string> uses;
+  const auto add_input = [&](const std::string& name, const char* use) {
+    if (!name.empty()) uses.emplace(fs::weakly_canonical(fs::absolute(name)), use);
+  };
+  add_input(options.file, "the size file");
+  for (const std::string& matrix : options.matrices) add_input(matrix, "--matrix");
+  for (const auto& [flag, text] : Paths{{"--csv", options.csv_path},
+                                        {"--report", options.report_path},
+                                        {"--chart", options.chart_path},
+                                        {"--tune", options.tuning_path},
+                                        {"--candidates", options.candidates_path}}) {
     if (text.empty()) continue;
     const auto refuse = [&](const std::string& why) {
       throw BadUsage(fmt::format("{} names '{}', {}", flag, text, why));
@@ -112,22 +118,34 @@ void check_paths(const Options& options) {
   }
 }
 
+// A bare name that is no file here is one of the size sets that are installed with the program.
+std::string found_or_shipped(const std::string& name) {
+  namespace fs = std::filesystem;
+  const fs::path shipped = fs::read_symlink("/proc/self/exe").parent_path() / LACUNA_MATRICES_FROM_BINDIR / name;
+  return fs::exists(name) || fs::path(name).has_parent_path() || !fs::exists(shipped)
+             ? name
+             : shipped.lexically_normal().string();
+}
+
 }  // namespace
 
 std::optional<Options> parse_command_line(int argc, const char* const* argv) {
   Options options;
-  CLI::App app("Times Lacuna's products on the sizes in a file.", "lacuna-bench");
+  CLI::App app("Times Lacuna's products on the sizes in a file, or on one call.", "lacuna-bench");
   app.set_version_flag("--version", lacuna_version());
   app.footer(
       "Exit status: 0 when all is well, 1 for a wrong result or a case that could not run,\n"
       "2 for bad usage or a bad file.");
-  CLI::Option* const file = app.add_option("FILE", options.file, "A size file, such as matrices/spmm.yaml");
+  CLI::Option* const file = app.add_option("FILE,--yaml", options.file, "A size file, such as matrices/spmm.yaml");
+  CallFlags flags;
   add_case_options(app, options);
+  add_call_options(app, flags);
   add_run_options(app, options);
   add_output_options(app, options);
   app.get_option("--overheads")->excludes(file);
+  app.get_option("--matrix")->excludes(file);
   try {
-    app.parse(argc, argv);
+    app.parse(words_for(app, argc, argv));
   } catch (const CLI::Success& answered) {
     app.exit(answered);
     return std::nullopt;
@@ -137,7 +155,12 @@ std::optional<Options> parse_command_line(int argc, const char* const* argv) {
     throw BadUsage(error.what());
   }
   if (options.overheads) return options;
-  if (options.file.empty()) throw BadUsage("name a size file, such as matrices/spmm.yaml");
+  if (options.file.empty()) {
+    options.calls = options.matrices.empty() ? flags.calls() : flags.calls_on_a_matrix();
+  } else {
+    options.overrides = flags.overrides();
+    options.file = found_or_shipped(options.file);
+  }
   if (!(options.max_gflop.value_or(1) > 0)) throw BadUsage("--max-gflop must be more than 0");
   check_paths(options);
   return options;

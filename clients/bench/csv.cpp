@@ -2,23 +2,32 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include "common/names.hpp"
 
 namespace lacuna::clients::bench {
 namespace {
 
-constexpr std::string_view case_columns = "set,M,N,K,transA,transB,type,format,batch,order,out_type,lda,ldb,ldd";
+constexpr std::string_view case_columns =
+    "set,M,N,K,transA,transB,type,format,batch,order,out_type,lda,ldb,ldd,task,category,sparse,sparsity,block,alpha,"
+    "beta";
+
+std::string scalar_field(double real, double imaginary) {
+  return imaginary == 0 ? fmt::format("{}", real) : csv_text(fmt::format("{}{:+}i", real, imaginary));
+}
 
 std::string case_fields(const Case& product) {
-  const auto ld = [&](int64_t given, bool transposed, int64_t rows, int64_t cols) {
-    return std::max(given, (product.order == Order::row_major) != transposed ? cols : rows);
+  const auto ld = [&](const lacuna_dense& view, bool transposed) {
+    return (product.order == Order::row_major) != transposed ? view.row_stride : view.col_stride;
   };
-  return fmt::format(
-      "{},{},{},{},{},{},{},{},{},{},{},{},{},{}", csv_text(product.set), product.m, product.n, product.k,
-      product.trans_a ? 'T' : 'N', product.trans_b ? 'T' : 'N', lacuna_type_name(product.a_type),
-      format_name(product.format), product.batch, product.order == Order::row_major ? "row" : "col",
-      lacuna_type_name(product.d_type), ld(product.lda, product.trans_a, product.m, product.k),
-      ld(product.ldb, product.trans_b, product.k, product.n), ld(product.ldd, false, product.m, product.n));
+  return fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{:.6g},{},{},{}", csv_text(product.set),
+                     product.m, product.n, product.k, transposition_letter(product.trans_a, product.conjugate_a),
+                     transposition_letter(product.trans_b, product.conjugate_b), lacuna_type_name(product.a_type),
+                     format_name(product.format), product.batch, product.order == Order::row_major ? "row" : "col",
+                     lacuna_type_name(product.d_type), ld(layout_of_a(product), product.trans_a),
+                     ld(layout_of_b(product), product.trans_b), ld(layout_of_d(product), false),
+                     task_name(product.task), csv_text(product.test.category), product.sparse_b ? 'B' : 'A',
+                     sparsity_of(product), product.format == Format::blocked_ell ? std::to_string(product.block) : "",
+                     scalar_field(product.alpha, product.alpha_imag), scalar_field(product.beta, product.beta_imag));
 }
 
 std::string number(std::optional<double> value) { return value ? fmt::format("{:.3f}", *value) : ""; }

@@ -5,14 +5,11 @@
 
 #include "bench/probes.hpp"
 #include "bench/timer.hpp"
-#include "common/peers/gpu_runtime.hpp"
-#include "common/peers/owned.hpp"
+#include "common/peers/graph.hpp"
 
 namespace lacuna::clients::bench {
 namespace {
 
-using Graph = Owned<LACUNA_GPU(Graph_t), LACUNA_GPU(GraphDestroy)>;
-using ExecutableGraph = Owned<LACUNA_GPU(GraphExec_t), LACUNA_GPU(GraphExecDestroy)>;
 using Event = Owned<LACUNA_GPU(Event_t), LACUNA_GPU(EventDestroy)>;
 
 class GpuTimer final : public Timer {
@@ -37,14 +34,16 @@ class GpuTimer final : public Timer {
   }
 
   double microseconds(const Launch& launch, size_t copies, Repeats repeats) override {
-    Graph graph;
-    capture(graph, launch, copies, repeats.launches);
-    ExecutableGraph executable;
-    gpu::check(LACUNA_GPU(GraphInstantiateWithFlags)(executable.out(), graph.get(), 0), "instantiating a graph");
+    const Graph graph(
+        stream_.get(),
+        [&] {
+          for (size_t i = 0; i < repeats.launches; ++i) launch(i % copies);
+        },
+        LACUNA_GPU(StreamCaptureModeRelaxed));
 
     // Replay 0 warms up. All are queued at once, so that the GPU never waits for the host.
     for (size_t replay = 0; replay <= repeats.replays; ++replay) {
-      gpu::check(LACUNA_GPU(GraphLaunch)(executable.get(), stream_.get()), "launching a graph");
+      graph.launch();
       gpu::check(LACUNA_GPU(EventRecord)(events_.at(replay).get(), stream_.get()), "recording an event");
     }
     gpu::check(LACUNA_GPU(StreamSynchronize)(stream_.get()), "running a graph");
@@ -78,19 +77,6 @@ class GpuTimer final : public Timer {
   }
 
  private:
-  void capture(Graph& graph, const Launch& launch, size_t copies, size_t launches) const {
-    gpu::check(LACUNA_GPU(StreamBeginCapture)(stream_.get(), LACUNA_GPU(StreamCaptureModeRelaxed)),
-               "starting a capture");
-    try {
-      for (size_t i = 0; i < launches; ++i) launch(i % copies);
-    } catch (...) {
-      static_cast<void>(LACUNA_GPU(StreamEndCapture)(stream_.get(), graph.out()));
-      static_cast<void>(LACUNA_GPU(GetLastError)());
-      throw;
-    }
-    gpu::check(LACUNA_GPU(StreamEndCapture)(stream_.get(), graph.out()), "capturing a graph");
-  }
-
   Device* device_;
   Owned<gpu::Stream, LACUNA_GPU(StreamDestroy)> stream_;
   std::array<Event, Repeats{}.replays + 1> events_;

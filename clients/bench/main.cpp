@@ -46,15 +46,16 @@ ExitStatus run_overheads(const Options& options) {
 ExitStatus list(const Selection& selection) {
   fmt::print("{}", list_header());
   for (const Case& product : selection.cases) fmt::print("{}", list_line(product));
-  for (const std::string& note : left_out_notes(selection.left_out)) fmt::print(stderr, "{}\n", printable(note));
-  return all_well;
+  for (const std::string& note : left_out_notes(selection.left_out, selection.skipped))
+    fmt::print(stderr, "{}\n", printable(note));
+  return selection.unread == 0 ? all_well : wrong_or_failed;
 }
 
 ExitStatus run(const Options& options) {
   if (options.overheads) return run_overheads(options);
-  const SizeFile file = read_size_file(options.file);
+  SizeFile file = read_cases(options);
   for (const std::string& warning : file.warnings) complain(warning);
-  const Selection selection = select_cases(file.cases, options);
+  const Selection selection = select_cases(std::move(file), options);
   if (options.list) return list(selection);
   Device device = open_device(options.device);
   return run_sweep(device, *make_timer(device), selection, options);

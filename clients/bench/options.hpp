@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "common/case.hpp"
+#include "common/sizes/call.hpp"
 
 namespace lacuna::clients::bench {
 
@@ -19,19 +20,31 @@ class BadUsage : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-struct Options {
-  std::string file;
-  std::vector<std::string> sets;
-  std::optional<double> max_gflop;
-
-  // These override the file's rows.
+// They replace what a file's rows say.
+struct Overrides {
   std::optional<Format> format;
+  std::optional<double> sparsity;
+  std::optional<int64_t> block;
+  bool optimize = false;
   std::optional<lacuna_type> type;
   std::optional<lacuna_type> out_type;
-  std::optional<bool> trans_a;
-  std::optional<bool> trans_b;
+  std::optional<char> trans_a;  // 'n', 't' or 'c'
+  std::optional<char> trans_b;
   bool bias = false;
-  lacuna_activation activation = LACUNA_ACTIVATION_NONE;
+  std::optional<lacuna_activation> activation;
+};
+
+struct Options {
+  // The cases are those of the file, or else the calls, on each of the matrices if there are any.
+  std::string file;
+  std::vector<sizes::Call> calls;
+  std::vector<std::string> matrices;
+
+  std::vector<std::string> include_folders;
+  std::vector<std::string> sets;
+  std::vector<std::string> categories;
+  std::optional<double> max_gflop;
+  Overrides overrides;
 
   int device = LACUNA_DEVICE_DEFAULT;
   std::vector<std::string> kernel_prefixes;
@@ -47,7 +60,6 @@ struct Options {
   std::string tuning_path;
   std::string candidates_path;
 
-  [[nodiscard]] bool fused() const { return bias || activation != LACUNA_ACTIVATION_NONE; }
   [[nodiscard]] bool tune() const { return !tuning_path.empty(); }
 };
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/case.hpp"
+#include "common/sizes/size_file.hpp"
 
 namespace lacuna::clients::bench {
 
@@ -61,6 +62,7 @@ struct Sweep {
   std::optional<double> copy_gb_per_s{};
   std::vector<Row> rows{};
   std::vector<Case> left_out{};
+  Skipped skipped{};
 };
 
 }  // namespace lacuna::clients::bench

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "bench/cases.hpp"
 #include "bench/tune.hpp"
+#include "common/conversion.hpp"
+#include "common/names.hpp"
 
 namespace lacuna::clients::bench {
 namespace {
@@ -20,22 +23,21 @@ class ForcedKernel {
   lacuna_handle handle_;
 };
 
-Case without_epilogue(Case product) {
-  product.bias = Bias::none;
-  product.activation = LACUNA_ACTIVATION_NONE;
-  return product;
-}
-
 }  // namespace
 
 Row Runner::run(const Case& product) {
   Row row{.product = product};
   try {
+    require_room(*device_, product);
+    if (product.task != Task::multiply) {
+      row.lacuna = run_conversion(product);
+      return row;
+    }
     {
       Workload workload(*device_, *timer_, product, options_->verify);
       run_lacuna(workload, row.lacuna, options_->tune() ? &row.tuning : nullptr);
-      row.lacuna.measured.setup_ms = workload.compression_ms();
-      if (!options_->fused()) {
+      row.lacuna.measured.setup_ms = workload.setup_ms();
+      if (!has_epilogue(product)) {
         run_peers(workload, row);
         return row;
       }
@@ -49,6 +51,15 @@ Row Runner::run(const Case& product) {
     row.lacuna.measured = {.status = Status::failed, .fault = error.what()};
   }
   return row;
+}
+
+Trial Runner::run_conversion(const Case& product) {
+  const Conversion conversion(*device_, product);
+  conversion.run();
+  const double us = timer_->microseconds([&](size_t /*copy*/) { conversion.run(); }, 1, {});
+  const std::string fault = options_->verify ? conversion.verify().fault : "";
+  return {.kernel = task_name(product.task),
+          .measured = {.status = fault.empty() ? Status::ok : Status::wrong, .us = us, .fault = fault}};
 }
 
 void Runner::run_lacuna(Workload& workload, Trial& trial, std::optional<Tuning>* tuning) {

@@ -18,6 +18,7 @@ class Runner {
   Row run(const Case& product);
 
  private:
+  Trial run_conversion(const Case& product);
   void run_lacuna(Workload& workload, Trial& trial, std::optional<Tuning>* tuning);
   void run_peers(Workload& workload, Row& row);
   void tune_and_record(Workload& workload, const std::vector<lacuna_kernel>& candidates, double favourite_us,

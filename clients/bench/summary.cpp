@@ -53,6 +53,7 @@ std::optional<double> fused_over_plain(const Row& row) {
 }
 
 std::optional<double> tflop_per_s(const Row& row) {
+  if (operations(row.product) == 0) return std::nullopt;
   return ratio(operations(row.product) * 1e-6, time_if_right(row.lacuna.measured));
 }
 

@@ -60,13 +60,16 @@ void save_tuning(const Device& device, const Options& options) {
   if (options.tune()) require_success(lacuna_save_tuning(device.handle(), options.tuning_path.c_str()));
 }
 
-Sweep empty_sweep(const Device& device, Timer& timer, const Peers& peers, const Options& options) {
-  Sweep sweep{.file = options.file,
+Sweep empty_sweep(const Device& device, Timer& timer, const Peers& peers, const Selection& selection,
+                  const Options& options) {
+  Sweep sweep{.file = options.file.empty() ? "the command line" : options.file,
               .device = device.description(),
               .method = timer.method(),
               .verified = options.verify,
-              .fused = options.fused(),
-              .tuned = options.tune()};
+              .fused = std::ranges::any_of(selection.cases, has_epilogue),
+              .tuned = options.tune(),
+              .left_out = selection.left_out,
+              .skipped = selection.skipped};
   if (device.is_host()) sweep.device += fmt::format(", {} threads", device.info().compute_units);
   for (const lacuna_kernel& kernel : list_kernels(device.handle())) {
     sweep.longest_kernel_name = std::max(sweep.longest_kernel_name, std::strlen(kernel.name));
@@ -80,11 +83,12 @@ Sweep empty_sweep(const Device& device, Timer& timer, const Peers& peers, const 
 
 ExitStatus run_sweep(Device& device, Timer& timer, const Selection& selection, const Options& options) {
   require_kernels(device, options);
-  const Peers peers = options.peers ? make_peers(device) : Peers{};
+  const Peers peers = options.peers
+                          ? make_peers(device, std::ranges::any_of(selection.cases, has_any_sparsity, &Case::format))
+                          : Peers{};
   if (options.peers && peers.empty()) fmt::print(stderr, "lacuna-bench: this build has no peer for the device\n");
 
-  Sweep sweep = empty_sweep(device, timer, peers, options);
-  sweep.left_out = selection.left_out;
+  Sweep sweep = empty_sweep(device, timer, peers, selection, options);
   OutputFile csv(options.csv_path);
   OutputFile candidates(options.candidates_path);
   OutputFile report(options.report_path);
@@ -97,7 +101,7 @@ ExitStatus run_sweep(Device& device, Timer& timer, const Selection& selection, c
 
   Runner runner(device, timer, peers, options);
   Progress progress(selection.cases.size());
-  ExitStatus status = all_well;
+  ExitStatus status = selection.unread == 0 ? all_well : wrong_or_failed;
   for (const Case& product : selection.cases) {
     progress.show(sweep.rows.size(), product);
     const Row& row = sweep.rows.emplace_back(runner.run(product));

@@ -153,7 +153,8 @@ Cells group_cells(const Sweep& sweep, const Group& group) {
 
 std::vector<std::string> opening_notes(const Sweep& sweep) {
   std::vector<std::string> notes{fmt::format("Lacuna {} on {}.", lacuna_version(), sweep.device), sweep.method,
-                                 "TFLOP/s counts the dense product's operations, and GB/s each stored operand once."};
+                                 "TFLOP/s counts the dense product's operations (with --matrix, its entries'), and "
+                                 "GB/s each stored operand once."};
   if (sweep.copy_gb_per_s) notes.push_back(fmt::format("Copy bandwidth is {} GB/s.", rate(sweep.copy_gb_per_s)));
   if (!sweep.peers.empty()) {
     notes.push_back(fmt::format("Under a peer's name stands its time over Lacuna's{}: above 1x, Lacuna is faster.",
@@ -175,17 +176,17 @@ std::vector<std::string> closing_notes(const Sweep& sweep, const Group& all) {
   if (const auto gain = all.tuning_gain.value()) {
     notes.push_back(fmt::format("Tuning gains {:.1f}% over the selector in the geometric mean.", 100 * (*gain - 1)));
   }
-  for (const std::string& note : left_out_notes(sweep.left_out)) notes.push_back(note);
+  for (const std::string& note : left_out_notes(sweep.left_out, sweep.skipped)) notes.push_back(note);
   notes.push_back(outcome_note(sweep));
   return notes;
 }
 
-std::vector<std::string> left_out_notes(const std::vector<Case>& left_out) {
-  if (left_out.empty()) return {};
+std::vector<std::string> left_out_notes(const std::vector<Case>& left_out, const Skipped& skipped) {
+  std::vector<std::string> notes = skip_notes(skipped);
+  if (left_out.empty()) return notes;
   const double most = operations(std::ranges::max(left_out, {}, operations)) * 1e-9;
-  std::vector<std::string> notes{
-      fmt::format("--max-gflop left out {}, of up to {:.4g} GFLOP. Drop or raise that option to run them:",
-                  counted(left_out.size(), "row"), most)};
+  notes.push_back(fmt::format("--max-gflop left out {}, of up to {:.4g} GFLOP. Drop or raise that option to run them:",
+                              counted(left_out.size(), "row"), most));
   const std::string* set = nullptr;
   for (const Case& product : left_out) {
     if (set != nullptr && *set == product.set) {

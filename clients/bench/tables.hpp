@@ -30,6 +30,6 @@ Cells group_cells(const Sweep& sweep, const Group& group);
 // Sentences: the device and the method; then the outcome, the worst row, one-time costs and what was left out.
 std::vector<std::string> opening_notes(const Sweep& sweep);
 std::vector<std::string> closing_notes(const Sweep& sweep, const Group& all);
-std::vector<std::string> left_out_notes(const std::vector<Case>& left_out);
+std::vector<std::string> left_out_notes(const std::vector<Case>& left_out, const Skipped& skipped);
 
 }  // namespace lacuna::clients::bench

@@ -1,7 +1,5 @@
 #include "bench/workload.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -10,23 +8,6 @@
 
 namespace lacuna::clients::bench {
 namespace {
-
-// In floating point, since such sizes may overflow an integer, and before the host fills its memory with them.
-Case fitting(const Device& device, const Case& product) {
-  const auto bytes = [&](lacuna_type type, bool transposed, int64_t rows, int64_t cols, int64_t ld) {
-    if ((product.order == Order::row_major) == transposed) std::swap(rows, cols);
-    return static_cast<double>(element_bytes(type)) * product.batch * rows * std::max(cols, ld);
-  };
-  const double needed = (2.5 * bytes(product.a_type, product.trans_a, product.m, product.k, product.lda)) +
-                        bytes(product.b_type, product.trans_b, product.k, product.n, product.ldb) +
-                        bytes(product.d_type, false, product.m, product.n, product.ldd);
-  const double total = device.is_host() ? 2 * needed : needed;  // the host holds the reference's copies too
-  if (total > device.info().memory_bytes) {
-    throw Failure(LACUNA_OUT_OF_MEMORY, fmt::format("too large: it needs {:.4g} GB, and the device has {:.4g}",
-                                                    total * 1e-9, device.info().memory_bytes * 1e-9));
-  }
-  return product;
-}
 
 int64_t array_span(const lacuna_2_4& arrays, int64_t batch_stride, int64_t row_stride, int64_t row_length) {
   return ((arrays.batch_count - 1) * batch_stride) + ((arrays.rows - 1) * row_stride) + row_length;
@@ -38,10 +19,11 @@ lacuna_dense packed_layout(const lacuna_dense& view, lacuna_type type, bool row_
   return lacuna_batched(layout, view.batch_count, view.rows * view.cols);
 }
 
+lacuna_dense widened_layout(const lacuna_dense& view) { return packed_layout(view, LACUNA_F32, view.col_stride == 1); }
+
 Matrix uploaded_as_f32(Device& device, const lacuna_dense& view) {
-  const bool row_major = view.col_stride == 1;
-  const Matrix wide = host_matrix(device, packed_layout(view, LACUNA_F32, row_major));
-  const lacuna_dense lines = row_major ? view : lacuna_transposed(view);
+  const Matrix wide = host_matrix(device, widened_layout(view));
+  const lacuna_dense lines = view.col_stride == 1 ? view : lacuna_transposed(view);
 #pragma omp parallel
   {
     std::vector<double> values(lines.cols);
@@ -68,8 +50,11 @@ Matrix uploaded_as_rows_of_bytes(Device& device, const lacuna_dense& view) {
 
 PeerProduct peer_product(const Case& product, size_t copies, const PeerOperands& first, const Copies& a,
                          const Copies& b, const Copies& d) {
-  PeerProduct result{
-      .copies = {}, .alpha = static_cast<float>(product.alpha), .a_is_2_4 = product.format == Format::structured};
+  PeerProduct result{.copies = {},
+                     .alpha = {product.alpha, product.alpha_imag},
+                     .beta = {product.beta, product.beta_imag},
+                     .format = product.format,
+                     .block = product.block};
   for (size_t i = 0; i < copies; ++i) {
     result.copies.push_back({.a = a.moved(first.a, i), .b = b.moved(first.b, i), .d = d.moved(first.d, i)});
   }
@@ -80,11 +65,12 @@ PeerProduct peer_product(const Case& product, size_t copies, const PeerOperands&
 
 Copies::Copies(Device& device, void* first, int64_t bytes, size_t count)
     : first_(first), pitch_((bytes + 1023) / 1024 * 1024) {
+  if (first == nullptr) return;
   if (count > 1) others_ = device.allocate(pitch_ * static_cast<int64_t>(count - 1));
   for (size_t copy = 1; copy < count; ++copy) device.copy(at(copy), first, bytes);
 }
 
-void* Copies::at(size_t copy) const { return copy == 0 ? first_ : others_.get() + ((copy - 1) * pitch_); }
+void* Copies::at(size_t copy) const { return copy == 0 || !others_ ? first_ : others_.get() + ((copy - 1) * pitch_); }
 
 lacuna_dense Copies::moved(lacuna_dense view, size_t copy) const {
   view.data = at(copy);
@@ -95,20 +81,21 @@ Workload::Workload(Device& device, Timer& timer, const Case& product, bool verif
     : device_(&device),
       timer_(&timer),
       copies_(timer.copies(bytes_moved(product))),
-      host_(device, fitting(device, product)),
+      host_(device, product),
       first_(device, host_),
-      epilogue_(first_.extras.epilogue(product)),
       b_(device, first_.b.view, copies_),
       d_(device, first_.d.view(), copies_) {
-  if (first_.a) {
-    copy_sparse_matrix();
-  } else {
+  if (host_.product.format == Format::dense) {
     a_memory_.emplace_back(device, first_.pruned_a.view, copies_);
+  } else if (host_.product.format == Format::structured && !host_.product.optimize) {
+    copy_2_4_arrays();
+  } else {
+    while (a_.size() + 1 < copies_) a_.push_back(sparse_a(device, host_));
   }
   if (verify) expected_.emplace(expected_result(device, host_));
 }
 
-void Workload::copy_sparse_matrix() {
+void Workload::copy_2_4_arrays() {
   lacuna_2_4 arrays = lacuna_2_4_shape(host_.product.a_type, 0, 0);
   require_success(lacuna_sparse_get_2_4(first_.a.get(), &arrays));
   const int64_t values =
@@ -117,7 +104,7 @@ void Workload::copy_sparse_matrix() {
       array_span(arrays, arrays.positions_batch_stride, arrays.positions_row_stride, (arrays.cols + 7) / 8);
   a_memory_.emplace_back(*device_, arrays.values, values * element_bytes(arrays.type), copies_);
   a_memory_.emplace_back(*device_, arrays.positions, positions, copies_);
-  for (size_t copy = 0; copy < copies_; ++copy) {
+  for (size_t copy = 1; copy < copies_; ++copy) {
     arrays.values = a_memory_[0].at(copy);
     arrays.positions = static_cast<uint8_t*>(a_memory_[1].at(copy));
     lacuna_sparse wrapped = nullptr;
@@ -129,16 +116,23 @@ void Workload::copy_sparse_matrix() {
 void Workload::multiply(size_t copy) const {
   const lacuna_dense b = b_.moved(first_.b.view, copy);
   const lacuna_dense d = d_.moved(first_.d.view(), copy);
+  lacuna_epilogue epilogue = first_.extras.epilogue(host_.product);
+  if (host_.product.in_place) epilogue.c = &d;
   if (first_.a) {
-    require_success(lacuna_spmm(device_->handle(), a_[copy].get(), &b, &d, &epilogue_));
+    require_success(lacuna_spmm(device_->handle(), (copy == 0 ? first_.a : a_[copy - 1]).get(), &b, &d, &epilogue));
     return;
   }
   const lacuna_dense a = a_memory_[0].moved(first_.pruned_a.view, copy);
-  require_success(lacuna_gemm(device_->handle(), &a, &b, &d, &epilogue_));
+  require_success(lacuna_gemm(device_->handle(), &a, &b, &d, &epilogue));
 }
 
-std::optional<double> Workload::compression_ms() const {
-  if (!first_.a) return std::nullopt;
+std::optional<double> Workload::setup_ms() const {
+  if (first_.a && host_.product.optimize) {
+    const Stopwatch watch;
+    optimize(*device_, first_.a, host_.product);
+    return watch.microseconds() * 1e-3;
+  }
+  if (host_.product.format != Format::structured) return std::nullopt;
   lacuna_sparse sparse = nullptr;
   const Stopwatch watch;
   require_success(lacuna_sparse_from_dense(device_->handle(), &first_.pruned_a.view, LACUNA_FORMAT_2_4,
@@ -151,7 +145,8 @@ Workload::PeerSide& Workload::native_side() {
   if (native_) return *native_;
   PeerSide side;
   // The peers' 8-bit kernels read A only along K. Turning it is one-time work, like our own compression.
-  const bool turn = element_bytes(host_.product.a_type) == 1 && host_.pruned_a.view.col_stride != 1;
+  const bool turn =
+      host_.pruned_a.buffer && element_bytes(host_.product.a_type) == 1 && host_.pruned_a.view.col_stride != 1;
   if (turn) side.a = uploaded_as_rows_of_bytes(*device_, host_.pruned_a.view);
   const PeerOperands first{.a = turn ? side.a.view : first_.pruned_a.view, .b = first_.b.view, .d = first_.d.view()};
   side.product =
@@ -162,32 +157,58 @@ Workload::PeerSide& Workload::native_side() {
 Workload::PeerSide& Workload::widened_side() {
   if (widened_) return *widened_;
   PeerSide side;
-  side.a = uploaded_as_f32(*device_, host_.pruned_a.view);
+  side.a.view = widened_layout(host_.pruned_a.view);
+  if (host_.pruned_a.buffer) side.a = uploaded_as_f32(*device_, host_.pruned_a.view);
   side.b = uploaded_as_f32(*device_, host_.b.view);
-  const Output& d =
-      side.d.emplace(*device_, packed_layout(first_.d.view(), LACUNA_F32, host_.product.order == Order::row_major));
+  const Output& d = side.d.emplace(*device_, widened_layout(first_.d.view()));
+  if (host_.extras.c.buffer) side.c = uploaded_as_f32(*device_, host_.extras.c.view);
   const PeerOperands first{.a = side.a.view, .b = side.b.view, .d = d.view()};
+  if (side.c.buffer) side.d->reset_to(side.c.view);
   for (const lacuna_dense& view : {first.a, first.b, first.d}) side.memory.emplace_back(*device_, view, copies_);
   side.product = peer_product(host_.product, copies_, first, side.memory[0], side.memory[1], side.memory[2]);
   return widened_.emplace(std::move(side));
 }
 
-// D is poisoned after the first call, so what is checked is the work of the launches that were timed.
-Measurement Workload::measure(const Launch& launch, Output& d, Repeats repeats) {
-  if (expected_) d.poison();
+// D is poisoned after the first call, so what is checked is the work of the launches that were timed. If each adds to
+// the last, one more is checked instead.
+Measurement Workload::measure(const Launch& launch, Output& d, const Matrix& c, Repeats repeats) {
+  const bool accumulates = host_.product.in_place && c.buffer;
+  const auto reset = [&] { accumulates ? d.reset_to(c.view) : d.poison(); };
+  if (expected_ || accumulates) reset();
   Measurement measured{.status = Status::ok, .us = timer_->microseconds(launch, copies_, repeats)};
-  if (expected_) measured.fault = expected_->check(d).fault;
+  if (!expected_) return measured;
+  if (accumulates) {
+    reset();
+    launch(0);
+  }
+  measured.fault = expected_->check(d).fault;
   if (!measured.fault.empty()) measured.status = Status::wrong;
   return measured;
 }
 
 Measurement Workload::measure(Repeats repeats) {
-  return measure([this](size_t copy) { multiply(copy); }, first_.d, repeats);
+  return measure([this](size_t copy) { multiply(copy); }, first_.d, host_.extras.c, repeats);
+}
+
+void Workload::require_suitable(const Peer& peer) const {
+  const Case& product = host_.product;
+  if (std::max({product.inc_a, product.inc_b, product.inc_d}) != 1) {
+    throw Refusal("it is run only on operands that are contiguous along one axis");
+  }
+  if (peer.takes_csr() && product.batch > 1) throw Refusal("it is not run on batches");
+  if (!peer.takes_csr() && !has_dense_a(product)) throw Refusal("A is too large or too sparse to be held dense");
+}
+
+const Csr& Workload::csr() {
+  if (host_.csr && has_any_sparsity(host_.product.format)) return *host_.csr;
+  return csr_ ? *csr_ : csr_.emplace(csr_of(host_.pruned_a.view));
 }
 
 Measurement Workload::measure(Peer& peer) {
   try {
+    require_suitable(peer);
     PeerSide& side = peer.widens(host_.product.a_type) ? widened_side() : native_side();
+    if (peer.takes_csr()) side.product.csr = &csr();
     const Silence silence;
     const Stopwatch watch;
     const std::vector<Launch> launches = peer.prepare(side.product);
@@ -195,7 +216,8 @@ Measurement Workload::measure(Peer& peer) {
     Measurement best;
     for (const Launch& launch : launches) {
       launch(0);
-      const Measurement measured = measure(launch, side.d ? *side.d : first_.d, {});
+      const Measurement measured =
+          side.d ? measure(launch, *side.d, side.c, {}) : measure(launch, first_.d, host_.extras.c, {});
       if (!best.us || measured.us < best.us) best = measured;
     }
     best.setup_ms = setup_ms;

@@ -28,7 +28,7 @@ class Copies {
 
 class Workload {
  public:
-  // Throws if the case is too large for the device, or if the library refuses it.
+  // Throws if the library refuses the case.
   Workload(Device& device, Timer& timer, const Case& product, bool verify);
   Workload(const Workload&) = delete;
   Workload& operator=(const Workload&) = delete;
@@ -40,35 +40,38 @@ class Workload {
   Measurement measure(Repeats repeats = {});
   // The peer at its best. Its refusal or failure is a status.
   Measurement measure(Peer& peer);
-  // Of lacuna_sparse_from_dense; empty for a dense A.
-  [[nodiscard]] std::optional<double> compression_ms() const;
+  // Of optimising, or else of compressing to 2:4; empty where there is neither.
+  [[nodiscard]] std::optional<double> setup_ms() const;
 
  private:
   // What a peer needs beyond Lacuna's own operands.
   struct PeerSide {
     Matrix a;
     Matrix b;
+    Matrix c;
     std::optional<Output> d;
     std::vector<Copies> memory;
     PeerProduct product;
   };
 
-  void copy_sparse_matrix();
+  void copy_2_4_arrays();
+  void require_suitable(const Peer& peer) const;
+  const Csr& csr();
   PeerSide& native_side();
   PeerSide& widened_side();
-  Measurement measure(const Launch& launch, Output& d, Repeats repeats);
+  Measurement measure(const Launch& launch, Output& d, const Matrix& c, Repeats repeats);
 
   Device* device_;
   Timer* timer_;
   size_t copies_;
   HostOperands host_;
   DeviceOperands first_;
-  lacuna_epilogue epilogue_;
   Copies b_;
   Copies d_;
   std::vector<Copies> a_memory_;
-  std::vector<Sparse> a_;
+  std::vector<Sparse> a_;  // after the first
   std::optional<Expected> expected_;
+  std::optional<Csr> csr_;
   std::optional<PeerSide> native_;
   std::optional<PeerSide> widened_;
 };

@@ -1,13 +1,19 @@
 add_library(lacuna_clients_common STATIC
   case.cpp
+  conversion.cpp
+  csr.cpp
   device.cpp
   expected.cpp
+  generators.cpp
   matrix.cpp
+  names.cpp
   numbers.cpp
   operands.cpp
   output.cpp
   patch.cpp
+  pattern.cpp
   projection.cpp
+  pruning.cpp
   random.cpp
   reference.cpp
   reference_epilogue.cpp
@@ -15,7 +21,7 @@ add_library(lacuna_clients_common STATIC
 target_include_directories(lacuna_clients_common PUBLIC ${PROJECT_SOURCE_DIR}/clients)
 target_link_libraries(lacuna_clients_common
   PUBLIC lacuna::lacuna
-  PRIVATE lacuna_warnings OpenMP::OpenMP_CXX CBLAS::CBLAS)
+  PRIVATE lacuna::io lacuna_warnings OpenMP::OpenMP_CXX CBLAS::CBLAS)
 
 foreach(part IN ITEMS sizes peers)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)

@@ -1,49 +1,120 @@
 #include "common/case.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <sstream>
+#include <tuple>
+#include <utility>
 
 #include "common/numbers.hpp"
 
 namespace lacuna::clients {
 namespace {
 
-struct Storage {
-  bool transposed;
-  int64_t ld;
-  std::optional<int64_t> batch_stride;
-};
+// Sizes from a file may be of any magnitude.
+int64_t saturating_product(int64_t left, int64_t right) {
+  int64_t product = 0;
+  return __builtin_mul_overflow(left, right, &product) ? INT64_MAX : product;
+}
 
-lacuna_dense layout(const Case& product, lacuna_type type, int64_t rows, int64_t cols, const Storage& storage) {
-  const bool by_rows = (product.order == Order::row_major) != storage.transposed;
-  const int64_t ld = storage.ld != 0 ? storage.ld : std::max<int64_t>(by_rows ? cols : rows, 1);
-  const int64_t batch_stride = storage.batch_stride.value_or(ld * (by_rows ? rows : cols));
+lacuna_dense layout(const Case& product, lacuna_type type, int64_t rows, int64_t cols, const Placement& placement) {
+  const bool by_rows = (product.order == Order::row_major) != placement.transposed;
+  const int64_t ld =
+      placement.ld != 0 ? placement.ld : std::max<int64_t>(saturating_product(by_rows ? cols : rows, placement.inc), 1);
+  const int64_t batch_stride = placement.batch_stride.value_or(saturating_product(ld, by_rows ? rows : cols));
   const lacuna_dense matrix =
-      by_rows ? lacuna_row_major(nullptr, type, rows, cols, ld) : lacuna_col_major(nullptr, type, rows, cols, ld);
+      lacuna_strided(nullptr, type, rows, cols, by_rows ? ld : placement.inc, by_rows ? placement.inc : ld);
   return lacuna_batched(matrix, product.batch, batch_stride);
 }
 
 // An input that is broadcast is set up, pruned and compressed once.
-lacuna_dense as_input(lacuna_dense view) {
+lacuna_dense as_input(lacuna_dense view, bool conjugate) {
   if (view.batch_stride == 0) view.batch_count = std::min<int64_t>(view.batch_count, 1);
+  view.conjugate = conjugate ? 1 : 0;
   return view;
+}
+
+Placement placement_of_d(const Case& product) { return {false, product.ldd, product.inc_d, product.stride_d}; }
+
+struct Axis {
+  int64_t stride;
+  int64_t extent;
+};
+
+// Whether each axis steps over all the shorter ones.
+bool lie_apart(std::array<Axis, 3> axes) {
+  std::ranges::sort(axes, {}, &Axis::stride);
+  double last = 0;  // sizes from a file may overflow an integer
+  for (const auto& [stride, extent] : axes) {
+    if (extent <= 1) continue;
+    if (static_cast<double>(stride) <= last) return false;
+    last += static_cast<double>(extent - 1) * static_cast<double>(stride);
+  }
+  return true;
+}
+
+bool is_empty(const lacuna_dense& view) { return view.rows == 0 || view.cols == 0; }
+
+Bias along_other_axis(Bias bias) {
+  if (bias == Bias::per_row) return Bias::per_col;
+  return bias == Bias::per_col ? Bias::per_row : bias;
 }
 
 }  // namespace
 
+Case with_sparse_a(const Case& product) {
+  Case turned = product;
+  if (!product.sparse_b) return turned;
+  turned.sparse_b = false;
+  turned.order = product.order == Order::row_major ? Order::col_major : Order::row_major;
+  std::swap(turned.m, turned.n);
+  std::swap(turned.trans_a, turned.trans_b);
+  std::swap(turned.conjugate_a, turned.conjugate_b);
+  std::swap(turned.lda, turned.ldb);
+  std::swap(turned.inc_a, turned.inc_b);
+  std::swap(turned.a_type, turned.b_type);
+  std::swap(turned.stride_a, turned.stride_b);
+  std::swap(turned.row_scale, turned.col_scale);
+  turned.bias = along_other_axis(product.bias);
+  return turned;
+}
+
 lacuna_dense layout_of_a(const Case& product) {
-  return as_input(
-      layout(product, product.a_type, product.m, product.k, {product.trans_a, product.lda, product.stride_a}));
+  const Placement placement{product.trans_a, product.lda, product.inc_a, product.stride_a};
+  return as_input(layout(product, product.a_type, product.m, product.k, placement), product.conjugate_a);
 }
 
 lacuna_dense layout_of_b(const Case& product) {
-  return as_input(
-      layout(product, product.b_type, product.k, product.n, {product.trans_b, product.ldb, product.stride_b}));
+  const Placement placement{product.trans_b, product.ldb, product.inc_b, product.stride_b};
+  return as_input(layout(product, product.b_type, product.k, product.n, placement), product.conjugate_b);
+}
+
+lacuna_dense layout_of_c(const Case& product) {
+  return layout(product, product.c_type.value_or(product.d_type), product.m, product.n,
+                product.c_placement.value_or(placement_of_d(product)));
 }
 
 lacuna_dense layout_of_d(const Case& product) {
-  return layout(product, product.d_type, product.m, product.n, {false, product.ldd, product.stride_d});
+  return layout(product, product.d_type, product.m, product.n, placement_of_d(product));
+}
+
+bool has_valid_sizes(const lacuna_dense& input) {
+  if (std::min({input.rows, input.cols, input.batch_count, input.row_stride, input.col_stride, input.batch_stride}) <
+      0) {
+    return false;
+  }
+  return is_empty(input) || input.row_stride == 0 || input.col_stride == 0 ||
+         lie_apart({{{input.row_stride, input.rows}, {input.col_stride, input.cols}, {}}});
+}
+
+bool has_valid_sizes(const Case& product) {
+  const Case turned = with_sparse_a(product);
+  if (!has_valid_sizes(layout_of_a(turned))) return false;
+  if (product.task != Task::multiply) return true;
+  const lacuna_dense d = layout_of_d(turned);
+  return has_valid_sizes(layout_of_b(turned)) && has_valid_sizes(layout_of_c(turned)) && has_valid_sizes(d) &&
+         (is_empty(d) ||
+          lie_apart({{{d.row_stride, d.rows}, {d.col_stride, d.cols}, {d.batch_stride, d.batch_count}}}));
 }
 
 double unsaturating_alpha(const Case& product) {
@@ -54,40 +125,40 @@ double unsaturating_alpha(const Case& product) {
   return large_sum <= limit ? 1 : std::exp2(std::floor(std::log2(limit / large_sum)));
 }
 
-const char* format_name(Format format) {
-  switch (format) {
-    case Format::structured:
-      return "2:4";
-    case Format::csr:
-      return "csr";
-    case Format::blocked_ell:
-      return "blocked-ell";
-    default:
-      return "dense";
-  }
+double sparsity_of(const Case& product) {
+  if (has_any_sparsity(product.format)) return product.sparsity;
+  return product.format == Format::structured ? 0.5 : 0;
 }
 
-std::string describe(const Case& product) {
-  std::ostringstream text;
-  text << product.m << 'x' << product.n << 'x' << product.k << ' ' << (product.trans_a ? 'T' : 'N')
-       << (product.trans_b ? 'T' : 'N') << (product.order == Order::row_major ? " row-major " : " column-major ")
-       << lacuna_type_name(product.a_type) << '*' << lacuna_type_name(product.b_type) << "->"
-       << lacuna_type_name(product.d_type);
-  if (product.format != Format::structured) text << ", " << format_name(product.format);
-  if (product.lda != 0) text << ", lda " << product.lda;
-  if (product.ldb != 0) text << ", ldb " << product.ldb;
-  if (product.ldd != 0) text << ", ldd " << product.ldd;
-  if (product.batch != 1) text << ", batch " << product.batch;
-  if (product.misalignment != 0) text << ", misaligned by " << product.misalignment;
-  if (product.alpha != 1) text << ", alpha " << product.alpha;
-  if (product.beta != 0) text << ", beta " << product.beta;
-  if (product.bias != Bias::none) text << (product.bias == Bias::per_row ? ", row bias" : ", column bias");
-  if (product.row_scale) text << ", row_scale";
-  if (product.col_scale) text << ", col_scale";
-  if (product.scale_d) text << ", scale_d";
-  if (product.activation != LACUNA_ACTIVATION_NONE) text << ", activation " << product.activation;
-  if (product.data == Data::small_integers) text << ", small integers";
-  return text.str();
+bool has_dense_a(const Case& product) {
+  if (!product.matrix || !has_any_sparsity(product.format)) return true;
+  const double elements = static_cast<double>(product.m) * static_cast<double>(product.k);
+  return elements <= 0x1p20 || (elements <= 0x1p30 && elements <= 128 * static_cast<double>(product.matrix->entries));
+}
+
+void set_activation(Case& product, lacuna_activation activation) {
+  product.activation = activation;
+  product.p = activation == LACUNA_ACTIVATION_LEAKY_RELU ? 0.01 : 1;
+  product.q = 1;
+  if (activation == LACUNA_ACTIVATION_CLIPPED_RELU) std::tie(product.p, product.q) = std::pair(0, 6);
+}
+
+std::vector<lacuna_type> output_types(lacuna_type input, Format format) {
+  if (format != Format::structured && element_bytes(input) == 2) return {input, LACUNA_F32};
+  if (input == LACUNA_F16) return {LACUNA_F16, LACUNA_F32, LACUNA_BF16};
+  if (input == LACUNA_BF16) return {LACUNA_BF16, LACUNA_F32, LACUNA_F16};
+  if (input == LACUNA_I8) return {LACUNA_I32, LACUNA_F32, LACUNA_I8, LACUNA_F16, LACUNA_BF16};
+  if (!is_fp8_type(input)) return {input};
+  std::vector<lacuna_type> types{LACUNA_F16, LACUNA_F32, LACUNA_BF16};
+  for (const lacuna_type type : fp8_types) types.push_back(type);
+  return types;
+}
+
+lacuna_type default_output_type(lacuna_type input) { return output_types(input).front(); }
+
+bool has_product(lacuna_type a, lacuna_type b, lacuna_type d, Format format) {
+  const bool pair = is_fp8_type(a) ? is_fp8_type(b) : a == b && a != LACUNA_I32;
+  return pair && std::ranges::count(output_types(a, format), d) != 0;
 }
 
 }  // namespace lacuna::clients

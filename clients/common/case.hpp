@@ -6,37 +6,87 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace lacuna::clients {
 
 enum class Order : uint8_t { row_major, col_major };
 enum class Format : uint8_t { structured, csr, blocked_ell, dense };  // structured is 2:4
-enum class Bias : uint8_t { none, per_row, per_col };
+enum class Bias : uint8_t { none, per_row, per_col, scalar, full };
+enum class Scalar : uint8_t { on_host, on_device, per_row };  // only beta may be a vector, which is on the device
+
+// All but the first and the last take A alone, to or from 2:4.
+enum class Task : uint8_t { multiply, prune, check, compress, expand, bad_arguments };
 
 enum class Data : uint8_t {
-  random,         // uniform in [-1, 1), or over the whole range of int8
-  small_integers  // every sum is exact, in any order
+  random,          // uniform in [-1, 1), or over the whole range of int8
+  small_integers,  // every sum is exact, in any order
+  subnormal,       // small integers times 2^-24, which f16 holds only as subnormals
+  large            // small integers times 2^12
+};
+
+// What BLAS's other routines fix of B.
+enum class RightFactor : uint8_t { free, a_transposed, ones };
+
+// What a test definition asks for beyond one verified call.
+struct TestPlan {
+  std::string category{};
+  bool both_scalar_places = false;  // alpha and beta on the host, then on the device
+  bool in_graph = false;
+  int64_t runs = 1;  // all must give the same bits
+
+  bool operator==(const TestPlan&) const = default;
+};
+
+// How one operand lies in memory; see Case.
+struct Placement {
+  bool transposed = false;
+  int64_t ld = 0;
+  int64_t inc = 1;
+  std::optional<int64_t> batch_stride{};
+
+  bool operator==(const Placement&) const = default;
+};
+
+// It gives A's pattern; see pattern_named.
+struct NamedMatrix {
+  std::string name;
+  int64_t entries = 0;
+
+  bool operator==(const NamedMatrix&) const = default;
 };
 
 // D is m x n and A is m x k. As in BLAS, a transposed operand is stored with its sides exchanged, all are stored in
 // one order, and a leading dimension belongs to the matrix as it is stored.
 struct Case {
   std::string set{};
+  Task task = Task::multiply;
   int64_t m = 0;
   int64_t n = 0;
   int64_t k = 0;
   bool trans_a = false;
   bool trans_b = false;
+  bool conjugate_a = false;
+  bool conjugate_b = false;
   Order order = Order::row_major;
   int64_t lda = 0;  // 0 is packed
   int64_t ldb = 0;
-  int64_t ldd = 0;  // C's too
+  int64_t ldd = 0;
+  int64_t inc_a = 1;  // between neighbours in a stored row or column
+  int64_t inc_b = 1;
+  int64_t inc_d = 1;
 
   lacuna_type a_type = LACUNA_F16;
   lacuna_type b_type = LACUNA_F16;
   lacuna_type d_type = LACUNA_F16;
   Format format = Format::structured;
   lacuna_prune prune = LACUNA_PRUNE_STRIP;  // with LACUNA_PRUNE_NONE, A is generated as 2:4
+  bool sparse_b = false;                    // the format is B's, not A's
+  double sparsity = 0.9;                    // of CSR's elements, or of blocked-ELL's blocks
+  int64_t block = 32;
+  bool optimize = false;
+  std::optional<NamedMatrix> matrix{};
+  RightFactor right_factor = RightFactor::free;
 
   int64_t batch = 1;
   std::optional<int64_t> stride_a{};  // between batch items: packed if absent, and 0 broadcasts
@@ -45,34 +95,65 @@ struct Case {
 
   double alpha = 1;
   double beta = 0;
-  std::optional<lacuna_type> c_type{};  // D's if absent
+  double alpha_imag = 0;
+  double beta_imag = 0;
+  bool alpha_is_given = false;  // else a sweep chooses one that suits the types
+  Scalar alpha_place = Scalar::on_host;
+  Scalar beta_place = Scalar::on_host;
+  bool in_place = false;                   // C is D
+  std::optional<lacuna_type> c_type{};     // D's if absent
+  std::optional<Placement> c_placement{};  // likewise
   Bias bias = Bias::none;
   lacuna_type bias_type = LACUNA_F32;
-  bool row_scale = false;  // the scales are f32
+  int64_t bias_stride = 0;  // between batch items
+  bool row_scale = false;
   bool col_scale = false;
   bool scale_d = false;
+  lacuna_type scale_type = LACUNA_F32;
   lacuna_activation activation = LACUNA_ACTIVATION_NONE;
   double p = 1;
   double q = 1;
 
   Data data = Data::random;
+  std::optional<Data> b_data{};  // the same if absent
   uint64_t seed = 1;
   int64_t misalignment = 0;  // the elements by which every operand starts past an aligned address
+  TestPlan test{};
 
+  [[nodiscard]] bool reads_factors() const { return alpha != 0 || alpha_imag != 0; }
+  [[nodiscard]] bool reads_c() const { return beta != 0 || beta_imag != 0; }
   bool operator==(const Case&) const = default;
 };
+
+// The same case if A is the sparse one, and else the product of the transposes, on the same memory.
+Case with_sparse_a(const Case& product);
 
 // Views without data.
 lacuna_dense layout_of_a(const Case& product);
 lacuna_dense layout_of_b(const Case& product);
+lacuna_dense layout_of_c(const Case& product);
 lacuna_dense layout_of_d(const Case& product);
+
+// Whether no size or stride is negative, and the rows, columns and items that must lie apart do.
+bool has_valid_sizes(const lacuna_dense& input);
+bool has_valid_sizes(const Case& product);
 
 // 1, or the power of two that keeps a product of random data well inside the range of D's type.
 double unsaturating_alpha(const Case& product);
 
-// "2:4", "csr", "blocked-ell" or "dense".
-const char* format_name(Format format);
-// One line for messages, such as "64x8x256 NT row-major f16*f16->f32".
-std::string describe(const Case& product);
+constexpr bool has_any_sparsity(Format format) { return format == Format::csr || format == Format::blocked_ell; }
+// The share of the sparse operand that is zero.
+double sparsity_of(const Case& product);
+
+// Whether A exists as a dense matrix too. A named one does not if that would be large and almost all zeros.
+bool has_dense_a(const Case& product);
+
+// With the usual parameters: clipped ReLU at 6, and leaky ReLU by 0.01.
+void set_activation(Case& product, lacuna_activation activation);
+
+// The usual one first, which the peers offer too.
+std::vector<lacuna_type> output_types(lacuna_type input, Format format = Format::structured);
+lacuna_type default_output_type(lacuna_type input);
+bool has_product(lacuna_type a, lacuna_type b, lacuna_type d, Format format);
 
 }  // namespace lacuna::clients

@@ -45,6 +45,10 @@ bool saturates(const HostProduct& product, lacuna_type d_type) {
 
 Method suitable_method(const HostProduct& product, lacuna_type d_type) {
   const int64_t elements = product.batch * product.a.rows * product.b.cols;
+  if (product.csr != nullptr) {
+    const int64_t terms = product.batch * product.csr->pattern.entries() * product.b.cols;
+    return elements <= 1 << 25 && terms <= 1 << 30 ? Method::full : Method::samples;
+  }
   const int64_t terms = elements * product.a.cols;
   const bool thin = std::min(product.a.rows, product.b.cols) <= 16;
   if (thin || (elements <= 1 << 19 && terms <= 1 << 29)) return Method::full;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <utility>
 
 namespace lacuna::clients {
@@ -84,7 +85,7 @@ Matrix device_matrix(Device& device, const lacuna_dense& layout, int64_t misalig
 }
 
 Matrix copy_to_device(Device& device, const Matrix& matrix) {
-  if (!matrix.buffer) return {};
+  if (!matrix.buffer) return {{}, matrix.view};
   const int64_t lead_bytes = static_cast<std::byte*>(matrix.view.data) - matrix.buffer.get();
   Matrix copy = device_matrix(device, matrix.view, lead_bytes / element_bytes(matrix.view.type));
   device.copy(copy.view.data, matrix.view.data, span_bytes(matrix.view));
@@ -94,6 +95,23 @@ Matrix copy_to_device(Device& device, const Matrix& matrix) {
 Matrix copy_to_host(Device& device, const lacuna_dense& view) {
   Matrix copy = host_matrix(device, view);
   device.copy(copy.view.data, view.data, span_bytes(view));
+  return copy;
+}
+
+Matrix copy_on_host(Device& device, const lacuna_dense& view, int64_t misalignment) {
+  Matrix copy = host_matrix(device, view, misalignment);
+  std::memcpy(copy.view.data, view.data, static_cast<size_t>(span_bytes(view)));
+  return copy;
+}
+
+Matrix separate_items(Device& device, const lacuna_dense& view, int64_t misalignment) {
+  const int64_t item_bytes = span_bytes(lacuna_batched(view, 1, 0));
+  const int64_t item_elements = item_bytes / element_bytes(view.type);
+  if (view.batch_stride >= item_elements) return copy_on_host(device, view, misalignment);
+  Matrix copy = host_matrix(device, lacuna_batched(view, view.batch_count, item_elements), misalignment);
+  for (int64_t item = 0; item < view.batch_count; ++item) {
+    std::memcpy(address(copy.view, item, 0, 0), address(view, item, 0, 0), static_cast<size_t>(item_bytes));
+  }
   return copy;
 }
 

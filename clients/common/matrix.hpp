@@ -41,4 +41,8 @@ Matrix device_matrix(Device& device, const lacuna_dense& layout, int64_t misalig
 Matrix copy_to_device(Device& device, const Matrix& matrix);
 Matrix copy_to_host(Device& device, const lacuna_dense& view);
 
+// Of a view on the host. The second moves batch items that overlap apart, so that each can be pruned in its own way.
+Matrix copy_on_host(Device& device, const lacuna_dense& view, int64_t misalignment = 0);
+Matrix separate_items(Device& device, const lacuna_dense& view, int64_t misalignment = 0);
+
 }  // namespace lacuna::clients

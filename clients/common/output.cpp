@@ -26,6 +26,11 @@ Output::Output(Device& device, const lacuna_dense& layout, int64_t misalignment)
 
 void Output::poison() { device_->fill(memory_.buffer.get(), poison_byte(view().type), bytes_); }
 
+void Output::reset_to(const lacuna_dense& values) {
+  poison();
+  device_->copy(view().data, values.data, span_bytes(values));
+}
+
 Matrix Output::download() const {
   Matrix copy{device_->allocate_on_host(bytes_), view()};
   copy.view.data = copy.buffer.get() + lead_bytes_;

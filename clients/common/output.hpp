@@ -30,6 +30,8 @@ class Output {
 
   // The elements, the padding between them, and the guard bytes before and after.
   void poison();
+  // Poisons, then copies a view of the same layout, with its padding, from either side.
+  void reset_to(const lacuna_dense& values);
   // With the guard bytes; waits for the handle's stream.
   [[nodiscard]] Matrix download() const;
   // Whether every byte of a download that belongs to no element is still poison.

@@ -80,7 +80,7 @@ Indices index_range(int64_t first, int64_t end) {
 }
 
 Norms operand_norms(const HostProduct& product, int64_t item) {
-  if (product.accumulation == Accumulation::exact) {
+  if (product.accumulation == Accumulation::exact || product.csr != nullptr) {
     return {std::vector<double>(static_cast<size_t>(product.a.rows)),
             std::vector<double>(static_cast<size_t>(product.b.cols))};
   }
@@ -92,22 +92,59 @@ Patch::Patch(const HostProduct& product, int64_t item, const Norms& norms, Indic
       rows_(std::move(rows)),
       cols_(std::move(cols)),
       errors_(uninitialised_doubles(std::ssize(rows_) * std::ssize(cols_))) {
-  const ChosenRows a(product.a, item, rows_);
-  const ChosenRows b_transposed(lacuna_transposed(product.b), item, cols_);
+  product.csr != nullptr ? multiply_csr(product) : multiply_dense(product, norms);
+  parallel_for(std::ssize(rows_), element_cost * std::ssize(rows_) * std::ssize(cols_), [&](int64_t i) {
+    const int64_t row = rows_[static_cast<size_t>(i)];
+    size_t at = static_cast<size_t>(i) * cols_.size();
+    for (const int64_t col : cols_) {
+      const Estimate estimate =
+          apply_epilogue(product, item, row, col, {{real_[at], imag_ ? imag_[at] : 0}, errors_[at]});
+      real_[at] = estimate.value.real();
+      if (imag_) imag_[at] = estimate.value.imag();
+      errors_[at++] = estimate.error;
+    }
+  });
+}
+
+void Patch::multiply_dense(const HostProduct& product, const Norms& norms) {
+  const ChosenRows a(product.a, item_, rows_);
+  const ChosenRows b_transposed(lacuna_transposed(product.b), item_, cols_);
   const lacuna_dense b = lacuna_transposed(b_transposed.view());
   real_ = real_product(part_of(a.view(), 0), part_of(b, 0), 0);
   if (is_complex_type(b.type)) imag_ = complete_complex_product(a.view(), b, real_);
 
   const double share = accumulation_error(product.accumulation, product.a.cols);
-  parallel_for(std::ssize(rows_), element_cost * std::ssize(rows_) * std::ssize(cols_), [&](int64_t i) {
-    const int64_t row = rows_[static_cast<size_t>(i)];
+  parallel_for(std::ssize(rows_), std::ssize(rows_) * std::ssize(cols_), [&](int64_t i) {
     size_t at = static_cast<size_t>(i) * cols_.size();
-    for (const int64_t col : cols_) {
-      const double error = share * norms.rows[static_cast<size_t>(row)] * norms.cols[static_cast<size_t>(col)];
-      const Estimate estimate = apply_epilogue(product, item, row, col, {{real_[at], imag_ ? imag_[at] : 0}, error});
-      real_[at] = estimate.value.real();
-      if (imag_) imag_[at] = estimate.value.imag();
-      errors_[at++] = estimate.error;
+    for (const int64_t col : cols_) errors_[at++] = share * norms.rows[rows_[i]] * norms.cols[col];
+  });
+}
+
+// The bound counts only the elements of B that a row's entries meet.
+void Patch::multiply_csr(const HostProduct& product) {
+  const int64_t width = std::ssize(cols_);
+  real_ = uninitialised_doubles(std::ssize(rows_) * width);
+  if (is_complex_type(product.b.type)) imag_ = uninitialised_doubles(std::ssize(rows_) * width);
+  parallel_for(std::ssize(rows_), element_cost * std::ssize(rows_) * width, [&](int64_t i) {
+    const int64_t first = product.csr->pattern.offsets[rows_[i]];
+    const int64_t end = product.csr->pattern.offsets[rows_[i] + 1];
+    std::vector<Complex> sums(width);
+    std::vector<double> b_squares(width);
+    double a_squares = 0;
+    for (int64_t entry = first; entry < end; ++entry) {
+      const Complex a = product.csr->values[entry];
+      a_squares += std::norm(a);
+      for (int64_t j = 0; j < width; ++j) {
+        const Complex b = get(product.b, item_, product.csr->pattern.columns[entry], cols_[j]);
+        sums[j] += a * b;
+        b_squares[j] += std::norm(b);
+      }
+    }
+    const double share = accumulation_error(product.accumulation, end - first);
+    for (int64_t j = 0; j < width; ++j) {
+      real_[(i * width) + j] = sums[j].real();
+      if (imag_) imag_[(i * width) + j] = sums[j].imag();
+      errors_[(i * width) + j] = share * std::sqrt(a_squares * b_squares[j]);
     }
   });
 }

@@ -20,7 +20,7 @@ struct Norms {
   std::vector<double> rows;
   std::vector<double> cols;
 };
-// Zeros where accumulation is exact, which spares a pass over the operands.
+// Zeros where accumulation is exact or A is in CSR, which spares a pass over the operands.
 Norms operand_norms(const HostProduct& product, int64_t item);
 
 class Patch {
@@ -31,6 +31,10 @@ class Patch {
   Verdict check(const lacuna_dense& result) const;
 
  private:
+  // Each leaves the sums, and the bounds on their errors.
+  void multiply_dense(const HostProduct& product, const Norms& norms);
+  void multiply_csr(const HostProduct& product);
+
   int64_t item_;
   Indices rows_;
   Indices cols_;

@@ -1,6 +1,7 @@
 #include "common/random.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <mutex>
 #include <utility>
@@ -22,7 +23,9 @@ constexpr int64_t elements_per_task = 1 << 14;
 // Decided by the high bits.
 double draw(lacuna_type type, Data data, uint64_t bits) {
   const double unit = static_cast<double>(bits >> 11) * 0x1p-53;
-  if (data == Data::small_integers) return static_cast<int>(unit * 7) - 3;
+  const int small_integer = static_cast<int>(unit * 7) - 3;
+  if (data == Data::small_integers) return small_integer;
+  if (data != Data::random) return std::ldexp(small_integer, data == Data::subnormal ? -24 : 12);
   if (is_integer_type(type)) return static_cast<int>(unit * 256) - 128;
   const double value = round_to(type, (2 * unit) - 1);
   return value == 1 ? -1 : value;

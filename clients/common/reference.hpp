@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "common/csr.hpp"
 #include "common/numbers.hpp"
 
 namespace lacuna::clients {
@@ -25,6 +26,7 @@ struct HostProduct {
   int64_t batch;
   lacuna_epilogue epilogue;
   Accumulation accumulation;
+  const Csr* csr = nullptr;  // A of every item, in which case the view has only its shape
 };
 
 // A right result, before it is rounded to the output's type, lies within error of value.

@@ -2,12 +2,14 @@ find_package(GTest REQUIRED)
 
 add_executable(lacuna-test
   arrays_test.cpp
+  case_check.cpp
   edge_cases_test.cpp
   epilogue_test.cpp
   errors_test.cpp
   every_kernel_test.cpp
   example.c
   example_test.cpp
+  file_tests.cpp
   formats_test.cpp
   fp8_test.cpp
   handle_test.cpp
@@ -21,7 +23,7 @@ add_executable(lacuna-test
   tuning_test.cpp
   verifier_test.cpp)
 target_link_libraries(lacuna-test PRIVATE
-  lacuna_clients_common lacuna_gpu_runtime lacuna_select lacuna_warnings GTest::gtest)
+  lacuna_clients_sizes lacuna_gpu_runtime lacuna_select lacuna_warnings GTest::gtest)
 # The heavy loops are in lacuna_clients_common, and optimising Google Test's macros would treble the time of the build.
 target_compile_options(lacuna-test PRIVATE -O0)
 
@@ -34,6 +36,32 @@ if(LACUNA_BACKEND STREQUAL "wavesim")
   endforeach()
 else()
   add_test(NAME lacuna-test COMMAND lacuna-test)
+endif()
+
+# The peers' own test definitions, on the host.
+function(add_peer_test name)
+  if(LACUNA_TEST_DATA)
+    add_test(NAME ${name} COMMAND lacuna-test --device host ${ARGN})
+  else()
+    add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "Skipped: LACUNA_TEST_DATA is not set")
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
+  endif()
+endfunction()
+
+if(LACUNA_BACKEND STREQUAL "host")
+  set(peer_tests ${LACUNA_TEST_DATA}/peer_tests)
+  add_peer_test(rocblas-quick
+    --yaml ${LACUNA_TEST_DATA}/sizes/gemm_strided_batched.yaml -I ${peer_tests}/rocblas --category quick)
+  # Most cases of pruning and compressing are large, and most products small.
+  set(functions spmm prune compress)
+  set(samples 500 6 6)
+  foreach(function sample IN ZIP_LISTS functions samples)
+    set(files "")
+    foreach(variant IN ITEMS "" _row _1b _1b_row)
+      list(APPEND files --yaml ${peer_tests}/hipsparselt/${function}_gtest${variant}.yaml)
+    endforeach()
+    add_peer_test(hipsparselt-${function}-sample ${files} --category quick --category pre_checkin --sample ${sample})
+  endforeach()
 endif()
 
 add_subdirectory(bench)

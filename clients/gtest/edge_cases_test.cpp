@@ -37,24 +37,62 @@ TEST_P(EdgeCase, BiasFollowsItsAxisInEitherOrder) {
   }
 }
 
-TEST_P(EdgeCase, OffsetsPass2To31) {
+bool is_hosts_memory([[maybe_unused]] const Device& device) {
 #ifdef LACUNA_WAVESIM
-  const bool is_hosts_memory = true;
+  return true;
 #else
-  const bool is_hosts_memory = device.is_host();
+  return device.is_host();
 #endif
-  // A GPU must back every address, so it gets the least that passes 2^31 elements and 2^32 bytes.
-  const int64_t ld = is_hosts_memory ? int64_t{1} << 31 : int64_t{5} << 26;
-  const int64_t bytes = 2 * (7 * ld + 24);
-  Buffer memory;
-  if (is_hosts_memory) {
-    void* addresses = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (addresses == MAP_FAILED) GTEST_SKIP() << "this system does not grant 28 GiB of unbacked addresses";
-    memory = Buffer(static_cast<std::byte*>(addresses), [=](std::byte* first) { munmap(first, bytes); });
-  } else {
-    if (settings().small || device.info().memory_bytes < 2 * bytes) GTEST_SKIP() << "it takes 4.4 GiB on the GPU";
-    memory = device.allocate(bytes);
+}
+
+// Null if the device has no room. On the host, only the pages that are touched take any.
+Buffer far_memory(Device& device, int64_t bytes) {
+  if (!is_hosts_memory(device)) {
+    return settings().small || device.info().memory_bytes < 2 * bytes ? Buffer() : device.allocate(bytes);
   }
+  void* addresses = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (addresses == MAP_FAILED) return {};
+  return {static_cast<std::byte*>(addresses), [=](std::byte* first) { munmap(first, bytes); }};
+}
+
+TEST_P(EdgeCase, BatchOffsetsPass2To32) {
+  constexpr int64_t stride = (int64_t{1} << 32) + 256;
+  const Buffer memory = far_memory(device, 2 * (stride + 256));
+  if (!memory) GTEST_SKIP() << "it takes 8 GiB of addresses";
+
+  // Each item holds A, B and D, 64 elements apart. An offset cut to 32 bits lands on other values.
+  const auto operand = [&](int64_t place) {
+    return lacuna_batched(lacuna_row_major(memory.get() + 2 * 64 * place, LACUNA_F16, 4, 4, 4), 2, stride);
+  };
+  const auto item_of = [&](int64_t place, int64_t item) {
+    return lacuna_row_major(memory.get() + 2 * (64 * place + item * stride), LACUNA_F16, 4, 4, 4);
+  };
+  device.fill(memory.get(), poison_byte(LACUNA_F16), 1024);
+  for (const int64_t item : {0, 1}) {
+    const double value = 2 + item;
+    const Values diagonal{value, 0, 0, 0, 0, value, 0, 0, 0, 0, value, 0, 0, 0, 0, value};
+    device.copy(item_of(0, item).data, upload(LACUNA_F16, 4, 4, diagonal).view.data, 32);
+    device.copy(item_of(1, item).data, upload(LACUNA_F16, 4, 4, Values(16, 5 + item)).view.data, 32);
+  }
+  const lacuna_dense a = operand(0);
+  const lacuna_dense b = operand(1);
+  const lacuna_dense d = operand(2);
+  ASSERT_TRUE(succeeds(lacuna_spmm(handle, compress(a).get(), &b, &d, nullptr)));
+  EXPECT_EQ(download(item_of(2, 0)), Values(16, 10));
+  EXPECT_EQ(download(item_of(2, 1)), Values(16, 18));
+
+  if (!device.is_host()) return;
+  const lacuna_dense dense_d = operand(3);
+  ASSERT_TRUE(succeeds(lacuna_gemm(handle, &a, &b, &dense_d, nullptr)));
+  EXPECT_EQ(download(item_of(3, 0)), Values(16, 10));
+  EXPECT_EQ(download(item_of(3, 1)), Values(16, 18));
+}
+
+TEST_P(EdgeCase, OffsetsPass2To31) {
+  // A GPU must back every address, so it gets the least that passes 2^31 elements and 2^32 bytes.
+  const int64_t ld = is_hosts_memory(device) ? int64_t{1} << 31 : int64_t{5} << 26;
+  const Buffer memory = far_memory(device, 2 * (7 * ld + 24));
+  if (!memory) GTEST_SKIP() << "it takes 28 GiB of addresses on the host, or 4.4 GiB on a GPU";
 
   // Each of eight far lines holds a column of A, a line of B and a line of D.
   const Values a_row{1, 2, 0, 0, 3, 0, 0, 4};

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "common/pruning.hpp"
 #include "common/strip_prune.hpp"
 #include "harness.hpp"
 
@@ -36,51 +37,6 @@ std::string describe(const lacuna_dense& view) {
   return std::string(lacuna_type_name(view.type)) + ", " + std::to_string(view.rows) + " x " +
          std::to_string(view.cols) + ", strides " + std::to_string(view.row_stride) + " and " +
          std::to_string(view.col_stride);
-}
-
-// Bit 4 * row + col stands for an element of a tile.
-int most_in_a_line(unsigned pattern) {
-  int most = 0;
-  for (int i = 0; i < 4; ++i) {
-    most = std::max({most, std::popcount(pattern & (0xfU << (4 * i))), std::popcount(pattern & (0x1111U << i))});
-  }
-  return most;
-}
-
-double weight_of(unsigned pattern, const std::array<double, 16>& magnitudes) {
-  double sum = 0;
-  for (; pattern != 0; pattern &= pattern - 1) sum += magnitudes[std::countr_zero(pattern)];
-  return sum;
-}
-
-double heaviest_pattern(const std::array<double, 16>& magnitudes) {
-  static const std::vector<unsigned> patterns = [] {
-    std::vector<unsigned> full;
-    for (unsigned pattern = 0; pattern < 1U << 16; ++pattern) {
-      if (std::popcount(pattern) == 8 && most_in_a_line(pattern) == 2) full.push_back(pattern);
-    }
-    return full;
-  }();
-  double heaviest = 0;
-  for (const unsigned pattern : patterns) heaviest = std::max(heaviest, weight_of(pattern, magnitudes));
-  return heaviest;
-}
-
-void check_tile(const lacuna_dense& dense, const lacuna_dense& pruned, int64_t item, int64_t top, int64_t left) {
-  std::array<double, 16> magnitudes{};
-  unsigned kept = 0;
-  for (int i = 0; i < 16; ++i) {
-    const int64_t row = top + i / 4;
-    const int64_t col = left + i % 4;
-    if (row >= dense.rows || col >= dense.cols) continue;
-    magnitudes[i] = std::abs(get(dense, item, row, col));
-    if (get(pruned, item, row, col) == 0.0) continue;
-    ASSERT_EQ(get(pruned, item, row, col), get(dense, item, row, col)) << "at " << row << ", " << col;
-    kept |= 1U << i;
-  }
-  ASSERT_LE(most_in_a_line(kept), 2) << "in the tile at " << top << ", " << left;
-  const double heaviest = heaviest_pattern(magnitudes);
-  ASSERT_NEAR(weight_of(kept, magnitudes), heaviest, 1e-6 * heaviest) << "in the tile at " << top << ", " << left;
 }
 
 class Formats : public DeviceTest {
@@ -146,13 +102,7 @@ TEST_P(Formats, TilePruningKeepsAHeaviestValidPattern) {
     ASSERT_TRUE(succeeds(lacuna_2_4_prune(handle, &dense.view, LACUNA_PRUNE_TILE, &output.view())));
     const Matrix before = copy_to_host(device, dense.view);
     const Matrix after = output.download();
-    for (int64_t item = 0; item < layout.batch_count; ++item) {
-      for (int64_t top = 0; top < layout.rows; top += 4) {
-        for (int64_t left = 0; left < layout.cols; left += 4) {
-          ASSERT_NO_FATAL_FAILURE(check_tile(before.view, after.view, item, top, left));
-        }
-      }
-    }
+    ASSERT_TRUE(passes(judge_pruning(device, before.view, after.view, LACUNA_PRUNE_TILE)));
     expect_every_route_gives(download(output), dense.view, LACUNA_PRUNE_TILE);
   }
 }

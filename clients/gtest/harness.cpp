@@ -44,17 +44,6 @@ std::vector<TypePair> input_pairs(const Device& device) {
   return pairs;
 }
 
-std::vector<lacuna_type> output_types(lacuna_type input, Format format) {
-  if (format == Format::dense && element_bytes(input) == 2) return {input, LACUNA_F32};
-  if (input == LACUNA_F16) return {LACUNA_F16, LACUNA_F32, LACUNA_BF16};
-  if (input == LACUNA_BF16) return {LACUNA_BF16, LACUNA_F32, LACUNA_F16};
-  if (input == LACUNA_I8) return {LACUNA_I32, LACUNA_F32, LACUNA_I8, LACUNA_F16, LACUNA_BF16};
-  if (!is_fp8_type(input)) return {input};
-  std::vector<lacuna_type> types{LACUNA_F16, LACUNA_F32, LACUNA_BF16};
-  for (const lacuna_type type : fp8_types) types.push_back(type);
-  return types;
-}
-
 WrappedMatrix::WrappedMatrix(Device& device, const lacuna_dense& pruned, lacuna_packing packing, int64_t misalignment)
     : arrays(lacuna_2_4_shape(pruned.type, pruned.rows, pruned.cols)) {
   arrays.batch_count = pruned.batch_count;

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/names.hpp"
 #include "common/operands.hpp"
 
 namespace lacuna::clients {
@@ -39,8 +40,6 @@ struct TypePair {
 
 // Every pair of input types that the device multiplies in 2:4.
 std::vector<TypePair> input_pairs(const Device& device);
-// The usual one first.
-std::vector<lacuna_type> output_types(lacuna_type input, Format format = Format::structured);
 
 // A 2:4 matrix in the test's own memory, whose padding holds bytes that are no valid positions, and NaN.
 struct WrappedMatrix {

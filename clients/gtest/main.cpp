@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <charconv>
 #include <exception>
 #include <iostream>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "file_tests.hpp"
 #include "harness.hpp"
 
 namespace lacuna::clients {
@@ -12,12 +14,26 @@ namespace {
 
 constexpr const char* usage =
     "lacuna-test [Google Test's flags] [--device host|ORDINAL]... [--small] [--kernel TEXT]\n"
-    "  --device  test this device; without it, the host and every GPU\n"
-    "  --small   every test, at sizes that suit a simulator or an emulator\n"
-    "  --kernel  in EveryKernel, only the kernels whose names hold this text\n";
+    "            [--yaml FILE]... [-I FOLDER]... [--category NAME]... [--sample N]\n"
+    "  --device    test this device; without it, the host and every GPU\n"
+    "  --small     every test, at sizes that suit a simulator or an emulator\n"
+    "  --kernel    in EveryKernel, only the kernels whose names hold this text\n"
+    "  --yaml      the cases of a size file of any kind, in place of Lacuna's own tests\n"
+    "  -I          look there for the files that it includes\n"
+    "  --category  only the tests of this tier, such as quick\n"
+    "  --sample    only so many of each file's cases, the same ones every time\n";
+
+int64_t parse_sample(const std::string& text) {
+  int64_t count = 0;
+  const char* const end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, count).ptr != end || count < 1) {
+    throw std::invalid_argument("--sample is '" + text + "', but must be a whole number of at least 1");
+  }
+  return count;
+}
 
 // Returns the arguments that are left for Google Test.
-std::vector<char*> take_own_flags(int argc, char** argv) {
+std::vector<char*> take_own_flags(int argc, char** argv, FileChoice& files) {
   std::vector<char*> rest{argv[0]};
   for (int i = 1; i < argc; ++i) {
     const std::string flag = argv[i];
@@ -31,12 +47,23 @@ std::vector<char*> take_own_flags(int argc, char** argv) {
       settings().devices.push_back(parse_device(value()));
     } else if (flag == "--kernel") {
       settings().kernel_filter = value();
+    } else if (flag == "--yaml") {
+      files.paths.emplace_back(value());
+    } else if (flag.starts_with("-I")) {
+      files.include_folders.push_back(flag == "-I" ? value() : flag.substr(2));
+    } else if (flag == "--category") {
+      files.categories.emplace_back(value());
+    } else if (flag == "--sample") {
+      files.sample = parse_sample(value());
     } else if (flag == "--help" || flag.starts_with("--gtest_")) {
       if (flag == "--help") std::cout << usage << '\n';
       rest.push_back(argv[i]);
     } else {
       throw std::invalid_argument("unknown argument '" + flag + "'\n" + usage);
     }
+  }
+  if (files.paths.empty() && (files.sample || !files.categories.empty())) {
+    throw std::invalid_argument("--category and --sample need --yaml");
   }
   return rest;
 }
@@ -66,11 +93,16 @@ int main(int argc, char** argv) {
     lacuna::clients::settings().small = true;
 #endif
     // Google Test instantiates the suites as it starts, so the devices must be known before.
-    std::vector<char*> rest = lacuna::clients::take_own_flags(argc, argv);
+    lacuna::clients::FileChoice files;
+    std::vector<char*> rest = lacuna::clients::take_own_flags(argc, argv, files);
     lacuna::clients::choose_devices();
     int count = static_cast<int>(rest.size());
     rest.push_back(nullptr);
     testing::InitGoogleTest(&count, rest.data());
+    lacuna::clients::register_file_tests(files, lacuna::clients::settings().devices);
+    if (!files.paths.empty() && GTEST_FLAG_GET(filter) == "*") {
+      GTEST_FLAG_SET(filter, std::string(lacuna::clients::file_suite_prefix) + '*');
+    }
     return RUN_ALL_TESTS();
   } catch (const std::exception& error) {
     std::cerr << "lacuna-test: " << error.what() << '\n';

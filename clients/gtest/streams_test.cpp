@@ -1,18 +1,9 @@
 // Work that depends on the work before it, on a stream of the caller's and in a graph.
 #include <algorithm>
 #include <array>
-#include <memory>
-#include <type_traits>
 
 #include "harness.hpp"
-
-#if defined(LACUNA_BACKEND_NVIDIA)
-#include <cuda_runtime_api.h>
-#define GPU(name) cuda##name
-#elif defined(LACUNA_BACKEND_AMD) && !defined(LACUNA_WAVESIM)
-#include <hip/hip_runtime_api.h>
-#define GPU(name) hip##name
-#endif
+#include "own_stream.hpp"
 
 namespace lacuna::clients {
 namespace {
@@ -89,23 +80,11 @@ TEST_P(Chain, RunsInOrderOnTheDefaultStream) {
   EXPECT_TRUE(result() == result_after(1));
 }
 
-#ifdef GPU
-
-template <class Object>
-using Owned = std::unique_ptr<std::remove_pointer_t<Object>, GPU(Error_t) (*)(Object)>;
-
-// It does not wait for the default stream, so a launch on the wrong one shows.
-Owned<GPU(Stream_t)> use_new_stream(const Device& device) {
-  GPU(Stream_t) stream = nullptr;
-  EXPECT_EQ(GPU(SetDevice)(device.info().device), GPU(Success));
-  EXPECT_EQ(GPU(StreamCreateWithFlags)(&stream, GPU(StreamNonBlocking)), GPU(Success));
-  require_success(lacuna_set_stream(device.handle(), stream));
-  return {stream, GPU(StreamDestroy)};
-}
+#ifdef LACUNA_HAS_GRAPHS
 
 TEST_P(Chain, RunsInOrderOnTheCallersStream) {
   if (device.is_host()) GTEST_SKIP() << "the host has no streams";
-  const auto stream = use_new_stream(device);
+  const OwnStream stream(device);
   void* current = nullptr;
   require_success(lacuna_get_stream(handle, &current));
   EXPECT_EQ(current, stream.get());
@@ -116,12 +95,11 @@ TEST_P(Chain, RunsInOrderOnTheCallersStream) {
     enqueue();
     EXPECT_TRUE(result() == expected) << kernel.name << " with " << kernel.splits << " splits";
   }
-  require_success(lacuna_set_stream(handle, nullptr));
 }
 
 TEST_P(Chain, IsCapturedInAGraphAndReplayed) {
   if (device.is_host()) GTEST_SKIP() << "the host has no graphs";
-  const auto stream = use_new_stream(device);
+  const OwnStream stream(device);
   const std::vector<uint8_t> unchanged = result_after(0);
   const std::vector<uint8_t> expected = result_after(2);
   const Output lent(device, packed(LACUNA_I8, 1, unless_small(32, 1) << 20));
@@ -131,22 +109,14 @@ TEST_P(Chain, IsCapturedInAGraphAndReplayed) {
       SCOPED_TRACE(testing::Message() << kernel.name << " with " << kernel.splits << " splits");
       require_success(lacuna_force_kernel(handle, &kernel));
       restart();
-      GPU(Graph_t) graph = nullptr;
-      ASSERT_EQ(GPU(StreamBeginCapture)(stream.get(), GPU(StreamCaptureModeGlobal)), GPU(Success));
-      EXPECT_NO_THROW(enqueue()) << lacuna_last_error();
-      ASSERT_EQ(GPU(StreamEndCapture)(stream.get(), &graph), GPU(Success));
-      const Owned<GPU(Graph_t)> graph_owner(graph, GPU(GraphDestroy));
+      const Graph graph(stream.get(), [this] { enqueue(); });
       EXPECT_TRUE(result() == unchanged) << "work ran while it was being captured";
-
-      GPU(GraphExec_t) executable = nullptr;
-      ASSERT_EQ(GPU(GraphInstantiateWithFlags)(&executable, graph, 0), GPU(Success));
-      const Owned<GPU(GraphExec_t)> executable_owner(executable, GPU(GraphExecDestroy));
-      for (int run = 0; run < 2; ++run) ASSERT_EQ(GPU(GraphLaunch)(executable, stream.get()), GPU(Success));
+      graph.launch();
+      graph.launch();
       EXPECT_TRUE(result() == expected);
     }
     require_success(lacuna_force_kernel(handle, nullptr));
   }
-  require_success(lacuna_set_stream(handle, nullptr));
 }
 
 #else

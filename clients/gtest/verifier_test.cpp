@@ -187,5 +187,52 @@ std::string method_name(const testing::TestParamInfo<Method>& info) {
 
 INSTANTIATE_TEST_SUITE_P(, Verifier, testing::Values(Method::full, Method::projections, Method::samples), method_name);
 
+TEST(Generators, HaveTheShapesThatTheirNamesPromise) {
+  const auto longest_row = [](const Pattern& pattern) {
+    int64_t most = 0;
+    for (int64_t row = 0; row < pattern.rows; ++row)
+      most = std::max(most, pattern.offsets[row + 1] - pattern.offsets[row]);
+    return most;
+  };
+  EXPECT_EQ(generated_pattern("stencil:1000").entries(), 28 * 28 * 28);  // 3 * 10 - 2 along each axis
+  const Pattern random = generated_pattern("random:10000:8");
+  EXPECT_NEAR(random.entries(), 80'000, 100);
+  EXPECT_EQ(longest_row(random), 8);
+  const Pattern graph = generated_pattern("graph:10000:8");
+  EXPECT_NEAR(graph.entries(), 80'000, 4000);
+  EXPECT_GT(longest_row(graph), 160);
+  EXPECT_EQ(generated_pattern("blocky:320:32").entries(), 320 * 32);
+}
+
+TEST(Operands, HaveTheSparsityThatIsAskedFor) {
+  Device device(LACUNA_DEVICE_HOST);
+  const auto entries = [&](Format format) {
+    const Case product{.m = 64, .n = 1, .k = 160, .a_type = LACUNA_F32, .format = format, .sparsity = 0.8, .block = 16};
+    return csr_of(HostOperands(device, product).pruned_a.view).pattern.entries();
+  };
+  EXPECT_NEAR(entries(Format::csr), 64 * 32, 160);
+  EXPECT_EQ(entries(Format::blocked_ell), 64 * 32);
+}
+
+TEST(SparseReference, FindsOneWrongElement) {
+  Device device(LACUNA_DEVICE_HOST);
+  const Case product{.m = 2000,
+                     .n = 3,
+                     .k = 2000,
+                     .a_type = LACUNA_F32,
+                     .b_type = LACUNA_F32,
+                     .d_type = LACUNA_F32,
+                     .format = Format::csr,
+                     .matrix = NamedMatrix{"random:2000:4", 8000}};
+  ASSERT_FALSE(has_dense_a(product));
+  const HostOperands host(device, product);
+  const DeviceOperands operands(device, host);
+  ASSERT_TRUE(succeeds(operands.multiply()));
+  const Expected expected = expected_result(device, host);
+  EXPECT_TRUE(passes(expected.check(operands.d)));
+  set(operands.d.view(), 0, 1234, 1, get(operands.d.view(), 0, 1234, 1) + 1e-5);
+  EXPECT_NE(expected.check(operands.d).fault.find("D(1234, 1)"), std::string::npos);
+}
+
 }  // namespace
 }  // namespace lacuna::clients

@@ -41,6 +41,15 @@ if(LACUNA_CBLAS_IS_OPENBLAS)
   add_peer(OpenBLAS openblas.cpp CBLAS::CBLAS)
 endif()
 
+find_package(Eigen3 QUIET NO_MODULE)
+if(Eigen3_FOUND AND NOT LACUNA_BACKEND STREQUAL "wavesim")
+  add_peer(Eigen eigen.cpp Eigen3::Eigen OpenMP::OpenMP_CXX)
+  # Eigen vectorises for the CPU that it is compiled for, and Lacuna for the one that it runs on.
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    set_source_files_properties(eigen.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+  endif()
+endif()
+
 if(LACUNA_BACKEND STREQUAL "nvidia")
   if(TARGET CUDA::cublas AND TARGET CUDA::cublasLt)
     add_peer(cuBLAS cublas.cpp CUDA::cublas CUDA::cublasLt lacuna_gpu_runtime)

@@ -24,14 +24,18 @@ struct BlasMatrix {
       : data(view.data),
         type(view.type),
         transposed(!is_column_major(view)),
+        conjugated(view.conjugate != 0 && is_complex_type(view.type)),
         stored_rows(narrowed(transposed ? view.cols : view.rows)),
         stored_cols(narrowed(transposed ? view.rows : view.cols)),
         ld(narrowed(transposed ? view.row_stride : view.col_stride)),
-        batch_stride(view.batch_count > 1 ? view.batch_stride : 0) {}
+        batch_stride(view.batch_count > 1 ? view.batch_stride : 0) {
+    if (conjugated && !transposed) throw Refusal("BLAS conjugates only what it transposes");
+  }
 
   void* data;
   lacuna_type type;
   bool transposed;
+  bool conjugated;
   int stored_rows;
   int stored_cols;
   int ld;
@@ -48,12 +52,13 @@ struct BlasGemm {
   int batch;
 };
 
+inline PeerOperands transposed(const PeerOperands& operands) {
+  return {.a = lacuna_transposed(operands.b), .b = lacuna_transposed(operands.a), .d = lacuna_transposed(operands.d)};
+}
+
 // A row-major D is the column-major product of the transposes, in the other order.
 inline BlasGemm as_column_major(const PeerOperands& operands) {
-  const auto [a, b, d] = is_column_major(operands.d) ? operands
-                                                     : PeerOperands{.a = lacuna_transposed(operands.b),
-                                                                    .b = lacuna_transposed(operands.a),
-                                                                    .d = lacuna_transposed(operands.d)};
+  const auto [a, b, d] = is_column_major(operands.d) ? operands : transposed(operands);
   return {.a = BlasMatrix(a),
           .b = BlasMatrix(b),
           .d = BlasMatrix(d),
@@ -61,6 +66,26 @@ inline BlasGemm as_column_major(const PeerOperands& operands) {
           .n = narrowed(d.cols),
           .k = narrowed(a.cols),
           .batch = narrowed(d.batch_count)};
+}
+
+// y = matrix * x.
+struct BlasGemv {
+  BlasMatrix matrix;
+  const float* x;
+  int x_step;
+  float* y;
+  int y_step;
+};
+
+// A single product in f32 with one row or column has a routine of its own.
+inline bool is_sgemv(const PeerOperands& operands) {
+  return operands.a.type == LACUNA_F32 && operands.d.batch_count == 1 && (operands.d.rows == 1 || operands.d.cols == 1);
+}
+
+inline BlasGemv as_sgemv(const PeerOperands& operands) {
+  const auto [a, b, d] = operands.d.cols == 1 ? operands : transposed(operands);
+  return {BlasMatrix(a), static_cast<const float*>(b.data), narrowed(b.row_stride), static_cast<float*>(d.data),
+          narrowed(d.row_stride)};
 }
 
 }  // namespace lacuna::clients::peers

@@ -19,7 +19,10 @@ void check(cublasStatus_t status, const char* call) {
   throw std::runtime_error(message);
 }
 
-cublasOperation_t operation(const BlasMatrix& matrix) { return matrix.transposed ? CUBLAS_OP_T : CUBLAS_OP_N; }
+cublasOperation_t operation(const BlasMatrix& matrix) {
+  if (matrix.conjugated) return CUBLAS_OP_C;
+  return matrix.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+}
 
 using Layout = Owned<cublasLtMatrixLayout_t, cublasLtMatrixLayoutDestroy>;
 
@@ -36,9 +39,9 @@ void describe(Layout& layout, const BlasMatrix& matrix, int32_t batch) {
 }
 
 struct LtPlan {
-  LtPlan(cublasLtHandle_t handle, const BlasGemm& gemm) : integer_scalars(gemm.d.type == LACUNA_I32) {
+  LtPlan(cublasLtHandle_t handle, const BlasGemm& gemm) {
     check(cublasLtMatmulDescCreate(matmul.out(), gemm.a.type == LACUNA_I8 ? CUBLAS_COMPUTE_32I : CUBLAS_COMPUTE_32F,
-                                   integer_scalars ? CUDA_R_32I : CUDA_R_32F),
+                                   gemm.d.type == LACUNA_I32 ? CUDA_R_32I : CUDA_R_32F),
           "cublasLtMatmulDescCreate");
     set_operation(CUBLASLT_MATMUL_DESC_TRANSA, operation(gemm.a));
     set_operation(CUBLASLT_MATMUL_DESC_TRANSB, operation(gemm.b));
@@ -62,7 +65,6 @@ struct LtPlan {
     check(cublasLtMatmulDescSetAttribute(matmul.get(), operand, &value, sizeof value), "setting a transposition");
   }
 
-  bool integer_scalars;
   Owned<cublasLtMatmulDesc_t, cublasLtMatmulDescDestroy> matmul;
   Layout a;
   Layout b;
@@ -83,39 +85,52 @@ class Cublas final : public Peer {
   [[nodiscard]] std::string name() const override { return "cublas"; }
 
   std::vector<Launch> prepare(const PeerProduct& product) override {
-    if (element_bytes(product.copies.front().a.type) > 1) {
-      return {[this, &product](size_t copy) { gemm(as_column_major(product.copies[copy]), product.alpha); }};
+    const PeerOperands& first = product.copies.front();
+    const Scalars scalars(product, scalar_type(first));
+    if (element_bytes(first.a.type) == 1) {
+      const auto plan = std::make_shared<LtPlan>(lt_handle_.get(), as_column_major(first));
+      return {[this, plan, &product, scalars](size_t copy) {
+        matmul(*plan, as_column_major(product.copies[copy]), scalars);
+      }};
     }
-    const auto plan = std::make_shared<LtPlan>(lt_handle_.get(), as_column_major(product.copies.front()));
-    return {
-        [this, plan, &product](size_t copy) { matmul(*plan, as_column_major(product.copies[copy]), product.alpha); }};
+    std::vector<Launch> launches{
+        [this, &product, scalars](size_t copy) { gemm(as_column_major(product.copies[copy]), scalars); }};
+    if (is_sgemv(first)) {
+      launches.emplace_back([this, &product, scalars](size_t copy) { gemv(as_sgemv(product.copies[copy]), scalars); });
+    }
+    return launches;
   }
 
  private:
-  void gemm(const BlasGemm& call, float alpha) const {
+  void gemv(const BlasGemv& call, const Scalars& scalars) const {
+    const auto& [a, x, x_step, y, y_step] = call;
+    check(cublasSgemv(handle_.get(), operation(a), a.stored_rows, a.stored_cols,
+                      static_cast<const float*>(scalars.alpha()), static_cast<const float*>(a.data), a.ld, x, x_step,
+                      static_cast<const float*>(scalars.beta()), y, y_step),
+          "cublasSgemv");
+  }
+
+  void gemm(const BlasGemm& call, const Scalars& scalars) const {
     const auto& [a, b, d, m, n, k, batch] = call;
-    const float beta = 0;
+    const cublasComputeType_t compute = real_type(a.type) == LACUNA_F64 ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
     if (batch == 1) {
-      check(cublasGemmEx(handle_.get(), operation(a), operation(b), m, n, k, &alpha, a.data, gpu::data_type(a.type),
-                         a.ld, b.data, gpu::data_type(b.type), b.ld, &beta, d.data, gpu::data_type(d.type), d.ld,
-                         CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
+      check(cublasGemmEx(handle_.get(), operation(a), operation(b), m, n, k, scalars.alpha(), a.data,
+                         gpu::data_type(a.type), a.ld, b.data, gpu::data_type(b.type), b.ld, scalars.beta(), d.data,
+                         gpu::data_type(d.type), d.ld, compute, CUBLAS_GEMM_DEFAULT),
             "cublasGemmEx");
       return;
     }
-    check(cublasGemmStridedBatchedEx(handle_.get(), operation(a), operation(b), m, n, k, &alpha, a.data,
+    check(cublasGemmStridedBatchedEx(handle_.get(), operation(a), operation(b), m, n, k, scalars.alpha(), a.data,
                                      gpu::data_type(a.type), a.ld, a.batch_stride, b.data, gpu::data_type(b.type), b.ld,
-                                     b.batch_stride, &beta, d.data, gpu::data_type(d.type), d.ld, d.batch_stride, batch,
-                                     CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
+                                     b.batch_stride, scalars.beta(), d.data, gpu::data_type(d.type), d.ld,
+                                     d.batch_stride, batch, compute, CUBLAS_GEMM_DEFAULT),
           "cublasGemmStridedBatchedEx");
   }
 
-  void matmul(const LtPlan& plan, const BlasGemm& call, float alpha) const {
-    const auto integer_alpha = static_cast<int32_t>(alpha);
-    const int32_t beta = 0;  // the same bits as a float
-    check(cublasLtMatmul(lt_handle_.get(), plan.matmul.get(),
-                         plan.integer_scalars ? static_cast<const void*>(&integer_alpha) : &alpha, call.a.data,
-                         plan.a.get(), call.b.data, plan.b.get(), &beta, call.d.data, plan.d.get(), call.d.data,
-                         plan.d.get(), &plan.heuristic.algo, workspace_.get(), workspace_bytes, stream_),
+  void matmul(const LtPlan& plan, const BlasGemm& call, const Scalars& scalars) const {
+    check(cublasLtMatmul(lt_handle_.get(), plan.matmul.get(), scalars.alpha(), call.a.data, plan.a.get(), call.b.data,
+                         plan.b.get(), scalars.beta(), call.d.data, plan.d.get(), call.d.data, plan.d.get(),
+                         &plan.heuristic.algo, workspace_.get(), workspace_bytes, stream_),
           "cublasLtMatmul");
   }
 

@@ -36,6 +36,12 @@ inline LACUNA_GPU(DataType) data_type(lacuna_type type) {
       return LACUNA_GPU_TYPE(R_16BF);
     case LACUNA_F32:
       return LACUNA_GPU_TYPE(R_32F);
+    case LACUNA_F64:
+      return LACUNA_GPU_TYPE(R_64F);
+    case LACUNA_COMPLEX_F32:
+      return LACUNA_GPU_TYPE(C_32F);
+    case LACUNA_COMPLEX_F64:
+      return LACUNA_GPU_TYPE(C_64F);
     case LACUNA_I8:
       return LACUNA_GPU_TYPE(R_8I);
     case LACUNA_I32:

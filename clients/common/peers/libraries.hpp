@@ -14,10 +14,36 @@ inline constexpr int64_t workspace_bytes = int64_t{64} << 20;
 enum class Algorithm : uint8_t { standard, searched };
 
 std::unique_ptr<Peer> make_openblas(Device& device);
+std::unique_ptr<Peer> make_eigen(Device& device);
 std::unique_ptr<Peer> make_cublas(Device& device);
 std::unique_ptr<Peer> make_rocblas(Device& device);
 std::unique_ptr<Peer> make_rocsparse(Device& device);
 std::unique_ptr<Peer> make_sparselt(Device& device, Algorithm algorithm);
+
+// Alpha and beta in the type in which a peer computes.
+class Scalars {
+ public:
+  Scalars(const PeerProduct& product, lacuna_type type) {
+    store(type, &alpha_, product.alpha);
+    store(type, &beta_, product.beta);
+    if (type == LACUNA_I32 && (load(type, &alpha_) != product.alpha || load(type, &beta_) != product.beta)) {
+      throw Refusal("it scales int32 by integers only");
+    }
+  }
+
+  [[nodiscard]] const void* alpha() const { return &alpha_; }
+  [[nodiscard]] const void* beta() const { return &beta_; }
+
+ private:
+  alignas(16) Complex alpha_;
+  alignas(16) Complex beta_;
+};
+
+// That type, in a dense product.
+inline lacuna_type scalar_type(const PeerOperands& operands) {
+  if (operands.d.type == LACUNA_I32) return LACUNA_I32;
+  return element_bytes(operands.a.type) < 4 ? LACUNA_F32 : operands.a.type;
+}
 
 template <class Stream>
 Stream stream_of(const Device& device) {

@@ -4,11 +4,17 @@
 
 namespace lacuna::clients {
 
-Peers make_peers(Device& device) {
+Peers make_peers(Device& device, [[maybe_unused]] bool with_general_sparse) {
   Peers found;
   if (device.is_host()) {
 #ifdef LACUNA_PEER_OPENBLAS
     found.push_back(peers::make_openblas(device));
+#endif
+#ifdef LACUNA_PEER_EIGEN
+#ifdef __x86_64__
+    with_general_sparse &= __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");  // as it is compiled
+#endif
+    if (with_general_sparse) found.push_back(peers::make_eigen(device));
 #endif
     return found;
   }

@@ -11,7 +11,9 @@
 #include <string>
 #include <vector>
 
+#include "common/csr.hpp"
 #include "common/device.hpp"
+#include "common/numbers.hpp"
 
 namespace lacuna::clients {
 
@@ -28,11 +30,14 @@ struct PeerOperands {
   lacuna_dense d;
 };
 
-// D = alpha * A * B, on any of several copies that differ only in their addresses.
+// D = alpha * A * B + beta * D, on any of several copies that differ only in their addresses.
 struct PeerProduct {
   std::vector<PeerOperands> copies;
-  float alpha = 1;
-  bool a_is_2_4 = true;
+  Complex alpha = 1;
+  Complex beta = 0;
+  Format format = Format::structured;
+  int64_t block = 0;
+  const Csr* csr = nullptr;  // A, for a peer that takes it so; its view then has no data
 };
 
 // Starts the product of one copy on the stream of the device's handle. It can be captured in a graph.
@@ -49,6 +54,7 @@ class Peer {
   [[nodiscard]] virtual std::string name() const = 0;
   // Whether it must be handed operands of this type as f32.
   [[nodiscard]] virtual bool widens(lacuna_type /*input*/) const { return false; }
+  [[nodiscard]] virtual bool takes_csr() const { return false; }
   // Does the one-time work, which may overwrite D, and gives a launch for each algorithm worth timing. They own that
   // work's results, and must outlive neither the peer nor the product.
   virtual std::vector<Launch> prepare(const PeerProduct& product) = 0;
@@ -57,6 +63,7 @@ class Peer {
 using Peers = std::vector<std::unique_ptr<Peer>>;
 
 // Those of this build that run on the device. A GPU must be the current one, and its handle must have its stream.
-Peers make_peers(Device& device);
+// The general sparse ones join only where asked for, unless the GPU may have no other.
+Peers make_peers(Device& device, bool with_general_sparse);
 
 }  // namespace lacuna::clients

@@ -18,23 +18,30 @@ void check(rocblas_status status, const char* call) {
 }
 
 rocblas_operation operation(const BlasMatrix& matrix) {
+  if (matrix.conjugated) return rocblas_operation_conjugate_transpose;
   return matrix.transposed ? rocblas_operation_transpose : rocblas_operation_none;
 }
 
-rocblas_datatype data_type(const BlasMatrix& matrix) {
-  switch (matrix.type) {
+rocblas_datatype data_type(lacuna_type type) {
+  switch (type) {
     case LACUNA_F16:
       return rocblas_datatype_f16_r;
     case LACUNA_BF16:
       return rocblas_datatype_bf16_r;
     case LACUNA_F32:
       return rocblas_datatype_f32_r;
+    case LACUNA_F64:
+      return rocblas_datatype_f64_r;
+    case LACUNA_COMPLEX_F32:
+      return rocblas_datatype_f32_c;
+    case LACUNA_COMPLEX_F64:
+      return rocblas_datatype_f64_c;
     case LACUNA_I8:
       return rocblas_datatype_i8_r;
     case LACUNA_I32:
       return rocblas_datatype_i32_r;
     default:
-      throw Refusal(std::string("it is not run in ") + lacuna_type_name(matrix.type));
+      throw Refusal(std::string("it is not run in ") + lacuna_type_name(type));
   }
 }
 
@@ -50,21 +57,21 @@ class Rocblas final : public Peer {
   [[nodiscard]] std::string name() const override { return "rocblas"; }
 
   std::vector<Launch> prepare(const PeerProduct& product) override {
-    return {[this, &product](size_t copy) { gemm(as_column_major(product.copies[copy]), product.alpha); }};
+    const PeerOperands& first = product.copies.front();
+    const lacuna_type compute = first.a.type == LACUNA_I8 ? LACUNA_I32 : scalar_type(first);
+    return {[this, &product, compute, scalars = Scalars(product, compute)](size_t copy) {
+      gemm(as_column_major(product.copies[copy]), compute, scalars);
+    }};
   }
 
  private:
-  void gemm(const BlasGemm& call, float alpha) const {
+  void gemm(const BlasGemm& call, lacuna_type compute, const Scalars& scalars) const {
     const auto& [a, b, d, m, n, k, batch] = call;
-    const bool integer = a.type == LACUNA_I8;
-    const auto integer_alpha = static_cast<int32_t>(alpha);
-    const int32_t beta = 0;  // the same bits as a float
-    check(rocblas_gemm_strided_batched_ex(
-              handle_.get(), operation(a), operation(b), m, n, k,
-              integer ? static_cast<const void*>(&integer_alpha) : &alpha, a.data, data_type(a), a.ld, a.batch_stride,
-              b.data, data_type(b), b.ld, b.batch_stride, &beta, d.data, data_type(d), d.ld, d.batch_stride, d.data,
-              data_type(d), d.ld, d.batch_stride, batch, integer ? rocblas_datatype_i32_r : rocblas_datatype_f32_r,
-              rocblas_gemm_algo_standard, 0, rocblas_gemm_flags_none),
+    check(rocblas_gemm_strided_batched_ex(handle_.get(), operation(a), operation(b), m, n, k, scalars.alpha(), a.data,
+                                          data_type(a.type), a.ld, a.batch_stride, b.data, data_type(b.type), b.ld,
+                                          b.batch_stride, scalars.beta(), d.data, data_type(d.type), d.ld,
+                                          d.batch_stride, d.data, data_type(d.type), d.ld, d.batch_stride, batch,
+                                          data_type(compute), rocblas_gemm_algo_standard, 0, rocblas_gemm_flags_none),
           "rocblas_gemm_strided_batched_ex");
   }
 

@@ -4,7 +4,6 @@
 #include <deque>
 #include <string>
 
-#include "common/matrix.hpp"
 #include "common/peers/column_major.hpp"
 #include "common/peers/gpu_runtime.hpp"
 #include "common/peers/libraries.hpp"
@@ -26,34 +25,6 @@ rocsparse_datatype data_type(lacuna_type type) {
   throw Refusal(std::string("it is not run in ") + lacuna_type_name(type));
 }
 
-struct HostCsr {
-  explicit HostCsr(const lacuna_dense& dense) {
-    std::vector<double> row_values(dense.cols);
-    for (int64_t row = 0; row < dense.rows; ++row) {
-      load_run(dense.type, address(dense, 0, row, 0), dense.col_stride, dense.cols, row_values.data());
-      for (int32_t col = 0; col < narrowed(dense.cols); ++col) {
-        if (row_values[col] == 0) continue;
-        const std::byte* const element = address(dense, 0, row, col);
-        columns.push_back(col);
-        values.insert(values.end(), element, element + element_bytes(dense.type));
-      }
-      offsets.push_back(narrowed(std::ssize(columns)));
-    }
-  }
-
-  std::vector<int32_t> offsets{0};
-  std::vector<int32_t> columns;
-  std::vector<std::byte> values;
-};
-
-template <class Element>
-Buffer uploaded(Device& device, const std::vector<Element>& elements) {
-  const auto bytes = static_cast<int64_t>(elements.size() * sizeof(Element));
-  Buffer buffer = device.allocate(bytes);
-  device.copy(buffer.get(), elements.data(), bytes);
-  return buffer;
-}
-
 using DenseDescriptor = Owned<rocsparse_dnmat_descr, rocsparse_destroy_dnmat_descr>;
 
 void describe(DenseDescriptor& descriptor, const lacuna_dense& view) {
@@ -67,18 +38,18 @@ void describe(DenseDescriptor& descriptor, const lacuna_dense& view) {
 // One algorithm on one copy of the operands. A descriptor remembers its preprocessing, so none is shared.
 class Multiplication {
  public:
-  Multiplication(Device& device, rocsparse_handle handle, const HostCsr& csr, const PeerOperands& operands, float alpha,
-                 rocsparse_spmm_alg algorithm)
+  Multiplication(Device& device, rocsparse_handle handle, const Csr& csr, const PeerOperands& operands,
+                 const Scalars& scalars, rocsparse_spmm_alg algorithm)
       : handle_(handle),
         algorithm_(algorithm),
         compute_type_(data_type(operands.d.type)),
-        alpha_(alpha),
-        offsets_(uploaded(device, csr.offsets)),
-        columns_(uploaded(device, csr.columns)),
-        values_(uploaded(device, csr.values)) {
-    check(rocsparse_create_csr_descr(a_.out(), operands.a.rows, operands.a.cols, std::ssize(csr.columns),
-                                     offsets_.get(), columns_.get(), values_.get(), rocsparse_indextype_i32,
-                                     rocsparse_indextype_i32, rocsparse_index_base_zero, data_type(operands.a.type)),
+        scalars_(scalars),
+        csr_(device, csr, operands.b.type) {
+    const lacuna_csr& arrays = csr_.arrays;
+    if (arrays.index_type != LACUNA_INDEX_I32) throw Refusal("a size does not fit 32 bits");
+    check(rocsparse_create_csr_descr(a_.out(), arrays.rows, arrays.cols, arrays.entries, csr_.memory[0].get(),
+                                     csr_.memory[1].get(), arrays.values, rocsparse_indextype_i32,
+                                     rocsparse_indextype_i32, rocsparse_index_base_zero, data_type(arrays.type)),
           "rocsparse_create_csr_descr");
     describe(b_, operands.b);
     describe(d_, operands.d);
@@ -88,11 +59,8 @@ class Multiplication {
   }
 
   void run(rocsparse_spmm_stage stage) {
-    const auto integer_alpha = static_cast<int32_t>(alpha_);
-    const int32_t beta = 0;  // the same bits as a float
-    check(rocsparse_spmm(handle_, rocsparse_operation_none, rocsparse_operation_none,
-                         compute_type_ == rocsparse_datatype_i32_r ? static_cast<const void*>(&integer_alpha) : &alpha_,
-                         a_.get(), b_.get(), &beta, d_.get(), compute_type_, algorithm_, stage, &buffer_bytes_,
+    check(rocsparse_spmm(handle_, rocsparse_operation_none, rocsparse_operation_none, scalars_.alpha(), a_.get(),
+                         b_.get(), scalars_.beta(), d_.get(), compute_type_, algorithm_, stage, &buffer_bytes_,
                          buffer_.get()),
           "rocsparse_spmm");
   }
@@ -101,10 +69,8 @@ class Multiplication {
   rocsparse_handle handle_;
   rocsparse_spmm_alg algorithm_;
   rocsparse_datatype compute_type_;
-  float alpha_;
-  Buffer offsets_;
-  Buffer columns_;
-  Buffer values_;
+  Scalars scalars_;
+  DeviceCsr csr_;
   Buffer buffer_;
   size_t buffer_bytes_ = 0;
   Owned<rocsparse_spmat_descr, rocsparse_destroy_spmat_descr> a_;
@@ -122,17 +88,17 @@ class Rocsparse final : public Peer {
   [[nodiscard]] std::string name() const override { return "rocsparse"; }
   // ROCm 6.4's has no floating-point type narrower than f32.
   [[nodiscard]] bool widens(lacuna_type input) const override { return input != LACUNA_I8 && element_bytes(input) < 4; }
+  [[nodiscard]] bool takes_csr() const override { return true; }
 
   std::vector<Launch> prepare(const PeerProduct& product) override {
     const PeerOperands& first = product.copies.front();
-    if (first.d.batch_count > 1) throw Refusal("it is not run on batches");
-    const HostCsr csr(copy_to_host(*device_, first.a).view);
     std::vector<Launch> launches;
     for (const rocsparse_spmm_alg algorithm :
          {rocsparse_spmm_alg_csr_row_split, rocsparse_spmm_alg_csr_nnz_split, rocsparse_spmm_alg_csr_merge_path}) {
       const auto copies = std::make_shared<std::deque<Multiplication>>();
       for (const PeerOperands& operands : product.copies) {
-        copies->emplace_back(*device_, handle_.get(), csr, operands, product.alpha, algorithm);
+        copies->emplace_back(*device_, handle_.get(), *product.csr, operands, Scalars(product, first.d.type),
+                             algorithm);
       }
       launches.emplace_back([copies](size_t copy) { (*copies)[copy].run(rocsparse_spmm_stage_compute); });
     }

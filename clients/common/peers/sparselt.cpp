@@ -183,9 +183,9 @@ class Multiplication {
   template <class Function>
   Status call(Function function, size_t copy) {
     const PeerOperands& operands = product_->copies[copy];
-    const float beta = 0;
-    return function(handle_, plan_.get(), &product_->alpha, compressed(copy), operands.b.data, &beta, operands.d.data,
-                    operands.d.data, workspace_.get(), &stream_, 1);
+    const Scalars scalars(*product_, LACUNA_F32);
+    return function(handle_, plan_.get(), scalars.alpha(), compressed(copy), operands.b.data, scalars.beta(),
+                    operands.d.data, operands.d.data, workspace_.get(), &stream_, 1);
   }
 
   Descriptor a_;
@@ -221,8 +221,9 @@ class SparseLt final : public Peer {
 
   std::vector<Launch> prepare(const PeerProduct& product) override {
     if (unavailable_) throw Refusal(*unavailable_);
-    if (!product.a_is_2_4) throw Refusal("A is not 2:4");
+    if (product.format != Format::structured) throw Refusal("A is not 2:4");
     if (product.copies.front().a.type == LACUNA_F32) throw Refusal("in f32 it means 1:2 and TF32");
+    if (element_bytes(product.copies.front().a.type) > 4) throw Refusal("it has no f64 or complex types");
     const auto multiplication = std::make_shared<Multiplication>(*device_, handle_.get(), product, algorithm_);
     return {[multiplication](size_t copy) { multiplication->launch(copy); }};
   }

@@ -4,7 +4,6 @@
 #include <yaml-cpp/eventhandler.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <set>
 #include <sstream>
@@ -19,11 +18,12 @@ namespace {
 class AnchorCollector final : public YAML::EventHandler {
  public:
   std::map<int, std::string> names;
+  YAML::Mark start;  // of the last document
 
+  void OnDocumentStart(const YAML::Mark& mark) override { start = mark; }
   void OnAnchor(const YAML::Mark& mark, const std::string& name) override { names[mark.pos] = name; }
 
   // NOLINTBEGIN(readability-named-parameter)
-  void OnDocumentStart(const YAML::Mark&) override {}
   void OnDocumentEnd() override {}
   void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
   void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
@@ -35,33 +35,31 @@ class AnchorCollector final : public YAML::EventHandler {
   // NOLINTEND(readability-named-parameter)
 };
 
-std::string lower_case(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return text;
-}
-
-int line_of(const YAML::Mark& mark) { return std::max(mark.line, 0) + 1; }
-
 }  // namespace
 
-Document::Document(const std::string& text, std::string path) : path_(std::move(path)) {
-  try {
-    std::istringstream stream(text);
-    YAML::Parser parser(stream);
-    AnchorCollector collector;
-    parser.HandleNextDocument(collector);
-    anchors_ = std::move(collector.names);
-    if (parser) throw BadSizeFile(path_ + ": a size file is one YAML document, but more text follows its end");
-    root_ = YAML::Load(text);
-  } catch (const YAML::Exception& error) {
-    throw BadSizeFile(fmt::format("{}:{}: not valid YAML: {}", path_, line_of(error.mark), error.msg));
-  }
-}
-
-bool Document::has_top_level_key(std::string_view lower_case_name) const {
-  return root_.IsMap() && std::any_of(root_.begin(), root_.end(), [&](const auto& pair) {
+bool has_key(const YAML::Node& node, std::string_view lower_case_name) {
+  return node.IsMap() && std::any_of(node.begin(), node.end(), [&](const auto& pair) {
            return lower_case(pair.first.Scalar()) == lower_case_name;
          });
+}
+
+Document::Document(Source source) : source_(std::move(source)) {
+  try {
+    std::istringstream stream(source_.text());
+    YAML::Parser parser(stream);
+    AnchorCollector collector;
+    // yaml-cpp takes a stray comma for an endless run of empty documents.
+    for (int last_start = -1; parser.HandleNextDocument(collector); last_start = collector.start.pos) {
+      if (collector.start.pos == last_start) throw YAML::ParserException(collector.start, "stray text");
+    }
+    anchors_ = std::move(collector.names);
+    for (const YAML::Node& root : YAML::LoadAll(source_.text())) {
+      if (!root.IsNull()) roots_.push_back(root);
+    }
+    if (roots_.empty()) roots_.emplace_back();
+  } catch (const YAML::Exception& error) {
+    throw BadSizeFile(fmt::format("{}: not valid YAML: {}", source_.place(error.mark.line), error.msg));
+  }
 }
 
 std::string Document::anchor_of(const YAML::Node& node) const {
@@ -70,7 +68,11 @@ std::string Document::anchor_of(const YAML::Node& node) const {
 }
 
 std::string Document::located(const YAML::Node& node, std::string_view message) const {
-  return fmt::format("{}:{}: {}", path_, line_of(node.Mark()), message);
+  return fmt::format("{}: {}", source_.place(node.Mark().line), message);
+}
+
+std::string Document::ignoring(const Entry& entry) const {
+  return located(entry.key, fmt::format("the key '{}' is ignored", entry.key.Scalar()));
 }
 
 void Document::fail(const YAML::Node& node, std::string_view message) const {

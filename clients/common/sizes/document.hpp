@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "common/case.hpp"
+#include "common/sizes/source.hpp"
 
 namespace lacuna::clients::sizes {
 
@@ -19,17 +20,22 @@ struct Entry {
   YAML::Node value;
 };
 
+bool has_key(const YAML::Node& node, std::string_view lower_case_name);
+
 class Document {
  public:
-  Document(const std::string& text, std::string path);
+  explicit Document(Source source);
 
-  [[nodiscard]] const YAML::Node& root() const { return root_; }
-  [[nodiscard]] bool has_top_level_key(std::string_view lower_case_name) const;
+  [[nodiscard]] const std::string& path() const { return source_.path(); }
+  // One for each of the text's YAML documents, and at least one.
+  [[nodiscard]] const std::vector<YAML::Node>& roots() const { return roots_; }
+  [[nodiscard]] const YAML::Node& root() const { return roots_.front(); }
   // Empty if the node has none.
   [[nodiscard]] std::string anchor_of(const YAML::Node& node) const;
 
   // "FILE:LINE: message".
   [[nodiscard]] std::string located(const YAML::Node& node, std::string_view message) const;
+  [[nodiscard]] std::string ignoring(const Entry& entry) const;
   [[noreturn]] void fail(const YAML::Node& node, std::string_view message) const;
 
   // A map's entries in the file's order. A repeated key is an error.
@@ -43,8 +49,8 @@ class Document {
   [[nodiscard]] Case completed(Case product, const YAML::Node& row) const;
 
  private:
-  std::string path_;
-  YAML::Node root_;
+  Source source_;
+  std::vector<YAML::Node> roots_;
   std::map<int, std::string> anchors_;  // by position in the text
 };
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <set>
 
+#include "common/sizes/extent.hpp"
 #include "common/sizes/readers.hpp"
 
 namespace lacuna::clients::sizes {
@@ -29,6 +30,7 @@ class Reader {
         continue;
       }
       if (!entry.value.IsSequence() || entry.value.size() == 0) document_->reject(entry, "a list of sets");
+      Budget(*document_).spend(entry.value);
       for (const YAML::Node& set : entry.value) read_set(set);
     }
     return file_;
@@ -74,8 +76,7 @@ class Reader {
   }
 
   void warn_once(const Entry& entry) {
-    if (!ignored_keys_.insert(entry.name).second) return;
-    file_.warnings.push_back(document_->located(entry.key, fmt::format("the key '{}' is ignored", entry.key.Scalar())));
+    if (ignored_keys_.insert(entry.name).second) file_.warnings.push_back(document_->ignoring(entry));
   }
 
   const Document* document_;
@@ -86,7 +87,7 @@ class Reader {
 
 }  // namespace
 
-bool is_hipsparselt_sizes(const Document& document) { return document.has_top_level_key(top_level_key); }
+bool is_hipsparselt_sizes(const Document& document) { return has_key(document.root(), top_level_key); }
 
 SizeFile read_hipsparselt_sizes(const Document& document) { return Reader(document).read(); }
 

@@ -1,27 +1,29 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <utility>
 
+#include "common/names.hpp"
 #include "common/numbers.hpp"
+#include "common/sizes/extent.hpp"
 #include "common/sizes/readers.hpp"
 
 namespace lacuna::clients::sizes {
 namespace {
 
 constexpr int64_t schema_version = 1;
-constexpr size_t most_cases = 1'000'000;  // lists multiply, so a short row can ask for any number
 
 // A row with one value for each key read so far.
 struct Draft {
-  Case product;
+  Case product{};
   std::optional<lacuna_type> out_type{};
   std::optional<double> sparsity{};
 };
 
 lacuna_type type_of(const Document& document, const Entry& entry) {
-  if (const auto type = type_named(without_f8_prefix(document.word(entry)))) return *type;
+  if (const auto type = type_spelled(document.word(entry))) return *type;
   std::string names;
   for (const lacuna_type type : all_types) names += fmt::format(" {}", lacuna_type_name(type));
   document.reject(entry, "one of" + names);
@@ -35,22 +37,26 @@ Order order_of(const Document& document, const Entry& entry) {
 }
 
 Format format_of(const Document& document, const Entry& entry) {
-  for (const Format format : {Format::structured, Format::dense}) {
-    if (document.word(entry) == format_name(format)) return format;
-  }
-  document.reject(entry, "2:4 or dense");
+  if (const auto format = format_named(document.word(entry))) return *format;
+  document.reject(entry, "2:4, csr, blocked-ell or dense");
 }
 
-double sparsity_of(const Document& document, const Entry& entry) {
-  double sparsity = 0;
-  if (!YAML::convert<double>::decode(entry.value, sparsity)) document.reject(entry, "a number");
+double number_of(const Document& document, const Entry& entry) {
+  double number = 0;
+  if (!YAML::convert<double>::decode(entry.value, number) || !std::isfinite(number)) document.reject(entry, "a number");
+  return number;
+}
+
+double share_of(const Document& document, const Entry& entry) {
+  const double sparsity = number_of(document, entry);
+  if (sparsity < 0 || sparsity > 1) document.reject(entry, "a number from 0 to 1");
   return sparsity;
 }
 
 void apply(const Document& document, const Entry& entry, Draft& draft) {
   static const std::map<std::string_view, int64_t Case::*> sizes{
-      {"m", &Case::m},     {"n", &Case::n},     {"k", &Case::k},        {"lda", &Case::lda},
-      {"ldb", &Case::ldb}, {"ldd", &Case::ldd}, {"batch", &Case::batch}};
+      {"m", &Case::m},     {"n", &Case::n},     {"k", &Case::k},         {"lda", &Case::lda},
+      {"ldb", &Case::ldb}, {"ldd", &Case::ldd}, {"batch", &Case::batch}, {"block", &Case::block}};
   Case& product = draft.product;
   if (const auto size = sizes.find(entry.name); size != sizes.end()) {
     product.*size->second = document.positive_integer(entry);
@@ -67,10 +73,13 @@ void apply(const Document& document, const Entry& entry, Draft& draft) {
   } else if (entry.name == "format") {
     product.format = format_of(document, entry);
   } else if (entry.name == "sparsity") {
-    draft.sparsity = sparsity_of(document, entry);
+    draft.sparsity = share_of(document, entry);
+  } else if (entry.name == "beta") {
+    product.beta = number_of(document, entry);
+    product.in_place = product.beta != 0;
   } else {
     document.fail(entry.key, fmt::format("unknown key '{}'; a row has M, N, K, transA, transB, order, lda, ldb, ldd, "
-                                         "type, out_type, format, sparsity and batch",
+                                         "type, out_type, format, sparsity, block, batch and beta",
                                          entry.key.Scalar()));
   }
 }
@@ -86,7 +95,8 @@ std::vector<Entry> one_for_each_value(const Document& document, const Entry& ent
 Case completed(const Document& document, Draft draft, const YAML::Node& row) {
   Case& product = draft.product;
   product.d_type = draft.out_type.value_or(default_output_type(product.a_type));
-  const double sparsity = product.format == Format::structured ? 0.5 : 0;
+  if (has_any_sparsity(product.format)) product.sparsity = draft.sparsity.value_or(product.sparsity);
+  const double sparsity = sparsity_of(product);
   if (draft.sparsity.value_or(sparsity) != sparsity) {
     document.fail(row, fmt::format("the sparsity of the format {} must be {}", format_name(product.format), sparsity));
   }
@@ -94,13 +104,10 @@ Case completed(const Document& document, Draft draft, const YAML::Node& row) {
 }
 
 // Every combination of the row's values; the last key varies fastest.
-void read_row(const Document& document, const std::string& set, const YAML::Node& row, std::vector<Case>& cases) {
-  std::vector<Draft> drafts{{.product = {.set = set}}};
+void read_row(const Document& document, const Draft& defaults, const YAML::Node& row, std::vector<Case>& cases) {
+  std::vector<Draft> drafts{defaults};
   for (const Entry& entry : document.entries(row, "a row")) {
     const std::vector<Entry> values = one_for_each_value(document, entry);
-    if (cases.size() + (drafts.size() * values.size()) > most_cases) {
-      document.fail(row, fmt::format("the file expands to more than {} cases", most_cases));
-    }
     std::vector<Draft> combined;
     for (const Draft& draft : drafts) {
       for (const Entry& value : values) apply(document, value, combined.emplace_back(draft));
@@ -110,18 +117,24 @@ void read_row(const Document& document, const std::string& set, const YAML::Node
   for (const Draft& draft : drafts) cases.push_back(completed(document, draft, row));
 }
 
-void read_sets(const Document& document, const Entry& sets, std::vector<Case>& cases) {
+void read_sets(const Document& document, const Entry& sets, Draft defaults, std::vector<Case>& cases) {
   if (!sets.value.IsMap() || sets.value.size() == 0) document.reject(sets, "a map from names to lists of rows");
-  for (const Entry& set : document.entries(sets.value, "sets")) {
+  const std::vector<Entry> entries = document.entries(sets.value, "sets");
+  Budget budget(document);
+  for (const Entry& set : entries) {
     if (!set.value.IsSequence() || set.value.size() == 0) document.reject(set, "a list of rows");
-    for (const YAML::Node& row : set.value) read_row(document, set.key.Scalar(), row, cases);
+    budget.spend(set.value);
+  }
+  for (const Entry& set : entries) {
+    defaults.product.set = set.key.Scalar();
+    for (const YAML::Node& row : set.value) read_row(document, defaults, row, cases);
   }
 }
 
 }  // namespace
 
 bool is_lacuna_sizes(const Document& document) {
-  return document.has_top_level_key("sets") || document.has_top_level_key("version");
+  return has_key(document.root(), "sets") || has_key(document.root(), "version");
 }
 
 SizeFile read_lacuna_sizes(const Document& document) {
@@ -131,12 +144,17 @@ SizeFile read_lacuna_sizes(const Document& document) {
   if (version != entries.end() && document.positive_integer(*version) != schema_version) {
     document.reject(*version, fmt::format("{} for this release", schema_version));
   }
+  Draft defaults;
+  if (const auto given = std::ranges::find(entries, "defaults", &Entry::name); given != entries.end()) {
+    for (const Entry& entry : document.entries(given->value, "defaults")) apply(document, entry, defaults);
+  }
   SizeFile file;
   for (const Entry& entry : entries) {
     if (entry.name == "sets") {
-      read_sets(document, entry, file.cases);
-    } else if (entry.name != "version") {
-      document.fail(entry.key, fmt::format("unknown key '{}'; a size file has version and sets", entry.key.Scalar()));
+      read_sets(document, entry, defaults, file.cases);
+    } else if (entry.name != "version" && entry.name != "defaults") {
+      document.fail(entry.key,
+                    fmt::format("unknown key '{}'; a size file has version, defaults and sets", entry.key.Scalar()));
     }
   }
   if (file.cases.empty()) document.fail(document.root(), "the file has no 'sets:'");

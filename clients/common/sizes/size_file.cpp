@@ -1,41 +1,98 @@
 #include "common/sizes/size_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <cerrno>
-#include <filesystem>
-#include <fstream>
-#include <sstream>
-#include <system_error>
+#include <algorithm>
+#include <set>
 
-#include "common/numbers.hpp"
 #include "common/sizes/readers.hpp"
 
 namespace lacuna::clients {
+namespace {
 
-SizeFile read_size_file(const std::string& path) {
-  const std::ifstream file(path, std::ios::binary);
-  if (!file) throw BadSizeFile(fmt::format("{}: {}", path, std::generic_category().message(errno)));
-  if (std::filesystem::is_directory(path)) throw BadSizeFile(path + ": is a folder, not a size file");
-  std::ostringstream text;
-  text << file.rdbuf();
-  return parse_size_file(text.str(), path);
-}
-
-SizeFile parse_size_file(const std::string& text, const std::string& path) {
-  const sizes::Document document(text, path);
+SizeFile read_yaml(const sizes::Document& document) {
+  if (sizes::is_test_grammar(document)) return sizes::read_test_grammar(document);
+  if (document.roots().size() > 1) {
+    throw BadSizeFile(document.path() + ": a size file is one YAML document, but more text follows its end");
+  }
   if (sizes::is_hipsparselt_sizes(document)) return sizes::read_hipsparselt_sizes(document);
   if (sizes::is_lacuna_sizes(document)) return sizes::read_lacuna_sizes(document);
-  document.fail(document.root(), "not a size file: it has neither 'sets:' nor hipSPARSELt's 'Spmm Matrix Sizes:'");
+  if (sizes::is_blas_sizes(document)) return sizes::read_blas_sizes(document);
+  document.fail(document.root(),
+                "not a size file: it has no 'sets:', 'Spmm Matrix Sizes:' or 'Tests:', and no log lines, "
+                "bench commands or sizes of BLAS routines");
 }
 
-std::string without_f8_prefix(const std::string& type_name) {
-  return type_name.starts_with("f8_e") ? type_name.substr(3) : type_name;
+// What is left of several lines whose ends became spaces: only YAML's flow style can stand on one.
+bool is_flattened(const std::string& text) {
+  const auto is_blank = [](std::string_view line) { return line.find_first_not_of(" \t") == std::string_view::npos; };
+  std::vector<std::string_view> lines = sizes::lines_of(text);
+  std::erase_if(lines, is_blank);
+  if (lines.size() != 1 || lines[0].find_first_of("{[") == lines[0].find_first_not_of(" \t")) return false;
+  const size_t item = lines[0].find(" - ");
+  return item != std::string_view::npos && lines[0].find(": ", item) != std::string_view::npos;
 }
 
-lacuna_type default_output_type(lacuna_type input) {
-  if (input == LACUNA_I8) return LACUNA_I32;
-  return is_fp8_type(input) ? LACUNA_F16 : input;
+template <class Matches>
+void require_each(const std::vector<std::string>& wanted, const std::set<std::string>& names, const Matches& matches,
+                  const char* complaint) {
+  for (const std::string& one : wanted) {
+    if (std::ranges::any_of(names, [&](const std::string& name) { return matches(name, one); })) continue;
+    const std::string known = fmt::format("{}", fmt::join(names, ", "));
+    throw std::invalid_argument(
+        fmt::format("{} '{}'; the file has {}", complaint, one, known.empty() ? "none" : known));
+  }
+}
+
+}  // namespace
+
+SizeFile read_size_file(const std::string& path, const std::vector<std::string>& include_folders) {
+  return parse_size_file(sizes::read_text(path), path, include_folders);
+}
+
+SizeFile parse_size_file(const std::string& text, const std::string& path,
+                         const std::vector<std::string>& include_folders) {
+  if (std::optional<SizeFile> script = sizes::read_bench_script(text, path)) return std::move(*script);
+  if (is_flattened(text)) {
+    throw BadSizeFile(path + ":1: the line breaks are missing: the whole file is one line, which YAML cannot read");
+  }
+  SizeFile file = read_yaml(sizes::Document({text, path, include_folders}));
+  if (file.cases.empty() && file.skipped.empty()) throw BadSizeFile(path + ": the file has no cases");
+  return file;
+}
+
+void narrow(SizeFile& file, const std::vector<std::string>& set_prefixes, const std::vector<std::string>& categories) {
+  std::set<std::string> all_sets;
+  std::set<std::string> all_categories;
+  const auto starts_with = [](const std::string& name, const std::string& prefix) { return name.starts_with(prefix); };
+  const auto is_unwanted = [&](const std::string& set, const std::string& category) {
+    all_sets.insert(set);
+    if (!category.empty()) all_categories.insert(category);
+    const auto names_it = [&](const std::string& prefix) { return starts_with(set, prefix); };
+    return (!set_prefixes.empty() && std::ranges::none_of(set_prefixes, names_it)) ||
+           (!categories.empty() && std::ranges::count(categories, category) == 0);
+  };
+  std::erase_if(file.cases, [&](const Case& product) { return is_unwanted(product.set, product.test.category); });
+  std::erase_if(file.skipped, [&](const auto& skip) { return is_unwanted(skip.first.set, skip.first.category); });
+  require_each(set_prefixes, all_sets, starts_with, "no set's name starts with");
+  require_each(categories, all_categories, std::equal_to{}, "no test has the category");
+}
+
+std::vector<std::string> skip_notes(const Skipped& skipped) {
+  std::map<std::string, std::map<std::string, int64_t>> by_reason;
+  for (const auto& [skip, count] : skipped) by_reason[skip.reason][skip.set] += count;
+  std::vector<std::string> notes;
+  for (const auto& [reason, sets] : by_reason) {
+    int64_t total = 0;
+    std::vector<std::string> parts;
+    for (const auto& [set, count] : sets) {
+      total += count;
+      parts.push_back(sets.size() == 1 ? set : fmt::format("{} ({})", set, count));
+    }
+    notes.push_back(
+        fmt::format("Skipped {} {} of {}: {}.", total, total == 1 ? "case" : "cases", fmt::join(parts, ", "), reason));
+  }
+  return notes;
 }
 
 }  // namespace lacuna::clients

@@ -1,6 +1,9 @@
-// Size files: every kind that we read becomes one list of cases.
+// Size files: every kind that we read becomes one list of cases. docs/size-files.md describes the kinds.
 #pragma once
 
+#include <compare>
+#include <cstdint>
+#include <map>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -15,19 +18,32 @@ class BadSizeFile : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+struct Skip {
+  std::string set;
+  std::string category;
+  std::string reason;
+
+  auto operator<=>(const Skip&) const = default;
+};
+using Skipped = std::map<Skip, int64_t>;  // how many cases
+
 struct SizeFile {
   std::vector<Case> cases;
+  Skipped skipped;
   std::vector<std::string> warnings;
+  int64_t unread = 0;  // matrix files, each with a warning
 };
 
-// The content tells the kind. Throws BadSizeFile.
-SizeFile read_size_file(const std::string& path);
-SizeFile parse_size_file(const std::string& text, const std::string& path);
+// The content tells the kind. Both throw BadSizeFile.
+SizeFile read_size_file(const std::string& path, const std::vector<std::string>& include_folders = {});
+SizeFile parse_size_file(const std::string& text, const std::string& path,
+                         const std::vector<std::string>& include_folders = {});
 
-// LACUNA_F8_E4M3 may be written f8_e4m3, though its name is e4m3.
-std::string without_f8_prefix(const std::string& type_name);
+// Keeps the sets whose names start with one of the prefixes, and the tests of the categories; an empty list keeps all.
+// Throws std::invalid_argument if a prefix or a category names nothing.
+void narrow(SizeFile& file, const std::vector<std::string>& set_prefixes, const std::vector<std::string>& categories);
 
-// The type of D where none is asked for: one that the peers offer too.
-lacuna_type default_output_type(lacuna_type input);
+// A sentence for each reason, with the count and the sets.
+std::vector<std::string> skip_notes(const Skipped& skipped);
 
 }  // namespace lacuna::clients

@@ -1,15 +1,9 @@
 // lacuna-bench as a user runs it: its streams, its files and its exit statuses.
 #include <gmock/gmock.h>
-#include <gtest/gtest.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <filesystem>
-#include <fstream>
-#include <sstream>
 
+#include "bench_program.hpp"
 #include "common/device.hpp"
 
 namespace lacuna::clients {
@@ -17,6 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using testing::AllOf;
+using testing::EndsWith;
 using testing::HasSubstr;
 using testing::Not;
 using testing::StartsWith;
@@ -28,48 +23,29 @@ sets:
   large: [{M: 1000, N: 1000, K: 1000}]
 )";
 
-class CommandLine : public testing::Test {
+class CommandLine : public BenchProgram {
  protected:
   void SetUp() override {
-    fs::create_directories(folder);
+    BenchProgram::SetUp();
     write("sizes.yaml", two_families);
   }
-  void TearDown() override { fs::remove_all(folder); }
-
-  void write(const std::string& name, const std::string& text) const { std::ofstream(folder / name) << text; }
-  [[nodiscard]] std::string read(const std::string& name) const {
-    std::ostringstream text;
-    text << std::ifstream(folder / name).rdbuf();
-    return text.str();
-  }
-
-  int bench(const std::string& arguments) {
-    const std::string command = "cd '" + folder.string() + "' && " LACUNA_BENCH " " + arguments + " >out 2>err";
-    const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)
-    out = read("out");
-    err = read("err");
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-  }
-
-  fs::path folder = fs::path(testing::TempDir()) / ("lacuna-bench-test-" + std::to_string(getpid()));
-  std::string out;
-  std::string err;
 };
 
 TEST_F(CommandLine, ListsTheSetsThatStartWithAName) {
   ASSERT_EQ(bench("--set net sizes.yaml --list"), 0) << err;
   EXPECT_EQ(out,
-            "set,M,N,K,transA,transB,type,format,batch,order,out_type,lda,ldb,ldd\n"
-            "net_fwd,32,8,64,N,T,f16,2:4,1,row,f16,64,72,8\n"
-            "net_bwd,17,9,33,N,N,f16,2:4,1,row,f16,33,9,9\n");
+            "set,M,N,K,transA,transB,type,format,batch,order,out_type,lda,ldb,ldd,task,category,sparse,sparsity,block,"
+            "alpha,beta\n"
+            "net_fwd,32,8,64,N,T,f16,2:4,1,row,f16,64,72,8,multiply,,A,0.5,,1,0\n"
+            "net_bwd,17,9,33,N,N,f16,2:4,1,row,f16,33,9,9,multiply,,A,0.5,,1,0\n");
   EXPECT_EQ(err, "");
 }
 
 TEST_F(CommandLine, FlagsOverrideTheRows) {
   ASSERT_EQ(bench("sizes.yaml --list --set net_f --set large --type i8 --format dense --transposeA T --transposeB N"),
             0);
-  EXPECT_THAT(out, AllOf(HasSubstr("net_fwd,32,8,64,T,N,i8,dense,1,row,i32,32,8,8\n"), HasSubstr("large,"),
-                         Not(HasSubstr("net_bwd"))));
+  EXPECT_THAT(out, AllOf(HasSubstr("net_fwd,32,8,64,T,N,i8,dense,1,row,i32,32,8,8,multiply,,A,0,,1,0\n"),
+                         HasSubstr("large,"), Not(HasSubstr("net_bwd"))));
 }
 
 TEST_F(CommandLine, AVerifiedSweepWritesItsTableAndFiles) {
@@ -82,7 +58,7 @@ TEST_F(CommandLine, AVerifiedSweepWritesItsTableAndFiles) {
   EXPECT_THAT(err, AllOf(HasSubstr("[2/2] net_bwd\n"), Not(HasSubstr("\r"))));
   const std::string csv = read("t.csv");
   EXPECT_EQ(std::ranges::count(csv, '\n'), 3);
-  EXPECT_THAT(csv, HasSubstr("net_bwd,17,9,33,N,N,f16,2:4,1,row,f16,33,9,9,ok,"));
+  EXPECT_THAT(csv, HasSubstr("net_bwd,17,9,33,N,N,f16,2:4,1,row,f16,33,9,9,multiply,,A,0.5,,1,0,ok,"));
   EXPECT_THAT(read("r.html"), AllOf(StartsWith("<!DOCTYPE html>"), HasSubstr("measured copy bandwidth")));
   EXPECT_THAT(read("c.svg"), StartsWith("<svg"));
 }
@@ -94,10 +70,61 @@ TEST_F(CommandLine, TheExampleRunsOnTheDefaultDevice) {
 
 TEST_F(CommandLine, EveryKindOfProductIsVerified) {
   for (const std::string flags :
-       {"--type bf16", "--type i8 --out-type i8", "--type f8_e4m3", "--format dense --type f32"}) {
+       {"--type bf16", "--type i8 --out-type i8", "--type f8_e4m3", "--format dense --type f32",
+        "--format dense --type c64 --transposeA C", "--format csr --sparsity 0.7",
+        "--format blocked-ell --block 4 --sparsity 0.5 --type f32 --optimize"}) {
     EXPECT_EQ(bench("sizes.yaml --device host --set net --verify --peers " + flags), 0) << flags << out << err;
     EXPECT_THAT(out, AllOf(HasSubstr("2 verified"), Not(HasSubstr("error bound")))) << flags;
   }
+}
+
+TEST_F(CommandLine, ThePeersFlagsGiveOneCall) {
+  ASSERT_EQ(bench("-f gemm -r f32_r --transposeA T -m 6 -n 5,7 -k 4 --lda 9 --alpha -1.5 --beta 1 -i 3 --list"), 0)
+      << err;
+  EXPECT_THAT(out, EndsWith("\ngemm,6,5,4,T,N,f32,dense,1,col,f32,9,4,6,multiply,,A,0,,-1.5,1"
+                            "\ngemm,6,7,4,T,N,f32,dense,1,col,f32,9,4,6,multiply,,A,0,,-1.5,1\n"));
+  for (const std::string call :
+       {"-f gemm -r s -m 20 -n 9 -k 33 --alpha 2 --beta -1", "-f gemm_ex -r h -m 20 -n 9 -k 33 --beta 1 --ldd 24",
+        "-f gemm_strided_batched -r z --transposeB C -m 5 -n 6 -k 7 --batch_count 3 --stride_a 0 --alphai 2 --betai 1",
+        "-f gemv -r s --transposeA T -m 40 -n 30 --beta 1", "-f dot -r d -n 100 --incx 2",
+        "-f axpy -r s -n 100 --alpha 3", "-f syrk -r s -n 12 -k 5",
+        "-f spmm -r h --sparse_b 1 -m 16 -n 24 -k 32 --bias_vector --activation_type relu",
+        "-f prune -m 16 -k 32 --prune_algo 0", "-f compress -r i8_r -m 16 -k 32 --batch_count 2"}) {
+    EXPECT_EQ(bench(call + " -v 1 --device host --peers"), 0) << call << out << err;
+    EXPECT_THAT(out, AllOf(HasSubstr("1 row: 1 verified"), Not(HasSubstr("error bound")), Not(HasSubstr("failed"))))
+        << call;
+  }
+}
+
+TEST_F(CommandLine, WhatIsNotRunIsCountedAndNamed) {
+  write("tests.yaml", "Tests:\n- {name: small, function: [gemm, trsm], precision: s, M: [-1, 0, 4], N: 4, K: 4}\n");
+  ASSERT_EQ(bench("tests.yaml --device host --verify"), 0) << err;
+  EXPECT_THAT(out,
+              AllOf(HasSubstr("Skipped 3 cases of small: Lacuna has no function 'trsm'."),
+                    HasSubstr("Skipped 1 case of small: an empty result takes no time."),
+                    HasSubstr("Skipped 1 case of small: such a call must be refused"), HasSubstr("1 row: 1 verified")));
+}
+
+TEST_F(CommandLine, MatricesComeFromFilesFoldersAndGenerators) {
+  fs::create_directories(folder / "nets/deep");
+  write("nets/a.mtx", "%%MatrixMarket matrix coordinate real symmetric\n4 4 2\n1 1 5\n4 2 7\n");
+  write("nets/deep/b.smtx", "2, 8, 4\n0 1 4\n7 0 1 2\n");
+  ASSERT_EQ(bench("--matrix nets -n 3 --list"), 0) << err;
+  EXPECT_THAT(out, EndsWith("\nnets_a.mtx,4,3,4,N,N,f32,csr,1,row,f32,4,3,3,multiply,,A,0.8125,,1,0"
+                            "\nnets_deep/b.smtx,2,3,8,N,N,f32,csr,1,row,f32,8,3,3,multiply,,A,0.75,,1,0\n"));
+  for (const std::string flags :
+       {"", "--type c32 --order C", "--format blocked-ell --block 3 --type f16", "--optimize"}) {
+    EXPECT_EQ(bench("--matrix nets --matrix stencil:4000 -n 1,5 --device host --verify --peers " + flags), 0)
+        << out << err;
+    EXPECT_THAT(out, AllOf(HasSubstr("6 rows: 6 verified"), Not(HasSubstr("error bound")), Not(HasSubstr("failed"))))
+        << flags;
+  }
+
+  write("nets/bad.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 1\n3 1 5\n");
+  EXPECT_EQ(bench("--matrix nets -n 3 --device host --verify"), 1);
+  EXPECT_THAT(err, HasSubstr("nets/bad.mtx: line 3: "));
+  EXPECT_THAT(out, HasSubstr("2 rows: 2 verified"));
+  EXPECT_EQ(bench("--matrix nets/bad.mtx"), 2);
 }
 
 TEST_F(CommandLine, AFusedProductIsTimedBesideThePlainOne) {
@@ -147,8 +174,17 @@ TEST_F(CommandLine, BadUsageOrABadFileWritesNothing) {
            {".", "is a folder"},
            {"", "name a size file"},
            {"sizes.yaml --colour", "--colour"},
-           {"sizes.yaml --set bert", "no set's name starts with 'bert'; sizes.yaml has net_fwd, net_bwd, large"},
+           {"sizes.yaml --set bert", "no set's name starts with 'bert'; the file has large, net_bwd, net_fwd"},
            {"sizes.yaml --type f17", "--type is 'f17'"},
+           {"sizes.yaml --sparsity 90", "--sparsity is '90', but must be from 0 to 1"},
+           {"sizes.yaml -m 8", "--sizem describes one call, so it cannot go with a file"},
+           {"-m eight", "--sizem is 'eight', but must be a whole number"},
+           {"-f trsm -m 8", "Lacuna has no function 'trsm'"},
+           {"-m -8", "such a call must be refused"},
+           {"--matrix graph:many", "'graph:many' must be"},
+           {"--matrix graph:8 -k 4", "--sizek cannot go with --matrix"},
+           {"--matrix .", "the folder has no .mtx or .smtx file"},
+           {"--matrix missing.mtx", "missing.mtx"},
            {"sizes.yaml --device gpu", "--device is 'gpu'"},
            {"sizes.yaml --device 99", "--device is 99"},
            {"sizes.yaml --max-gflop 0", "--max-gflop must be more than 0"},

@@ -10,6 +10,7 @@
 #include "bench/silence.hpp"
 #include "bench/sweep.hpp"
 #include "bench/tune.hpp"
+#include "common/names.hpp"
 
 namespace lacuna::clients::bench {
 namespace {
@@ -66,7 +67,7 @@ class Measuring : public testing::Test {
 TEST_F(Measuring, WhatIsVerifiedIsTheWorkThatWasTimed) {
   const auto sweep = [&] {
     const Silence silence;
-    return run_sweep(device, timer, {.cases = {small}, .left_out = {}}, options);
+    return run_sweep(device, timer, {.cases = {small}, .left_out = {}, .skipped = {}}, options);
   };
   EXPECT_EQ(sweep(), all_well);
   timer.launches = false;
@@ -115,7 +116,7 @@ TEST_F(Measuring, EveryCopyIsTheSameProductElsewhere) {
 
 // The GPU peers translate views for their column-major libraries by the same code.
 TEST_F(Measuring, TheHostsPeerIsRightInEveryLayout) {
-  peers = make_peers(device);
+  peers = make_peers(device, false);
   if (peers.empty()) GTEST_SKIP() << "the CBLAS is not OpenBLAS";
   for (const auto& [m, n, k] : {std::tuple{5, 6, 7}, {1, 6, 7}, {5, 1, 7}, {5, 6, 1}}) {
     for (int bits = 0; bits < 32; ++bits) {

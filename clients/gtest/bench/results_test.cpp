@@ -77,11 +77,14 @@ TEST(Summary, PeersAreComparedWithThePlainProduct) {
 TEST(Csv, HasAFieldForEachColumn) {
   const Sweep sweep = example();
   EXPECT_EQ(results_header(sweep),
-            "set,M,N,K,transA,transB,type,format,batch,order,out_type,lda,ldb,ldd,status,kernel,splits,lacuna_us,"
+            "set,M,N,K,transA,transB,type,format,batch,order,out_type,lda,ldb,ldd,task,category,sparse,sparsity,block,"
+            "alpha,beta,"
+            "status,kernel,splits,lacuna_us,"
             "dense_us,sparse_us,verified,lacuna_setup_ms,dense_status,dense_setup_ms,sparse_status,sparse_setup_ms,"
             "fault\n");
   EXPECT_EQ(results_line(sweep, sweep.rows[1]),
-            "net_fwd,64,8,256,N,T,f16,2:4,1,row,f16,256,256,8,ok,tiled,2,2.000,16.000,,yes,,ok,,refused,,\n");
+            "net_fwd,64,8,256,N,T,f16,2:4,1,row,f16,256,256,8,multiply,,A,0.5,,1,0,ok,tiled,2,2.000,16.000,,yes,,ok,,"
+            "refused,,\n");
   EXPECT_THAT(results_line(sweep, sweep.rows[3]),
               testing::EndsWith(",wrong,tiled,2,0.100,9.000,9.000,no,,ok,,ok,,\"D(0, 1) is nan\"\n"));
 }
@@ -96,7 +99,8 @@ TEST(Csv, RowsThatFailedOrWereTunedKeepTheColumns) {
   EXPECT_EQ(commas(results_line(sweep, Row{.product = tuned.product})), commas(results_header(sweep)));
   EXPECT_EQ(commas(results_line(sweep, tuned)), commas(results_header(sweep)));
   EXPECT_THAT(results_line(sweep, tuned), HasSubstr(",0.500,async,1,1.250,yes,"));
-  EXPECT_EQ(candidates_lines(tuned), "net_fwd,64,8,256,N,T,f16,2:4,1,row,f16,256,256,8,tiled,2,0.000,1.000,ok\n");
+  EXPECT_EQ(candidates_lines(tuned),
+            "net_fwd,64,8,256,N,T,f16,2:4,1,row,f16,256,256,8,multiply,,A,0.5,,1,0,tiled,2,0.000,1.000,ok\n");
   EXPECT_EQ(commas(candidates_lines(tuned)), commas(candidates_header()));
 }
 

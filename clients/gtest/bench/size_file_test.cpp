@@ -65,6 +65,12 @@ TEST(OwnSchema, ListsMultiplyWithTheLastKeyFastest) {
                                 std::tuple(2, LACUNA_I8, LACUNA_I32), std::tuple(2, LACUNA_F8_E4M3, LACUNA_F16)));
 }
 
+TEST(OwnSchema, DefaultsLieUnderEveryRow) {
+  EXPECT_THAT(parsed("sets: {s: [{M: 1}, {M: 2, K: 5, beta: 0}]}\ndefaults: {N: 3, K: 4, beta: -1}"),
+              ElementsAre(Case{.set = "s", .m = 1, .n = 3, .k = 4, .beta = -1, .in_place = true},
+                          Case{.set = "s", .m = 2, .n = 3, .k = 5}));
+}
+
 TEST(OwnSchema, HowTheFileWasTypedChangesNothing) {
   const std::vector<Case> plain = parsed(with_row("{M: 10, N: 2, K: 3, transB: T, type: bf16}"));
   EXPECT_EQ(parsed("\xef\xbb\xbfVERSION: 1\r\n\r\nSets:\r\n  s:\r\n  - m: 010\r\n    n: '2'\r\n    k: 3  # depth\r\n"
@@ -89,7 +95,7 @@ TEST(OwnSchema, ABadRowIsNamedByFileAndLine) {
            {"{M: 9, N: 2, K: 3, order: col, lda: 3}", "lda is 3, but must be at least 9"},
            {"{M: 1, N: 2, K: 3, transA: X}", "transA is 'X', but must be N or T"},
            {"{M: 1, N: 2, K: 3, type: f17}", "type is 'f17', but must be one of f16 bf16"},
-           {"{M: 1, N: 2, K: 3, format: coo}", "format is 'coo', but must be 2:4 or dense"},
+           {"{M: 1, N: 2, K: 3, format: coo}", "format is 'coo', but must be 2:4, csr, blocked-ell or dense"},
            {"{M: 1, N: 2, K: 3, sparsity: 0.9}", "the sparsity of the format 2:4 must be 0.5"},
            {"[1, 2, 3]", "a row must be a map"}}) {
     EXPECT_THAT(complaint(with_row(row)), HasSubstr("sizes.yaml:4: " + message));
@@ -171,6 +177,9 @@ TEST(HipsparseltSizes, TheRealFileAgreesWithThePeersTimesAndWithOurCopy) {
 TEST(ShippedSizes, HoldWhatTheirCommentsSay) {
   EXPECT_EQ(read_size_file(matrices + "/spmm.yaml").cases.size(), 435);
   EXPECT_EQ(read_size_file(matrices + "/decode.yaml").cases.size(), 32);
+  EXPECT_EQ(read_size_file(matrices + "/sgemm.yaml").cases.size(), 339);
+  EXPECT_EQ(read_size_file(matrices + "/blas.yaml").cases.size(), 211);
+  EXPECT_EQ(read_size_file(matrices + "/unstructured.yaml").cases.size(), 38);
 
   const std::vector<Case> random = read_size_file(matrices + "/random.yaml").cases;
   ASSERT_EQ(random.size(), 200);

@@ -1,0 +1,35 @@
+// The words for a case's choices, on command lines, in size files and in results. Words are taken in lower case.
+#pragma once
+
+#include <lacuna/lacuna.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "common/case.hpp"
+
+namespace lacuna::clients {
+
+// "2:4", "csr", "blocked-ell" or "dense".
+const char* format_name(Format format);
+std::optional<Format> format_named(std::string_view name);
+
+// Such as "multiply" or "prune".
+const char* task_name(Task task);
+std::optional<Task> task_named(std::string_view name);
+
+// "row", "col", "scalar" or "full".
+std::optional<Bias> bias_named(std::string_view name);
+// Ours or hipSPARSELt's.
+std::optional<lacuna_activation> activation_named(std::string_view name);
+// Ours, with or without "f8_" before FP8, or a peer's, such as "f32_r" or "s".
+std::optional<lacuna_type> type_spelled(std::string_view name);
+
+// 'N', 'T' or 'C'.
+char transposition_letter(bool transposed, bool conjugated);
+
+// One line for messages, such as "64x8x256 NT row-major f16*f16->f32".
+std::string describe(const Case& product);
+
+}  // namespace lacuna::clients

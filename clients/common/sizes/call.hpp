@@ -1,0 +1,74 @@
+// One call in the words of rocBLAS and hipSPARSELt, whose YAML keys and bench flags say the same things.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "common/sizes/size_file.hpp"
+
+namespace lacuna::clients::sizes {
+
+// Words are in lower case, and empty where they are not given.
+struct Call {
+  using Size = std::optional<int64_t>;
+  using Number = std::optional<double>;
+
+  std::string name, category, function, typed_function;
+  int64_t m = 128, n = 128, k = 128, batch_count = 1;
+  std::string trans_a, trans_b, order, order_a, order_b, order_c, order_d;
+  Size lda, ldb, ldc, ldd, stride_a, stride_b, stride_c, stride_d, stride_x, stride_y;
+  int64_t incx = 1, incy = 1, inc_a = 1, inc_b = 1, inc_c = 1, inc_d = 1, misalignment = 0;
+  bool conjugate_a = false, conjugate_b = false, any_stride = false, out_of_place = false;
+  std::string precision, a_type, b_type, c_type, d_type, bias_type, scale_type;
+
+  Number alpha, alpha_imag, beta, beta_imag, activation_p, activation_q;
+  bool scalars_on_host = true, scalars_on_device = false, device_alpha = false, device_beta = false;
+  bool bias = false, row_scale = false, col_scale = false, scale_d = false, beta_per_row = false;
+  std::string activation, bias_axis;
+  int64_t bias_stride = 0;
+
+  std::string format, prune;
+  Number sparsity;
+  Size block;
+  bool sparse_b = false, optimize = false;
+
+  std::string initialization, api;
+  bool in_graph = false, repeated = false;
+  int64_t iterations = 10;
+  std::map<std::string, std::string> inert;  // they change nothing here, but tell the peers' cases apart
+
+  auto operator<=>(const Call&) const = default;
+};
+
+struct Key {
+  using Field = std::variant<std::monostate, bool Call::*, int64_t Call::*, Call::Size Call::*, Call::Number Call::*,
+                             std::string Call::*>;
+
+  std::string_view name;   // in YAML, in lower case
+  std::string_view flags;  // on a command line, between commas
+  Field field;             // none for an inert one
+  std::string_view help{};
+  std::string_view choices{};  // between bars; any word if there are none
+  bool is_switch = std::holds_alternative<bool Call::*>(field);
+};
+
+std::span<const Key> keys();
+// Null if there is none.
+const Key* key_named(std::string_view lower_case_name);
+const Key* key_of_flag(std::string_view flag);
+
+// Throws std::invalid_argument, whose message is the rule, such as "a whole number".
+void assign(Call& call, const Key& key, std::string_view text);
+
+// Strides that are too small make a test of the refusal; the peers' bench programs raise them instead.
+enum class Dialect : uint8_t { test, bench };
+
+// Adds its case, or counts it as skipped. Returns which strides it raised, if any.
+std::string add_call(SizeFile& file, const Call& call, Dialect dialect);
+
+}  // namespace lacuna::clients::sizes

@@ -1,0 +1,115 @@
+#include "common/sizes/source.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <system_error>
+#include <utility>
+
+#include "common/sizes/limits.hpp"
+#include "common/sizes/size_file.hpp"
+
+namespace lacuna::clients::sizes {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string_view trimmed(std::string_view text, std::string_view margin = " \t") {
+  text.remove_prefix(std::min(text.find_first_not_of(margin), text.size()));
+  return text.substr(0, text.find_last_not_of(margin) + 1);
+}
+
+// Empty if the line is no include.
+std::string_view included_by(std::string_view line) {
+  const size_t colon = line.find(':');
+  if (colon == std::string_view::npos || lower_case(trimmed(line.substr(0, colon))) != "include") return {};
+  line.remove_prefix(colon + 1);
+  return trimmed(line.substr(0, line.find(" #")), " \t\"'");
+}
+
+}  // namespace
+
+std::string read_text(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw BadSizeFile(fmt::format("{}: {}", path, std::generic_category().message(errno)));
+  if (fs::is_directory(path)) throw BadSizeFile(path + ": is a folder, not a size file");
+  std::string text;
+  for (std::string piece(1 << 16, 0); file.read(piece.data(), std::ssize(piece)).gcount() > 0;) {
+    text.append(piece, 0, file.gcount());
+    if (text.size() > most_bytes) throw BadSizeFile(fmt::format("{}: is longer than {} MiB", path, most_bytes >> 20));
+  }
+  return text;
+}
+
+std::vector<std::string_view> lines_of(std::string_view text) {
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    const size_t end = std::min(text.find_first_of("\r\n"), text.size());
+    lines.push_back(text.substr(0, end));
+    text.remove_prefix(end);
+    if (!text.empty()) text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
+  }
+  return lines;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  return lower;
+}
+
+Source::Source(const std::string& text, const std::string& path, std::vector<std::string> include_folders)
+    : include_folders_(std::move(include_folders)) {
+  append(text, path, 0);
+  if (paths_.size() == 1 && text.find('\0') != std::string::npos) text_ = text;  // UTF-16, which yaml-cpp reads
+}
+
+std::string Source::place(int line) const {
+  line = std::clamp(line, 0, std::max(lines_ - 1, 0));
+  const Run& run = *std::prev(std::ranges::upper_bound(runs_, line, {}, &Run::first_line));
+  return fmt::format("{}:{}", paths_[run.file], run.first_line_in_file + line - run.first_line + 1);
+}
+
+void Source::append(const std::string& text, const std::string& path, int depth) {
+  const size_t file = paths_.size();
+  paths_.push_back(path);
+  runs_.push_back({lines_, file, 0});
+  int number = 0;
+  for (const std::string_view line : lines_of(text)) {
+    const std::string_view name = included_by(line);
+    text_.append(name.empty() ? line : "").push_back('\n');
+    ++lines_;
+    ++number;
+    if (name.empty()) continue;
+    include(name, path, depth + 1);
+    runs_.push_back({lines_, file, number});
+  }
+}
+
+void Source::include(std::string_view name, const std::string& includer, int depth) {
+  const auto refusal = [&](const std::string& why) {
+    return BadSizeFile(fmt::format("{}: cannot include '{}': {}", place(lines_ - 1), name, why));
+  };
+  if (depth > deepest_include) {
+    throw refusal(fmt::format("includes are more than {} deep, as when a file includes itself", deepest_include));
+  }
+  if (paths_.size() > most_files || text_.size() > most_bytes) {
+    throw refusal(fmt::format("the includes come to more than {} files or {} MiB", most_files, most_bytes >> 20));
+  }
+  std::vector<fs::path> folders{fs::path(includer).parent_path()};
+  folders.insert(folders.end(), include_folders_.begin(), include_folders_.end());
+  for (const fs::path& folder : folders) {
+    const std::string path = folder / name;
+    if (std::error_code ignored; !fs::is_regular_file(path, ignored)) continue;
+    append(read_text(path), path, depth);
+    return;
+  }
+  throw refusal("it is not beside this file; name its folder with -I");
+}
+
+}  // namespace lacuna::clients::sizes
