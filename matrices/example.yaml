@@ -1,5 +1,5 @@
 # A size file to copy and change: lacuna-bench matrices/example.yaml --verify --peers
-# Each row is D = A * B, where A is the sparse M x K operand and B is K x N. docs/bench.md lists every key.
+# Each row is D = A * B, where A is the sparse M x K operand and B is K x N. docs/size-files.md lists every key.
 version: 1
 sets:
   # Only the sizes are required. The defaults are f16, 2:4, row-major, no transposition and no padding.

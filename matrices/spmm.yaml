@@ -1,6 +1,6 @@
 # The 435 SpMM sizes of hipSPARSELt's test suite (spmm_matrix_sizes.yaml), under its names for the sets: layers of
 # DeepBench, ResNet-50, Inception-v4 and BERT, convolution tests, and a few small ranges. A is the sparse M x K operand.
-# hipSPARSELt names no transpositions; these follow from its leading dimensions by the rule in docs/bench.md.
+# hipSPARSELt names no transpositions; these follow from its leading dimensions by the rule in docs/size-files.md.
 version: 1
 sets:
   small_matrix_size_range:
