@@ -16,7 +16,9 @@ function(lacuna_install_library target name description)
 endfunction()
 
 lacuna_install_library(lacuna lacuna "${PROJECT_DESCRIPTION}")
-lacuna_install_library(lacuna_io io "Matrix and checkpoint files for Lacuna" LIBS -llacuna)
+if(LACUNA_BUILD_IO)
+  lacuna_install_library(lacuna_io io "Matrix and checkpoint files for Lacuna" LIBS -llacuna)
+endif()
 install(DIRECTORY include/ TYPE INCLUDE)
 
 # The drop-in's header includes HIP's, or a stand-in for it.

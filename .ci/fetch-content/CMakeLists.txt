@@ -2,6 +2,10 @@
 cmake_minimum_required(VERSION 3.25)
 project(fetches_lacuna LANGUAGES C)
 
+# The core alone needs no parser.
+set(LACUNA_BUILD_IO OFF)
+set(CMAKE_DISABLE_FIND_PACKAGE_nlohmann_json ON)
+
 include(FetchContent)
 FetchContent_Declare(lacuna GIT_REPOSITORY ${LACUNA_URL} GIT_TAG main)
 FetchContent_MakeAvailable(lacuna)

@@ -23,6 +23,7 @@ with_pkg_config() {
 
 echo "-- pkg-config"
 with_pkg_config "$outside/prefix" lacuna prune_and_multiply
+with_pkg_config "$outside/prefix" lacuna-io checkpoint_layer "$outside/samples/sparse.safetensors"
 with_pkg_config "$outside/prefix" lacuna-hipsparselt hipsparselt_program
 
 echo "-- the .deb"

@@ -5,19 +5,36 @@ project(lacuna_samples LANGUAGES C)
 if(PROJECT_IS_TOP_LEVEL)
   find_package(lacuna REQUIRED COMPONENTS hipsparselt)
   set(LACUNA_BACKEND ${lacuna_BACKEND})
+  find_program(converter lacuna-convert)
   enable_testing()
+elseif(TARGET lacuna-convert)
+  set(converter lacuna-convert)
 endif()
 
-# add_sample(NAME LIBRARY...): the program sample-NAME. Each checks its own result, and so is a test.
+# add_sample(NAME LIBRARY... [ARGUMENTS argument...]): the program sample-NAME, which checks itself and so is a test.
 function(add_sample name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" ARGUMENTS)
   add_executable(sample-${name} ${name}.c)
-  target_link_libraries(sample-${name} PRIVATE ${ARGN} $<TARGET_NAME_IF_EXISTS:lacuna_warnings>)
-  add_test(NAME sample-${name} COMMAND sample-${name})
+  target_link_libraries(sample-${name} PRIVATE ${arg_UNPARSED_ARGUMENTS} $<TARGET_NAME_IF_EXISTS:lacuna_warnings>)
+  add_test(NAME sample-${name} COMMAND sample-${name} ${arg_ARGUMENTS})
   set_tests_properties(sample-${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
 add_sample(prune_and_multiply lacuna::lacuna)
 add_sample(graph_neighbours lacuna::lacuna)
+
+add_sample(write_checkpoint lacuna::io ARGUMENTS dense.safetensors)
+add_sample(checkpoint_layer lacuna::io ARGUMENTS sparse.safetensors)
+if(converter)
+  add_test(NAME sample-convert
+    COMMAND ${converter} dense.safetensors sparse.safetensors --to 2:4 --prune strip --type bf16)
+  set_tests_properties(sample-write_checkpoint PROPERTIES FIXTURES_SETUP dense)
+  set_tests_properties(sample-convert PROPERTIES FIXTURES_REQUIRED dense FIXTURES_SETUP sparse)
+  set_tests_properties(sample-checkpoint_layer PROPERTIES FIXTURES_REQUIRED sparse)
+else()
+  message(STATUS "Without lacuna-convert, the test sample-checkpoint_layer is disabled")
+  set_tests_properties(sample-checkpoint_layer PROPERTIES DISABLED ON)
+endif()
 
 if(NOT LACUNA_BACKEND STREQUAL "wavesim") # its HIP is for C++ only
   add_sample(hipsparselt_program lacuna::hipsparselt)

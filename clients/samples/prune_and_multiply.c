@@ -24,7 +24,9 @@ int main(void) {
   check(lacuna_spmm(handle, a, &x, &y, NULL));
 
   check(lacuna_copy(handle, result, y.data, sizeof result));
-  for (int i = 0; i < M * N; ++i) expect(i / N, i % N, result[i / N][i % N], expected[i / N][i % N]);
+  for (int row = 0; row < M; ++row) {
+    for (int col = 0; col < N; ++col) expect(row, col, result[row][col], expected[row][col]);
+  }
 
   check(lacuna_free(handle, x.data));
   check(lacuna_free(handle, y.data));
