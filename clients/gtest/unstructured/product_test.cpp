@@ -1,4 +1,8 @@
 // CSR and blocked-ELL products against the dense reference.
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "common/random.hpp"
@@ -197,6 +201,38 @@ TEST_P(UnstructuredProduct, MoreBatchItemsThanAGridHolds) {
   }
 }
 
+TEST_P(UnstructuredProduct, OffsetsPass2To31) {
+  if (!device.is_host()) GTEST_SKIP() << "only the host has unbacked addresses";
+  constexpr int64_t far = (int64_t{1} << 31) + 8;
+  constexpr size_t bytes = (far + 64) * sizeof(float);
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory == MAP_FAILED) GTEST_SKIP() << "this system does not grant 8 GiB of unbacked addresses";
+  const Buffer owner(static_cast<std::byte*>(memory), [](std::byte* first) { munmap(first, bytes); });
+
+  // Each of two far lines holds a line of B, a line of D, and A's indices and values, of which the second's are used.
+  auto* numbers = static_cast<float*>(memory);
+  numbers[0] = 1;
+  numbers[1] = numbers[far] = 10;
+  numbers[far + 1] = 100;
+  std::ranges::copy(std::array{1, 0}, static_cast<int32_t*>(memory) + far + 16);
+  std::ranges::copy(std::array{2.0F, 3.0F}, numbers + far + 32);
+  lacuna_csr arrays = lacuna_csr_shape(LACUNA_F32, 2, 2, far + 2);
+  arrays.offset_type = LACUNA_INDEX_I64;
+  arrays.offsets = array_of(LACUNA_INDEX_I64, {far, far + 1, far + 2});
+  arrays.indices = numbers + 16;
+  arrays.values = numbers + 32;
+  const Sparse csr = wrap(arrays);
+  const Sparse ell = convert(csr, lacuna_conversion_to(LACUNA_FORMAT_BLOCKED_ELL));
+  for (lacuna_sparse a : {csr.get(), ell.get()}) {
+    for (const auto order : {lacuna_row_major, lacuna_col_major}) {
+      const lacuna_dense b = order(numbers, LACUNA_F32, 2, 2, far);
+      const lacuna_dense d = order(numbers + 8, LACUNA_F32, 2, 2, far);
+      ASSERT_TRUE(succeeds(lacuna_spmm(handle, a, &b, &d, nullptr)));
+      EXPECT_EQ(values_of(d), (Values{20, 200, 3, 30}));
+    }
+  }
+}
+
 TEST_P(UnstructuredProduct, AVectorWithAStride) {
   const Model model = random_model({LACUNA_F32, 300, 20}, 0.3);
   for (const int64_t ldb : {1, 3}) {
@@ -291,6 +327,9 @@ TEST_P(UnstructuredProduct, LongRowsAmongEmptyOnes) {
 }
 
 TEST_P(UnstructuredProduct, TheNumberOfThreadsChangesNoBit) {
+  // LLVM's OpenMP leaks when a team outgrows the default, which the simulator's sanitizer would report.
+  const int64_t usual = device.info().compute_units;
+  const int64_t most = unless_small(usual + 3, usual);
   Model skewed = skewed_model(700, 80'000);
   Model even = random_model({LACUNA_F32, 500, 700}, 0.1);
   for (Model* model : {&skewed, &even}) {
@@ -300,7 +339,7 @@ TEST_P(UnstructuredProduct, TheNumberOfThreadsChangesNoBit) {
     for (const int64_t n : {1, 37, 140}) {
       const Matrix b = upload_random(packed(LACUNA_F32, 700, n), Data::random, 1);
       Values first;
-      for (const int threads : {1, 2, 5}) {
+      for (const int64_t threads : Integers{1, usual, most}) {
         lacuna_options options = lacuna_default_options();
         options.host_threads = threads;
         const Device team(GetParam(), Memory::exact, options);

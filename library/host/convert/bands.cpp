@@ -184,9 +184,9 @@ int64_t BlockColumns::slot_of(int64_t col) {
   const auto holds = [&](int64_t slot) {
     return slot < size() && col >= columns_[slot] * block_size_ && col < (columns_[slot] + 1) * block_size_;
   };
-  if (!holds(last_slot_) && !holds(++last_slot_)) {
-    last_slot_ = std::ranges::lower_bound(columns_, col / block_size_) - columns_.begin();
-  }
+  if (holds(last_slot_)) return last_slot_;
+  ++last_slot_;
+  if (!holds(last_slot_)) last_slot_ = std::ranges::lower_bound(columns_, col / block_size_) - columns_.begin();
   return last_slot_;
 }
 
