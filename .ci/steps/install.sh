@@ -31,7 +31,7 @@ cpack --config build/host/CPackConfig.cmake -B "$outside/deb" >/dev/null
 dpkg-deb --field "$outside"/deb/*.deb Depends | grep libopenblas
 dpkg-deb --extract "$outside"/deb/*.deb "$outside/root"
 with_pkg_config "$outside/root/usr" lacuna prune_and_multiply
-"$outside/root/usr/bin/lacuna-bench" "$outside/root/usr/share/lacuna/matrices/example.yaml" --list
+"$outside/root/usr/bin/lacuna-bench" example.yaml --list # by its bare name, as it was installed
 
 echo "-- FetchContent"
 git init --quiet --bare --initial-branch=main "$outside/lacuna.git"
