@@ -93,7 +93,7 @@ LACUNA_API lacuna_status lacuna_writer_destroy(lacuna_writer writer); /* NULL is
 
 LACUNA_API lacuna_status lacuna_writer_add_metadata(lacuna_writer writer, const char* key, const char* value);
 /* Each has written the tensor when it returns. shape has rank extents and flattens to the matrix; NULL is the matrix's
- * own. dense is one row-major or column-major matrix. The kinds of file that hold one tensor ignore the name. */
+ * own. dense is one row-major or column-major matrix. A NULL name is "matrix". */
 LACUNA_API lacuna_status lacuna_writer_add_dense(lacuna_handle handle, lacuna_writer writer, const char* name,
                                                  const lacuna_dense* dense, size_t rank, const int64_t* shape);
 LACUNA_API lacuna_status lacuna_writer_add_sparse(lacuna_handle handle, lacuna_writer writer, const char* name,

@@ -1,5 +1,7 @@
 // Reads Matrix Market: coordinates as CSR with ascending columns and no repeats, and an array as a dense tensor.
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <complex>
 #include <initializer_list>
@@ -179,7 +181,11 @@ Entries<Value> read_entries(Scanner& scanner, const Header& header) {
 
 template <class Value>
 void sort_and_add_repeats(Entries<Value>& entries) {
-  std::stable_sort(entries.begin(), entries.end());  // stable, so that repeats add up in the file's order
+  // By their bits too, so that the order of repeats in the file cannot change their sum.
+  std::sort(entries.begin(), entries.end(), [](const Entry<Value>& a, const Entry<Value>& b) {
+    using Bits = std::array<uint64_t, sizeof(Value) / sizeof(uint64_t)>;
+    return a < b || (!(b < a) && std::bit_cast<Bits>(a.value) < std::bit_cast<Bits>(b.value));
+  });
   size_t kept = 0;
   for (const Entry<Value>& entry : entries) {
     if (kept == 0 || entries[kept - 1] < entry) {
@@ -204,7 +210,7 @@ void add_mirror_images(Entries<Value>& entries, Symmetry symmetry) {
     const auto [row, col, value] = entries[i];
     if (row != col) entries.push_back({col, row, mirrored(value, symmetry)});
   }
-  std::stable_sort(entries.begin(), entries.end());
+  std::sort(entries.begin(), entries.end());
   const auto twice = std::adjacent_find(entries.begin(), entries.end(), std::not_fn(std::less()));
   if (twice != entries.end()) {
     bad_file("it lists both (", twice->row + 1, ", ", twice->col + 1, ") and (", twice->col + 1, ", ", twice->row + 1,

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "io/failure.hpp"
 #include "io/json.hpp"
@@ -11,6 +12,7 @@ namespace lacuna::io {
 namespace {
 
 void read_metadata(const Json& object, Metadata& metadata) {
+  if (!metadata.empty()) bad_file("it is given twice");
   if (object.kind == Json::Kind::null) return;
   for (const Json& member : object.members()) {
     if (!metadata.emplace(member.key, member.text()).second) bad_file(quote(member.key), " is given twice");
@@ -30,8 +32,8 @@ Array read_array(const Json& entry, const Source& data) {
 }
 
 void put_in_order_of_data(std::vector<Array>& arrays, const Source& data) {
-  std::ranges::stable_sort(arrays, {},
-                           [](const Array& array) { return std::tie(array.source.start, array.source.size); });
+  std::ranges::sort(arrays, {},
+                    [](const Array& array) { return std::tie(array.source.start, array.source.size, array.name); });
   int64_t end = data.start;
   for (const Array& array : arrays) {
     if (array.source.start != end) {
@@ -50,7 +52,7 @@ std::map<std::string, std::vector<std::string>> read_weight_map(const Source& in
   bool found = false;
   for_each_member(json_text(index, 0, index.size), [&](const Json& member) {
     if (member.key != "weight_map") return;
-    found = true;
+    if (std::exchange(found, true)) bad_file("'weight_map' is given twice");
     for (const Json& tensor : member.members()) shards[tensor.text()].push_back(tensor.key);
   });
   if (!found) bad_file("it has no 'weight_map', so it is not the index of a checkpoint");

@@ -72,7 +72,8 @@ class SafetensorsSink final : public Sink {
   }
 
   void commit() override {
-    std::ranges::stable_sort(ragged_, std::greater(), [](const Array& array) { return array.dtype->bits; });
+    std::ranges::sort(ragged_, {},
+                      [](const Array& array) { return std::pair(-array.dtype->bits, std::string_view(array.name)); });
     for (const Array& array : ragged_) arrays_.push_back(append(array, file_, header_room, data_bytes_));
 
     std::string header = compose_header();

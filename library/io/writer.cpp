@@ -78,8 +78,9 @@ lacuna_status add_matrix(lacuna_handle handle, lacuna_writer writer, const char*
                          const int64_t* shape, const Export& export_matrix) {
   return with_sink(writer, [&] {
     required(handle, "handle");
-    within("tensor " + quote(&required(name, "name")), [&] {
-      Exported exported = export_matrix();
+    const std::string tensor_name = name != nullptr ? name : lone_tensor_name;
+    within("tensor " + quote(tensor_name), [&] {
+      Exported exported = export_matrix(tensor_name);
       check_shape(exported.tensor.shape);
       if (shape != nullptr) reshape(exported.tensor, rank, shape);
       writer->bytes += writer->sink->add(exported.tensor);
@@ -113,12 +114,13 @@ lacuna_status lacuna_writer_add_metadata(lacuna_writer writer, const char* key, 
 lacuna_status lacuna_writer_add_dense(lacuna_handle handle, lacuna_writer writer, const char* name,
                                       const lacuna_dense* dense, size_t rank, const int64_t* shape) {
   return add_matrix(handle, writer, name, rank, shape,
-                    [&] { return export_dense(handle, name, read_struct(dense, "dense")); });
+                    [&](const std::string& as) { return export_dense(handle, as, read_struct(dense, "dense")); });
 }
 
 lacuna_status lacuna_writer_add_sparse(lacuna_handle handle, lacuna_writer writer, const char* name,
                                        lacuna_sparse sparse, size_t rank, const int64_t* shape) {
-  return add_matrix(handle, writer, name, rank, shape, [&] { return export_sparse(handle, name, sparse); });
+  return add_matrix(handle, writer, name, rank, shape,
+                    [&](const std::string& as) { return export_sparse(handle, as, sparse); });
 }
 
 lacuna_status lacuna_writer_copy_tensor(lacuna_writer writer, lacuna_file file, const char* name) {

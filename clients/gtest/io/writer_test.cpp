@@ -12,12 +12,15 @@ using testing::Pair;
 
 constexpr lacuna_format dense_format{};
 
-// 2:4, with empty rows, and with whole numbers that every type holds.
+// Each way to be 2:4, with empty rows and blocks, and with whole numbers that every type holds.
 Values pattern(int64_t rows, int64_t cols) {
+  constexpr std::array masks{0b0011, 0b0101, 0b1001, 0b0110, 0b1010, 0b1100};
   Values values(rows * cols);
   for (int64_t row = 0; row < rows; ++row) {
     for (int64_t col = 0; col < cols; ++col) {
-      if (row % 7 != 5 && (col + row) % 4 < 2 && col / 8 != row / 4) values[row * cols + col] = (row + 3 * col) % 9 - 4;
+      const bool is_kept = (masks[(row + col / 4) % masks.size()] >> col % 4 & 1) != 0;
+      if (is_kept && row % 7 != 5 && col / 4 != row / 4 && col / 4 != row / 4 * 4)
+        values[row * cols + col] = (row + 3 * col) % 9 - 4;
     }
   }
   return values;
@@ -96,7 +99,7 @@ TEST_F(Writing, EveryTypeAndFormatComesBack) {
 }
 
 TEST_F(Writing, EveryKindOfFileComesBackEvenEmpty) {
-  for (const auto& [rows, cols] : {std::pair(9, 21), {0, 5}, {5, 0}, {1, 1}}) {
+  for (const auto& [rows, cols] : {std::pair(9, 21), {0, 5}, {5, 0}, {1, 1}, {1, 7}}) {
     for (const lacuna_format format : formats) {
       for (const std::string name : {"a.safetensors", "a.mtx", "a.npy"}) {
         if (name == "a.npy" && format != dense_format) continue;
@@ -191,7 +194,7 @@ TEST_F(Writing, WrappedArraysBecomePlain) {
 TEST_F(Writing, MatrixMarketKeepsEveryBit) {
   const Values values{0.1, -1e-310, 1.7976931348623157e308, 1.0 / 3};
   const Writer writer = create_writer(path("a.mtx"));
-  add(handle, writer, "w", lacuna_row_major(values.data(), LACUNA_COMPLEX_F64, 1, 2, 2), LACUNA_FORMAT_CSR);
+  add(handle, writer, nullptr, lacuna_row_major(values.data(), LACUNA_COMPLEX_F64, 1, 2, 2), LACUNA_FORMAT_CSR);
   EXPECT_EQ(load(commit(writer, "a.mtx"), nullptr, nullptr, LACUNA_COMPLEX_F64), values);
 }
 
@@ -246,17 +249,17 @@ TEST_F(Writing, ARefusedCallAddsNothing) {
 TEST_F(Writing, Version1IsPinned) {
   const Writer writer = create_writer(path("a.safetensors"));
   require_success(lacuna_writer_add_metadata(writer.get(), "format", "pt"));
-  add(writer, "structured", 6, 9, LACUNA_F16, LACUNA_FORMAT_2_4, {6, 3, 3});
-  add(writer, "dense", 6, 9, LACUNA_I8, dense_format);
-  add(writer, "csr", 6, 9, LACUNA_F32, LACUNA_FORMAT_CSR);
-  add(writer, "blocks", 6, 9, LACUNA_BF16, LACUNA_FORMAT_BLOCKED_ELL);
+  add(writer, "structured", 7, 18, LACUNA_F16, LACUNA_FORMAT_2_4, {7, 6, 3});
+  add(writer, "dense", 7, 18, LACUNA_I8, dense_format);
+  add(writer, "csr", 7, 18, LACUNA_F32, LACUNA_FORMAT_CSR);
+  add(writer, "blocks", 7, 18, LACUNA_BF16, LACUNA_FORMAT_BLOCKED_ELL);
   commit(writer, "a.safetensors");
   EXPECT_TRUE(read_file(path("a.safetensors")) == read_file(LACUNA_VERSION_1_FILE));
 
   const File pinned = open_file(LACUNA_VERSION_1_FILE);
   EXPECT_THAT(metadata_of(pinned), ElementsAre(Pair("format", "pt")));
   for (const char* name : {"structured", "dense", "csr", "blocks"})
-    EXPECT_EQ(load(pinned, name), pattern(6, 9)) << name;
+    EXPECT_EQ(load(pinned, name), pattern(7, 18)) << name;
 }
 
 }  // namespace
