@@ -137,7 +137,8 @@ TEST_F(Writing, RefusesAShardThatTheTensorLacks) {
   const auto load_shard = [&](lacuna_shard shard) { return [&, shard] { load_sparse(file, "w", {}, &shard); }; };
   EXPECT_THAT(load_shard(lacuna_row_shard(2, 3)), fails_with("3 rows from 2 on, but there are 4"));
   EXPECT_THAT(load_shard(lacuna_col_shard(8, 4)), fails_with("cuts the columns at 12"));
-  const lacuna_dense small = lacuna_row_major(&small, LACUNA_F32, 1, 1, 1);
+  float element = 0;
+  const lacuna_dense small = lacuna_row_major(&element, LACUNA_F32, 1, 1, 1);
   EXPECT_THAT(outcome(lacuna_load_dense(handle, file.get(), "w", nullptr, &small)), HasSubstr("must be 4 x 24"));
 }
 
