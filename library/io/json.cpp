@@ -1,5 +1,7 @@
 #include "io/json.hpp"
 
+#include <algorithm>
+#include <istream>
 #include <limits>
 #include <nlohmann/json.hpp>
 #include <utility>
@@ -12,10 +14,37 @@ namespace {
 
 using Kind = Json::Kind;
 
+// Feeds the parser, which keeps all that it has read since the last string or number, and many times that on an error.
+class Feed final : public std::streambuf {
+ public:
+  explicit Feed(const Source& source) : source_(source) {}
+
+  void note_token() { token_start_ = position(); }
+
+ private:
+  [[nodiscard]] int64_t position() const { return consumed_ - (egptr() - gptr()); }
+
+  int_type underflow() override {
+    constexpr int64_t piece_bytes = 1 << 14;
+    if (position() - token_start_ > limits::json_token_bytes) {
+      bad_file("the JSON has a string or a gap of more than the limit of ", limits::json_token_bytes, " bytes");
+    }
+    piece_ = source_.text(consumed_, std::min(piece_bytes, source_.size - consumed_));
+    consumed_ += std::ssize(piece_);
+    setg(piece_.data(), piece_.data(), piece_.data() + piece_.size());
+    return piece_.empty() ? traits_type::eof() : traits_type::to_int_type(piece_[0]);
+  }
+
+  const Source& source_;
+  std::string piece_;
+  int64_t consumed_ = 0;
+  int64_t token_start_ = 0;
+};
+
 // Takes the parser's events. Its own trees have no limits, and those that keep order take quadratic time.
 class Builder final : public nlohmann::json_sax<nlohmann::json> {
  public:
-  explicit Builder(const std::function<void(Json)>& visit) : visit_(visit) {}
+  Builder(Feed& feed, const std::function<void(Json)>& visit) : feed_(feed), visit_(visit) {}
 
   bool null() override { return close(begin(Kind::null)); }
   bool boolean(bool) override { return close(begin(Kind::other)); }
@@ -24,6 +53,7 @@ class Builder final : public nlohmann::json_sax<nlohmann::json> {
   bool binary(binary_t&) override { return close(begin(Kind::other)); }
 
   bool number_unsigned(uint64_t number) override {
+    feed_.note_token();
     Json value = begin(number <= std::numeric_limits<int64_t>::max() ? Kind::count : Kind::other);
     value.number = static_cast<int64_t>(number);
     return close(std::move(value));
@@ -57,7 +87,8 @@ class Builder final : public nlohmann::json_sax<nlohmann::json> {
   }
 
  private:
-  static std::string take(std::string& text) {
+  std::string take(std::string& text) {
+    feed_.note_token();
     if (text.find('\0') != std::string::npos) bad_file("the text ", quote(text), " holds a null character");
     return std::move(text);
   }
@@ -68,6 +99,8 @@ class Builder final : public nlohmann::json_sax<nlohmann::json> {
     if (++(open_.size() == 1 ? members_ : values_in_member_) > limits::json_members) {
       bad_file("the JSON has more than the limit of ", limits::json_members, " members in one place");
     }
+    if (++values_ > limits::json_values)
+      bad_file("the JSON has more than the limit of ", limits::json_values, " values");
     Json value;
     value.key = std::exchange(key_, {});
     value.kind = kind;
@@ -89,9 +122,11 @@ class Builder final : public nlohmann::json_sax<nlohmann::json> {
     return true;
   }
 
+  Feed& feed_;
   const std::function<void(Json)>& visit_;
   std::vector<Json> open_;
   std::string key_;
+  size_t values_ = 0;
   size_t members_ = 0;
   size_t values_in_member_ = 0;
 };
@@ -144,9 +179,14 @@ const Json& Json::at(std::string_view name) const {
   return *member;
 }
 
-void for_each_member(std::string_view document, const std::function<void(Json)>& visit) {
-  Builder builder(visit);
-  nlohmann::json::sax_parse(document, &builder);
+void for_each_member(const Source& document, const std::function<void(Json)>& visit) {
+  if (document.size > limits::json_bytes) {
+    bad_file("the JSON has ", document.size, " bytes, but the limit is ", limits::json_bytes);
+  }
+  Feed feed(document);
+  std::istream stream(&feed);
+  Builder builder(feed, visit);
+  nlohmann::json::sax_parse(stream, &builder);
 }
 
 Json parse_object(std::string_view document) {
@@ -155,7 +195,8 @@ Json parse_object(std::string_view document) {
   }
   Json object;
   object.kind = Kind::object;
-  for_each_member(document, [&](Json member) { object.items.push_back(std::move(member)); });
+  for_each_member(memory_source(std::vector(document.begin(), document.end())),
+                  [&](Json member) { object.items.push_back(std::move(member)); });
   return object;
 }
 
@@ -170,10 +211,5 @@ void require_utf8(std::string_view text) {
 }
 
 std::string json_string(const std::string& text) { return nlohmann::json(text).dump(); }
-
-std::string json_text(const Source& source, int64_t offset, uint64_t bytes) {
-  if (bytes > limits::json_bytes) bad_file("the JSON has ", bytes, " bytes, but the limit is ", limits::json_bytes);
-  return source.text(offset, bytes);
-}
 
 }  // namespace lacuna::io

@@ -30,12 +30,9 @@ struct Json {
 };
 
 // The document is an object. Only one of its members is in memory at a time, so that a limit on each bounds the whole.
-void for_each_member(std::string_view document, const std::function<void(Json)>& visit);
+void for_each_member(const Source& document, const std::function<void(Json)>& visit);
 // For a small document.
 Json parse_object(std::string_view document);
-
-// Refuses a document that is past the limit.
-std::string json_text(const Source& source, int64_t offset, uint64_t bytes);
 
 bool is_utf8(std::string_view text);
 void require_utf8(std::string_view text);

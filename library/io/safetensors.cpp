@@ -50,7 +50,7 @@ void put_in_order_of_data(std::vector<Array>& arrays, const Source& data) {
 std::map<std::string, std::vector<std::string>> read_weight_map(const Source& index) {
   std::map<std::string, std::vector<std::string>> shards;
   bool found = false;
-  for_each_member(json_text(index, 0, index.size), [&](const Json& member) {
+  for_each_member(index, [&](const Json& member) {
     if (member.key != "weight_map") return;
     if (std::exchange(found, true)) bad_file("'weight_map' is given twice");
     for (const Json& tensor : member.members()) shards[tensor.text()].push_back(tensor.key);
@@ -77,7 +77,7 @@ Archive read_safetensors(const Source& source) {
     bad_file("it starts with ", quote(source.text(0, length_bytes)), ", which gives a header of ", length,
              " bytes in a file of ", source.size, ": it is cut short, or not safetensors");
   }
-  const std::string header = json_text(source, length_bytes, length);
+  const Source header = source.part(length_bytes, length);
   const Source data = source.part(length_bytes + length, source.size - length_bytes - length);
   Archive archive;
   for_each_member(header, [&](const Json& member) {

@@ -6,7 +6,6 @@
 #include "common/problem.hpp"
 #include "io/failure.hpp"
 #include "io/json.hpp"
-#include "io/limits.hpp"
 #include "io/readers.hpp"
 #include "io/sink.hpp"
 #include "io/stored_format.hpp"
@@ -30,10 +29,12 @@ void move_bytes(const Descriptor& file, int64_t from, int64_t to, int64_t bytes)
   }
 }
 
-void check_header(const std::string& header, size_t arrays, size_t keys) {
-  if (header.size() > limits::json_bytes - alignment || std::max(arrays, keys) >= limits::json_members) {
-    fail(LACUNA_NOT_SUPPORTED, "its header would have ", header.size(), " bytes, ", arrays, " arrays and ", keys,
-         " keys, but the limits are ", limits::json_bytes, " bytes and ", limits::json_members, " members");
+// A file that could not be read again must not be written.
+void check_header(const std::string& header) {
+  try {
+    for_each_member(memory_source(std::vector(header.begin(), header.end())), [](const Json& /*member*/) {});
+  } catch (const Error& error) {
+    fail(LACUNA_NOT_SUPPORTED, "its header would be past a limit: ", error.what());
   }
 }
 
@@ -77,7 +78,7 @@ class SafetensorsSink final : public Sink {
     for (const Array& array : ragged_) arrays_.push_back(append(array, file_, header_room, data_bytes_));
 
     std::string header = compose_header();
-    check_header(header, arrays_.size(), metadata_.size());
+    check_header(header);
     int64_t data_start = alignment + round_up<int64_t>(header.size(), alignment);
     if (data_bytes_ >= least_data_to_keep_room) data_start = std::max(data_start, header_room);
     move_bytes(file_, header_room, data_start, data_bytes_);

@@ -35,6 +35,14 @@ TEST_F(Limits, JsonHasALimitOfBytesAndOfMembers) {
   std::string zeros;
   for (int i = 0; i < 250'000; ++i) zeros += "0,";
   EXPECT_THAT(outcome_of("a.json", "{\"a\": [" + zeros + "0]}"), HasSubstr("limit of 250000 members"));
+  EXPECT_THAT(outcome_of("a.json", "{" + std::string(5 << 20, '\n')), HasSubstr("a gap of more than the limit"));
+}
+
+TEST_F(Limits, AFileThatCouldNotBeReadIsNotWritten) {
+  const Writer writer = create_writer(path("a.safetensors"));
+  require_success(lacuna_writer_add_metadata(writer.get(), "note", std::string(5 << 20, 'x').c_str()));
+  EXPECT_THAT(outcome(lacuna_writer_commit(writer.get())), HasSubstr("past a limit"));
+  EXPECT_THAT(names_in_folder(), testing::IsEmpty());
 }
 
 TEST_F(Limits, AWideMatrixCostsOnlyItsEntries) {

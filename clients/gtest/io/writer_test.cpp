@@ -1,5 +1,6 @@
 // Writing files, and loading them again, whole and in shards.
 #include <algorithm>
+#include <thread>
 
 #include "common/numbers.hpp"
 #include "files.hpp"
@@ -146,6 +147,24 @@ TEST_F(Writing, AMatrixOfManyChunksComesBack) {
   for (const lacuna_format format : {dense_format, LACUNA_FORMAT_2_4}) {
     EXPECT_TRUE(load(save("a.safetensors", 301, 1003, LACUNA_F32, format)) == pattern(301, 1003)) << format;
   }
+}
+
+TEST_F(Writing, ThreadsLoadTheirShardsFromOneFile) {
+  constexpr int64_t height = 8;
+  constexpr int64_t cols = 100;
+  const File file = save("a.safetensors", 8 * height, cols, LACUNA_F16, LACUNA_FORMAT_2_4);
+  Values values(8 * height * cols);
+  std::vector<std::jthread> threads;
+  for (int64_t row = 0; row < 8 * height; row += height) {
+    threads.emplace_back([&, row] {
+      const Device own(LACUNA_DEVICE_HOST);
+      const lacuna_shard shard = lacuna_row_shard(row, height);
+      const lacuna_dense dense = lacuna_row_major(&values[row * cols], LACUNA_F64, height, cols, cols);
+      EXPECT_EQ(outcome(lacuna_load_dense(own.handle(), file.get(), "w", &shard, &dense)), "ok");
+    });
+  }
+  threads.clear();
+  EXPECT_EQ(values, pattern(8 * height, cols));
 }
 
 TEST_F(Writing, ViewsMayBeColumnMajorAndPaddedOnEveryDevice) {
