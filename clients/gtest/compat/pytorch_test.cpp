@@ -6,13 +6,13 @@
 
 #include "drop_in.hpp"
 
-#define PYTORCH_CALLS(X)                                                                                           \
-  X(Init)                                                                                                          \
-  X(Destroy)                                                                                                       \
-  X(GetVersion) X(StructuredDescriptorInit) X(DenseDescriptorInit) X(MatDescriptorDestroy) X(SpMMACompressedSize2) \
-      X(SpMMACompress2) X(MatmulDescriptorInit) X(MatmulDescSetAttribute) X(MatmulAlgSelectionInit)                \
-          X(MatmulAlgSetAttribute) X(MatmulAlgGetAttribute) X(MatmulPlanInit) X(MatmulPlanDestroy)                 \
-              X(MatmulGetWorkspace) X(Matmul) X(MatmulSearch)
+// clang-format off
+#define PYTORCH_CALLS(X) \
+  X(Init) X(Destroy) X(GetVersion) X(StructuredDescriptorInit) X(DenseDescriptorInit) X(MatDescriptorDestroy) \
+  X(SpMMACompressedSize2) X(SpMMACompress2) X(MatmulDescriptorInit) X(MatmulDescSetAttribute) \
+  X(MatmulAlgSelectionInit) X(MatmulAlgSetAttribute) X(MatmulAlgGetAttribute) X(MatmulPlanInit) \
+  X(MatmulPlanDestroy) X(MatmulGetWorkspace) X(Matmul) X(MatmulSearch)
+// clang-format on
 
 // cuSPARSELt's calls take the same bytes in the same places.
 extern "C" {
