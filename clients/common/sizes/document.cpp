@@ -35,6 +35,15 @@ class AnchorCollector final : public YAML::EventHandler {
   // NOLINTEND(readability-named-parameter)
 };
 
+// Text pasted from a web page has these, and they cannot be seen.
+std::string no_break_space_hint(const Source& source) {
+  const std::string_view text = source.text();
+  const size_t at = text.find("\xc2\xa0");
+  if (at == std::string_view::npos) return "";
+  const auto line = static_cast<int>(std::ranges::count(text.substr(0, at), '\n'));
+  return fmt::format("; {} has a no-break space, which is no space to YAML", source.place(line));
+}
+
 }  // namespace
 
 bool has_key(const YAML::Node& node, std::string_view lower_case_name) {
@@ -58,7 +67,8 @@ Document::Document(Source source) : source_(std::move(source)) {
     }
     if (roots_.empty()) roots_.emplace_back();
   } catch (const YAML::Exception& error) {
-    throw BadSizeFile(fmt::format("{}: not valid YAML: {}", source_.place(error.mark.line), error.msg));
+    throw BadSizeFile(fmt::format("{}: not valid YAML: {}{}", source_.place(error.mark.line), error.msg,
+                                  no_break_space_hint(source_)));
   }
 }
 

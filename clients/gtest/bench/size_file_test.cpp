@@ -112,6 +112,8 @@ TEST(OwnSchema, ABadFileIsExplained) {
   EXPECT_THAT(complaint(good + "  s: []\n"), HasSubstr("sizes.yaml:5: 's' is repeated"));
   EXPECT_THAT(complaint(good + "  t:\n"), HasSubstr("sizes.yaml:5: t must be a list of rows"));
   EXPECT_THAT(complaint(good + "    - {M: 1]\n"), HasSubstr("sizes.yaml:5: not valid YAML"));
+  EXPECT_THAT(complaint("version: 1\nsets:\u00a0{s: [{M: 1, N: 2, K: 3}]}\n"),
+              HasSubstr("sizes.yaml:2 has a no-break space"));
   EXPECT_THAT(complaint(good + "---\n" + good), HasSubstr("one YAML document"));
 }
 
