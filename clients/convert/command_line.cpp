@@ -14,7 +14,7 @@ CLI::Option* add_choice(CLI::App& app, const std::string& flag, Enum& target, En
   const auto choose = [&target, first, names](const std::string& name) {
     target = static_cast<Enum>(first + (std::ranges::find(names, name) - names.begin()));
   };
-  return app.add_option_function<std::string>(flag, choose, help)->check(CLI::IsMember(names))->type_name("NAME");
+  return app.add_option(flag, help)->check(CLI::IsMember(names))->each(choose)->type_name("NAME");
 }
 
 void add_options(CLI::App& app, Options& options) {

@@ -13,9 +13,8 @@ namespace {
 template <class Number>
 std::errc parse(std::string_view word, Number& number) {
   if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
-  const char* const last = word.data() + word.size();
-  const auto [end, error] = std::from_chars(word.data(), last, number);
-  return end == last ? error : std::errc::invalid_argument;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
+  return end == word.data() + word.size() ? error : std::errc::invalid_argument;
 }
 
 }  // namespace

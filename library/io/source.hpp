@@ -41,7 +41,7 @@ Source memory_source(std::vector<T> elements) {
 
 // Element i is element_at(i). Reads take whole elements.
 template <class ElementAt>
-Source generated_source(int64_t count, ElementAt element_at) {
+Source generated_source(int64_t count, const ElementAt& element_at) {
   constexpr int64_t size = sizeof(element_at(0));
   return make_source(count * size, [element_at](int64_t offset, int64_t bytes, std::byte* to) {
     for (int64_t done = 0; done < bytes; done += size) {

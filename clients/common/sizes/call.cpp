@@ -135,10 +135,10 @@ bool is_listed(std::string_view word, std::string_view list, char separator) {
 template <class Number>
 Number parsed(std::string_view text, const char* rule) {
   if (text.starts_with('+')) text.remove_prefix(1);
-  const char* const end = text.data() + text.size();
   Number value{};
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc{} || stop != end || std::isnan(static_cast<double>(value))) throw std::invalid_argument(rule);
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const bool whole = error == std::errc{} && stop == text.data() + text.size();
+  if (!whole || std::isnan(static_cast<double>(value))) throw std::invalid_argument(rule);
   return value;
 }
 

@@ -109,7 +109,8 @@ void read_format(const Call& call, Case& product) {
   product.sparsity = call.sparsity.value_or(product.sparsity);
   product.block = call.block.value_or(product.block);
   product.optimize = call.optimize;
-  if (!(product.sparsity >= 0 && product.sparsity <= 1) || product.block < 1) {
+  const bool is_share = product.sparsity >= 0 && product.sparsity <= 1;
+  if (!is_share || product.block < 1) {
     throw NotRun("the sparsity must be from 0 to 1, and the block at least 1");
   }
   if (call.prune == "0" || call.prune == "tile") product.prune = LACUNA_PRUNE_TILE;

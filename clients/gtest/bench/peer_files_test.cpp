@@ -58,6 +58,7 @@ TEST(BlasSizes, EachRoutineIsTheProductThatItIs) {
       "\t\"SYRK\": [\"n:9/k:2\"],\n\t\"POTRF\": [\"n:3\", \"n:4\"]\n}",
       "sizes.json");
   std::vector<std::tuple<int64_t, int64_t, int64_t, double, RightFactor>> seen;
+  seen.reserve(file.cases.size());
   for (const Case& one : file.cases) seen.emplace_back(one.m, one.n, one.k, one.beta, one.right_factor);
   EXPECT_THAT(seen, ElementsAre(std::tuple(2, 3, 4, 0, RightFactor::free), std::tuple(5, 1, 6, 0, RightFactor::free),
                                 std::tuple(1, 1, 7, 0, RightFactor::free), std::tuple(8, 1, 1, 1, RightFactor::ones),
