@@ -14,14 +14,19 @@ auto dense_map(const lacuna_dense& view) {
                                                     order == Eigen::RowMajor ? view.row_stride : view.col_stride);
 }
 
-template <int order>
+// Eigen has a faster product for a type that is known to be one column.
+auto vector_map(const lacuna_dense& view) {
+  return Eigen::Map<Eigen::VectorXf>(static_cast<float*>(view.data), view.rows);
+}
+
+template <auto map>
 Launch launch_of(const PeerProduct& product, const std::shared_ptr<const DeviceCsr>& csr) {
   return [&product, csr](size_t copy) {
     const lacuna_csr& arrays = csr->arrays;
     const Eigen::Map<const Eigen::SparseMatrix<float, Eigen::RowMajor>> a(
         arrays.rows, arrays.cols, arrays.entries, static_cast<const int32_t*>(arrays.offsets),
         static_cast<const int32_t*>(arrays.indices), static_cast<const float*>(arrays.values));
-    dense_map<order>(product.copies[copy].d).noalias() = a * dense_map<order>(product.copies[copy].b);
+    map(product.copies[copy].d).noalias() = a * map(product.copies[copy].b);
   };
 }
 
@@ -44,9 +49,15 @@ class EigenSparse final : public Peer {
     const auto csr = std::make_shared<const DeviceCsr>(*device_, *product.csr, LACUNA_F32);
     if (csr->arrays.index_type != LACUNA_INDEX_I32) throw Refusal("a size does not fit 32 bits");
     std::vector<Launch> launches;  // a single column is in both orders
-    if (is_row_major(first.b) && is_row_major(first.d)) launches.push_back(launch_of<Eigen::RowMajor>(product, csr));
-    if (is_column_major(first.b) && is_column_major(first.d))
-      launches.push_back(launch_of<Eigen::ColMajor>(product, csr));
+    if (is_row_major(first.b) && is_row_major(first.d)) {
+      launches.push_back(launch_of<dense_map<Eigen::RowMajor>>(product, csr));
+    }
+    if (is_column_major(first.b) && is_column_major(first.d)) {
+      launches.push_back(launch_of<dense_map<Eigen::ColMajor>>(product, csr));
+    }
+    if (first.b.cols == 1 && first.b.row_stride == 1 && first.d.row_stride == 1) {
+      launches.push_back(launch_of<vector_map>(product, csr));
+    }
     if (launches.empty()) throw Refusal("it is run with B and D in one order");
     return launches;
   }
