@@ -1,5 +1,5 @@
 target_sources(lacuna PRIVATE
-  arrays.cpp barrier.cpp chooser.cpp companions.cpp conversions.cpp epilogue.cpp handle.cpp host_device.cpp
+  arrays.cpp barrier.cpp chooser.cpp conversions.cpp epilogue.cpp handle.cpp host_device.cpp
   kernels.cpp log.cpp memory.cpp names.cpp products.cpp routes.cpp sparse.cpp structs.cpp transforms.cpp tuning.cpp
   unstructured.cpp validation.cpp views.cpp)
 if(LACUNA_BACKEND STREQUAL "host")

@@ -4,15 +4,6 @@
 
 namespace lacuna {
 
-void check_newer_fields(const void* fields, size_t known_size, size_t size, const char* name) {
-  for (size_t offset = known_size; offset < size; ++offset) {
-    if (static_cast<const uint8_t*>(fields)[offset] != 0) {
-      fail(LACUNA_NOT_SUPPORTED, name, " sets a field at byte ", offset, ", which Lacuna ", lacuna_version(),
-           " does not know");
-    }
-  }
-}
-
 // NOLINTBEGIN(bugprone-invalid-enum-default-initialization): in a public struct, 0 is an enum that is not yet set
 namespace {
 

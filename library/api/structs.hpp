@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 
 #include "api/barrier.hpp"
@@ -27,7 +28,14 @@ void check_struct_size(size_t size, const char* name) {
 }
 
 // A newer caller's fields ask for nothing as long as they are zero.
-void check_newer_fields(const void* fields, size_t known_size, size_t size, const char* name);
+inline void check_newer_fields(const void* fields, size_t known_size, size_t size, const char* name) {
+  for (size_t offset = known_size; offset < size; ++offset) {
+    if (static_cast<const uint8_t*>(fields)[offset] != 0) {
+      fail(LACUNA_NOT_SUPPORTED, name, " sets a field at byte ", offset, ", which Lacuna ", lacuna_version(),
+           " does not know");
+    }
+  }
+}
 
 // Fields that the caller does not know of read as zero.
 template <class T>

@@ -9,8 +9,6 @@
 namespace lacuna {
 namespace {
 
-constexpr int64_t largest_block = int64_t{1} << 24;
-
 struct Array {
   const char* name;
   const void* data;

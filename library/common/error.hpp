@@ -26,4 +26,10 @@ template <class... Parts>
   throw Error(status, message.str());
 }
 
+template <class T>
+T* present(T* pointer, const char* name) {
+  if (pointer == nullptr) fail(LACUNA_INVALID_POINTER, name, " is NULL");
+  return pointer;
+}
+
 }  // namespace lacuna

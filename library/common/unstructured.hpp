@@ -34,6 +34,8 @@ struct Indices {
   }
 };
 
+inline constexpr int64_t largest_block = int64_t{1} << 24;
+
 // The stored index of an empty slot, whatever the base.
 inline constexpr int64_t empty_slot = -1;
 

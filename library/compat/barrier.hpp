@@ -4,7 +4,7 @@
 #include <hipsparselt/hipsparselt.h>
 #include <lacuna/lacuna.h>
 
-#include "common/error.hpp"
+#include "common/calls.hpp"
 
 namespace lacuna::compat {
 
@@ -20,16 +20,6 @@ hipsparseStatus_t guarded(const Body& body) noexcept {
   } catch (...) {
     return report_exception();
   }
-}
-
-inline void check(lacuna_status status) {
-  if (status != LACUNA_SUCCESS) fail(status, lacuna_last_error());
-}
-
-template <class T>
-T* present(T* pointer, const char* name) {
-  if (pointer == nullptr) fail(LACUNA_INVALID_POINTER, name, " is NULL");
-  return pointer;
 }
 
 }  // namespace lacuna::compat

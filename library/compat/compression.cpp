@@ -30,7 +30,8 @@ void prune(Context& context, const Matrix& matrix, const void* dense, void* prun
            hipStream_t stream) {
   const lacuna_dense from = matrix.stored_view(dense);
   const lacuna_dense to = matrix.stored_view(pruned);
-  context.on_stream(stream, [&](lacuna_handle handle) { check(lacuna_2_4_prune(handle, &from, rule_of(rule), &to)); });
+  context.on_stream(stream,
+                    [&](lacuna_handle handle) { succeed(lacuna_2_4_prune(handle, &from, rule_of(rule), &to)); });
 }
 
 // Lacuna's stream-ordered check stores an index of 8 bytes, which does not fit the caller's int. So this one waits.
@@ -40,8 +41,8 @@ void judge(Context& context, const Matrix& matrix, const void* dense, int* verdi
   context.on_stream(stream, [&](lacuna_handle handle) {
     const lacuna_status status = lacuna_2_4_check(handle, &view, nullptr);
     const int is_bad = status == LACUNA_NOT_2_4 ? 1 : 0;
-    if (is_bad == 0) check(status);
-    check(lacuna_copy(handle, verdict, &is_bad, sizeof is_bad));
+    if (is_bad == 0) succeed(status);
+    succeed(lacuna_copy(handle, verdict, &is_bad, sizeof is_bad));
   });
 }
 
@@ -56,7 +57,7 @@ void compress(Context& context, const Matrix& matrix, const void* dense, void* c
   const lacuna_dense view = matrix.stored_view(dense);
   const lacuna_2_4 arrays = matrix.compressed(compressed);
   context.on_stream(stream, [&](lacuna_handle handle) {
-    check(lacuna_2_4_compress(handle, &view, LACUNA_PRUNE_STRIP, &arrays, nullptr));
+    succeed(lacuna_2_4_compress(handle, &view, LACUNA_PRUNE_STRIP, &arrays, nullptr));
   });
 }
 

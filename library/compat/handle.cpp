@@ -14,7 +14,7 @@ struct Handle {
 
 int gpu_count() {
   int count = 0;
-  check(lacuna_gpu_count(&count));
+  succeed(lacuna_gpu_count(&count));
   return count;
 }
 
@@ -37,7 +37,7 @@ lacuna_handle Context::current_handle() {
     lacuna_options options = lacuna_default_options();
     options.workspace_bytes = -1;
     lacuna_handle created = nullptr;
-    check(lacuna_create_with_options(&created, device, &options));
+    succeed(lacuna_create_with_options(&created, device, &options));
     handle.reset(created);
   }
   return handle.get();

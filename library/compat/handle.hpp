@@ -6,17 +6,11 @@
 #include <lacuna/lacuna.h>
 
 #include <map>
-#include <memory>
 #include <mutex>
 
 #include "compat/barrier.hpp"
 
 namespace lacuna::compat {
-
-struct Destroy {
-  void operator()(lacuna_handle handle) const { lacuna_destroy(handle); }
-  void operator()(lacuna_sparse sparse) const { lacuna_sparse_destroy(sparse); }
-};
 
 class Context {
  public:
@@ -29,7 +23,7 @@ class Context {
   void on_stream(hipStream_t stream, const Work& work) {
     const std::scoped_lock turn(mutex_);
     lacuna_handle handle = current_handle();
-    check(lacuna_set_stream(handle, stream));
+    succeed(lacuna_set_stream(handle, stream));
     work(handle);
   }
 
@@ -37,7 +31,7 @@ class Context {
   lacuna_handle current_handle();
 
   bool is_host_;  // where there is no GPU
-  std::map<int, std::unique_ptr<lacuna_handle_s, Destroy>> handles_;
+  std::map<int, Owner<lacuna_handle_s>> handles_;
   std::mutex mutex_;
 };
 

@@ -30,6 +30,7 @@ constinit const Dialect dialect{
 
 }  // namespace lacuna::compat
 
+using namespace lacuna;
 using namespace lacuna::compat;
 
 const char* lacuna_hipsparselt_last_error() { return last_error(); }
@@ -44,7 +45,7 @@ hipsparseStatus_t hipsparseLtGetArchName(char** name) {
   return guarded([&] {
     *present(name, "name") = nullptr;
     lacuna_device_info info = lacuna_empty_device_info();
-    Context().on_stream(nullptr, [&](lacuna_handle handle) { check(lacuna_get_device_info(handle, &info)); });
+    Context().on_stream(nullptr, [&](lacuna_handle handle) { succeed(lacuna_get_device_info(handle, &info)); });
     *name = strdup(info.architecture);
     if (*name == nullptr) throw std::bad_alloc();
   });

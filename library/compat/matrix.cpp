@@ -70,13 +70,13 @@ lacuna_dense Matrix::stored_view(const void* data) const {
 size_t Matrix::compressed_bytes() const {
   const lacuna_2_4 arrays = compressed_shape(*this);
   size_t bytes = 0;
-  check(lacuna_2_4_bytes(&arrays, LACUNA_PACKING_TIGHT, &bytes));
+  succeed(lacuna_2_4_bytes(&arrays, LACUNA_PACKING_TIGHT, &bytes));
   return bytes;
 }
 
 lacuna_2_4 Matrix::compressed(const void* buffer) const {
   lacuna_2_4 arrays = compressed_shape(*this);
-  check(lacuna_2_4_place(&arrays, LACUNA_PACKING_TIGHT, const_cast<void*>(buffer)));
+  succeed(lacuna_2_4_place(&arrays, LACUNA_PACKING_TIGHT, const_cast<void*>(buffer)));
   return arrays;
 }
 

@@ -1,6 +1,5 @@
 // The product: from a plan and the caller's pointers to lacuna_spmm.
 #include <cstddef>
-#include <memory>
 
 #include "compat/plan.hpp"
 
@@ -123,7 +122,7 @@ Product columns_of(Product product, int64_t item) {
 
 void run(Context& context, const Product& product, const Call& call) {
   context.on_stream(call.stream, [&](lacuna_handle handle) {
-    check(lacuna_set_workspace(handle, call.workspace, call.workspace == nullptr ? 0 : workspace_bytes(context)));
+    succeed(lacuna_set_workspace(handle, call.workspace, call.workspace == nullptr ? 0 : workspace_bytes(context)));
     // Lacuna's beta varies by row and by batch item, but not by column.
     if (product.device_beta.cols > 1) {
       for (int64_t item = 0; item < product.d.batch_count; ++item) launch(handle, columns_of(product, item));
@@ -138,9 +137,9 @@ void run(Context& context, const Product& product, const Call& call) {
 void multiply(lacuna_handle handle, const lacuna_2_4& a, const lacuna_dense& b, const lacuna_dense& d,
               const lacuna_epilogue* epilogue) {
   lacuna_sparse wrapped = nullptr;
-  check(lacuna_sparse_wrap_2_4(handle, &a, &wrapped));
-  const std::unique_ptr<lacuna_sparse_s, Destroy> owner(wrapped);
-  check(lacuna_spmm(handle, wrapped, &b, &d, epilogue));
+  succeed(lacuna_sparse_wrap_2_4(handle, &a, &wrapped));
+  const Owner<lacuna_sparse_s> owner(wrapped);
+  succeed(lacuna_spmm(handle, wrapped, &b, &d, epilogue));
 }
 
 }  // namespace lacuna::compat

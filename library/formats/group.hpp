@@ -36,6 +36,9 @@ struct Compressed {
 
 inline constexpr uint32_t empty_nibble = 0xe;
 
+// Of a byte of positions, which holds two groups.
+constexpr bool positions_ascend(uint32_t byte) { return (byte & 3) < (byte >> 2 & 3) && (byte >> 4 & 3) < byte >> 6; }
+
 // A key above four bits that break ties and name the position. Minima and maxima of ranks need no branch on a CPU,
 // and none of the few predicate registers on a GPU.
 template <class Bits>

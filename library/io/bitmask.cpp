@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "common/problem.hpp"
+#include "formats/group.hpp"
 #include "io/failure.hpp"
 
 namespace lacuna::io {
@@ -12,8 +13,7 @@ constexpr std::string_view values_suffix = ".compressed";
 
 // A group's four bits, the first column's lowest, become its two positions.
 unsigned positions_of_group(unsigned mask, int64_t row, int64_t first_col, int64_t cols) {
-  constexpr unsigned empty_group = 0xe;
-  if (first_col >= cols) return empty_group;
+  if (first_col >= cols) return formats::empty_nibble;
   if (std::popcount(mask) != 2) {
     bad_file("its bitmask sets ", std::popcount(mask), " bits in row ", row, ", columns ", first_col, " to ",
              first_col + 3, ", but must set 2");

@@ -8,16 +8,13 @@
 #include <memory>
 #include <vector>
 
+#include "common/calls.hpp"
 #include "io/source.hpp"
 
 namespace lacuna::io {
 
-struct Destroy {
-  void operator()(lacuna_handle handle) const { lacuna_destroy(handle); }
-  void operator()(lacuna_sparse sparse) const { lacuna_sparse_destroy(sparse); }
-};
-using Handle = std::unique_ptr<lacuna_handle_s, Destroy>;
-using Sparse = std::unique_ptr<lacuna_sparse_s, Destroy>;
+using Handle = Owner<lacuna_handle_s>;
+using Sparse = Owner<lacuna_sparse_s>;
 using Memory = std::shared_ptr<void>;  // must not outlive its handle
 
 bool is_host(lacuna_handle handle);

@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "common/error.hpp"
+#include "common/calls.hpp"
 #include "io/text.hpp"
 
 namespace lacuna::io {
@@ -17,9 +17,6 @@ template <class... Parts>
 
 // With the cause that errno gives.
 [[noreturn]] void fail_to(const char* action);
-
-// Throws the core's error.
-void succeed(lacuna_status status);
 
 // Puts the place in front of any error of the body.
 template <class Body>

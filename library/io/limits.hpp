@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "common/unstructured.hpp"
+
 namespace lacuna::io::limits {
 
 inline constexpr int64_t json_bytes = int64_t{32} << 20;       // a safetensors header, or an index
@@ -16,7 +18,7 @@ inline constexpr int64_t npy_header_bytes = 65'535;
 inline constexpr size_t word_bytes = 256;  // in a text file
 inline constexpr size_t rank = 32;
 inline constexpr int64_t extent = int64_t{1} << 40;  // an axis, and all but the first together
-inline constexpr int64_t block_size = int64_t{1} << 24;
+inline constexpr int64_t block_size = largest_block;
 
 // Rows cost memory and time even when they are empty, so a file must store something for most of them.
 inline constexpr int64_t free_rows = int64_t{1} << 24;

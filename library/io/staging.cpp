@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "common/problem.hpp"
+#include "formats/group.hpp"
 #include "io/failure.hpp"
 
 namespace lacuna::io {
@@ -152,10 +153,7 @@ class Stager {
 }  // namespace
 
 int64_t first_bad_positions(const std::byte* positions, int64_t bytes) {
-  const auto is_bad = [](std::byte byte) {
-    const auto bits = std::to_integer<unsigned>(byte);
-    return (bits & 3) >= (bits >> 2 & 3) || (bits >> 4 & 3) >= bits >> 6;
-  };
+  const auto is_bad = [](std::byte byte) { return !formats::positions_ascend(std::to_integer<uint32_t>(byte)); };
   return std::find_if(positions, positions + bytes, is_bad) - positions;
 }
 

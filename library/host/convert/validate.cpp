@@ -1,5 +1,6 @@
 // Finds the first offset, index or position that a product or a conversion must not follow.
 #include "common/layout.hpp"
+#include "formats/group.hpp"
 #include "host/convert/converter.hpp"
 
 namespace lacuna::host {
@@ -42,7 +43,7 @@ class Validator {
     for (int64_t row = 0; row < extents_.rows; ++row) {
       for (int64_t col = 0; col < position_bytes_per_row(extents_.cols); ++col) {
         const int byte = arrays.positions[positions_of(arrays).index(item_, row, col)];
-        if ((byte & 3) < (byte >> 2 & 3) && (byte >> 4 & 3) < byte >> 6) continue;
+        if (formats::positions_ascend(byte)) continue;
         return Fault{LACUNA_FAULT_POSITIONS, "positions", item_, row, positions_of(arrays).index(0, row, col), byte};
       }
     }
