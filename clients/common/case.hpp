@@ -121,7 +121,7 @@ struct Case {
   TestPlan test{};
 
   [[nodiscard]] bool reads_factors() const { return alpha != 0 || alpha_imag != 0; }
-  [[nodiscard]] bool reads_c() const { return beta != 0 || beta_imag != 0; }
+  [[nodiscard]] bool reads_c() const { return beta != 0 || beta_imag != 0 || beta_place == Scalar::per_row; }
   bool operator==(const Case&) const = default;
 };
 

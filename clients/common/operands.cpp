@@ -73,7 +73,7 @@ lacuna_dense layout_of_bias(const Case& product) {
 
 EpilogueOperands random_extras(Device& device, const Case& product) {
   EpilogueOperands extras;
-  if (product.reads_c() || product.beta_place == Scalar::per_row) {
+  if (product.reads_c()) {
     extras.c = random_matrix(device, product, layout_of_c(product), data_of_extras(product), Stream::c);
   } else if (product.beta_place == Scalar::on_device) {
     extras.c = poisoned_matrix(device, product, layout_of_c(product));

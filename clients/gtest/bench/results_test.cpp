@@ -39,6 +39,13 @@ Sweep example() {
                row_of("other", {.status = Status::wrong, .us = 0.1, .fault = "D(0, 1) is nan"}, {took(9), took(9)})}};
 }
 
+TEST(Work, CountsCWhereBetaIsAVector) {
+  Case product{.m = 3, .n = 5, .k = 10};
+  const double without_c = bytes_moved(product);
+  product.beta_place = Scalar::per_row;
+  EXPECT_EQ(bytes_moved(product) - without_c, 3 * 5 * 2);
+}
+
 TEST(Work, CountsTheDenseOperationsAndTheStoredBytes) {
   const Case product{.m = 3, .n = 5, .k = 10, .d_type = LACUNA_F32, .batch = 2};
   EXPECT_EQ(operations(product), 2 * 2 * 3 * 5 * 10);
