@@ -53,8 +53,7 @@ PeerProduct peer_product(const Case& product, size_t copies, const PeerOperands&
   PeerProduct result{.copies = {},
                      .alpha = {product.alpha, product.alpha_imag},
                      .beta = {product.beta, product.beta_imag},
-                     .format = product.format,
-                     .block = product.block};
+                     .format = product.format};
   for (size_t i = 0; i < copies; ++i) {
     result.copies.push_back({.a = a.moved(first.a, i), .b = b.moved(first.b, i), .d = d.moved(first.d, i)});
   }

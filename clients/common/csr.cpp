@@ -68,7 +68,7 @@ void drop_elements(const lacuna_dense& dense, double share, uint64_t seed) {
   for_each_row(dense, [&](int64_t item, int64_t row) {
     const uint64_t stream = random_bits(seed, (item * dense.rows) + row);
     for (int64_t col = 0; col < dense.cols; ++col) {
-      if (static_cast<double>(random_bits(stream, col) >> 11) * 0x1p-53 < share) zero(dense, item, row, col, col + 1);
+      if (unit_of(random_bits(stream, col)) < share) zero(dense, item, row, col, col + 1);
     }
   });
 }

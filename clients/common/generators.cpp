@@ -23,9 +23,7 @@ struct Recipe {
 // Each adds one row's columns, in any order and perhaps repeated.
 using Columns = std::vector<int64_t>;
 
-double uniform(int64_t row, int64_t draw) {
-  return static_cast<double>(random_bits(random_bits(7, row), draw) >> 11) * 0x1p-53;
-}
+double uniform(int64_t row, int64_t draw) { return unit_of(random_bits(random_bits(7, row), draw)); }
 
 int64_t place_in(int64_t extent, double share) { return static_cast<int64_t>(share * static_cast<double>(extent)); }
 

@@ -22,7 +22,7 @@ constexpr int64_t elements_per_task = 1 << 14;
 
 // Decided by the high bits.
 double draw(lacuna_type type, Data data, uint64_t bits) {
-  const double unit = static_cast<double>(bits >> 11) * 0x1p-53;
+  const double unit = unit_of(bits);
   const int small_integer = static_cast<int>(unit * 7) - 3;
   if (data == Data::small_integers) return small_integer;
   if (data != Data::random) return std::ldexp(small_integer, data == Data::subnormal ? -24 : 12);

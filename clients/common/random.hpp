@@ -17,6 +17,9 @@ constexpr uint64_t random_bits(uint64_t seed, uint64_t counter) {
   return bits ^ (bits >> 31);
 }
 
+// From 0 up to 1.
+constexpr double unit_of(uint64_t bits) { return static_cast<double>(bits >> 11) * 0x1p-53; }
+
 // The view is on the host. Its padding gets poison, unless its batch items overlap.
 void fill_random(const lacuna_dense& view, Data data, uint64_t seed);
 

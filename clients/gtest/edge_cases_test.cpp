@@ -1,6 +1,4 @@
 // Small inputs of the kinds that have broken other libraries. Where those were f32, a GPU gets f16.
-#include <sys/mman.h>
-
 #include <cmath>
 
 #include "harness.hpp"
@@ -35,24 +33,6 @@ TEST_P(EdgeCase, BiasFollowsItsAxisInEitherOrder) {
   for (const lacuna_dense& d : {packed(type, 2, 3), lacuna_col_major(nullptr, type, 2, 3, 2)}) {
     EXPECT_EQ(product(a.view, b.view, d, &epilogue), (Values{11, 11, 11, 21, 21, 21}));
   }
-}
-
-bool is_hosts_memory([[maybe_unused]] const Device& device) {
-#ifdef LACUNA_WAVESIM
-  return true;
-#else
-  return device.is_host();
-#endif
-}
-
-// Null if the device has no room. On the host, only the pages that are touched take any.
-Buffer far_memory(Device& device, int64_t bytes) {
-  if (!is_hosts_memory(device)) {
-    return settings().small || device.info().memory_bytes < 2 * bytes ? Buffer() : device.allocate(bytes);
-  }
-  void* addresses = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (addresses == MAP_FAILED) return {};
-  return {static_cast<std::byte*>(addresses), [=](std::byte* first) { munmap(first, bytes); }};
 }
 
 TEST_P(EdgeCase, BatchOffsetsPass2To32) {

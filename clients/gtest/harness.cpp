@@ -1,5 +1,7 @@
 #include "harness.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cctype>
 #include <cmath>
@@ -160,6 +162,23 @@ testing::AssertionResult same_values(const Values& found, const Values& expected
     }
   }
   return testing::AssertionSuccess();
+}
+
+bool is_hosts_memory([[maybe_unused]] const Device& device) {
+#ifdef LACUNA_WAVESIM
+  return true;
+#else
+  return device.is_host();
+#endif
+}
+
+Buffer far_memory(Device& device, int64_t bytes) {
+  if (!is_hosts_memory(device)) {
+    return settings().small || device.info().memory_bytes < 2 * bytes ? Buffer() : device.allocate(bytes);
+  }
+  void* addresses = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (addresses == MAP_FAILED) return {};
+  return {static_cast<std::byte*>(addresses), [=](std::byte* first) { munmap(first, bytes); }};
 }
 
 std::string device_name(const testing::TestParamInfo<int>& info) {

@@ -87,6 +87,10 @@ Values values_of(const lacuna_dense& view);
 // Unlike ==, NaN equals NaN.
 testing::AssertionResult same_values(const Values& found, const Values& expected);
 
+bool is_hosts_memory(const Device& device);
+// Null if the device has no room. On the host, only the pages that are touched take any.
+Buffer far_memory(Device& device, int64_t bytes);
+
 std::string device_name(const testing::TestParamInfo<int>& info);
 
 // Declares a suite whose TEST_Ps run on each device, as Suite.Test/host and Suite.Test/gpu0.

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "common/strip_prune.hpp"
 #include "files.hpp"
 
 namespace lacuna::clients {
@@ -175,20 +176,6 @@ TEST_F(Convert, AnInterruptionLeavesNothingBehind) {
   EXPECT_THAT(names_in_folder(), ElementsAre("err", "in.safetensors", "log", "out", "rows"));
 }
 
-// The two largest of each four along a row, the lower column winning a tie.
-Values strip_pruned(const Values& dense, int64_t cols) {
-  Values pruned = dense;
-  for (int64_t at = 0; at < std::ssize(dense); ++at) {
-    const int64_t first = at - at % cols % 4;
-    int heavier = 0;
-    for (int64_t other = first; other < std::min(first + 4, at - at % cols + cols); ++other) {
-      heavier += std::pair(std::abs(dense[other]), -other) > std::pair(std::abs(dense[at]), -at) ? 1 : 0;
-    }
-    if (heavier >= 2) pruned[at] = 0;
-  }
-  return pruned;
-}
-
 TEST_F(ConvertPublicFiles, SileroVadConvertsLoadsAndMultiplies) {
   const std::string original = matrices / "tensors/silero-vad/silero_vad_16k.safetensors";
   ASSERT_EQ(convert("'" + original + "' out.safetensors --to 2:4"), 0) << err;
@@ -198,7 +185,8 @@ TEST_F(ConvertPublicFiles, SileroVadConvertsLoadsAndMultiplies) {
   EXPECT_EQ(layers.size(), 8U);
   for (const std::string& name : layers) {
     const lacuna_tensor_info info = find_tensor(after, name.c_str());
-    const Values reference = strip_pruned(load(before, info.name), info.cols);
+    Values reference = load(before, info.name);
+    strip_prune(lacuna_row_major(reference.data(), LACUNA_F64, info.rows, info.cols, info.cols));
     EXPECT_TRUE(load(after, info.name) == reference) << name;
 
     std::vector<float> x(info.cols);

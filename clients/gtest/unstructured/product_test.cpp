@@ -1,6 +1,4 @@
 // CSR and blocked-ELL products against the dense reference.
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
 #include <numeric>
@@ -204,10 +202,9 @@ TEST_P(UnstructuredProduct, MoreBatchItemsThanAGridHolds) {
 TEST_P(UnstructuredProduct, OffsetsPass2To31) {
   if (!device.is_host()) GTEST_SKIP() << "only the host has unbacked addresses";
   constexpr int64_t far = (int64_t{1} << 31) + 8;
-  constexpr size_t bytes = (far + 64) * sizeof(float);
-  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (memory == MAP_FAILED) GTEST_SKIP() << "this system does not grant 8 GiB of unbacked addresses";
-  const Buffer owner(static_cast<std::byte*>(memory), [](std::byte* first) { munmap(first, bytes); });
+  const Buffer owner = far_memory(device, (far + 64) * sizeof(float));
+  if (!owner) GTEST_SKIP() << "this system does not grant 8 GiB of unbacked addresses";
+  void* memory = owner.get();
 
   // Each of two far lines holds a line of B, a line of D, and A's indices and values, of which the second's are used.
   auto* numbers = static_cast<float*>(memory);
