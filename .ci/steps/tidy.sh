@@ -31,7 +31,8 @@ tidy_database amd "$amd"
 tidy_database nvidia "$(sed '/\.hip$/d' <<<"$nvidia")"
 
 # Clang cannot read nvcc's command lines, so NVIDIA's own kernels get one of clang's.
-cuda=$(sed -n 's|^CMAKE_CUDA_COMPILER:.*=\(.*\)/bin/nvcc$|\1|p' build/nvidia/CMakeCache.txt)
+# The toolkit is where CMake found it: the nvcc on the path may be a wrapper in another folder.
+cuda=$(sed -n 's|^set(CMAKE_CUDA_COMPILER_TOOLKIT_ROOT "\(.*\)")$|\1|p' build/nvidia/CMakeFiles/*/CMakeCUDACompiler.cmake)
 sed '/\.hip$/!d' <<<"$nvidia" | tidy "$no_analyzer" -- -x cuda -std=c++20 --cuda-path="$cuda" --cuda-device-only \
   --cuda-gpu-arch=sm_90a -nocudalib -Wno-unknown-cuda-version -DLACUNA_BACKEND_NVIDIA -Iinclude -Ilibrary \
   -isystem "$cuda/include/cccl"
