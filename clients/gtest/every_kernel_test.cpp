@@ -14,7 +14,7 @@ namespace {
 
 struct TrialOperands {
   TrialOperands(Device& device, const Trial& trial) : host(device, trial.product), on_device(device, host) {
-    if (trial.storage == Storage::library || trial.product.format == Format::dense) return;
+    if (trial.storage == Storage::library || trial.product.format != Format::structured) return;
     const lacuna_packing packing = trial.storage == Storage::wrapped ? LACUNA_PACKING_ALIGNED : LACUNA_PACKING_TIGHT;
     wrapped.emplace(device, on_device.pruned_a.view, packing, trial.product.misalignment);
     on_device.a = std::move(wrapped->sparse);
@@ -42,12 +42,27 @@ class EveryKernel : public DeviceTest {
       for (const bool b_along_k : {true, false}) {
         for (const Storage storage : {Storage::library, Storage::wrapped, Storage::unaligned}) {
           inputs.push_back({types, b_along_k, storage});
-          if (device.is_host() && storage != Storage::wrapped)
-            inputs.push_back({types, b_along_k, storage, Format::dense});
+          if (has_every_route(device) && storage != Storage::wrapped) add_other_formats(inputs);
         }
       }
     }
     return inputs;
+  }
+
+  // Of the last one. Only 2:4 has kernels for mixed FP8 encodings alone, so the others make do with two such pairs.
+  static void add_other_formats(std::vector<Inputs>& inputs) {
+    const auto [types, b_along_k, storage, format, along_k, block] = inputs.back();
+    if (types.a != types.b && types != TypePair{LACUNA_F8_E4M3, LACUNA_F8_E5M2_FNUZ} &&
+        types != TypePair{LACUNA_F8_E5M2, LACUNA_F8_E4M3_FNUZ}) {
+      return;
+    }
+    for (const bool a_along_k : {true, false}) inputs.push_back({types, b_along_k, storage, Format::dense, a_along_k});
+    inputs.push_back({types, b_along_k, storage, Format::csr});
+    for (const int64_t size : {16, 64, 3, 32}) {
+      if (size == 3 || element_bytes(types.a) == 2 || types.a == LACUNA_I8) {
+        inputs.push_back({types, b_along_k, storage, Format::blocked_ell, true, size});
+      }
+    }
   }
 
   // The inputs that each kernel takes, by its name.

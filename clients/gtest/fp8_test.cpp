@@ -96,6 +96,40 @@ TEST_P(Fp8, OcpWeightsAreReencodedOnGfx942Alone) {
   }
 }
 
+TEST_P(Fp8, ReencodedWeightsConvertAndUpdateInTheCallersEncoding) {
+  if (!has_every_route(device)) GTEST_SKIP() << "the calls of transforms.h have no kernels for NVIDIA GPUs";
+  for (const lacuna_type type : {LACUNA_F8_E4M3, LACUNA_F8_E5M2}) {
+    const Matrix dense = every_code(type, false);
+    const Matrix b = upload(lacuna_col_major(nullptr, type, 4, 1, 16), {1, 1, 1, 1});
+    const Sparse sparse = compress(dense.view);
+    const lacuna_conversion conversion = lacuna_conversion_to(LACUNA_FORMAT_CSR);
+    lacuna_sparse csr = nullptr;
+    ASSERT_TRUE(succeeds(lacuna_sparse_convert(handle, sparse.get(), &conversion, &csr)));
+    EXPECT_TRUE(same_values(product(Sparse(csr).get(), 256, b.view), first_column(dense.view)));
+
+    // Each row keeps its first column, so the positions suit any values.
+    Values ones(256 * 4);
+    for (size_t i = 0; i < ones.size(); i += 4) ones[i] = 1;
+    for (const lacuna_route route : {LACUNA_ROUTE_2_4, LACUNA_ROUTE_DENSE}) {
+      const Sparse updated = compress(upload(type, 256, 4, ones).view);
+      lacuna_optimization wishes = lacuna_default_optimization();
+      wishes.route = route;
+      ASSERT_TRUE(succeeds(lacuna_sparse_optimize(handle, updated.get(), &wishes)));
+      EXPECT_EQ(product(updated.get(), 256, b.view), Values(256, 1));
+
+      lacuna_2_4 arrays = lacuna_2_4_shape(type, 0, 0);
+      require_success(lacuna_sparse_get_2_4(updated.get(), &arrays));
+      std::vector<uint8_t> codes(256 * arrays.values_row_stride);
+      const std::vector<uint8_t> rows = download_bytes(dense.view.data, 256 * 4);
+      for (int row = 0; row < 256; ++row) codes[row * arrays.values_row_stride] = rows[4 * row];
+      const Buffer values = device.allocate(std::ssize(codes));
+      device.copy(values.get(), codes.data(), std::ssize(codes));
+      ASSERT_TRUE(succeeds(lacuna_sparse_update(handle, updated.get(), values.get())));
+      EXPECT_TRUE(same_values(product(updated.get(), 256, b.view), first_column(dense.view))) << route;
+    }
+  }
+}
+
 // Hopper's instruction would lose the ones beside the large term, if its sums did not move to f32 every 128 of K.
 TEST_P(Fp8, SmallTermsCountLongAfterALargeOne) {
   const int64_t k = 1024;

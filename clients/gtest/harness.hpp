@@ -38,7 +38,10 @@ struct TypePair {
   bool operator==(const TypePair&) const = default;
 };
 
-// Every pair of input types that the device multiplies in 2:4.
+// Otherwise it has only 2:4, in 8 and 16 bits.
+bool has_every_route(const Device& device);
+
+// Every pair of input types that the device multiplies.
 std::vector<TypePair> input_pairs(const Device& device);
 
 // A 2:4 matrix in the test's own memory, whose padding holds bytes that are no valid positions, and NaN.

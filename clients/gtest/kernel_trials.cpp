@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
+#include <map>
 #include <sstream>
 
 namespace lacuna::clients {
@@ -19,7 +21,7 @@ enum class Finish : uint8_t { plain, bias_gelu, scaled_relu, everything };
 
 constexpr Sizes tiny{3, 5, 7};
 
-// From a name such as tiled_f16_256x128x64_k. The host's kernels name no tile.
+// From a name such as tiled_f16_256x128x64_k. Some kernels name no tile.
 Sizes tile_of(const std::string& kernel) {
   std::istringstream words(kernel);
   for (std::string word; std::getline(words, word, '_');) {
@@ -80,6 +82,12 @@ Trial trial_of(const Inputs& inputs, const Sizes& sizes, Finish finish, Order or
   product.format = inputs.format;
   product.batch = sizes.batch;
   product.trans_b = inputs.b_along_k == (order == Order::row_major);
+  if (inputs.format == Format::dense) {
+    product.trans_a = inputs.a_along_k != (order == Order::row_major);
+    product.lda = leading_dimension(inputs.a_along_k ? sizes.k : sizes.m, product.a_type, inputs.storage);
+  }
+  product.block = inputs.block;
+  product.sparsity = sizes.k > 4 * inputs.block ? 0.4 : 0;  // so that some blocks are left
   product.ldb = leading_dimension(inputs.b_along_k ? sizes.k : sizes.n, product.b_type, inputs.storage);
   product.ldd = leading_dimension(order == Order::row_major ? sizes.n : sizes.m, d_type, inputs.storage);
   product.misalignment = inputs.storage == Storage::unaligned ? 1 : 0;
@@ -87,7 +95,7 @@ Trial trial_of(const Inputs& inputs, const Sizes& sizes, Finish finish, Order or
   return {product, inputs.storage, {1}};
 }
 
-// The trials of one kernel for one layout of B.
+// The trials of one kernel for one format of A and one layout of B.
 class Planner {
  public:
   Planner(const std::string& kernel, std::vector<Inputs> accepted)
@@ -154,13 +162,18 @@ class Planner {
   std::vector<Trial> trials;
 
  private:
-  // With the first pair of types, and with another storage if the kernel does not take this one.
+  // With the first pair of types, and with another storage if the kernel does not take this one. The layouts of A and
+  // the sizes of its blocks take turns.
   void add(Storage storage, const Sizes& sizes, Finish finish, Order order, lacuna_type d_type,
            std::vector<int64_t> splits) {
-    const auto found = std::ranges::find_if(accepted_, [&](const Inputs& inputs) {
-      return inputs.types == accepted_.front().types && inputs.storage == storage;
-    });
-    Trial trial = trial_of(found != accepted_.end() ? *found : accepted_.front(), sizes, finish, order, d_type);
+    std::vector<Inputs> found;
+    for (const Storage wanted : {storage, accepted_.front().storage}) {
+      std::ranges::copy_if(accepted_, std::back_inserter(found), [&](const Inputs& inputs) {
+        return inputs.types == accepted_.front().types && inputs.storage == wanted;
+      });
+      if (!found.empty()) break;
+    }
+    Trial trial = trial_of(found[trials.size() % found.size()], sizes, finish, order, d_type);
     trial.product.seed = trials.size();
     trial.splits = std::move(splits);
     trial.every_split = !costly_;
@@ -183,12 +196,10 @@ Trial probe(const Inputs& inputs) {
 
 std::vector<Trial> trials_for(const std::string& kernel, const std::vector<Inputs>& accepted, const Device& device) {
   std::vector<Trial> trials;
-  for (const bool b_along_k : {true, false}) {
-    std::vector<Inputs> with_layout = accepted;
-    std::erase_if(with_layout, [&](const Inputs& inputs) { return inputs.b_along_k != b_along_k; });
-    if (with_layout.empty()) continue;
-
-    Planner planner(kernel, with_layout);
+  std::map<std::pair<Format, bool>, std::vector<Inputs>> groups;
+  for (const Inputs& inputs : accepted) groups[{inputs.format, !inputs.b_along_k}].push_back(inputs);
+  for (const auto& [key, group] : groups) {
+    Planner planner(kernel, group);
     planner.add_essentials();
     planner.add_other_type_pairs();
     if (!settings().small) planner.add_combinations();

@@ -21,6 +21,8 @@ struct Inputs {
   bool b_along_k;
   Storage storage;
   Format format = Format::structured;
+  bool a_along_k = true;  // only a dense A is multiplied as it lies
+  int64_t block = 1;      // of blocked-ELL
 };
 
 struct Trial {

@@ -202,10 +202,10 @@ TEST_P(Product, ARepeatGivesTheSameBits) {
   expect_repeats();
 }
 
-TEST_P(Product, WideTypesRunOnTheHostAlone) {
+TEST_P(Product, WideTypesRunOrAreRefused) {
   for (const lacuna_type type : {LACUNA_F32, LACUNA_F64, LACUNA_COMPLEX_F32, LACUNA_COMPLEX_F64}) {
     const Case product{.m = 21, .n = 19, .k = 150, .a_type = type, .b_type = type, .d_type = type};
-    if (device.is_host()) {
+    if (has_every_route(device)) {
       EXPECT_TRUE(computes(product));
       continue;
     }
@@ -215,9 +215,9 @@ TEST_P(Product, WideTypesRunOnTheHostAlone) {
   }
 }
 
-TEST_P(Product, DenseProductsRunOnTheHostAlone) {
+TEST_P(Product, DenseProductsRunOrAreRefused) {
   Case product{.m = 21, .n = 19, .k = 150, .format = Format::dense};
-  if (!device.is_host()) {
+  if (!has_every_route(device)) {
     const DeviceOperands operands(device, HostOperands(device, product));
     EXPECT_TRUE(refused(operands.multiply(), LACUNA_NOT_SUPPORTED, {"lacuna_gemm"}));
     EXPECT_TRUE(operands.d.untouched());

@@ -47,9 +47,19 @@ Shape typed(Shape shape, lacuna_type a, lacuna_type b) {
   return shape;
 }
 
+Shape on_route(Shape shape, lacuna_route route, double density, int64_t block_size) {
+  shape.route = route;
+  if (route == LACUNA_ROUTE_CSR || route == LACUNA_ROUTE_BLOCKED_ELL) {
+    shape.terms = static_cast<int64_t>(density * static_cast<double>(shape.m * shape.k));
+  }
+  if (route == LACUNA_ROUTE_BLOCKED_ELL) shape.block_size = block_size;
+  return shape;
+}
+
 class Selector : public testing::TestWithParam<Card> {
  protected:
   const DeviceTraits device = GetParam().traits;
+  const bool is_amd = device.chip < Chip::sm80;
 
   [[nodiscard]] Choice choice(const Shape& shape) const { return choose(shape, device).value_or(Choice{.splits = 0}); }
   [[nodiscard]] const KernelSpec& kernel(const Shape& shape) const { return catalog.at(choice(shape).kernel); }
@@ -77,9 +87,48 @@ TEST_P(Selector, HasAKernelThatFitsForEveryShapeTypeAndLayout) {
   }
 }
 
-TEST_P(Selector, HasNoKernelForTypesThatMatrixCoresLack) {
-  EXPECT_FALSE(choose(typed(sized(64, 64, 64), LACUNA_F64, LACUNA_F64), device));
+TEST_P(Selector, HasNoKernelForMixedHalves) {
   EXPECT_FALSE(choose(typed(sized(64, 64, 64), LACUNA_F16, LACUNA_BF16), device));
+}
+
+TEST_P(Selector, HasEveryRouteInEveryTypeOnAmdAlone) {
+  for (const lacuna_route route : {LACUNA_ROUTE_DENSE, LACUNA_ROUTE_CSR, LACUNA_ROUTE_BLOCKED_ELL}) {
+    for (const lacuna_type type : {LACUNA_F16, LACUNA_BF16, LACUNA_I8, LACUNA_F8_E4M3, LACUNA_F8_E5M2_FNUZ, LACUNA_F32,
+                                   LACUNA_F64, LACUNA_COMPLEX_F32, LACUNA_COMPLEX_F64}) {
+      for (const Shape& size : {sized(1, 1, 0), sized(17, 4099, 333), sized(int64_t{1} << 31, 3, 8)}) {
+        for (int variant = 0; variant < 8; ++variant) {
+          Shape shape = on_route(typed(size, type, type), route, 0.5, 16);
+          shape.b_along_k = (variant & 1) != 0;
+          shape.a_along_k = (variant & 2) != 0 || route != LACUNA_ROUTE_DENSE;
+          shape.workspace_bytes = (variant & 4) != 0 ? 32 * mib : 0;
+          const float us = choice(shape).estimated_us;
+          EXPECT_EQ(std::isfinite(us) && us > 0, is_amd)
+              << "route " << route << ", type " << type << ", M " << shape.m << ", variant " << variant;
+        }
+      }
+    }
+  }
+}
+
+TEST_P(Selector, RanksTheRoutesByTheirWork) {
+  if (!is_amd) GTEST_SKIP() << "NVIDIA has only 2:4";
+  const auto us = [&](lacuna_route route, double density) {
+    return choice(on_route(sized(4096, 1024, 4096), route, density, 64)).estimated_us;
+  };
+  const float dense = us(LACUNA_ROUTE_DENSE, 1);
+  EXPECT_LT(us(LACUNA_ROUTE_CSR, 0.001), dense);
+  EXPECT_GT(us(LACUNA_ROUTE_CSR, 0.3), dense);
+  EXPECT_LT(us(LACUNA_ROUTE_BLOCKED_ELL, 0.25), dense);
+  if (device.chip == Chip::gfx90a || device.chip == Chip::gfx1100) return;  // which expand 2:4
+  EXPECT_LT(us(LACUNA_ROUTE_2_4, 0.5), dense);
+}
+
+TEST_P(Selector, GivesMatrixCoresTheBlocksThatSuitThem) {
+  if (!is_amd) GTEST_SKIP() << "NVIDIA has only 2:4";
+  for (const int64_t size : {16, 32, 64, 128, 24, 8}) {
+    const Shape shape = on_route(sized(3072, 1024, 3072), LACUNA_ROUTE_BLOCKED_ELL, 0.25, size);
+    EXPECT_EQ(kernel(shape).family, size % 16 == 0 ? Family::tiled : Family::rows) << size;
+  }
 }
 
 TEST_P(Selector, GivesALargeProductALargeTileAndNoSplit) {
@@ -111,7 +160,7 @@ TEST_P(Selector, SpreadsASmallProductOverTheChip) {
 
 TEST_P(Selector, NeverExpectsToOutrunTheMemory) {
   const Shape shape = sized(65536, 1, 16384);
-  const double bytes = structured_bytes(2) * static_cast<double>(shape.m * shape.k);
+  const double bytes = a_bytes_of(LACUNA_ROUTE_2_4, 2) * static_cast<double>(shape.m * shape.k);
   EXPECT_GE(choice(shape).estimated_us, bytes / (1e3 * device.memory_gbps));
 }
 
@@ -165,7 +214,8 @@ TEST(Chips, AreKnownByTheirArchitecture) {
 TEST(Realignments, TakeAWideBInPassesThatFitTheWorkspace) {
   Shape shape = sized(64, 10000, 1001);
   shape.b_aligned = false;
-  const auto plan = [&] { return realignment_of(shape, catalog.back(), 1).value_or(Realignment{}); };
+  const KernelSpec& spec = *std::ranges::find(catalog, Family::hopper, &KernelSpec::family);
+  const auto plan = [&] { return realignment_of(shape, spec, 1).value_or(Realignment{}); };
   EXPECT_EQ(plan().pass_cols, shape.n);
 
   shape.workspace_bytes = 4 * mib;
@@ -174,7 +224,7 @@ TEST(Realignments, TakeAWideBInPassesThatFitTheWorkspace) {
   EXPECT_LE(plan().offset + plan().b_bytes, shape.workspace_bytes);
 
   shape.workspace_bytes = 64 << 10;
-  EXPECT_FALSE(realignment_of(shape, catalog.back(), 1));
+  EXPECT_FALSE(realignment_of(shape, spec, 1));
 }
 
 }  // namespace

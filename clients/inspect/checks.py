@@ -33,7 +33,7 @@ def barriers(kernel: Kernel) -> Iterator[str]:
 
 def matrix_instruction(kernel: Kernel, chip: Chip, product: Product | None) -> Iterator[str]:
     found = {instruction.mnemonic for instruction in kernel.code if instruction.is_matrix}
-    intended = {chip.instructions[product.multiplied_as]} if product else set()
+    intended = {name} if product and (name := chip.instruction_for(product)) else set()
     if found != intended:
         yield f"its matrix instructions are {sorted(found)}, but should be {sorted(intended)}"
 
@@ -42,14 +42,15 @@ def wide_loads(kernel: Kernel, product: Product, loop: list[Instruction]) -> Ite
     """Only the positions may come in narrower loads, and only if a tile's row has too few: then a load takes a row."""
     row_bytes = product.k // 8
     narrow = [each.access_bytes for each in loop if each.is_load and each.access_bytes < product.wide_bytes]
-    if narrow not in ([], [row_bytes] * -(-product.m // kernel.threads)):
+    positions = [row_bytes] * -(-product.m // kernel.threads) if product.route == "2:4" else []
+    if narrow not in ([], positions):
         yield f"the main loop has loads of {narrow} bytes, but a wide one is {product.wide_bytes}"
 
 
-def split_k_fences(kernel: Kernel, chip: Chip) -> Iterator[str]:
+def split_fences(kernel: Kernel, chip: Chip) -> Iterator[str]:
     """Blocks store their sums, count their arrival with an atomic, and the last one loads the others' sums."""
     if not any("_atomic" in instruction.mnemonic for instruction in kernel.code):
-        yield "has no atomic to count the splits of K"
+        yield "has no atomic to count the splits"
     if can_skip(kernel.code, chip.release, after=_STORE, before=_ATOMIC):
         yield f"lacks a release: a path leads from a store to the counter without {', '.join(chip.release)}"
     if can_skip(kernel.code, chip.acquire, after=_ATOMIC, before=_LOAD):

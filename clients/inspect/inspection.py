@@ -31,9 +31,11 @@ def inspect_kernel(llvm: Llvm, kernel: Kernel, product: Product | None) -> Inspe
     result.faults += checks.resources(kernel, chip)
     result.faults += checks.barriers(kernel)
     result.faults += checks.matrix_instruction(kernel, chip, product)
-    if not product:
+    if product or "product_by_rows<" in kernel.name:
+        result.faults += checks.split_fences(kernel, chip)
+    # A tile of blocked-ELL may meet an edge or an empty slot at any step, so its loop guards each load.
+    if not product or product.route == "blocked-ELL":
         return result
-    result.faults += checks.split_k_fences(kernel, chip)
     if not (loop := main_loop(kernel.code)):
         result.faults.append("has no loop that both loads and multiplies")
         return result
@@ -47,6 +49,8 @@ def inspect_kernel(llvm: Llvm, kernel: Kernel, product: Product | None) -> Inspe
 
 def inspect_kernels(llvm: Llvm, kernels: Iterable[Kernel]) -> Iterator[Inspection]:
     for kernel in kernels:
+        if kernel.name.startswith("void rocprim::"):
+            continue
         product = product_named(kernel.name)
         # Each target holds the other chips' products too, with empty bodies.
         if not product or product.chip == CHIP_OF_TARGET[kernel.target].name:

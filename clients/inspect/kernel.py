@@ -29,6 +29,10 @@ class Instruction:
         return self.text.startswith(("v_mfma", "v_smfmac", "v_wmma", "v_swmmac"))
 
     @property
+    def multiplies(self) -> bool:
+        return self.is_matrix or self.text.startswith(("v_fma", "v_dual_fma"))
+
+    @property
     def is_memory_access(self) -> bool:
         return re.match(r"(global|buffer|flat)_(load|store|atomic)", self.text) is not None
 

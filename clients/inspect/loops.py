@@ -49,6 +49,6 @@ def main_loop(code: list[Instruction]) -> list[Instruction]:
     bodies = sorted(_loops(successors_of(blocks)).values(), key=len)
     for body in bodies:
         loop = [instruction for start in sorted(body) for instruction in blocks[start]]
-        if any(each.is_matrix for each in loop) and any(each.is_load for each in loop):
+        if any(each.multiplies for each in loop) and any(each.is_load for each in loop):
             return loop
     return []

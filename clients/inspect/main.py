@@ -9,7 +9,7 @@ from chips import CHIP_OF_TARGET
 from inspection import Inspection, inspect_kernels, missing_kernels
 from llvm import Llvm
 
-_ROW = "{:8} {:42} {:>7} {:>5} {:>5} {:>7} {:>10}  {}"
+_ROW = "{:8} {:54} {:>7} {:>5} {:>5} {:>7} {:>10}  {}"
 
 
 def print_table(inspections: list[Inspection]) -> None:

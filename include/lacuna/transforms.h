@@ -103,8 +103,9 @@ LACUNA_API lacuna_status lacuna_sparse_optimize(lacuna_handle handle, lacuna_spa
                                                 const lacuna_optimization* optimization);
 LACUNA_API lacuna_status lacuna_sparse_get_route(lacuna_sparse sparse, lacuna_route_info* info);
 
-/* New values on the same pattern: stream-ordered, and every address is kept. values lies as the matrix's own array
- * does, and is copied into that, wrapped or not; NULL says that the array has been changed in place. */
+/* New values on the same pattern: stream-ordered, and every address is kept. It waits only if a repacked copy sums
+ * repeated entries. values lies as the matrix's own array does, in the type that the matrix was made from, and is
+ * copied into that array, wrapped or not; NULL says that the array has been changed in place. */
 LACUNA_API lacuna_status lacuna_sparse_update(lacuna_handle handle, lacuna_sparse sparse, const void* values);
 /* The same for the CSR that a transpose or an import gave: value e becomes values[permutation[e]], or its conjugate. */
 LACUNA_API lacuna_status lacuna_sparse_update_permuted(lacuna_handle handle, lacuna_sparse sparse, const void* values,

@@ -10,7 +10,7 @@
 namespace lacuna {
 
 struct Decision {
-  Request request;
+  Shape shape;
   Choice choice;
 };
 
@@ -18,8 +18,8 @@ class Chooser {
  public:
   explicit Chooser(const Device& device) : device_(&device) {}
 
-  // Allocates nothing for a request that it has lately seen.
-  const Decision& decide(const Request& request);
+  // Allocates nothing for a shape that it has lately seen.
+  const Decision& decide(const Shape& shape);
 
   // Splits of 0 leave their number to the cost model.
   void force(const std::optional<Choice>& choice);
@@ -30,15 +30,15 @@ class Chooser {
   std::optional<Decision> last;  // empty if the last product had nothing to do
 
  private:
-  [[nodiscard]] Choice choose(const Request& request) const;
-  [[nodiscard]] Choice apply_forced(const Request& request, const Choice& forced) const;
+  [[nodiscard]] Choice choose(const Shape& shape) const;
+  [[nodiscard]] Choice apply_forced(const Shape& shape, const Choice& forced) const;
 
   static constexpr int cache_bits = 6;
 
   const Device* device_;
   std::optional<Choice> forced_;
   Tuning tuning_;
-  std::array<Decision, 1U << cache_bits> cache_{};  // an unused entry has m = 0, which no request has
+  std::array<Decision, 1U << cache_bits> cache_{};  // an unused entry has m = 0, which no shape has
 };
 
 }  // namespace lacuna

@@ -17,14 +17,6 @@
 
 namespace lacuna {
 
-// A product, as far as the choice of its kernel goes.
-struct Request {
-  Shape shape;
-  lacuna_route route = LACUNA_ROUTE_2_4;  // the form of A
-
-  bool operator==(const Request&) const = default;
-};
-
 // For messages.
 inline const char* route_name(lacuna_route route) {
   constexpr const char* names[] = {"automatic", "2:4", "CSR", "blocked-ELL", "dense"};
@@ -56,14 +48,14 @@ class Device {
 
   [[nodiscard]] virtual std::vector<int> kernels() const = 0;
   [[nodiscard]] virtual const char* kernel_name(int kernel) const = 0;
-  [[nodiscard]] virtual Request request_for(const StructuredProduct& product) const = 0;
-  [[nodiscard]] virtual Request request_for(const DenseProduct& product) const = 0;
-  [[nodiscard]] virtual Request request_for(const CsrProduct& product) const = 0;
-  [[nodiscard]] virtual Request request_for(const BlockedEllProduct& product) const = 0;
+  [[nodiscard]] virtual Shape shape_for(const StructuredProduct& product) const = 0;
+  [[nodiscard]] virtual Shape shape_for(const DenseProduct& product) const = 0;
+  [[nodiscard]] virtual Shape shape_for(const CsrProduct& product) const = 0;
+  [[nodiscard]] virtual Shape shape_for(const BlockedEllProduct& product) const = 0;
   // As in select/select.hpp.
-  [[nodiscard]] virtual std::optional<Choice> choose(const Request& request) const = 0;
-  [[nodiscard]] virtual std::vector<Choice> candidates(const Request& request) const = 0;
-  [[nodiscard]] virtual std::optional<Choice> estimate(const Request& request, int kernel, int splits) const = 0;
+  [[nodiscard]] virtual std::optional<Choice> choose(const Shape& shape) const = 0;
+  [[nodiscard]] virtual std::vector<Choice> candidates(const Shape& shape) const = 0;
+  [[nodiscard]] virtual std::optional<Choice> estimate(const Shape& shape, int kernel, int splits) const = 0;
   // The time of a product with n columns, if the matrix were packed so.
   [[nodiscard]] virtual double estimate_us(const Matrix& matrix, const Packing& packing, int64_t n) const = 0;
 

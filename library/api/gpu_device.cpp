@@ -1,18 +1,24 @@
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <memory>
+#include <optional>
+#include <type_traits>
 
 #include "api/device.hpp"
 #include "arch/devices.hpp"
 #include "arch/runtime.hpp"
+#include "kernels/convert/converter.hpp"
 #include "kernels/formats/launch.hpp"
-#include "kernels/structured/spmm.hpp"
+#include "kernels/products.hpp"
 
 namespace lacuna {
 namespace {
 
 using arch::check;
 using arch::CurrentGpu;
+
+constexpr int64_t default_workspace_bytes = 32 << 20;
 
 // The caller's allocator, too, runs with the handle's GPU as the current one.
 class GpuMemory final : public Memory {
@@ -70,13 +76,8 @@ lacuna_device_info describe(int ordinal, const arch::Gpu& gpu) {
   return info;
 }
 
-[[noreturn]] void refuse_dense_product() {
-  fail(LACUNA_NOT_SUPPORTED, "lacuna_gemm has no GPU kernels: use a handle for LACUNA_DEVICE_HOST");
-}
-
-[[noreturn]] void refuse_unstructured() {
-  fail(LACUNA_NOT_SUPPORTED,
-       "CSR, blocked-ELL and the calls of transforms.h have no GPU kernels: use a handle for LACUNA_DEVICE_HOST");
+[[noreturn, maybe_unused]] void refuse(const char* calls) {
+  fail(LACUNA_NOT_SUPPORTED, calls, " have no kernels for NVIDIA GPUs: use a handle for LACUNA_DEVICE_HOST");
 }
 
 class GpuDevice final : public Device {
@@ -127,48 +128,67 @@ class GpuDevice final : public Device {
     launch_format_job(job, stream_);
   }
 
-  [[nodiscard]] Converter& converter() override { refuse_unstructured(); }
+  [[nodiscard]] Converter& converter() override {
+    if constexpr (has_every_route) {
+      return converter_.emplace(info_.device, stream_);
+    } else {
+      refuse("CSR, blocked-ELL and the calls of transforms.h");
+    }
+  }
 
   [[nodiscard]] std::vector<int> kernels() const override { return kernels_of(traits_); }
   [[nodiscard]] const char* kernel_name(int kernel) const override { return lacuna::kernel_name(kernel); }
 
-  [[nodiscard]] Request request_for(const StructuredProduct& product) const override {
-    return {.shape = shape_of(product, workspace_.bytes), .route = LACUNA_ROUTE_2_4};
+  [[nodiscard]] Shape shape_for(const StructuredProduct& product) const override { return describe_product(product); }
+  [[nodiscard]] Shape shape_for(const DenseProduct& product) const override { return describe_product(product); }
+  [[nodiscard]] Shape shape_for(const CsrProduct& product) const override { return describe_product(product); }
+  [[nodiscard]] Shape shape_for(const BlockedEllProduct& product) const override { return describe_product(product); }
+
+  [[nodiscard]] std::optional<Choice> choose(const Shape& shape) const override {
+    return lacuna::choose(shape, traits_);
   }
 
-  [[nodiscard]] Request request_for(const DenseProduct& /*product*/) const override { refuse_dense_product(); }
-  [[nodiscard]] Request request_for(const CsrProduct& /*product*/) const override { refuse_unstructured(); }
-  [[nodiscard]] Request request_for(const BlockedEllProduct& /*product*/) const override { refuse_unstructured(); }
-
-  [[nodiscard]] std::optional<Choice> choose(const Request& request) const override {
-    return lacuna::choose(request.shape, traits_);
+  [[nodiscard]] std::vector<Choice> candidates(const Shape& shape) const override {
+    return lacuna::candidates(shape, traits_);
   }
 
-  [[nodiscard]] std::vector<Choice> candidates(const Request& request) const override {
-    return lacuna::candidates(request.shape, traits_);
+  [[nodiscard]] std::optional<Choice> estimate(const Shape& shape, int kernel, int splits) const override {
+    return lacuna::estimate(shape, traits_, kernel, splits);
   }
 
-  [[nodiscard]] std::optional<Choice> estimate(const Request& request, int kernel, int splits) const override {
-    return lacuna::estimate(request.shape, traits_, kernel, splits);
+  [[nodiscard]] double estimate_us(const Matrix& matrix, const Packing& packing, int64_t n) const override {
+    if (matrix.extents.empty()) return 0;
+    const std::optional<Choice> choice = choose(shape_of(matrix, packing, n, workspace_.bytes));
+    return choice ? choice->estimated_us : std::numeric_limits<double>::infinity();
   }
 
-  [[nodiscard]] double estimate_us(const Matrix& /*matrix*/, const Packing& /*packing*/, int64_t /*n*/) const override {
-    refuse_unstructured();
-  }
-
-  void multiply(const StructuredProduct& product, const Choice& choice) override {
-    const CurrentGpu current(info_.device);
-    if (choice.splits > 1 && workspace_.lent) zero_counters();
-    launch_spmm(
-        product, choice,
-        {.device = traits_, .stream = stream_, .workspace = workspace_.memory, .workspace_bytes = workspace_.bytes});
-  }
-
-  void multiply(const DenseProduct& /*product*/, const Choice& /*choice*/) override { refuse_dense_product(); }
-  void multiply(const CsrProduct& /*product*/, const Choice& /*choice*/) override { refuse_unstructured(); }
-  void multiply(const BlockedEllProduct& /*product*/, const Choice& /*choice*/) override { refuse_unstructured(); }
+  void multiply(const StructuredProduct& product, const Choice& choice) override { launch(product, choice); }
+  void multiply(const DenseProduct& product, const Choice& choice) override { launch(product, choice); }
+  void multiply(const CsrProduct& product, const Choice& choice) override { launch(product, choice); }
+  void multiply(const BlockedEllProduct& product, const Choice& choice) override { launch(product, choice); }
 
  private:
+  template <class A>
+  static constexpr bool has_kernels = has_every_route || std::is_same_v<A, Structured>;
+
+  template <class A>
+  [[nodiscard]] Shape describe_product(const Product<A>& product) const {
+    if constexpr (!has_kernels<A>)
+      refuse(std::is_same_v<A, View> ? "the products of lacuna_gemm" : "CSR and blocked-ELL");
+    return shape_of(product, workspace_.bytes);
+  }
+
+  template <class A>
+  void launch([[maybe_unused]] const Product<A>& product, [[maybe_unused]] const Choice& choice) {
+    if constexpr (has_kernels<A>) {
+      const CurrentGpu current(info_.device);
+      if (choice.splits > 1 && workspace_.lent) zero_counters();
+      launch_product(
+          product, choice,
+          {.device = traits_, .stream = stream_, .workspace = workspace_.memory, .workspace_bytes = workspace_.bytes});
+    }
+  }
+
   void wait() { check(hipStreamSynchronize(stream_), "waiting for the stream"); }
 
   void zero_counters() {
@@ -183,6 +203,7 @@ class GpuDevice final : public Device {
   Workspace own_workspace_;
   Workspace workspace_;
   hipStream_t stream_ = nullptr;
+  std::optional<GpuConverter> converter_;
 };
 
 }  // namespace

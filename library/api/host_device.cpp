@@ -43,7 +43,7 @@ lacuna_device_info describe_host() {
 }
 
 template <class A>
-Shape host_shape(const Product<A>& product, lacuna_type a_type) {
+Shape host_shape(const Product<A>& product, lacuna_route route, lacuna_type a_type) {
   return {.m = product.m,
           .n = product.n,
           .k = product.k,
@@ -51,7 +51,8 @@ Shape host_shape(const Product<A>& product, lacuna_type a_type) {
           .a_type = a_type,
           .b_type = product.b.type,
           .d_type = product.d.type,
-          .b_along_k = product.b.row_stride < product.b.col_stride};
+          .b_along_k = product.b.row_stride < product.b.col_stride,
+          .route = route};
 }
 
 class HostDevice final : public Device {
@@ -85,36 +86,34 @@ class HostDevice final : public Device {
   [[nodiscard]] std::vector<int> kernels() const override { return host::kernels(1); }
   [[nodiscard]] const char* kernel_name(int kernel) const override { return host::kernel_name(kernel); }
 
-  [[nodiscard]] Request request_for(const StructuredProduct& product) const override {
-    return {.shape = host_shape(product, product.a.type), .route = LACUNA_ROUTE_2_4};
+  [[nodiscard]] Shape shape_for(const StructuredProduct& product) const override {
+    return host_shape(product, LACUNA_ROUTE_2_4, product.a.type);
   }
 
-  [[nodiscard]] Request request_for(const DenseProduct& product) const override {
-    return {.shape = host_shape(product, product.a.type), .route = LACUNA_ROUTE_DENSE};
+  [[nodiscard]] Shape shape_for(const DenseProduct& product) const override {
+    return host_shape(product, LACUNA_ROUTE_DENSE, product.a.type);
   }
 
-  [[nodiscard]] Request request_for(const CsrProduct& product) const override {
-    return {.shape = host_shape(product, product.a.values.type), .route = LACUNA_ROUTE_CSR};
+  [[nodiscard]] Shape shape_for(const CsrProduct& product) const override {
+    return host_shape(product, LACUNA_ROUTE_CSR, product.a.values.type);
   }
 
-  [[nodiscard]] Request request_for(const BlockedEllProduct& product) const override {
-    return {.shape = host_shape(product, product.a.values.type), .route = LACUNA_ROUTE_BLOCKED_ELL};
+  [[nodiscard]] Shape shape_for(const BlockedEllProduct& product) const override {
+    return host_shape(product, LACUNA_ROUTE_BLOCKED_ELL, product.a.values.type);
   }
 
-  [[nodiscard]] std::optional<Choice> choose(const Request& request) const override {
-    return candidates(request).front();
-  }
+  [[nodiscard]] std::optional<Choice> choose(const Shape& shape) const override { return candidates(shape).front(); }
 
-  [[nodiscard]] std::vector<Choice> candidates(const Request& request) const override {
+  [[nodiscard]] std::vector<Choice> candidates(const Shape& shape) const override {
     std::vector<Choice> choices;
-    for (const int kernel : host::kernels(request.shape.n)) {
-      if (const auto choice = estimate(request, kernel, 1)) choices.push_back(*choice);
+    for (const int kernel : host::kernels(shape.n)) {
+      if (const auto choice = estimate(shape, kernel, 1)) choices.push_back(*choice);
     }
     return choices;
   }
 
-  [[nodiscard]] std::optional<Choice> estimate(const Request& request, int kernel, int splits) const override {
-    if (splits != 1 || !host::can_run(kernel, request.route, request.shape.a_type)) return std::nullopt;
+  [[nodiscard]] std::optional<Choice> estimate(const Shape& shape, int kernel, int splits) const override {
+    if (splits != 1 || !host::can_run(kernel, shape.route, shape.a_type)) return std::nullopt;
     return Choice{.kernel = kernel};
   }
 

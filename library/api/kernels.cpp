@@ -57,7 +57,7 @@ lacuna_status lacuna_last_candidates(lacuna_handle handle, lacuna_kernel* kernel
   return guarded([&] {
     const Device& device = device_of(handle);
     const std::optional<Decision>& last = chooser_of(handle).last;
-    write_list(device, last ? device.candidates(last->request) : std::vector<Choice>(), kernels, capacity, count);
+    write_list(device, last ? device.candidates(last->shape) : std::vector<Choice>(), kernels, capacity, count);
   });
 }
 

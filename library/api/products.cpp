@@ -88,7 +88,7 @@ void multiply(lacuna_handle_s& handle, const Product<A>& product) {
     handle.chooser.last.reset();
     return;
   }
-  const Decision& decision = handle.chooser.decide(handle.device->request_for(product));
+  const Decision& decision = handle.chooser.decide(handle.device->shape_for(product));
   handle.device->multiply(product, decision.choice);
   handle.chooser.last = decision;
 }
@@ -106,9 +106,9 @@ lacuna_status lacuna_spmm(lacuna_handle handle, lacuna_sparse a, const lacuna_de
       auto product = normalise(arrays, left.matrix.extents, right, result, epilogue);
       if (product.k > 0) check_not_in_place(values_of(left.matrix), "A", result.view);
       if (handle->log) handle->log->spmm(left, right, result, product.epilogue);
-      if (left.arrays_2_4.exponent != 0) {
-        product.epilogue.alpha = std::ldexp(product.epilogue.alpha, left.arrays_2_4.exponent);
-        product.epilogue.alpha_imag = std::ldexp(product.epilogue.alpha_imag, left.arrays_2_4.exponent);
+      if (left.exponent() != 0) {
+        product.epilogue.alpha = std::ldexp(product.epilogue.alpha, left.exponent());
+        product.epilogue.alpha_imag = std::ldexp(product.epilogue.alpha_imag, left.exponent());
       }
       multiply(*handle, product);
     };

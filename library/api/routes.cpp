@@ -35,6 +35,11 @@ lacuna_optimization read_optimization(const lacuna_optimization* given) {
   return wishes;
 }
 
+// Some GPUs expand 2:4 into a dense tile.
+bool skips_pruned_entries(lacuna_route route, int device) {
+  return route != LACUNA_ROUTE_2_4 || device == LACUNA_DEVICE_HOST;
+}
+
 double real(int64_t count) { return static_cast<double>(count); }
 double index_bytes(int64_t largest) { return largest <= INT32_MAX ? 4 : 8; }
 
@@ -73,12 +78,12 @@ std::vector<Candidate> candidates_for(const Matrix& matrix, const Census& census
 // Why a candidate cannot serve; null if it can.
 const char* obstacle_to(const Candidate& candidate, const Matrix& matrix, const Census& census,
                         const lacuna_optimization& wishes) {
+  if (wishes.stored_entries_only != 0 && !candidate.stored_entries_only) {
+    return "it multiplies entries that are not stored, which stored_entries_only forbids";
+  }
   if (!candidate.is_copy) return nullptr;
   if (census.stored != census.entries && size_of(matrix.type) < 4) {
     return "sparse has repeated entries, whose sums its type would round";
-  }
-  if (wishes.stored_entries_only != 0 && !candidate.stored_entries_only) {
-    return "it multiplies entries that are not stored, which stored_entries_only forbids";
   }
   if (wishes.memory_limit_bytes != 0 && candidate.bytes > real(wishes.memory_limit_bytes)) {
     return "its copy needs more than memory_limit_bytes";
@@ -86,13 +91,18 @@ const char* obstacle_to(const Candidate& candidate, const Matrix& matrix, const 
   return nullptr;
 }
 
-Candidate choose_route(Device& device, const Matrix& matrix, const lacuna_optimization& wishes) {
-  const Census census = device.converter().inspect(matrix);
+Census inspect(Device& device, const Matrix& matrix) {
+  Storage scratch(device.memory());
+  return device.converter().inspect(matrix, scratch);
+}
+
+Candidate choose_route(Device& device, const Matrix& matrix, const Census& census, const lacuna_optimization& wishes) {
   const auto handicapped = [](const Candidate& one) { return one.estimated_us * (one.is_copy ? least_gain : 1); };
   std::optional<Candidate> best;
   const char* obstacle = "the pattern of sparse is not 2:4";  // the one route that may have no candidate
   for (Candidate& candidate : candidates_for(matrix, census)) {
     if (wishes.route != LACUNA_ROUTE_AUTOMATIC && wishes.route != candidate.packing.route) continue;
+    if (!skips_pruned_entries(candidate.packing.route, device.info().device)) candidate.stored_entries_only = false;
     obstacle = obstacle_to(candidate, matrix, census, wishes);
     if (obstacle != nullptr) continue;
     candidate.estimated_us = device.estimate_us(matrix, candidate.packing, wishes.expected_n);
@@ -103,10 +113,12 @@ Candidate choose_route(Device& device, const Matrix& matrix, const lacuna_optimi
 }
 
 // A stored zero stays part of the pattern, since an update may give it a value.
-void refill(Device& device, const Matrix& from, const Matrix& to) {
+void refill(Device& device, const Matrix& from, const Matrix& to, bool values_only) {
   const auto* ell = std::get_if<BlockedEll>(&to.arrays);
   Storage scratch(device.memory());
-  device.converter().fill(from, {.keep_zeros = true, .block_size = ell != nullptr ? ell->block_size : 1}, to, scratch);
+  device.converter().fill(
+      from, {.keep_zeros = true, .block_size = ell != nullptr ? ell->block_size : 1, .values_only = values_only}, to,
+      scratch);
 }
 
 Owned repack(Device& device, const Matrix& from, const Packing& packing) {
@@ -122,14 +134,15 @@ Owned repack(Device& device, const Matrix& from, const Packing& packing) {
                               .row_stride = cols,
                               .col_stride = 1,
                               .batch_stride = batch > 1 ? rows * cols : 0};
-  refill(device, from, dense->matrix);
+  refill(device, from, dense->matrix, false);
   device.synchronize();
   return dense;
 }
 
-void replace_values(Device& device, const Matrix& matrix, const void* values, const int64_t* permutation,
+void replace_values(Device& device, const lacuna_sparse_s& sparse, const void* values, const int64_t* permutation,
                     bool conjugate) {
   Converter& converter = device.converter();
+  const Matrix& matrix = sparse.matrix;
   const View own = values_of(matrix);
   const Dimensions extents = extents_of_values(matrix);
   if (extents.empty()) return;
@@ -138,16 +151,21 @@ void replace_values(Device& device, const Matrix& matrix, const void* values, co
   View from = own;
   from.data = static_cast<std::byte*>(const_cast<void*>(values));
   from.conjugate = conjugate && is_complex(matrix.type);
-  if (from.data != own.data) return converter.copy_values(from, permutation, own, extents);
-  if (permutation != nullptr) {
+  if (from.data == own.data) {
+    if (permutation == nullptr) return;
     fail(LACUNA_INVALID_VALUE, "values is the array of sparse, but a permutation cannot work in place");
   }
+  converter.copy_values(from, permutation, own, extents);
+  if (!sparse.is_recoded()) return;
+  View copied = own;
+  copied.type = matrix.type;
+  device.run({.task = FormatTask::to_fnuz, .extents = extents, .dense = copied});
 }
 
 void refresh_copy(Device& device, lacuna_sparse_s& sparse) {
   if (!sparse.repacked) return;
   try {
-    refill(device, sparse.matrix, sparse.repacked->matrix);
+    refill(device, sparse.matrix, sparse.repacked->matrix, !sparse.route.has_repeats);
   } catch (...) {
     sparse.route = {};  // a stale copy would give wrong products
     sparse.repacked.reset();
@@ -167,9 +185,12 @@ lacuna_status lacuna_sparse_optimize(lacuna_handle handle, lacuna_sparse sparse,
     lacuna_sparse_s& own = sparse_on(device, sparse, "sparse");
     const lacuna_optimization wishes = read_optimization(optimization);
     require_valid(device, own.matrix);
-    const Candidate best = choose_route(device, own.matrix, wishes);
+    const Census census = inspect(device, own.matrix);
+    const Candidate best = choose_route(device, own.matrix, census, wishes);
     own.repacked = best.is_copy ? repack(device, own.matrix, best.packing) : nullptr;
-    own.route = {.stored_entries_only = best.stored_entries_only, .estimated_us = best.estimated_us};
+    own.route = {.stored_entries_only = best.stored_entries_only,
+                 .has_repeats = census.stored != census.entries,
+                 .estimated_us = best.estimated_us};
   });
 }
 
@@ -177,14 +198,16 @@ lacuna_status lacuna_sparse_get_route(lacuna_sparse sparse, lacuna_route_info* i
   return guarded([&] {
     const Matrix& routed = required(sparse, "sparse").routed();
     const auto* ell = std::get_if<BlockedEll>(&routed.arrays);
-    write_struct(info,
-                 {.size = 0,
-                  .route = route_of(routed),
-                  .stored_entries_only = sparse->route.stored_entries_only ? 1 : 0,
-                  .block_size = ell != nullptr ? ell->block_size : 0,
-                  .repacked_bytes = sparse->repacked_bytes(),
-                  .estimated_us = sparse->route.estimated_us},
-                 "info");
+    write_struct(
+        info,
+        {.size = 0,
+         .route = route_of(routed),
+         .stored_entries_only =
+             sparse->route.stored_entries_only && skips_pruned_entries(route_of(routed), sparse->device) ? 1 : 0,
+         .block_size = ell != nullptr ? ell->block_size : 0,
+         .repacked_bytes = sparse->repacked_bytes(),
+         .estimated_us = sparse->route.estimated_us},
+        "info");
   });
 }
 
@@ -192,7 +215,7 @@ lacuna_status lacuna_sparse_update(lacuna_handle handle, lacuna_sparse sparse, c
   return guarded([&] {
     Device& device = device_of(handle);
     lacuna_sparse_s& own = sparse_on(device, sparse, "sparse");
-    if (values != nullptr) replace_values(device, own.matrix, values, nullptr, false);
+    if (values != nullptr) replace_values(device, own, values, nullptr, false);
     refresh_copy(device, own);
   });
 }
@@ -206,7 +229,7 @@ lacuna_status lacuna_sparse_update_permuted(lacuna_handle handle, lacuna_sparse 
     if (extents_of_values(own.matrix).empty()) return;
     if (values == nullptr) fail(LACUNA_INVALID_POINTER, "values is NULL");
     check_aligned(&required(permutation, "permutation"), sizeof *permutation, "permutation");
-    replace_values(device, own.matrix, values, permutation, conjugate != 0);
+    replace_values(device, own, values, permutation, conjugate != 0);
     refresh_copy(device, own);
   });
 }

@@ -36,7 +36,7 @@ void recode_for_device(Device& device, lacuna_2_4& arrays) {
 
 void expand_2_4(Device& device, const lacuna_sparse_s& sparse, const Operand& output) {
   lacuna_2_4 arrays = sparse.arrays_2_4;
-  const bool recoded = arrays.type != sparse.matrix.type;
+  const bool recoded = sparse.is_recoded();
   if (recoded) arrays.exponent = 0;
   expand(device, arrays, output);
   if (recoded && !output.extents.empty()) {

@@ -14,9 +14,13 @@ struct lacuna_sparse_s {
   explicit lacuna_sparse_s(const lacuna::Device& home) : device(home.info().device), storage(home.memory()) {}
 
   [[nodiscard]] lacuna_format format() const;
+  // Into the FP8 encoding that the device multiplies.
+  [[nodiscard]] bool is_recoded() const { return format() == LACUNA_FORMAT_2_4 && arrays_2_4.type != matrix.type; }
   // What products read.
   [[nodiscard]] const lacuna::Matrix& routed() const { return repacked ? repacked->matrix : matrix; }
   [[nodiscard]] int64_t repacked_bytes() const { return repacked ? repacked->storage.bytes() : 0; }
+  // The power of two that the routed values stand for. A copy of recoded arrays is in the caller's encoding.
+  [[nodiscard]] int exponent() const { return repacked && is_recoded() ? 0 : arrays_2_4.exponent; }
 
   int device;
   lacuna::Matrix matrix;  // its type is as the caller gave it; 2:4 arrays may hold another encoding
@@ -25,6 +29,7 @@ struct lacuna_sparse_s {
   std::unique_ptr<lacuna_sparse_s> repacked;  // a copy for another route, which may be dense
   struct {
     bool stored_entries_only = true;
+    bool has_repeats = false;
     double estimated_us = 0;
   } route;
 };

@@ -60,7 +60,7 @@ Owned from_dense(Device& device, const Operand& dense, const lacuna_conversion& 
 
 const Matrix& valid_input(Device& device, const lacuna_sparse_s& sparse) {
   require_valid(device, sparse.matrix);
-  check_unscaled(sparse.arrays_2_4);
+  if (!sparse.is_recoded()) check_unscaled(sparse.arrays_2_4);
   return sparse.matrix;
 }
 

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <charconv>
@@ -25,6 +26,7 @@ constexpr std::string_view blanks = " \t\r";
 
 // For the routes from LACUNA_ROUTE_2_4 on.
 constexpr std::array format_words = {"2:4", "csr", "blocked-ell", "dense"};
+constexpr const char* dense_along_m = "dense-along-m";
 
 // The words for false and for true.
 using Alternatives = std::array<const char*, 2>;
@@ -114,12 +116,14 @@ class Reader {
     refuse(what, " is '", text, "', which is no type");
   }
 
-  lacuna_route route() {
+  void format(Shape& shape) {
     const std::string_view text = word("the format");
-    for (size_t i = 0; i < format_words.size(); ++i) {
-      if (text == format_words[i]) return static_cast<lacuna_route>(LACUNA_ROUTE_2_4 + i);
+    shape.a_along_k = text != dense_along_m;
+    const auto* const found = std::ranges::find(format_words, shape.a_along_k ? text : format_words.back());
+    if (found == format_words.end()) {
+      refuse("the format is '", text, "', but must be 2:4, csr, blocked-ell, dense or ", dense_along_m);
     }
-    refuse("the format is '", text, "', but must be 2:4, csr, blocked-ell or dense");
+    shape.route = static_cast<lacuna_route>(LACUNA_ROUTE_2_4 + (found - format_words.begin()));
   }
 
   void end_of_line() const {
@@ -146,10 +150,9 @@ void read_header(Reader& reader, const Device& device) {
   }
 }
 
-Request read_request(Reader& reader) {
-  Request request;
-  Shape& shape = request.shape;
-  request.route = reader.route();
+Shape read_shape(Reader& reader) {
+  Shape shape;
+  reader.format(shape);
   shape.a_type = reader.type("A's type");
   shape.b_type = reader.type("B's type");
   shape.d_type = reader.type("D's type");
@@ -161,7 +164,7 @@ Request read_request(Reader& reader) {
   shape.m = reader.number<int64_t>("M", 1);
   shape.n = reader.number<int64_t>("N", 1);
   shape.k = reader.number<int64_t>("K", 0);
-  return request;
+  return shape;
 }
 
 Choice read_choice(Reader& reader, const Device& device) {
@@ -195,9 +198,9 @@ std::optional<int> kernel_named(const Device& device, std::string_view name) {
   return std::nullopt;
 }
 
-Tuning::Family Tuning::family_of(const Request& request) {
-  const Shape& shape = request.shape;
-  return {request.route,
+Tuning::Family Tuning::family_of(const Shape& shape) {
+  return {shape.route,
+          shape.a_along_k,
           shape.a_type,
           shape.b_type,
           shape.d_type,
@@ -210,15 +213,13 @@ Tuning::Family Tuning::family_of(const Request& request) {
           shape.k};
 }
 
-void Tuning::add(const Request& request, const Choice& choice) {
-  entries_[family_of(request)][request.shape.n] = choice;
-}
+void Tuning::add(const Shape& shape, const Choice& choice) { entries_[family_of(shape)][shape.n] = choice; }
 
-std::optional<Choice> Tuning::find(const Request& request) const {
-  const auto family = entries_.find(family_of(request));
+std::optional<Choice> Tuning::find(const Shape& shape) const {
+  const auto family = entries_.find(family_of(shape));
   if (family == entries_.end() || family->second.empty()) return std::nullopt;
   const auto& by_n = family->second;
-  const int64_t n = request.shape.n;
+  const int64_t n = shape.n;
   auto nearest = by_n.lower_bound(n);
   if (nearest == by_n.end() || (nearest != by_n.begin() && n - std::prev(nearest)->first < nearest->first - n)) {
     --nearest;
@@ -232,8 +233,8 @@ Tuning Tuning::load(const std::string& path, const Device& device) {
   read_header(reader, device);
   Tuning tuning;
   while (reader.next_line()) {
-    const Request request = read_request(reader);
-    tuning.add(request, read_choice(reader, device));
+    const Shape shape = read_shape(reader);
+    tuning.add(shape, read_choice(reader, device));
     reader.end_of_line();
   }
   return tuning;
@@ -245,13 +246,13 @@ void Tuning::save(const std::string& path, const Device& device) const {
   text << "lacuna-tuning " << file_version << "\nlibrary " << lacuna_version() << "\ndevice " << device_line(device)
        << "\n# format A B D layout alignment epilogue activation batch M N K kernel splits\n";
   for (const auto& [family, by_n] : entries_) {
-    const auto& [route, a_type, b_type, d_type, b_along_k, aligned, light, smooth, batch, m, k] = family;
+    const auto& [route, a_along_k, a_type, b_type, d_type, b_along_k, aligned, light, smooth, batch, m, k] = family;
     for (const auto& [n, choice] : by_n) {
-      text << format_words[route - LACUNA_ROUTE_2_4] << ' ' << lacuna_type_name(a_type) << ' '
-           << lacuna_type_name(b_type) << ' ' << lacuna_type_name(d_type) << ' ' << word_for(b_along_k, layout_words)
-           << ' ' << word_for(aligned, alignment_words) << ' ' << word_for(light, epilogue_words) << ' '
-           << word_for(smooth, activation_words) << ' ' << batch << ' ' << m << ' ' << n << ' ' << k << ' '
-           << device.kernel_name(choice.kernel) << ' ' << choice.splits << '\n';
+      text << (a_along_k ? format_words[route - LACUNA_ROUTE_2_4] : dense_along_m) << ' ' << lacuna_type_name(a_type)
+           << ' ' << lacuna_type_name(b_type) << ' ' << lacuna_type_name(d_type) << ' '
+           << word_for(b_along_k, layout_words) << ' ' << word_for(aligned, alignment_words) << ' '
+           << word_for(light, epilogue_words) << ' ' << word_for(smooth, activation_words) << ' ' << batch << ' ' << m
+           << ' ' << n << ' ' << k << ' ' << device.kernel_name(choice.kernel) << ' ' << choice.splits << '\n';
     }
   }
   replace_file(path, text.str());

@@ -14,18 +14,18 @@ namespace lacuna {
 
 class Tuning {
  public:
-  void add(const Request& request, const Choice& choice);
-  // The entry for this request, or for the nearest N within a quarter of it.
-  [[nodiscard]] std::optional<Choice> find(const Request& request) const;
+  void add(const Shape& shape, const Choice& choice);
+  // The entry for this shape, or for the nearest N within a quarter of it.
+  [[nodiscard]] std::optional<Choice> find(const Shape& shape) const;
 
   static Tuning load(const std::string& path, const Device& device);
   void save(const std::string& path, const Device& device) const;
 
  private:
-  // All of a request but its workspace and its N: the route, the three types, the shape's four flags, batch, M and K.
-  using Family = std::tuple<lacuna_route, lacuna_type, lacuna_type, lacuna_type, bool, bool, bool, bool, int64_t,
+  // The route, A's layout, the three types, the four flags that the file names, batch, M and K.
+  using Family = std::tuple<lacuna_route, bool, lacuna_type, lacuna_type, lacuna_type, bool, bool, bool, bool, int64_t,
                             int64_t, int64_t>;
-  static Family family_of(const Request& request);
+  static Family family_of(const Shape& shape);
 
   std::map<Family, std::map<int64_t, Choice>> entries_;
 };

@@ -31,10 +31,15 @@ const char* line_name(const Matrix& matrix) {
        fault.kind == LACUNA_FAULT_OFFSET ? ": offsets never descend, and stay within the entries" : "");
 }
 
+std::optional<Fault> first_fault(Device& device, const Matrix& matrix) {
+  Storage scratch(device.memory());
+  return device.converter().validate(matrix, scratch);
+}
+
 }  // namespace
 
 void require_valid(Device& device, const Matrix& matrix) {
-  if (const auto fault = device.converter().validate(matrix)) refuse(matrix, *fault);
+  if (const auto fault = first_fault(device, matrix)) refuse(matrix, *fault);
 }
 
 }  // namespace lacuna
@@ -45,7 +50,7 @@ lacuna_status lacuna_sparse_validate(lacuna_handle handle, lacuna_sparse sparse,
   return guarded([&] {
     Device& device = device_of(handle);
     const Matrix& matrix = sparse_on(device, sparse, "sparse").matrix;
-    const std::optional<Fault> found = device.converter().validate(matrix);
+    const std::optional<Fault> found = first_fault(device, matrix);
     if (fault != nullptr) {
       const Fault first = found.value_or(Fault{.line = 0});
       write_struct(fault,

@@ -1,10 +1,11 @@
-// The matrix instructions. arch::Matrix<chip, operands> multiplies rows x step of a 2:4 A by step x cols of B:
+// The matrix instructions. arch::Matrix<chip, operands, route> multiplies rows x step of A by step x cols of B:
 //   lanes, rows, cols, step    the wave's size and the shape, with K counted densely
 //   A, B, Sums                 one lane's registers; a default A is all zeros
 //   read_a, read_b             fill them from shared memory, for the given step of the tile's K
 //   calls, multiply            a step takes this many calls, which should not follow each other on the same Sums
 //   row_of, col_of             the place of a lane's i-th sum
-// Only on NVIDIA it also has read_b_transposed, and Copies that feed it without registers.
+// A is 2:4 on that route, and else dense. NVIDIA has only the former, in 8 and 16 bits.
+// Only there the traits also have read_b_transposed, and Copies that feed it without registers.
 #pragma once
 
 #ifdef LACUNA_BACKEND_NVIDIA

@@ -24,6 +24,10 @@ struct Indices {
 
   [[nodiscard]] LACUNA_HOST_DEVICE int64_t at(int64_t item, int64_t place) const { return stored(item, place) - base; }
 
+  [[nodiscard]] LACUNA_HOST_DEVICE bool is_within(int64_t stored_index, int64_t extent) const {
+    return stored_index >= base && stored_index < extent + base;
+  }
+
   LACUNA_HOST_DEVICE void set(int64_t item, int64_t place, int64_t index) const {
     place += item * batch_stride;
     if (wide) {

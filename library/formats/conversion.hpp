@@ -37,6 +37,7 @@ struct Selection {
   double sparsity = 0;
   bool sparsity_by_row = false;
   lacuna_prune prune = LACUNA_PRUNE_NONE;
+  bool values_only = false;  // the target has this pattern already, and no entry of it repeats
 };
 
 // Of new arrays. A type of 0 asks for the narrowest that fits.
@@ -57,18 +58,19 @@ struct Fault {
   int64_t highest = 0;
 };
 
-// Every matrix but validate's is valid. Steps that return something have ended by then; the others are stream-ordered.
+// Every matrix but validate's is valid. Steps that take scratch memory have ended when they return, but for a fill of
+// values only, which is stream-ordered as copy_values is.
 class Converter {
  public:
-  [[nodiscard]] virtual std::optional<Fault> validate(const Matrix& matrix) = 0;
-  [[nodiscard]] virtual Census inspect(const Matrix& matrix) = 0;
+  [[nodiscard]] virtual std::optional<Fault> validate(const Matrix& matrix, Arena& scratch) = 0;
+  [[nodiscard]] virtual Census inspect(const Matrix& matrix, Arena& scratch) = 0;
 
   // These three read any layout but COO and CSC. Blocked-ELL gets the selection's block size.
   [[nodiscard]] virtual Csr to_csr(const Matrix& from, const Selection& selection, const IndexForm& form, Arena& result,
                                    Arena& scratch) = 0;
   [[nodiscard]] virtual BlockedEll to_blocked_ell(const Matrix& from, const Selection& selection, const IndexForm& form,
                                                   Arena& result, Arena& scratch) = 0;
-  // Into dense or 2:4 arrays, or those that the same pattern was given before. Only a sparsity needs scratch.
+  // Into dense or 2:4 arrays, or those that the same pattern was given before.
   virtual void fill(const Matrix& from, const Selection& selection, const Matrix& to, Arena& scratch) = 0;
 
   // Moves every entry of COO or CSC into its row, in a stable order. The permutation may be null.
@@ -86,18 +88,6 @@ class Converter {
   const std::string where = extents.batch > 1 ? "batch item " + std::to_string(item) + ", " : "";
   fail(LACUNA_NOT_2_4, name, " is not 2:4: ", where, "row ", row, ", group ", group, " (columns ", 4 * group, " to ",
        std::min(4 * group + 3, extents.cols - 1), ") has more than two non-zeros");
-}
-
-// An array for indices from 0 to largest.
-inline Indices allocate_indices(Arena& arena, int64_t count, int64_t largest, lacuna_index_type type, int32_t base,
-                                const char* field) {
-  const bool fits = largest + base <= INT32_MAX;
-  if (type == LACUNA_INDEX_I32 && !fits) {
-    fail(LACUNA_INVALID_SIZE, "conversion.", field, " is LACUNA_INDEX_I32, but must hold ", largest + base);
-  }
-  Indices indices{.wide = type == LACUNA_INDEX_I64 || !fits, .base = base};
-  indices.data = arena.allocate(count, indices.bytes());
-  return indices;
 }
 
 }  // namespace lacuna

@@ -37,7 +37,16 @@ struct Compressed {
 inline constexpr uint32_t empty_nibble = 0xe;
 
 // Of a byte of positions, which holds two groups.
-constexpr bool positions_ascend(uint32_t byte) { return (byte & 3) < (byte >> 2 & 3) && (byte >> 4 & 3) < byte >> 6; }
+LACUNA_HOST_DEVICE constexpr bool positions_ascend(uint32_t byte) {
+  return (byte & 3) < (byte >> 2 & 3) && (byte >> 4 & 3) < byte >> 6;
+}
+
+// The positions of a group whose entries, two at most, have their bits in the mask. Zeros take the same places as in
+// two_largest.
+LACUNA_HOST_DEVICE uint32_t nibble_for(uint32_t mask) {
+  constexpr uint64_t nibble_of_each_mask = 0x000e'0dce'098e'4dce;
+  return nibble_of_each_mask >> 4 * mask & 15;
+}
 
 // A key above four bits that break ties and name the position. Minima and maxima of ranks need no branch on a CPU,
 // and none of the few predicate registers on a GPU.
@@ -85,11 +94,10 @@ LACUNA_HOST_DEVICE Compressed<Bits> two_largest(const Group<Bits>& group, const 
           .nibble = first_at + 4 * second_at};
 }
 
-// Keeps the elements, two at most, whose bits are in the mask. Zeros take the same places as in two_largest.
+// Keeps the elements, two at most, whose bits are in the mask.
 template <class Bits>
 LACUNA_HOST_DEVICE Compressed<Bits> masked(const Group<Bits>& group, uint32_t mask) {
-  constexpr uint64_t nibble_of_each_mask = 0x000e'0dce'098e'4dce;
-  const uint32_t nibble = nibble_of_each_mask >> 4 * mask & 15;
+  const uint32_t nibble = nibble_for(mask);
   const auto kept_at = [&](uint32_t position) {
     return pick((mask >> position & 1) != 0, element_of(group, position), Bits{});
   };

@@ -1,4 +1,4 @@
-// AMD's rows of the catalogue.
+// AMD's rows of the catalogue for 2:4 in 8 and 16 bits.
 #pragma once
 
 #include "select/catalog_row.hpp"

@@ -19,6 +19,22 @@ double slowest(double a, double b, double c = 0) {
   return std::sqrt(std::sqrt(a * a * a * a + b * b * b * b + c * c * c * c));
 }
 
+double products_per_clock(const KernelSpec& spec, const ChipRates& chip) {
+  switch (spec.operands) {
+    case Operands::f32:
+      return chip.f32_products;
+    case Operands::f64:
+      return chip.f64_products;
+    case Operands::c32:
+      return chip.f32_products / 4;
+    case Operands::c64:
+      return chip.f64_products / 4;
+    default:
+      return (spec.route == LACUNA_ROUTE_2_4 ? chip.products : chip.dense_products) *
+             (multiplied_bytes(spec.operands) == 1 ? chip.eight_bit_gain : 1);
+  }
+}
+
 // One launch. Every time is in clocks.
 struct Launch {
   const Shape& shape;
@@ -31,9 +47,10 @@ struct Launch {
   bool is_hopper = spec.family == Family::hopper;
   bool is_paired = spec.multicast != Multicast::none;
   int stored = stored_bytes(spec.operands);
+  double a_bytes_per_k = a_bytes_of(spec.route, stored);
   double rows = std::min<double>(shape.m, tile.m);
   double cols = std::min<double>(shape.n, tile.n);
-  double inputs = (shape.m * structured_bytes(stored) + 1.0 * shape.n * stored) * shape.k * shape.batch;
+  double inputs = (shape.m * a_bytes_per_k + 1.0 * shape.n * stored) * shape.k * shape.batch;
   double memory_per_clock = device.memory_gbps / device.clock_ghz;
 
   // How the blocks fill the device.
@@ -49,8 +66,9 @@ struct Launch {
   // Memory is slower where a tile takes only a short piece of each line.
   [[nodiscard]] double reading() const {
     const double prefetched = prefetched_k(shape, spec, splits, device) / std::max<double>(shape.k, 1);
-    const int b_piece = spec.b_along_k ? tile.k : tile.n;
-    const int piece = std::max(stored * (shape.m > 2 * shape.n ? tile.k / 2 : b_piece), is_hopper ? 128 : 0);
+    const int a_piece = spec.route == LACUNA_ROUTE_2_4 ? tile.k / 2 : (shape.a_along_k ? tile.k : tile.m);
+    const int b_piece = shape.b_along_k ? tile.k : tile.n;
+    const int piece = std::max(stored * (shape.m > 2 * shape.n ? a_piece : b_piece), is_hopper ? 128 : 0);
     return inputs / memory_per_clock * (1 - prefetch_share * prefetched) * (1 + read_piece_bytes / piece) *
            (1 + uneven_share * (fullest * std::min(units, blocks) / blocks - 1));
   }
@@ -63,8 +81,9 @@ struct Launch {
   // One stage, on its unit's path from L2.
   [[nodiscard]] double fetching() const {
     const bool has_odd_lines = shape.b_aligned && !shape.b_on_cache_lines;
-    const double b_lines = spec.b_along_k ? cols : tile.k * (is_hopper ? tile.n * stored / spec.panel_line_bytes() : 1);
-    const double a_bytes = rows * (tile.k * structured_bytes(stored) + short_line_bytes);
+    const double b_lines =
+        shape.b_along_k ? cols : tile.k * (is_hopper ? tile.n * stored / spec.panel_line_bytes() : 1);
+    const double a_bytes = rows * (tile.k * a_bytes_per_k + short_line_bytes);
     const double b_bytes = cols * tile.k * stored + b_lines * (short_line_bytes + (has_odd_lines ? odd_line_bytes : 0));
     return (a_bytes * (spec.multicast == Multicast::a ? multicast_share : 1) +
             b_bytes * (spec.multicast == Multicast::b ? multicast_share : 1)) /
@@ -76,8 +95,7 @@ struct Launch {
   [[nodiscard]] double stage(double fetch) const {
     const ChipRates chip = rates_of(device.chip);
     const Extents& waves = spec.tiling.waves;
-    const double multiply = 1.0 * tile.m * tile.n * tile.k /
-                            (chip.products * (multiplied_bytes(spec.operands) == 1 ? chip.eight_bit_gain : 1)) *
+    const double multiply = 1.0 * tile.m * tile.n * tile.k / products_per_clock(spec, chip) *
                             (is_hopper && is_fp8(shape.a_type) ? promotion_cost : 1);
     const double reads = is_hopper ? spec.values_bytes() + tile.m / 64.0 * spec.b_bytes()
                                    : (waves.n + 1.0) * spec.values_bytes() + (waves.m + 1.0) * spec.b_bytes();

@@ -58,4 +58,11 @@ inline constexpr double prefetch_share = 0.739;  // of what is prefetched, that 
 inline constexpr double realign_start = 2930;
 inline constexpr double realign_per_clock = 7.88;  // bytes, by one unit
 
+// The family `rows`. These are estimates on paper, and were not fitted.
+inline constexpr double rows_start = 6 * memory_latency;  // the chain of loads from a block's start to B
+inline constexpr double sector_bytes = 32;                // the least that a load takes from L2
+inline constexpr double gather_share = 0.6;               // of the path from L2, that scattered loads reach
+inline constexpr double gather_instructions = 10;         // for each entry, beside converting and multiplying
+inline constexpr double skew_risk = 1.0 / 256;            // that one row holds all of a split's entries
+
 }  // namespace lacuna::costs

@@ -6,21 +6,18 @@
 
 #include "common/problem.hpp"
 #include "select/device_traits.hpp"
+#include "select/operands.hpp"
 
 namespace lacuna {
 
 // The main loops. tiled stages its tiles through registers, and takes any strides on any chip. async is the same
-// kernel fed by NVIDIA's copies into shared memory, and hopper is wgmma fed by TMA; both need aligned rows.
-enum class Family : uint8_t { tiled, async, hopper };
-
-// The types of A and B. The FP8 pairs are in the chip's own encoding; widened takes any, as bf16.
-enum class Operands : uint8_t { f16, bf16, i8, e4m3, e5m2, e4m3_e5m2, e5m2_e4m3, widened };
+// kernel fed by NVIDIA's copies into shared memory, and hopper is wgmma fed by TMA; both need aligned rows. rows
+// multiplies entry by entry, and has no tiling.
+enum class Family : uint8_t { tiled, async, hopper, rows };
 
 // With a cluster of two blocks, the operand that each fetches half of for both.
 enum class Multicast : uint8_t { none, a, b };
 
-constexpr int stored_bytes(Operands operands) { return operands <= Operands::bf16 ? 2 : 1; }
-constexpr int multiplied_bytes(Operands operands) { return operands == Operands::widened ? 2 : stored_bytes(operands); }
 constexpr int lanes_of(Chip chip) { return chip <= Chip::gfx950 ? 64 : 32; }
 constexpr int chiplets_of(Chip chip) { return chip == Chip::gfx942 || chip == Chip::gfx950 ? 8 : 1; }
 
@@ -41,7 +38,7 @@ struct Tiling {
   int teams = 1;   // hopper: 2 if two teams take turns, so that one's epilogue runs beside the other's main loop
 };
 
-// Words of padding after each line of the epilogue's slab: lines stay 16-byte aligned and begin in different banks.
+// Sums of padding after each line of the epilogue's slab: lines stay 16-byte aligned and begin in different banks.
 inline constexpr int slab_padding = 4;
 
 constexpr int slab_words(int rows, int cols) { return rows * cols + std::max(rows, cols) * slab_padding; }
@@ -53,6 +50,15 @@ struct KernelSpec {
   bool b_along_k = true;
   Tiling tiling;
   Multicast multicast = Multicast::none;
+  lacuna_route route = LACUNA_ROUTE_2_4;  // the form of A
+  bool a_along_k = true;
+  // It runs on the transposed product, where A and B change places. All else here is of that product.
+  bool swapped = false;
+
+  // Otherwise it is compiled for one layout of A and one of B.
+  [[nodiscard]] constexpr bool takes_any_layout() const {
+    return family == Family::rows || is_full_precision(operands);
+  }
 
   [[nodiscard]] constexpr int threads() const {
     const Extents& waves = tiling.waves;
@@ -61,17 +67,17 @@ struct KernelSpec {
   }
 
   [[nodiscard]] constexpr int values_bytes() const {
-    return tiling.tile.m * tiling.tile.k / 2 * multiplied_bytes(operands);
+    return tiling.tile.m * tiling.tile.k / (route == LACUNA_ROUTE_2_4 ? 2 : 1) * multiplied_bytes(operands);
   }
   [[nodiscard]] constexpr int b_bytes() const { return tiling.tile.n * tiling.tile.k * multiplied_bytes(operands); }
   [[nodiscard]] constexpr int positions_bytes() const {
-    return family == Family::hopper ? 0 : tiling.tile.m * tiling.tile.k / 8;
+    return family == Family::hopper || route != LACUNA_ROUTE_2_4 ? 0 : tiling.tile.m * tiling.tile.k / 8;
   }
   [[nodiscard]] constexpr int stage_bytes() const { return values_bytes() + b_bytes() + positions_bytes(); }
 
   // The epilogue reuses the stages' memory, for as many rows of the tile at a time as fit.
   [[nodiscard]] constexpr int slab_bytes(int rows) const {
-    return tiling.waves.k * slab_words(rows, tiling.tile.n) * 4;
+    return tiling.waves.k * slab_words(rows, tiling.tile.n) * sum_bytes(operands);
   }
   [[nodiscard]] constexpr int slab_rows() const {
     int rows = tiling.tile.m;

@@ -11,7 +11,7 @@ namespace {
 // Of one batch item.
 double input_bytes(const Shape& shape) {
   const int bytes = size_of(shape.b_type);
-  return (shape.m * structured_bytes(bytes) + 1.0 * shape.n * bytes) * shape.k;
+  return (shape.m * a_bytes_of(shape.route, bytes) + 1.0 * shape.n * bytes) * shape.k;
 }
 
 // More would crowd out the previous kernel's data.
@@ -35,13 +35,14 @@ int resident_blocks(const KernelSpec& spec, const DeviceTraits& device) {
 
 int64_t band_rows(int64_t tile_rows, int64_t k, const KernelSpec& spec, const DeviceTraits& device) {
   const int bytes = stored_bytes(spec.operands);
+  const double a_bytes = a_bytes_of(spec.route, bytes);
   const int rows = spec.cluster_tile().m;
   // As many strips of A as stay in the cache while B streams by. Failing that, the blocks that share a cache fetch
   // least if they take as many bytes of A as of B.
-  const double cached = device.cache_bytes / 4.0 / (structured_bytes(bytes) * rows * std::max<int64_t>(k, 1));
+  const double cached = device.cache_bytes / 4.0 / (a_bytes * rows * std::max<int64_t>(k, 1));
   const double area =
       1.0 * resident_blocks(spec, device) / chiplets_of(spec.chip) * spec.tiling.tile.m * spec.tiling.tile.n;
-  const double balanced = std::sqrt(area * bytes / structured_bytes(bytes)) / rows;
+  const double balanced = std::sqrt(area * bytes / a_bytes) / rows;
   const auto tallest = static_cast<int64_t>(std::max({cached, balanced + 0.5, 1.0}));
   return ceil_div(tile_rows, ceil_div(tile_rows, tallest));
 }

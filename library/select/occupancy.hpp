@@ -17,7 +17,9 @@ bool streams(const Shape& shape, const DeviceTraits& device);
 // How much of K, from its start, a kernel that starts early asks the cache for.
 int64_t prefetched_k(const Shape& shape, const KernelSpec& spec, int splits, const DeviceTraits& device);
 
-// A row of A, values and positions, for each of K.
-constexpr double structured_bytes(int element_bytes) { return element_bytes / 2.0 + 1 / 8.0; }
+// Of a row of A, for each of K.
+constexpr double a_bytes_of(lacuna_route route, int element_bytes) {
+  return route == LACUNA_ROUTE_2_4 ? element_bytes / 2.0 + 1 / 8.0 : element_bytes;
+}
 
 }  // namespace lacuna

@@ -9,8 +9,8 @@ namespace lacuna {
 int64_t split_bytes(const Shape& shape, const KernelSpec& spec, int splits) {
   const Extents& tile = spec.tiling.tile;
   if (splits == 1) return counter_bytes;
-  return counter_bytes +
-         round_up<int64_t>(shape.m, tile.m) * round_up<int64_t>(shape.n, tile.n) * shape.batch * splits * 4;
+  return counter_bytes + round_up<int64_t>(shape.m, tile.m) * round_up<int64_t>(shape.n, tile.n) * shape.batch *
+                             splits * sum_bytes(spec.operands);
 }
 
 std::optional<Realignment> realignment_of(const Shape& shape, const KernelSpec& spec, int splits) {

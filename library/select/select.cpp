@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <limits>
-#include <string>
 #include <tuple>
+#include <utility>
 
 #include "select/catalog.hpp"
 #include "select/cost_model.hpp"
 #include "select/occupancy.hpp"
 #include "select/realignment.hpp"
+#include "select/row_shares.hpp"
 
 namespace lacuna {
 namespace {
@@ -38,18 +39,55 @@ bool takes_types(const KernelSpec& spec, lacuna_type a, lacuna_type b) {
       return a == e4m3 && b == e5m2;
     case Operands::e5m2_e4m3:
       return a == e5m2 && b == e4m3;
-    default:
+    case Operands::widened:
       return is_fp8(a) && is_fp8(b);
+    case Operands::f32:
+      return a == LACUNA_F32 && b == a;
+    case Operands::f64:
+      return a == LACUNA_F64 && b == a;
+    case Operands::c32:
+      return a == LACUNA_COMPLEX_F32 && b == a;
+    default:
+      return a == LACUNA_COMPLEX_F64 && b == a;
   }
 }
 
-bool takes(const KernelSpec& spec, const Shape& shape, const DeviceTraits& device) {
-  const bool suits_copy_engines = shape.k > 0 && (shape.m | shape.n | shape.k | shape.batch) < int64_t{1} << 30;
-  return spec.b_along_k == shape.b_along_k && runs_on(spec, device) && takes_types(spec, shape.a_type, shape.b_type) &&
-         (spec.family == Family::tiled || suits_copy_engines);
+// The product as the kernel's main loop sees it.
+Shape as_run_by(const KernelSpec& spec, Shape shape) {
+  if (spec.swapped) {
+    std::swap(shape.m, shape.n);
+    std::swap(shape.a_type, shape.b_type);
+    std::swap(shape.a_along_k, shape.b_along_k);
+    std::swap(shape.values_aligned, shape.b_aligned);
+  }
+  if (spec.route == LACUNA_ROUTE_BLOCKED_ELL) shape.k = shape.terms / shape.m;
+  return shape;
 }
 
-bool fits(const KernelSpec& spec, const Shape& shape, int splits) {
+bool is_for(const KernelSpec& spec, lacuna_route route, const DeviceTraits& device) {
+  return (spec.route == route || (spec.family == Family::rows && route == LACUNA_ROUTE_BLOCKED_ELL)) &&
+         runs_on(spec, device);
+}
+
+bool takes(const KernelSpec& spec, const Shape& shape) {
+  const bool takes_layouts =
+      spec.takes_any_layout() || (spec.a_along_k == shape.a_along_k && spec.b_along_k == shape.b_along_k);
+  if (!takes_layouts || !takes_types(spec, shape.a_type, shape.b_type)) return false;
+  if (spec.route == LACUNA_ROUTE_BLOCKED_ELL) {
+    return shape.k > 0 && shape.k < int64_t{1} << 30 && shape.block_size > 0 &&
+           shape.block_size % spec.tiling.tile.m == 0;
+  }
+  const bool suits_copy_engines = shape.k > 0 && (shape.m | shape.n | shape.k | shape.batch) < int64_t{1} << 30;
+  return spec.family == Family::tiled || spec.family == Family::rows || suits_copy_engines;
+}
+
+bool fits_rows(const KernelSpec& spec, const Shape& shape, int splits, const DeviceTraits& device) {
+  if (splits < 1 || splits > most_row_splits(shape, spec.operands, device)) return false;
+  const RowShares plan = row_shares(shape, spec.operands, splits, device);
+  return 1.0 * plan.shares * plan.tiles * shape.batch <= std::numeric_limits<int>::max();
+}
+
+bool fits_tiles(const KernelSpec& spec, const Shape& shape, int splits) {
   const Extents& tile = spec.tiling.tile;
   const int64_t tiles = ceil_div<int64_t>(shape.m, tile.m) * ceil_div<int64_t>(shape.n, tile.n) * shape.batch;
   const int64_t units = ceil_div<int64_t>(shape.k, spec.split_unit());
@@ -63,37 +101,38 @@ bool fits(const KernelSpec& spec, const Shape& shape, int splits) {
   return spec.family == Family::tiled || shape.aligned() || realignment_of(shape, spec, splits);
 }
 
-Choice priced(const Shape& shape, const DeviceTraits& device, int kernel, int splits) {
-  return {kernel, splits, static_cast<float>(estimated_us(shape, catalog[kernel], splits, device))};
+// Of a kernel that takes the shape.
+std::optional<Choice> priced(const Shape& shape, const DeviceTraits& device, int kernel, int splits) {
+  const KernelSpec& spec = catalog[kernel];
+  const bool by_rows = spec.family == Family::rows;
+  if (!(by_rows ? fits_rows(spec, shape, splits, device) : fits_tiles(spec, shape, splits))) return std::nullopt;
+  const double us =
+      by_rows ? estimated_rows_us(shape, spec.operands, splits, device) : estimated_us(shape, spec, splits, device);
+  return Choice{kernel, splits, static_cast<float>(us)};
 }
 
 template <class Visit>
-void for_each_candidate(const Shape& shape, const DeviceTraits& device, Visit visit) {
+void for_each_candidate(const Shape& given, const DeviceTraits& device, Visit visit) {
   for (int kernel = 0; kernel < static_cast<int>(catalog.size()); ++kernel) {
     const KernelSpec& spec = catalog[kernel];
-    if (!takes(spec, shape, device)) continue;
+    if (!is_for(spec, given.route, device)) continue;
+    const Shape shape = as_run_by(spec, given);
+    if (!takes(spec, shape)) continue;
+    const auto offer = [&](int splits) {
+      const std::optional<Choice> choice = priced(shape, device, kernel, splits);
+      if (choice) visit(*choice);
+      return choice.has_value();
+    };
+    if (spec.family == Family::rows) {
+      const int most = most_row_splits(shape, spec.operands, device);
+      if (offer(1) && most > 1) offer(most);
+      continue;
+    }
     for (const int splits : weighed_splits) {
-      if (!fits(spec, shape, splits)) break;
-      visit(priced(shape, device, kernel, splits));
       // More splits only help while they find idle compute units.
-      if (blocks_for(shape, spec) * splits >= 2 * device.compute_units) break;
+      if (!offer(splits) || blocks_for(shape, spec) * splits >= 2 * device.compute_units) break;
     }
   }
-}
-
-std::string name_of(const KernelSpec& spec) {
-  constexpr const char* families[] = {"tiled", "async", "hopper"};
-  constexpr const char* operands[] = {"f16", "bf16", "i8", "e4m3", "e5m2", "e4m3xe5m2", "e5m2xe4m3", "widened"};
-  constexpr const char* multicasts[] = {"", "_sharea", "_shareb"};
-  const Extents& tile = spec.tiling.tile;
-  std::string name = std::string(families[static_cast<int>(spec.family)]) + '_' +
-                     operands[static_cast<int>(spec.operands)] + '_' + std::to_string(tile.m) + 'x' +
-                     std::to_string(tile.n) + 'x' + std::to_string(tile.k);
-  if (spec.family == Family::hopper) {
-    name += (spec.tiling.teams > 1 ? "_turns" : "_ring") + std::to_string(spec.tiling.stages) +
-            multicasts[static_cast<int>(spec.multicast)];
-  }
-  return name + (spec.b_along_k ? "_k" : "_n");
 }
 
 }  // namespace
@@ -115,8 +154,9 @@ std::vector<Choice> candidates(const Shape& shape, const DeviceTraits& device) {
 }
 
 std::optional<Choice> estimate(const Shape& shape, const DeviceTraits& device, int kernel, int splits) {
-  if (!takes(catalog[kernel], shape, device) || !fits(catalog[kernel], shape, splits)) return std::nullopt;
-  return priced(shape, device, kernel, splits);
+  const KernelSpec& spec = catalog[kernel];
+  if (!is_for(spec, shape.route, device) || !takes(spec, as_run_by(spec, shape))) return std::nullopt;
+  return priced(as_run_by(spec, shape), device, kernel, splits);
 }
 
 std::vector<int> kernels_of(const DeviceTraits& device) {
@@ -125,15 +165,6 @@ std::vector<int> kernels_of(const DeviceTraits& device) {
     if (runs_on(catalog[kernel], device)) kernels.push_back(kernel);
   }
   return kernels;
-}
-
-const char* kernel_name(int kernel) {
-  static const auto names = [] {
-    std::array<std::string, catalog.size()> all;
-    std::ranges::transform(catalog, all.begin(), name_of);
-    return all;
-  }();
-  return names[kernel].c_str();
 }
 
 }  // namespace lacuna

@@ -1,4 +1,4 @@
-// Chooses the kernel for a 2:4 product. Everything here is a pure function.
+// Chooses the kernel for a product on a GPU. Everything here is a pure function.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,9 @@
 #include <vector>
 
 #include "common/problem.hpp"
+#include "common/unstructured.hpp"
+#include "formats/census.hpp"
+#include "formats/matrix.hpp"
 #include "select/device_traits.hpp"
 
 namespace lacuna {
@@ -33,6 +36,11 @@ struct Shape {
   bool light_epilogue = true;
   bool smooth_activation = false;  // one that takes an exponential
 
+  lacuna_route route = LACUNA_ROUTE_2_4;  // the form of A
+  bool a_along_k = true;                  // only a dense A may be otherwise
+  int64_t terms = 0;                      // of CSR and blocked-ELL: the values that one item stores
+  int64_t block_size = 0;                 // of a blocked-ELL matrix that has values
+
   [[nodiscard]] bool aligned() const { return values_aligned && positions_aligned && b_aligned; }
   bool operator==(const Shape&) const = default;
 };
@@ -46,6 +54,11 @@ struct Choice {
 bool has_aligned_output(const StructuredProduct& product);
 bool has_light_epilogue(const StructuredProduct& product);
 Shape shape_of(const StructuredProduct& product, int64_t workspace_bytes);
+Shape shape_of(const DenseProduct& product, int64_t workspace_bytes);
+Shape shape_of(const CsrProduct& product, int64_t workspace_bytes);
+Shape shape_of(const BlockedEllProduct& product, int64_t workspace_bytes);
+// Of a matrix that is packed so, with a row-major B of n columns.
+Shape shape_of(const Matrix& matrix, const Packing& packing, int64_t n, int64_t workspace_bytes);
 
 // Empty if no kernel takes these types.
 std::optional<Choice> choose(const Shape& shape, const DeviceTraits& device);

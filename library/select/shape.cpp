@@ -19,6 +19,19 @@ bool is_on_cache_lines(const View& view) {
   return (by_columns(view) ? view.col_stride : view.row_stride) * size_of(view.type) % 128 == 0;
 }
 
+template <class A>
+Shape shape_but_a(const Product<A>& product, lacuna_route route, lacuna_type a_type, int64_t workspace_bytes) {
+  Shape shape{product.m, product.n, product.k, product.batch, workspace_bytes, a_type, product.b.type, product.d.type};
+  shape.route = route;
+  shape.b_along_k = by_columns(product.b);
+  shape.b_aligned = suits_copy_engines_either_way(product.b, product.k, product.n);
+  shape.b_on_cache_lines = is_on_cache_lines(product.b);
+  shape.d_on_cache_lines = is_on_cache_lines(product.d);
+  const lacuna_activation activation = product.epilogue.activation;
+  shape.smooth_activation = activation >= LACUNA_ACTIVATION_GELU_TANH && activation != LACUNA_ACTIVATION_ABS;
+  return shape;
+}
+
 }  // namespace
 
 bool has_aligned_output(const StructuredProduct& product) {
@@ -47,19 +60,50 @@ bool has_light_epilogue(const StructuredProduct& product) {
 
 Shape shape_of(const StructuredProduct& product, int64_t workspace_bytes) {
   const Structured& a = product.a;
-  Shape shape{product.m, product.n, product.k, product.batch, workspace_bytes, a.type, product.b.type, product.d.type};
-  shape.b_along_k = by_columns(product.b);
+  Shape shape = shape_but_a(product, LACUNA_ROUTE_2_4, a.type, workspace_bytes);
   // The two arrays are fetched with one batch index, so both are broadcast or neither.
   const bool batches_agree = (a.values_batch_stride == 0) == (a.positions_batch_stride == 0);
   shape.values_aligned = batches_agree && suits_copy_engines(values_of(a), product.m, product.k);
   shape.positions_aligned = batches_agree && suits_copy_engines(positions_of(a), product.m, product.k);
-  shape.b_aligned = suits_copy_engines_either_way(product.b, product.k, product.n);
   shape.d_aligned = has_aligned_output(product);
-  shape.b_on_cache_lines = is_on_cache_lines(product.b);
-  shape.d_on_cache_lines = is_on_cache_lines(product.d);
   shape.light_epilogue = has_light_epilogue(product);
-  const lacuna_activation activation = product.epilogue.activation;
-  shape.smooth_activation = activation >= LACUNA_ACTIVATION_GELU_TANH && activation != LACUNA_ACTIVATION_ABS;
+  return shape;
+}
+
+Shape shape_of(const DenseProduct& product, int64_t workspace_bytes) {
+  Shape shape = shape_but_a(product, LACUNA_ROUTE_DENSE, product.a.type, workspace_bytes);
+  shape.a_along_k = !by_columns(product.a);
+  shape.values_aligned = suits_copy_engines_either_way(product.a, product.m, product.k);
+  return shape;
+}
+
+Shape shape_of(const CsrProduct& product, int64_t workspace_bytes) {
+  const Csr& a = product.a;
+  Shape shape = shape_but_a(product, LACUNA_ROUTE_CSR, a.values.type, workspace_bytes);
+  const bool is_stacked = a.offsets.batch_stride != 0 && a.indices.batch_stride == 0;
+  if (product.k > 0) shape.terms = is_stacked ? ceil_div(a.entries, product.batch) : a.entries;
+  return shape;
+}
+
+Shape shape_of(const BlockedEllProduct& product, int64_t workspace_bytes) {
+  const BlockedEll& a = product.a;
+  Shape shape = shape_but_a(product, LACUNA_ROUTE_BLOCKED_ELL, a.values.type, workspace_bytes);
+  if (product.k > 0) shape.terms = product.m * a.width * a.block_size;
+  if (a.values.data != nullptr) shape.block_size = a.block_size;
+  return shape;
+}
+
+Shape shape_of(const Matrix& matrix, const Packing& packing, int64_t n, int64_t workspace_bytes) {
+  const auto [m, k, batch] = matrix.extents;
+  Shape shape{m, n, k, batch, workspace_bytes, matrix.type, matrix.type};
+  shape.d_type = size_of(matrix.type) == 1 ? LACUNA_F16 : matrix.type;
+  shape.b_along_k = n == 1;
+  shape.route = packing.route;
+  if (packing.route == LACUNA_ROUTE_CSR) shape.terms = ceil_div(packing.terms, batch);
+  if (packing.route == LACUNA_ROUTE_BLOCKED_ELL) {
+    shape.terms = m * packing.width * packing.block_size;
+    shape.block_size = packing.block_size;
+  }
   return shape;
 }
 

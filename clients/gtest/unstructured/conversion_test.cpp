@@ -301,18 +301,20 @@ TEST_P(Conversion, EachAllocationMayFail) {
     --live;
     operator delete(memory, std::align_val_t{256});
   };
+  allowed = 100;
   const Device scarce(GetParam(), Memory::exact, options);
+  const int64_t of_the_handle = live;
   const Model model = random_model({LACUNA_F32, 9, 10}, 0.5);
   const Sparse input = wrap(blocked_ell_of(model, 3));
   lacuna_sparse made = nullptr;
   for (int64_t limit = 0; made == nullptr && limit < 100; ++limit) {
-    EXPECT_EQ(live, 0);
+    EXPECT_EQ(live, of_the_handle);
     allowed = limit;
     const lacuna_status status = lacuna_sparse_transpose(scarce.handle(), input.get(), 0, nullptr, &made);
     EXPECT_EQ(status, made == nullptr ? LACUNA_OUT_OF_MEMORY : LACUNA_SUCCESS);
   }
   EXPECT_TRUE(holds(Sparse(made), model.transposed()));
-  EXPECT_EQ(live, 0);
+  EXPECT_EQ(live, of_the_handle);
 }
 
 LACUNA_TEST_ON_EACH_DEVICE(Conversion);

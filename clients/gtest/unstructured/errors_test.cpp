@@ -139,20 +139,20 @@ TEST_P(UnstructuredErrors, BadRequests) {
 
 LACUNA_TEST_ON_EACH_DEVICE(UnstructuredErrors);
 
-class UnstructuredOnAGpu : public UnstructuredTest {
+class UnstructuredOnNvidia : public UnstructuredTest {
  protected:
   void SetUp() override {
-    if (device.is_host()) GTEST_SKIP() << "the host serves these calls";
+    if (has_every_route(device)) GTEST_SKIP() << "this device serves these calls";
   }
 };
 
-TEST_P(UnstructuredOnAGpu, IsRefusedWithTheRemedy) {
+TEST_P(UnstructuredOnNvidia, IsRefusedWithTheRemedy) {
   const Model model = random_model({LACUNA_F16, 4, 4}, 0.5);
   const Matrix dense = dense_of(model);
   const Output d(device, packed(LACUNA_F16, 4, 4));
   lacuna_sparse created = nullptr;
   const auto unserved = [](lacuna_status status) {
-    return refused(status, LACUNA_NOT_SUPPORTED, {"no GPU kernels", "LACUNA_DEVICE_HOST"});
+    return refused(status, LACUNA_NOT_SUPPORTED, {"no kernels for NVIDIA", "LACUNA_DEVICE_HOST"});
   };
   EXPECT_TRUE(unserved(lacuna_sparse_from_dense(handle, &dense.view, LACUNA_FORMAT_CSR, LACUNA_PRUNE_NONE, &created)));
   for (const Sparse& sparse : {wrap(csr_of(model)), wrap(blocked_ell_of(model, 2))}) {
@@ -166,7 +166,7 @@ TEST_P(UnstructuredOnAGpu, IsRefusedWithTheRemedy) {
   EXPECT_TRUE(d.untouched());
 }
 
-LACUNA_TEST_ON_EACH_DEVICE(UnstructuredOnAGpu);
+LACUNA_TEST_ON_EACH_DEVICE(UnstructuredOnNvidia);
 
 }  // namespace
 }  // namespace lacuna::clients

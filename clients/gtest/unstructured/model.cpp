@@ -81,7 +81,7 @@ std::vector<IndexForm> every_index_form() {
 }
 
 void UnstructuredTest::SetUp() {
-  if (!device.is_host()) GTEST_SKIP() << "CSR and blocked-ELL have no GPU kernels";
+  if (!has_every_route(device)) GTEST_SKIP() << "CSR and blocked-ELL have no kernels for NVIDIA GPUs";
 }
 
 void* UnstructuredTest::keep(const std::vector<std::byte>& bytes) {

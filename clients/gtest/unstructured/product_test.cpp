@@ -200,7 +200,7 @@ TEST_P(UnstructuredProduct, MoreBatchItemsThanAGridHolds) {
 }
 
 TEST_P(UnstructuredProduct, OffsetsPass2To31) {
-  if (!device.is_host()) GTEST_SKIP() << "only the host has unbacked addresses";
+  if (!is_hosts_memory(device)) GTEST_SKIP() << "only the host has unbacked addresses";
   constexpr int64_t far = (int64_t{1} << 31) + 8;
   const Buffer owner = far_memory(device, (far + 64) * sizeof(float));
   if (!owner) GTEST_SKIP() << "this system does not grant 8 GiB of unbacked addresses";
@@ -219,7 +219,9 @@ TEST_P(UnstructuredProduct, OffsetsPass2To31) {
   arrays.indices = numbers + 16;
   arrays.values = numbers + 32;
   const Sparse csr = wrap(arrays);
-  const Sparse ell = convert(csr, lacuna_conversion_to(LACUNA_FORMAT_BLOCKED_ELL));
+  // A GPU's conversion visits every place of the arrays, which a simulator cannot afford.
+  const Sparse ell = device.is_host() ? convert(csr, lacuna_conversion_to(LACUNA_FORMAT_BLOCKED_ELL))
+                                      : stored({LACUNA_F32, 2, 2, 1, {{0, 0, 1, 2}, {0, 1, 0, 3}}}, 16);
   for (lacuna_sparse a : {csr.get(), ell.get()}) {
     for (const auto order : {lacuna_row_major, lacuna_col_major}) {
       const lacuna_dense b = order(numbers, LACUNA_F32, 2, 2, far);
@@ -323,7 +325,23 @@ TEST_P(UnstructuredProduct, LongRowsAmongEmptyOnes) {
                          {.n = 260, .order = Order::col_major, .d_type = LACUNA_F32, .batch = 2, .beta = 1}));
 }
 
+TEST_P(UnstructuredProduct, ASplitRowGivesTheSameBitsOnEveryRun) {
+  Model model = skewed_model(40, 30'000);
+  for (size_t i = 0; i < model.entries.size(); ++i) model.entries[i].value /= static_cast<double>(3 + i % 11);
+  const Sparse a = stored(model, 0);
+  const Matrix b = upload_random(packed(LACUNA_F32, model.cols, 9), Data::random, 1);
+  Values first;
+  for (int run = 0; run < 4; ++run) {
+    const Output d(device, packed(LACUNA_F32, model.rows, 9));
+    ASSERT_TRUE(succeeds(lacuna_spmm(handle, a.get(), &b.view, &d.view(), nullptr)));
+    if (first.empty()) first = download(d);
+    EXPECT_TRUE(same_values(download(d), first));
+  }
+  EXPECT_TRUE(device.is_host() || last_kernel(handle).splits > 1);
+}
+
 TEST_P(UnstructuredProduct, TheNumberOfThreadsChangesNoBit) {
+  if (!device.is_host()) GTEST_SKIP() << "only the host has a number of threads";
   // LLVM's OpenMP leaks when a team outgrows the default, which the simulator's sanitizer would report.
   const int64_t usual = device.info().compute_units;
   const int64_t most = unless_small(usual + 3, usual);

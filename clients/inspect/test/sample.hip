@@ -5,6 +5,9 @@
 #ifndef OPERANDS
 #define OPERANDS 0
 #endif
+#ifndef ROUTE
+#define ROUTE 1
+#endif
 #ifndef BARRIER_SCOPE
 #define BARRIER_SCOPE "workgroup"
 #endif
@@ -21,12 +24,14 @@ struct dim3 {
 };
 extern "C" int hipLaunchKernel(const void*, dim3, dim3, void**, unsigned long, void*);
 
+enum lacuna_route : int {};
+
 namespace lacuna {
 
 enum class Chip : unsigned char {};
 enum class Family : unsigned char {};
 enum class Operands : unsigned char {};
-template <Chip, Family, Operands, bool, int M, int N, int K, int Waves>
+template <Chip, Family, Operands, bool, int M, int N, int K, int Waves, lacuna_route, bool>
 struct Config {};
 
 template <class T, int Count>
@@ -59,8 +64,8 @@ __attribute__((device)) inline Sums multiply(Halves<8> b, Sums sums) {
 using Piece = Vector<int, PIECE_WORDS>;
 
 template <class C>
-__attribute__((global, amdgpu_flat_work_group_size(1, 256))) void structured_product(const Piece* b, Sums* partial,
-                                                                                     int* counter, int tiles) {
+__attribute__((global, amdgpu_flat_work_group_size(1, 256))) void tiled_product(const Piece* b, Sums* partial,
+                                                                                int* counter, int tiles) {
   __attribute__((shared)) Sums slab[256];
   const unsigned thread = __builtin_amdgcn_workitem_id_x();
   Sums sums = {};
@@ -84,10 +89,10 @@ __attribute__((global, amdgpu_flat_work_group_size(1, 256))) void structured_pro
   partial[thread] = partial[arrival + thread];
 }
 
-#define INSTANCE(chip)                                                                                            \
-  template __attribute__((global)) void                                                                           \
-  structured_product<Config<Chip{chip}, Family{}, Operands{OPERANDS}, true, 64, 64, 128, 4>>(const Piece*, Sums*, \
-                                                                                             int*, int)
+#define INSTANCE(chip)                                                                                              \
+  template __attribute__((global)) void                                                                             \
+  tiled_product<Config<Chip{chip}, Family{}, Operands{OPERANDS}, true, 64, 64, 128, 4, lacuna_route{ROUTE}, true>>( \
+      const Piece*, Sums*, int*, int)
 INSTANCE(0);
 INSTANCE(1);
 INSTANCE(2);

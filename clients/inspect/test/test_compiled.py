@@ -34,6 +34,9 @@ class Faults(unittest.TestCase):
     def test_instruction_of_another_type(self) -> None:
         self.assert_caught("OPERANDS=1", "should be .*bf16")
 
+    def test_sparse_instruction_in_a_dense_kernel(self) -> None:
+        self.assert_caught("ROUTE=4", "should be .*v_(mfma|wmma)_", ["gfx942", "gfx950", "gfx1201"])
+
     def test_scratch(self) -> None:
         self.assert_caught("SCRATCH", "bytes of scratch")
 
@@ -86,6 +89,10 @@ class SoundKernel(unittest.TestCase):
         }.items():
             with self.subTest(fault):
                 self.assertIn(fault, "\n".join(inspect_kernel(LLVM, changed, product).faults))
+
+    def test_kernel_of_rows_needs_its_fences(self) -> None:
+        kernel = replace(inspect_sample('RELEASE_SCOPE="wavefront"')["gfx942"].kernel, name="product_by_rows<0>")
+        self.assertIn("lacks a release", "\n".join(inspect_kernel(LLVM, kernel, None).faults))
 
     def test_unknown_kernel_may_not_multiply(self) -> None:
         self.assertIn("should be []", "\n".join(inspect_kernel(LLVM, self.sound["gfx942"].kernel, None).faults))

@@ -67,8 +67,9 @@ inline Floats decode_ocp_e4m3(Bits bits) {
       return architecture == cdna3 ? decode_fnuz<2, 16>(bits) : decode_f16(bits << 8);
     case Format::i8:
       return __builtin_convertvector(std::bit_cast<Integers>(bits << 24) >> 24, Floats);
+    default:
+      __builtin_unreachable();
   }
-  __builtin_unreachable();
 }
 
 }  // namespace wavesim

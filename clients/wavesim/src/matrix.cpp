@@ -1,6 +1,8 @@
 #include "matrix.hpp"
 
+#include <array>
 #include <bit>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 
@@ -97,10 +99,40 @@ Bits accumulate(Bits c, Floats product, Format format, Architecture architecture
   return std::bit_cast<Bits>(architecture == cdna2 ? flush_below(0x1p-126F, sum) : sum);
 }
 
+// With K = 4, lane 16 k + r holds A[r][k] and B[k][r]. The products are fused into the sum one after the other.
+template <class Real>
+void execute_in_full_precision(const MatrixInstruction& instruction, Registers& registers) {
+  using Words = std::array<uint32_t, sizeof(Real) / 4>;
+  constexpr int words = sizeof(Real) / 4;
+  constexpr int parts = max_lanes / side;
+  const auto load = [](const Registers::Operand& operand, int slot, int lane) {
+    Words bits;
+    for (int word = 0; word < words; ++word) bits[word] = operand[slot * words + word][lane];
+    return std::bit_cast<Real>(bits);
+  };
+  Real a[max_lanes];
+  Real b[max_lanes];
+  for (int lane = 0; lane < max_lanes; ++lane) {
+    a[lane] = load(registers.a, 0, lane);
+    b[lane] = load(registers.b, 0, lane);
+  }
+  for (int lane = 0; lane < max_lanes; ++lane) {
+    for (int slot = 0; slot < side / parts; ++slot) {
+      const int row = coordinate(instruction.d_run, parts, lane / side, slot);
+      Real sum = load(registers.d, slot, lane);
+      for (int k = 0; k < parts; ++k) sum = std::fma(a[side * k + row], b[side * k + lane % side], sum);
+      const auto bits = std::bit_cast<Words>(sum);
+      for (int word = 0; word < words; ++word) registers.d[slot * words + word][lane] = bits[word];
+    }
+  }
+}
+
 }  // namespace
 
 void execute(const MatrixInstruction& instruction, const Chip& chip, Registers& registers) {
   if ((instruction.architectures & chip.architecture) == 0) throw Fault(chip.target, " has no ", instruction.name);
+  if (instruction.a_format == Format::f32) return execute_in_full_precision<float>(instruction, registers);
+  if (instruction.a_format == Format::f64) return execute_in_full_precision<double>(instruction, registers);
   const int parts = chip.lanes / side;
   const bool repeats = chip.architecture == rdna3;
   if (repeats) {

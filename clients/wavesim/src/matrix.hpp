@@ -9,7 +9,7 @@ namespace wavesim {
 
 inline constexpr int max_lanes = 64;
 
-enum class Format : uint8_t { f16, bf16, i8, e4m3, e5m2 };
+enum class Format : uint8_t { f16, bf16, i8, e4m3, e5m2, f32, f64 };
 
 // A row of wavesim/instructions.def.
 struct MatrixInstruction {

@@ -61,7 +61,21 @@ TEST_P(Arithmetic, DecodesBothOperands) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Every, Arithmetic, testing::ValuesIn(all_instructions()), testing::PrintToStringParamName());
+std::vector<Instruction> narrow_instructions() {
+  std::vector<Instruction> instructions = all_instructions();
+  std::erase_if(instructions, [](const Instruction& instruction) { return instruction.has_full_precision(); });
+  return instructions;
+}
+
+INSTANTIATE_TEST_SUITE_P(Every, Arithmetic, testing::ValuesIn(narrow_instructions()),
+                         testing::PrintToStringParamName());
+
+TEST(FullPrecision, KeepsEveryBitOfTheProduct) {
+  const auto code = std::bit_cast<uint32_t>(1 + 0x1p-23F);
+  EXPECT_EQ(first_element(instruction_named("mfma_f32_16x16x4f32"), "gfx942", code, code,
+                          std::bit_cast<uint32_t>(-1 - 0x1p-22F)),
+            0x1p-46);
+}
 
 TEST(Fp8, IsFnuzOnGfx942AndOcpOnGfx950) {
   const Instruction& instruction = instruction_named("smfmac_f32_16x16x64_fp8_bf8");

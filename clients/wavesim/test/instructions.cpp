@@ -65,6 +65,11 @@ std::string execute(const Instruction& instruction, std::string_view target, std
   return run(target, 1, lanes.size(), [&] { instruction.call(lanes[threadIdx.x]); });
 }
 
+int bits_of(std::string_view format) {
+  if (format == "f32" || format == "f64") return format == "f32" ? 32 : 64;
+  return format.ends_with("16") ? 16 : 8;
+}
+
 double value_of(uint32_t code, std::string_view format, std::string_view target) {
   if (format == "i8") return static_cast<int8_t>(code);
   if (format == "f16") return float_value(code, 5, 10, 15, true);

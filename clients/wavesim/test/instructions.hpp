@@ -26,7 +26,8 @@ struct Instruction {
   std::string b_format;
   void (*call)(LaneOperands&);
 
-  [[nodiscard]] int lanes() const { return name.ends_with("_w32") ? 32 : 64; }
+  [[nodiscard]] int lanes() const { return name.find("_w32") != std::string::npos ? 32 : 64; }
+  [[nodiscard]] bool has_full_precision() const { return a_format == "f32" || a_format == "f64"; }
   [[nodiscard]] bool sparse() const { return name.starts_with('s'); }
 };
 
@@ -42,6 +43,6 @@ std::string execute(const Instruction& instruction, std::string_view target, std
 
 // The number that `code` stands for, from the formats' definitions.
 double value_of(uint32_t code, std::string_view format, std::string_view target);
-inline int bits_of(std::string_view format) { return format.ends_with("16") ? 16 : 8; }
+int bits_of(std::string_view format);
 
 }  // namespace wavesim::test

@@ -49,11 +49,11 @@ std::vector<Cell> read_table(const std::string& path) {
   while (std::getline(file, line)) {
     const std::vector<std::string> fields = fields_of(line);
     for (size_t i = 1; i < fields.size(); ++i) {
-      const std::vector<int> field = numbers_in(header.at(i));  // "v1" or "v1.[31:16]"
+      const std::vector<int> field = numbers_in(header.at(i));  // "v1", "v1.[31:16]" or "v[3:2]"
       const std::vector<int> element = numbers_in(fields[i]);   // "B[2][3]"
       cells.push_back({.lane = std::stoi(fields[0]),
-                       .word = field.at(0),
-                       .low_bit = field.size() > 1 ? field.at(2) : 0,
+                       .word = field.at(field.size() == 2 ? 1 : 0),
+                       .low_bit = field.size() > 2 ? field.at(2) : 0,
                        .row = element.at(0),
                        .column = element.at(1)});
     }
@@ -70,6 +70,9 @@ std::optional<std::string> tables_of(const Instruction& instruction) {
                                                              {"gfx1100", "rdna3"},
                                                              {"gfx1201", "rdna4"}};
   const std::string folder = LACUNA_TEST_DATA "/amd/layouts/" + folders.at(instruction.target) + "/v_";
+  if (instruction.has_full_precision()) {  // CDNA 3 has the same instructions, under longer names
+    return LACUNA_TEST_DATA "/amd/layouts/cdna3/v_mfma_" + instruction.a_format + "_16x16x4_" + instruction.a_format;
+  }
   const std::string own = instruction.name.substr(0, instruction.name.find("_w32"));
   const size_t shape_at = own.find("16x16x");
   const std::string shape = own.substr(shape_at, own.find_first_not_of("0123456789x", shape_at) - shape_at);
@@ -84,9 +87,23 @@ std::optional<std::string> tables_of(const Instruction& instruction) {
   return std::nullopt;
 }
 
+uint64_t sum_bits(int sum, const std::string& input_format) {
+  if (input_format == "f64") return std::bit_cast<uint64_t>(static_cast<double>(sum));
+  return input_format == "i8" ? sum : std::bit_cast<uint32_t>(static_cast<float>(sum));
+}
+
+void put(Operand& operand, const Cell& cell, uint64_t bits) {
+  operand.at(cell.word) |= bits << cell.low_bit;
+  if (bits >> 32 != 0) operand.at(cell.word + 1) = bits >> 32;
+}
+
 // Of the integers from -7 to 7, which every format holds.
-std::map<int, uint32_t> small_codes(const std::string& format, const std::string& target) {
-  std::map<int, uint32_t> codes;
+std::map<int, uint64_t> small_codes(const std::string& format, const std::string& target) {
+  std::map<int, uint64_t> codes;
+  if (bits_of(format) >= 32) {
+    for (int value = -7; value <= 7; ++value) codes[value] = sum_bits(value, format);
+    return codes;
+  }
   for (uint32_t code = 0; code < 1U << bits_of(format); ++code) {
     const double value = value_of(code, format, target);
     if (std::abs(value) <= 7 && value == std::round(value)) codes.emplace(static_cast<int>(value), code);
@@ -116,18 +133,20 @@ class Layout : public testing::TestWithParam<Instruction> {
     for (const Cell& cell : table("A")) {
       const int* group = &a_[cell.row][cell.column];
       const uint32_t kept = positions_[cell.row][cell.column / 4];
-      uint32_t bits = a_codes.at(group[kept % 4]);
+      uint64_t bits = a_codes.at(group[kept % 4]);
       if (instruction_.sparse()) bits |= a_codes.at(group[kept / 4]) << bits_of(instruction_.a_format);
-      lanes.at(cell.lane).a.at(cell.word) |= bits << cell.low_bit;
+      put(lanes.at(cell.lane).a, cell, bits);
     }
     for (const Cell& cell : instruction_.sparse() ? table("K") : std::vector<Cell>{}) {
       lanes.at(cell.lane).index.at(cell.word) |= positions_[cell.row][cell.column / 4] << cell.low_bit;
     }
     for (const Cell& cell : table("B")) {
-      lanes.at(cell.lane).b.at(cell.word) |= b_codes.at(b_[cell.row][cell.column]) << cell.low_bit;
+      put(lanes.at(cell.lane).b, cell, b_codes.at(b_[cell.row][cell.column]));
       k_ = std::max(k_, cell.row + 1);
     }
-    for (const Cell& cell : table("D")) lanes.at(cell.lane).d.at(cell.word) = sum_bits(c_[cell.row][cell.column]);
+    for (const Cell& cell : table("D")) {
+      put(lanes.at(cell.lane).d, cell, sum_bits(c_[cell.row][cell.column], instruction_.a_format));
+    }
     return lanes;
   }
 
@@ -139,7 +158,9 @@ class Layout : public testing::TestWithParam<Instruction> {
     for (const Cell& cell : cells) {
       int sum = c_[cell.row][cell.column];
       for (int k = 0; k < k_; ++k) sum += a_[cell.row][k] * b_[k][cell.column];
-      if (lanes[cell.lane].d[cell.word] != sum_bits(sum)) ++wrong;
+      uint64_t found = lanes[cell.lane].d[cell.word];
+      if (instruction_.a_format == "f64") found |= uint64_t{lanes[cell.lane].d.at(cell.word + 1)} << 32;
+      if (found != sum_bits(sum, instruction_.a_format)) ++wrong;
     }
     return wrong;
   }
@@ -157,10 +178,6 @@ class Layout : public testing::TestWithParam<Instruction> {
 
   [[nodiscard]] std::vector<Cell> table(const char* operand) const {
     return read_table(tables_ + "." + operand + ".csv");
-  }
-
-  [[nodiscard]] uint32_t sum_bits(int sum) const {
-    return instruction_.a_format == "i8" ? sum : std::bit_cast<uint32_t>(static_cast<float>(sum));
   }
 
   const Instruction& instruction_ = GetParam();

@@ -71,7 +71,7 @@ struct AsyncCopies {
 };
 
 template <Chip Target, Operands Kind>
-struct Matrix {
+struct SparseCores {
   static constexpr int lanes = 32;
   static constexpr int rows = 16;
   static constexpr int cols = 8;
@@ -133,5 +133,8 @@ struct Matrix {
 
 #undef LACUNA_MMA_SP
 };
+
+template <Chip Target, Operands Kind, lacuna_route Route>
+using Matrix = SparseCores<Target, Kind>;
 
 }  // namespace lacuna::arch

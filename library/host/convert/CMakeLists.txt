@@ -1,1 +1,1 @@
-target_sources(lacuna PRIVATE bands.cpp elements.cpp inspect.cpp selector.cpp sort.cpp validate.cpp values.cpp write.cpp)
+target_sources(lacuna PRIVATE bands.cpp inspect.cpp selector.cpp sort.cpp validate.cpp values.cpp write.cpp)

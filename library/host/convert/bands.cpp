@@ -117,8 +117,8 @@ class Reader {
     for (auto entry = entries.begin(); entry != entries.end();) {
       Entry merged = *entry++;
       if (entry != entries.end() && !before(merged, *entry)) {
-        std::complex<double> sum = elements_.number(merged.value);
-        while (entry != entries.end() && !before(merged, *entry)) sum += elements_.number((entry++)->value);
+        Complex<double> sum = elements_.number(merged.value);
+        while (entry != entries.end() && !before(merged, *entry)) sum = sum + elements_.number((entry++)->value);
         merged.value = elements_.element(sum);
       }
       if (keep_zeros_ || !elements_.is_zero(merged.value)) *kept++ = merged;

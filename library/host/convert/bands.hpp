@@ -7,10 +7,13 @@
 #include <span>
 #include <vector>
 
+#include "formats/elements.hpp"
 #include "formats/matrix.hpp"
-#include "host/convert/elements.hpp"
 
 namespace lacuna::host {
+
+using formats::Element;
+using formats::Elements;
 
 struct Entry {
   int64_t row = 0;

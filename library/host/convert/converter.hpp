@@ -8,8 +8,8 @@ class HostConverter final : public Converter {
  public:
   explicit HostConverter(int threads) : threads_(threads) {}
 
-  std::optional<Fault> validate(const Matrix& matrix) override;
-  Census inspect(const Matrix& matrix) override;
+  std::optional<Fault> validate(const Matrix& matrix, Arena& scratch) override;
+  Census inspect(const Matrix& matrix, Arena& scratch) override;
   Csr to_csr(const Matrix& from, const Selection& selection, const IndexForm& form, Arena& result,
              Arena& scratch) override;
   BlockedEll to_blocked_ell(const Matrix& from, const Selection& selection, const IndexForm& form, Arena& result,
@@ -23,6 +23,6 @@ class HostConverter final : public Converter {
 };
 
 // Turns counts[1 + row], over the rows of all items, into offsets, and allocates the stacked CSR that has those.
-Csr allocate_csr(const Matrix& shape, int64_t* counts, const IndexForm& form, bool has_values, Arena& result);
+Csr csr_with_counts(const Matrix& shape, int64_t* counts, const IndexForm& form, bool has_values, Arena& result);
 
 }  // namespace lacuna::host

@@ -33,7 +33,7 @@ Blocking blocking_of(Band& band, int64_t size, const Dimensions& extents) {
 
 }  // namespace
 
-Census HostConverter::inspect(const Matrix& matrix) {
+Census HostConverter::inspect(const Matrix& matrix, Arena& /*scratch*/) {
   Census census;
   for (const int64_t size : block_sizes) census.blockings.push_back({.block_size = size});
   std::mutex mutex;

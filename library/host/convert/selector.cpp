@@ -1,10 +1,9 @@
 #include "host/convert/selector.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
-#include "common/elements.hpp"
+#include "formats/ranking.hpp"
 #include "host/formats.hpp"
 
 namespace lacuna::host {
@@ -12,15 +11,6 @@ namespace {
 
 constexpr Rank after_all{.lightness = UINT64_MAX, .place = INT64_MAX};
 constexpr int64_t dropped = -1;  // as an entry's column
-
-// NaN counts as the heaviest, so that it stays visible.
-uint64_t lightness_of(double weight) { return std::isnan(weight) ? 0 : ~bits_as<uint64_t>(weight); }
-
-// The fewest that reach the share. A share such as 0.7 is a little off in binary, which must not cost a block.
-int64_t blocks_to_drop(double sparsity, int64_t blocks) {
-  const double exact = sparsity * static_cast<double>(blocks);
-  return sparsity == 1 ? blocks : std::min(blocks, static_cast<int64_t>(std::ceil(exact * (1 - 0x1p-51))));
-}
 
 void erase_dropped(Band& band) {
   std::erase_if(band.entries, [](const Entry& entry) { return entry.col == dropped; });
@@ -58,7 +48,7 @@ std::vector<Rank> Selector::ranks_of(std::span<const Entry> entries, BlockColumn
   std::vector<Rank> ranks(columns.size());
   const int64_t first_place = entries.front().row / selection_.block_size * block_cols_;
   for (int64_t slot = 0; slot < columns.size(); ++slot) {
-    ranks[slot] = {lightness_of(weights[slot]), first_place + columns[slot]};
+    ranks[slot] = {formats::lightness_of(weights[slot]), first_place + columns[slot]};
   }
   return ranks;
 }
@@ -84,7 +74,7 @@ void Selector::find_cuts(Arena& scratch) {
   });
 
   const int64_t together = selection_.sparsity_by_row ? 1 : block_rows_;
-  const int64_t kept = together * block_cols_ - blocks_to_drop(selection_.sparsity, together * block_cols_);
+  const int64_t kept = formats::blocks_to_keep(selection_.sparsity, together * block_cols_);
   cuts_ = scratch.array_of<Rank>(lines / together);
   for (int64_t line = 0; line < lines; line += together) {
     Rank* first = ranks + starts[line];

@@ -1,8 +1,8 @@
 // COO and CSC into CSR, by a counting sort.
 #include <algorithm>
 
+#include "formats/elements.hpp"
 #include "host/convert/converter.hpp"
-#include "host/convert/elements.hpp"
 
 namespace lacuna::host {
 namespace {
@@ -38,8 +38,8 @@ Csr HostConverter::sort_by_row(const Matrix& from, int64_t* permutation, Arena& 
   std::fill_n(next, from.extents.batch * rows + 1, 0);
   for_each_entry(from, [&](int64_t item, int64_t row, int64_t, int64_t) { ++next[item * rows + row + 1]; });
 
-  const Csr csr = allocate_csr(from, next, {}, values.data != nullptr, result);
-  const Elements elements(from.type);
+  const Csr csr = csr_with_counts(from, next, {}, values.data != nullptr, result);
+  const formats::Elements elements(from.type);
   for_each_entry(from, [&](int64_t item, int64_t row, int64_t col, int64_t entry) {
     const int64_t place = next[item * rows + row]++;
     const int64_t source = values.index(item, 0, entry);

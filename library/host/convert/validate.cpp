@@ -52,8 +52,7 @@ class Validator {
 
  private:
   [[nodiscard]] bool is_index(const Indices& indices, int64_t place, int64_t extent) const {
-    const int64_t index = indices.stored(item_, place);
-    return index >= indices.base && index < extent + indices.base;
+    return indices.is_within(indices.stored(item_, place), extent);
   }
 
   [[nodiscard]] Fault bad_index(const char* array, const Indices& indices, int64_t place, int64_t line,
@@ -99,7 +98,7 @@ class Validator {
 
 }  // namespace
 
-std::optional<Fault> HostConverter::validate(const Matrix& matrix) {
+std::optional<Fault> HostConverter::validate(const Matrix& matrix, Arena& /*scratch*/) {
   for (int64_t item = 0; item < matrix.extents.batch; ++item) {
     const Validator validator(matrix.extents, item);
     if (Found found = std::visit([&](const auto& arrays) { return validator.find(arrays); }, matrix.arrays)) {

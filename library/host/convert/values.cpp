@@ -1,14 +1,14 @@
 // New values for a pattern that stays.
 #include <cstring>
 
+#include "formats/elements.hpp"
 #include "host/convert/converter.hpp"
-#include "host/convert/elements.hpp"
 
 namespace lacuna::host {
 
 void HostConverter::copy_values(const View& from, const int64_t* permutation, const View& to,
                                 const Dimensions& extents) {
-  const Elements elements(to.type);
+  const formats::Elements elements(to.type);
   const int bytes = size_of(to.type);
   for (int64_t line = 0; line < extents.batch * extents.rows; ++line) {
     const int64_t first = to.index(line / extents.rows, line % extents.rows, 0);

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "common/layout.hpp"
+#include "formats/allocation.hpp"
 #include "formats/group.hpp"
 #include "host/convert/converter.hpp"
 #include "host/convert/selector.hpp"
@@ -100,16 +101,14 @@ class Writer {
     if (entries.size() > 2) refuse_group("the matrix", extents_, item, row, group);
     if (entries.empty()) return;
 
-    // A lone entry's partner is a zero, in the place that compressing a dense matrix gives it.
-    const int64_t second = entries.back().col % 4 == 3 || entries.size() == 2 ? entries.back().col % 4 : 3;
-    const int64_t first = entries[0].col % 4 == 3 ? 2 : entries[0].col % 4;
+    const uint32_t nibble = formats::nibble_for(1U << entries[0].col % 4 | 1U << entries.back().col % 4);
     const View values = values_of(arrays);
     for (const Entry& entry : entries) {
-      elements_.store(values, values.index(item, row, 2 * group + (entry.col % 4 == first ? 0 : 1)), entry.value);
+      elements_.store(values, values.index(item, row, 2 * group + (entry.col % 4 == nibble % 4 ? 0 : 1)), entry.value);
     }
     uint8_t& byte = arrays.positions[positions_of(arrays).index(item, row, group / 2)];
     const int shift = group % 2 == 0 ? 0 : 4;
-    byte = (byte & ~(15 << shift)) | (first | second << 2) << shift;
+    byte = (byte & ~(15 << shift)) | nibble << shift;
   }
 
   Dimensions extents_;
@@ -124,19 +123,11 @@ void write_all(const Selector& selector, const Matrix& to) {
 
 }  // namespace
 
-Csr allocate_csr(const Matrix& shape, int64_t* counts, const IndexForm& form, bool has_values, Arena& result) {
-  const auto [rows, cols, batch] = shape.extents;
-  const int64_t offsets = batch * rows + 1;
+Csr csr_with_counts(const Matrix& shape, int64_t* counts, const IndexForm& form, bool has_values, Arena& result) {
+  const int64_t offsets = shape.extents.batch * shape.extents.rows + 1;
   std::partial_sum(counts, counts + offsets, counts);
-  const int64_t entries = counts[offsets - 1];
-  Csr csr{.offsets = allocate_indices(result, offsets, entries, form.offset_type, form.base, "offset_type"),
-          .indices = allocate_indices(result, entries, cols - 1, form.index_type, form.base, "index_type"),
-          .values = {.data = result.allocate(has_values ? entries : 0, size_of(shape.type)),
-                     .type = shape.type,
-                     .col_stride = 1},
-          .entries = entries};
+  const Csr csr = allocate_csr(shape, counts[offsets - 1], form, has_values, result);
   for (int64_t place = 0; place < offsets; ++place) csr.offsets.set(0, place, counts[place]);
-  csr.offsets.batch_stride = batch > 1 ? rows : 0;
   return csr;
 }
 
@@ -150,7 +141,7 @@ Csr HostConverter::to_csr(const Matrix& from, const Selection& selection, const 
     band.for_each_block_row(
         1, [&](int64_t row, std::span<Entry> entries) { counts[band.item * rows + row + 1] = std::ssize(entries); });
   });
-  const Csr csr = allocate_csr(from, counts, form, true, result);
+  const Csr csr = csr_with_counts(from, counts, form, true, result);
   write_all(selector, {from.extents, from.type, csr});
   return csr;
 }
@@ -167,19 +158,7 @@ BlockedEll HostConverter::to_blocked_ell(const Matrix& from, const Selection& se
     });
   });
 
-  const auto [rows, cols, batch] = from.extents;
-  const int64_t width = widest;
-  const int64_t slots = ceil_div(rows, size) * width;
-  BlockedEll ell{.indices = allocate_indices(result, batch * slots, ceil_div(cols, size) - 1, form.index_type,
-                                             form.base, "index_type"),
-                 .values = {.data = result.allocate(batch * rows * width, size * size_of(from.type)),
-                            .type = from.type,
-                            .row_stride = width * size,
-                            .col_stride = 1,
-                            .batch_stride = batch > 1 ? rows * width * size : 0},
-                 .block_size = size,
-                 .width = width};
-  ell.indices.batch_stride = batch > 1 ? slots : 0;
+  const BlockedEll ell = allocate_blocked_ell(from, size, widest, form, result);
   write_all(selector, {from.extents, from.type, ell});
   return ell;
 }

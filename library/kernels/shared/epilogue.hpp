@@ -198,6 +198,7 @@ LACUNA_DEVICE void write_bytes(const Output& output, const Run& run, const uint3
 
 // EightBit says whether the inputs have 8 bits, since only then may the output.
 template <bool EightBit, class Sum>
+  requires(sizeof(Sum) == 4)
 LACUNA_DEVICE void finish_run(const Output& output, const Run& run, Sum (&sums)[run_length]) {
   const lacuna_type type = output.d.type;
   Words<run_length> words;

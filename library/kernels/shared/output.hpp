@@ -29,11 +29,13 @@ struct Output {
   float q = 1;
   lacuna_activation activation = LACUNA_ACTIVATION_NONE;
   std::byte* workspace = nullptr;
-  double exact_alpha = 1;  // for results in int32, which float cannot hold
+  double exact_alpha = 1;  // for the results that float cannot hold
   double exact_beta = 0;
   double exact_p = 1;
   double exact_q = 1;
   Step step[8];
+  double alpha_imag = 0;
+  double beta_imag = 0;
 };
 
 // alignment is what the device asks of a wide access, in bytes.
@@ -46,12 +48,14 @@ Output output_of(const Product<A>& product, std::byte* workspace, int alignment)
   output.d = along_lines(product.d);
   output.lines = output.transposed ? product.n : product.m;
   output.line_length = output.transposed ? product.m : product.n;
-  output.wide = has_aligned_lines(output.d, output.line_length, alignment);
+  output.wide = size_of(output.d.type) <= 4 && has_aligned_lines(output.d, output.line_length, alignment);
   if (output.wide) output.per_store = size_of(output.d.type) == 4 ? 4 : 8;
   output.alpha = static_cast<float>(output.exact_alpha = epilogue.alpha);
   output.beta = static_cast<float>(output.exact_beta = epilogue.beta);
   output.p = static_cast<float>(output.exact_p = epilogue.p);
   output.q = static_cast<float>(output.exact_q = epilogue.q);
+  output.alpha_imag = epilogue.alpha_imag;
+  output.beta_imag = epilogue.beta_imag;
   output.activation = epilogue.activation;
   output.workspace = workspace;
 

@@ -14,8 +14,16 @@ struct Source {
   int64_t batch_stride;
   int64_t line_stride;
   int64_t element_stride;
-  bool wide;  // whole pieces may be loaded at once
+  bool wide;       // whole pieces may be loaded at once
+  bool crosswise;  // its lines are closer to each other than the elements of one
+  bool conjugate;
+
+  [[nodiscard]] LACUNA_DEVICE const std::byte* at(uint32_t item, int64_t line, int64_t element) const {
+    return data + (item * batch_stride + line * line_stride + element * element_stride);
+  }
 };
+
+LACUNA_DEVICE int at_most(int64_t value, int limit) { return value < limit ? static_cast<int>(value) : limit; }
 
 // One tile of a source, and how much of it exists. The rest counts as zero, and is never read.
 struct Window {

@@ -3,16 +3,11 @@
 #pragma once
 
 #include "arch/device.hpp"
-#include "kernels/shared/epilogue.hpp"
+#include "kernels/shared/meeting.hpp"
+#include "kernels/shared/precise_epilogue.hpp"
 #include "select/kernel_spec.hpp"
 
 namespace lacuna {
-
-// Integer sums wrap, as they do in the matrix instructions.
-LACUNA_DEVICE int32_t plus(int32_t a, int32_t b) {
-  return static_cast<int32_t>(static_cast<uint32_t>(a) + static_cast<uint32_t>(b));
-}
-LACUNA_DEVICE float plus(float a, float b) { return a + b; }
 
 struct TilePlace {
   int64_t item;
@@ -26,7 +21,7 @@ struct TilePlace {
 // Threads store a tile of Rows x Cols, a slab of SlabRows x SlabCols at a time. Copies waves hold parts of each sum.
 // A thread has registers for the partial sums of InFlight splits.
 template <class Sum, bool EightBit, int Threads, int Rows, int Cols, int SlabRows, int SlabCols, int Copies,
-          int InFlight = (Rows * Cols <= 32 * Threads ? 4 : 1)>
+          int InFlight = (Rows * Cols <= 32 * Threads ? 16 / sizeof(Sum) : 1)>
 class TileStore {
  public:
   static constexpr int slabs_across = Cols / SlabCols;
@@ -43,7 +38,11 @@ class TileStore {
     for (int turn = 0; turn < (is_split ? 2 * slabs : slabs); ++turn) {
       const int slab = turn % slabs;
       const bool is_gathering = turn >= slabs;
-      if (turn == slabs && !arrives_last(arch::fresh_arguments(arguments).output, barrier)) return;
+      if (turn == slabs && !arrives_last(
+                               arch::fresh_arguments(arguments).output.workspace, place_.counter, place_.splits,
+                               memory_, [] { return thread() == 0; }, barrier)) {
+        return;
+      }
       if (!is_gathering) {
         if (turn != 0) barrier();
         fill(arch::fresh_arguments(arguments).output, slab, dump);
@@ -58,9 +57,9 @@ class TileStore {
         Sums sums = is_gathering ? gather(output, slab, index) : read(output, spot);
         if (is_split && !is_gathering) {
           auto* to = reinterpret_cast<std::byte*>(partial(output, place_.split, slab, index));
-          const auto halves = bits_as<std::array<Chunk, 2>>(sums);
-          arch::store_global(to, halves[0]);
-          arch::store_global(to + chunk_bytes, halves[1]);
+          const auto chunks = bits_as<std::array<Chunk, sizeof sums / chunk_bytes>>(sums);
+          LACUNA_UNROLL
+          for (size_t i = 0; i < chunks.size(); ++i) arch::store_global(to + i * chunk_bytes, chunks[i]);
         } else {
           finish_run<EightBit>(output, run, sums.sum);
         }
@@ -69,6 +68,7 @@ class TileStore {
   }
 
  private:
+  static constexpr int sum_bytes = sizeof(Sum);
   static constexpr int runs = SlabRows * SlabCols / run_length;
   static constexpr int copy_words = slab_words(SlabRows, SlabCols);
 
@@ -94,7 +94,7 @@ class TileStore {
   template <class Dump>
   LACUNA_DEVICE void fill(const Output& output, int slab, Dump dump) const {
     const auto put = [&](int copy, int word, Sum sum) {
-      arch::store_shared(memory_ + 4 * (copy * copy_words + word), sum);
+      arch::store_shared(memory_ + sum_bytes * (copy * copy_words + word), sum);
     };
     // The slab's number must be a constant where it picks registers.
     LACUNA_UNROLL
@@ -137,26 +137,32 @@ class TileStore {
   }
 
   [[nodiscard]] LACUNA_DEVICE Sums read(const Output& output, const Spot& spot) const {
-    const std::byte* first = memory_ + 4 * spot.word;
+    const std::byte* first = memory_ + sum_bytes * spot.word;
     Sums sums = {};
-    if (output.wide) {
+    if constexpr (sum_bytes == 4) {
+      if (output.wide) return read_halves(first, spot.jump);
+    }
+    LACUNA_UNROLL
+    for (int i = 0; i < run_length; ++i) {
       LACUNA_UNROLL
       for (int copy = 0; copy < Copies; ++copy) {
-        const Chunk halves[] = {arch::load_shared<Chunk>(first + 4 * copy * copy_words),
-                                arch::load_shared<Chunk>(first + 4 * (copy * copy_words + spot.jump))};
-        if (copy == 0) {
-          sums = bits_as<Sums>(halves);
-        } else {
-          sums.add(bits_as<Sums>(halves));
-        }
+        const std::byte* place = first + sum_bytes * (copy * copy_words + i * spot.spacing);
+        sums.sum[i] = plus(sums.sum[i], arch::load_shared<Sum>(place));
       }
-    } else {
-      LACUNA_UNROLL
-      for (int i = 0; i < run_length; ++i) {
-        LACUNA_UNROLL
-        for (int copy = 0; copy < Copies; ++copy) {
-          sums.sum[i] = plus(sums.sum[i], arch::load_shared<Sum>(first + 4 * (copy * copy_words + i * spot.spacing)));
-        }
+    }
+    return sums;
+  }
+
+  LACUNA_DEVICE static Sums read_halves(const std::byte* first, int jump) {
+    Sums sums = {};
+    LACUNA_UNROLL
+    for (int copy = 0; copy < Copies; ++copy) {
+      const Chunk halves[] = {arch::load_shared<Chunk>(first + 4 * copy * copy_words),
+                              arch::load_shared<Chunk>(first + 4 * (copy * copy_words + jump))};
+      if (copy == 0) {
+        sums = bits_as<Sums>(halves);
+      } else {
+        sums.add(bits_as<Sums>(halves));
       }
     }
     return sums;
@@ -181,23 +187,6 @@ class TileStore {
       for (const Sums& part : parts) sums.add(part);
     }
     return sums;
-  }
-
-  // No block waits for another, which may not be running yet. The last one resets the counter for the next launch.
-  template <class Barrier>
-  LACUNA_DEVICE bool arrives_last(const Output& output, Barrier barrier) const {
-    arch::finish_own_stores();
-    barrier();
-    if (thread() == 0) {
-      int* counter = reinterpret_cast<int*>(output.workspace) + place_.counter;
-      const int is_last = arch::count_arrival(counter) == place_.splits - 1 ? 1 : 0;
-      if (is_last != 0) *counter = 0;
-      arch::store_shared(memory_, is_last);
-    }
-    barrier();
-    if (arch::load_shared<int>(memory_) == 0) return false;
-    arch::see_others_stores();
-    return true;
   }
 
   TilePlace place_;

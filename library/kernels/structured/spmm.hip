@@ -1,43 +1,31 @@
-#include <array>
-#include <utility>
-
+#include "kernels/shared/dispatch.hpp"
 #include "kernels/structured/launch.hpp"
-#include "select/catalog.hpp"
 
 namespace lacuna {
 namespace {
 
-// The view's rows are its lines.
-Source source_of(const View& view, int64_t length) {
-  const int bytes = size_of(view.type);
-  return {view.data, view.batch_stride * bytes, view.row_stride * bytes, view.col_stride * bytes,
-          has_aligned_lines(view, length, arch::wide_alignment)};
+void launch_tiled_2_4(const StructuredProduct& product, const Choice& choice, const LaunchContext& context) {
+  const KernelSpec& spec = catalog[choice.kernel];
+  TiledArguments arguments = tiled_arguments(product, values_of(product.a), product.k, spec, choice, context);
+  arguments.positions = source_of(positions_of(product.a), product.m, product.k, true);
+  arguments.is_wide = arguments.is_wide && arguments.positions.wide;
+  arguments.prefetch = prefetch_of(product, spec, choice.splits, context.device);
+  launch_tiled(arguments, choice.kernel, context);
 }
 
-template <size_t Index>
-constexpr Launch* group_of() {
-  constexpr KernelSpec spec = catalog[Index];
-  if constexpr (arch::is_of_this_vendor(spec.chip)) {
-    return &launch_group<spec.family, spec.operands, spec.b_along_k>;
-  } else {
-    return nullptr;
+struct StructuredGroup {
+  template <size_t Index>
+  static constexpr Launch* of() {
+    constexpr KernelSpec spec = catalog[Index];
+    if constexpr (arch::is_of_this_vendor(spec.chip) && spec.family == Family::hopper) {
+      return &launch_hopper_group<spec.operands, spec.b_along_k>;
+    } else {
+      return &launch_tiled_2_4;
+    }
   }
-}
-
-template <size_t... Index>
-constexpr std::array<Launch*, catalog.size()> groups_of(std::index_sequence<Index...> /*all*/) {
-  return {group_of<Index>()...};
-}
+};
 
 }  // namespace
-
-Schedule schedule_of(const StructuredProduct& product, const KernelSpec& spec, int splits, const DeviceTraits& device) {
-  const Extents tile = spec.cluster_tile();
-  const int64_t tile_rows = ceil_div<int64_t>(product.m, tile.m);
-  const int64_t tile_cols = ceil_div<int64_t>(product.n, tile.n);
-  const int64_t units = std::max<int64_t>(ceil_div<int64_t>(product.k, spec.split_unit()), 1);
-  return {tile_rows, tile_cols, product.batch, units, splits, band_rows(tile_rows, product.k, spec, device)};
-}
 
 Prefetch prefetch_of(const StructuredProduct& product, const KernelSpec& spec, int splits, const DeviceTraits& device) {
   const Shape shape{.m = product.m, .n = product.n, .k = product.k, .batch = product.batch, .b_type = product.b.type};
@@ -55,37 +43,14 @@ Prefetch prefetch_of(const StructuredProduct& product, const KernelSpec& spec, i
   return prefetch;
 }
 
-TiledArguments tiled_arguments(const StructuredProduct& product, const Choice& choice, const LaunchContext& context) {
-  const KernelSpec& spec = catalog[choice.kernel];
-  const Source values = source_of(values_of(product.a), product.k);
-  const Source positions = source_of(positions_of(product.a), product.k);
-  const Source b = spec.b_along_k ? source_of(transposed(product.b), product.k) : source_of(product.b, product.n);
-  return {.schedule = schedule_of(product, spec, choice.splits, context.device),
-          .m = product.m,
-          .n = product.n,
-          .k = product.k,
-          .values = values,
-          .positions = positions,
-          .b = b,
-          .is_wide = values.wide && positions.wide && b.wide,
-          .a_type = product.a.type,
-          .b_type = product.b.type,
-          .prefetch = prefetch_of(product, spec, choice.splits, context.device),
-          .output = output_of(product, context.workspace, arch::wide_alignment)};
-}
-
-arch::LaunchOptions launch_options(const KernelSpec& spec, const DeviceTraits& device) {
-  return {starts_early(device), spec.multicast == Multicast::none ? 1U : 2U};
-}
-
-void launch_spmm(const StructuredProduct& product, const Choice& choice, const LaunchContext& context) {
-  static constexpr auto groups = groups_of(std::make_index_sequence<catalog.size()>());
+void launch_product(const StructuredProduct& product, const Choice& choice, const LaunchContext& context) {
+  Launch* launch = table_by_kernel<StructuredGroup>[choice.kernel];
   if constexpr (arch::wide_alignment > 1) {
     if (catalog[choice.kernel].family != Family::tiled && !shape_of(product, context.workspace_bytes).aligned()) {
-      return launch_realigned(groups[choice.kernel], product, choice, context);
+      return launch_realigned(launch, product, choice, context);
     }
   }
-  groups[choice.kernel](product, choice, context);
+  launch(product, choice, context);
 }
 
 }  // namespace lacuna

@@ -10,6 +10,10 @@ namespace wavesim {
 template <class T, int Count>
 using Vector [[gnu::vector_size(Count * sizeof(T))]] = T;
 
+using F64x1 = double;
+using F64x4 = Vector<double, 4>;
+using I64x1 = int64_t;
+using F32x1 = float;
 using F32x4 = Vector<float, 4>;
 using F32x8 = Vector<float, 8>;
 using I32x1 = int;

@@ -33,7 +33,7 @@ Arguments arguments_of(const StructuredProduct& product, const Choice& choice, c
   arguments.b = arch::tensor_map(spec.b_along_k ? tensor_of(product, transposed(product.b), product.n, product.k)
                                                 : tensor_of(product, product.b, product.k, product.n),
                                  b_lines, spec.panel_line_bytes());
-  arguments.schedule = schedule_of(product, spec, choice.splits, context.device);
+  arguments.schedule = schedule_of(product.m, product.n, product.k, product.batch, choice, context.device);
   arguments.k_tiles = static_cast<int>(ceil_div<int64_t>(product.k, tile.k));
   arguments.stages = spec.tiling.stages;
   arguments.a_items = a.values_batch_stride == 0 ? 0 : 1;

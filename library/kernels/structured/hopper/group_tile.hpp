@@ -1,6 +1,7 @@
 // One warpgroup's share of a tile, as bands of 64 rows: its sums, and the main loop that makes them.
 #pragma once
 
+#include "arch/matrix.hpp"
 #include "arch/nvidia/wgmma.hpp"
 #include "kernels/structured/hopper/pipeline.hpp"
 

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "kernels/structured/dispatch.hpp"
+#include "kernels/shared/dispatch.hpp"
 #include "kernels/structured/hopper/kernel.hpp"
+#include "kernels/structured/launch.hpp"
 
 namespace lacuna {
 namespace hopper {
@@ -9,7 +10,7 @@ Arguments arguments_of(const StructuredProduct& product, const Choice& choice, c
 }
 
 template <class C>
-struct Launcher<C, true> {
+struct HopperLauncher {
   static void launch(const StructuredProduct& product, const Choice& choice, const LaunchContext& context) {
     const KernelSpec& spec = catalog[choice.kernel];
     const hopper::Arguments arguments = hopper::arguments_of(product, choice, context);
@@ -20,5 +21,11 @@ struct Launcher<C, true> {
                                                 context.stream, arguments, options);
   }
 };
+
+template <Operands Kind, bool AlongK>
+void launch_hopper_group(const StructuredProduct& product, const Choice& choice, const LaunchContext& context) {
+  Group<Family::hopper, LACUNA_ROUTE_2_4, Kind, AlongK>::template launch<HopperLauncher>(choice.kernel, product, choice,
+                                                                                         context);
+}
 
 }  // namespace lacuna

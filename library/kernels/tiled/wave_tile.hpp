@@ -1,14 +1,15 @@
 // One wave's share of a block's tile: its sums, and the matrix instructions that add a stage to them.
 #pragma once
 
+#include "arch/matrix.hpp"
 #include "kernels/shared/tile_store.hpp"
-#include "kernels/structured/stage.hpp"
+#include "kernels/tiled/stage.hpp"
 
 namespace lacuna {
 
 template <class C>
 class WaveTile {
-  using Matrix = arch::Matrix<C::chip, C::operands>;
+  using Matrix = arch::Matrix<C::chip, C::operands, C::route>;
   static constexpr int down = C::m / (C::waves_m * Matrix::rows);
   static constexpr int across = C::n / (C::waves_n * Matrix::cols);
   static constexpr int steps = C::k / (C::waves_k * Matrix::step);
@@ -111,12 +112,14 @@ class WaveTile {
   };
 
   LACUNA_DEVICE static typename Matrix::A read_a(const Stage<C>& stage, Seat seat, int i, int k_step) {
-    const int skipped = i * C::waves_m * Matrix::rows;
-    return Matrix::read_a(stage.values.from(skipped), stage.positions.from(skipped), seat.row(0), k_step, seat.lane);
+    const int rows = i * C::waves_m * Matrix::rows;
+    const int skipped = rows / stage.values.period * stage.values.period;
+    return Matrix::read_a(stage.values.from(skipped), stage.positions.from(skipped), seat.row(0) + (rows - skipped),
+                          k_step, seat.lane);
   }
 
   LACUNA_DEVICE static typename Matrix::B read_b(const Stage<C>& stage, Seat seat, int j, int k_step) {
-    if constexpr (Stage<C>::transposes_on_read) {
+    if constexpr (Stage<C>::B::transposes_on_read) {
       return Matrix::read_b_transposed(stage.b, seat.col(j), k_step, seat.lane);
     } else {
       const int skipped = j * Matrix::cols / stage.b.period * stage.b.period;

@@ -1,19 +1,43 @@
-// The 2:4 product for every chip. Its configurations cover all four regimes: a large tile for throughput, and small,
-// deep ones whose waves share K for thin and short products.
+// The product of a 2:4, dense or blocked-ELL A, for every chip. Its configurations cover all four regimes: a large tile
+// for throughput, and small, deep ones whose waves share K for thin and short products.
 #pragma once
 
-#include "kernels/structured/wave_tile.hpp"
+#include "kernels/blocked_ell/cursor.hpp"
+#include "kernels/tiled/wave_tile.hpp"
 
 namespace lacuna {
+
+// The main loop has no edge to mind. The matrix cores stay busy during the stores with what was put off for it.
+template <class C>
+LACUNA_DEVICE void multiply_whole_tiles(int tiles, const TiledArguments& sources, const Stage<C>& stage,
+                                        Cursor<C>& cursor, HeldStage<C>& held, WaveTile<C>& sums) {
+  const unsigned thread = arch::fresh_thread_index();
+  typename WaveTile<C>::Rest rest;
+  arch::await_loads();
+  LACUNA_ROLLED
+  do {
+    int done = 0;
+    const auto keep_busy = [&](int count) { done = sums.proceed(rest, done, count); };
+    held.stash(thread, sources, stage, keep_busy);
+    cursor.advance(sources);
+    held.fetch_whole(thread, sources, cursor, keep_busy);
+    sums.finish(rest, done);
+    __syncthreads();
+    rest = sums.begin(thread, stage);
+    __syncthreads();
+  } while (--tiles > 0);
+  sums.finish(rest);
+}
 
 // Shared memory holds one tile of K and registers hold the next, so its loads are in flight during a whole multiply.
 // Blocks are persistent, and fetch their next tile's first stage before this tile's epilogue.
 template <class C>
 LACUNA_DEVICE void multiply_through_registers(const TiledArguments& parameter, std::byte* memory) {
   const auto arguments = [&]() -> const TiledArguments& { return arch::fresh_arguments(parameter); };
+  using Walk = std::conditional_t<C::route == LACUNA_ROUTE_BLOCKED_ELL, SlotCursor<C>, Cursor<C>>;
   const Stage<C> stage(memory);
   uint32_t index = grouped_by_chiplet<chiplets_of(C::chip)>(blockIdx.x, gridDim.x);
-  Cursor<C> cursor(arguments(), arguments().schedule[index]);
+  Walk cursor(arguments(), arguments().schedule[index]);
   HeldStage<C> held;
   if constexpr (C::chip == Chip::sm80) parameter.prefetch.request(threadIdx.x, C::threads);
   arch::wait_for_earlier_kernels();
@@ -23,26 +47,11 @@ LACUNA_DEVICE void multiply_through_registers(const TiledArguments& parameter, s
     WaveTile<C> sums;
     int tiles = arguments().schedule.units_of(index);
 
-    // The main loop has no edge to mind. The matrix cores stay busy during the stores with what was put off for it.
-    if (int whole = arguments().is_wide ? cursor.whole_tiles(tiles) - 1 : 0; whole > 0) {
-      const TiledArguments& sources = arguments();
-      const unsigned thread = arch::fresh_thread_index();
-      typename WaveTile<C>::Rest rest;
-      tiles -= whole;
-      arch::await_loads();
-      LACUNA_ROLLED
-      do {
-        int done = 0;
-        const auto keep_busy = [&](int count) { done = sums.proceed(rest, done, count); };
-        held.stash(thread, sources, stage, keep_busy);
-        cursor.advance(sources);
-        held.fetch_whole(thread, sources, cursor, keep_busy);
-        sums.finish(rest, done);
-        __syncthreads();
-        rest = sums.begin(thread, stage);
-        __syncthreads();
-      } while (--whole > 0);
-      sums.finish(rest);
+    if constexpr (Walk::has_whole_tiles) {
+      if (const int whole = arguments().is_wide ? cursor.whole_tiles(tiles) - 1 : 0; whole > 0) {
+        tiles -= whole;
+        multiply_whole_tiles(whole, arguments(), stage, cursor, held, sums);
+      }
     }
 
     LACUNA_ROLLED
@@ -52,7 +61,7 @@ LACUNA_DEVICE void multiply_through_registers(const TiledArguments& parameter, s
       if (tiles > 1) {
         cursor.advance(sources);
       } else if (index + gridDim.x < sources.schedule.works()) {
-        cursor = Cursor<C>(sources, sources.schedule[index + gridDim.x]);
+        cursor = Walk(sources, sources.schedule[index + gridDim.x]);
       } else {
         cursor.finish();
       }
@@ -108,13 +117,13 @@ LACUNA_DEVICE void multiply_through_ring(const TiledArguments& arguments, std::b
 
 template <class C>
 LACUNA_KERNEL(C::threads, C::blocks, lanes_of(C::chip))
-void structured_product(const LACUNA_GRID_CONSTANT TiledArguments arguments) {
+void tiled_product(const LACUNA_GRID_CONSTANT TiledArguments arguments) {
   if constexpr (arch::compiles_for(C::chip)) {
     std::byte* memory = arch::shared_memory<C::shared_bytes>();
     if constexpr (C::family == Family::tiled) {
       multiply_through_registers<C>(arguments, memory);
     } else {
-      multiply_through_ring<C, typename arch::Matrix<C::chip, C::operands>::Copies>(arguments, memory);
+      multiply_through_ring<C, typename arch::Matrix<C::chip, C::operands, C::route>::Copies>(arguments, memory);
     }
   }
 }

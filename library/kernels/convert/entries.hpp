@@ -1,0 +1,136 @@
+// A matrix as a list of entries, by row and then by column, with repeats added up.
+#pragma once
+
+#include "kernels/convert/reader.hpp"
+
+namespace lacuna::gpu {
+
+// Numbers the elements of a batch, or its blocks, row by row. A line is a row of any item.
+struct Grid {
+  Dimensions extents;
+
+  [[nodiscard]] LACUNA_HOST_DEVICE int64_t lines() const { return extents.batch * extents.rows; }
+  [[nodiscard]] uint64_t last_key() const { return lines() * extents.cols - 1; }
+
+  [[nodiscard]] LACUNA_HOST_DEVICE uint64_t key_of(const Spot& spot) const {
+    return (spot.item * extents.rows + spot.row) * extents.cols + spot.col;
+  }
+
+  [[nodiscard]] LACUNA_HOST_DEVICE Spot spot_of(uint64_t key) const {
+    const uint64_t line = key / extents.cols;
+    const uint64_t item = line / extents.rows;
+    return {static_cast<int64_t>(item), static_cast<int64_t>(line - item * extents.rows),
+            static_cast<int64_t>(key - line * extents.cols)};
+  }
+};
+
+struct Entries {
+  Grid grid;
+  formats::Elements elements;
+  Keys keys{};
+  View values{};
+  int64_t stored = 0;  // their number before repeats were added up
+
+  [[nodiscard]] LACUNA_HOST_DEVICE Spot spot(int64_t i) const { return grid.spot_of(keys[i]); }
+  [[nodiscard]] LACUNA_HOST_DEVICE formats::Element value(int64_t i) const { return elements.load(values, i); }
+  [[nodiscard]] LACUNA_HOST_DEVICE bool is_zero(int64_t i) const { return elements.is_zero(value(i)); }
+};
+
+inline Entries with_room_for(const Queue& queue, Entries entries, int64_t count) {
+  entries.keys = {queue.scratch().array_of<uint64_t>(count), count};
+  entries.values.data = queue.scratch().allocate(count, size_of(entries.values.type));
+  return entries;
+}
+
+inline Entries pick(const Queue& queue, const Entries& from, const Places& places) {
+  const Entries to = with_room_for(queue, from, places.count);
+  queue.each(places.count, [=] __device__(int64_t i) {
+    to.keys[i] = from.keys[places[i]];
+    to.elements.store(to.values, i, from.value(places[i]));
+  });
+  return to;
+}
+
+template <class Keeps>
+Entries keep_if(const Queue& queue, const Entries& entries, const Keeps& keeps) {
+  const Places kept = queue.where(entries.keys.count, keeps);
+  return kept.count == entries.keys.count ? entries : pick(queue, entries, kept);
+}
+
+inline Places stored_places(const Queue& queue, const Reader& reader, bool keep_zeros) {
+  return queue.where(reader.places(), [=] __device__(int64_t place) {
+    const Reader::Stored stored = reader[place];
+    return stored.exists && (keep_zeros || !reader.elements.is_zero(reader.value(stored)));
+  });
+}
+
+inline Entries with_repeats_added(const Queue& queue, const Entries& sorted, bool keep_zeros) {
+  const Places firsts = queue.firsts(sorted.keys);
+  if (firsts.count == sorted.keys.count) return sorted;
+  const Entries merged = pick(queue, sorted, firsts);
+  queue.each(firsts.count, [=] __device__(int64_t i) {
+    const int64_t end = i + 1 < firsts.count ? firsts[i + 1] : sorted.keys.count;
+    if (end == firsts[i] + 1) return;
+    Complex<double> sum{-0.0, -0.0};
+    for (int64_t repeat = firsts[i]; repeat < end; ++repeat) sum = sum + sorted.elements.number(sorted.value(repeat));
+    merged.elements.store(merged.values, i, merged.elements.element(sum));
+  });
+  return keep_zeros ? merged : keep_if(queue, merged, [=] __device__(int64_t i) { return !merged.is_zero(i); });
+}
+
+inline Entries entries_of(Queue& queue, const Matrix& matrix, bool keep_zeros) {
+  const Reader reader(matrix);
+  const Places places = stored_places(queue, reader, keep_zeros);
+  const Entries entries =
+      with_room_for(queue, {{matrix.extents}, reader.elements, {}, {.type = matrix.type}, places.count}, places.count);
+  queue.each(places.count, [=] __device__(int64_t i) {
+    const Reader::Stored stored = reader[places[i]];
+    entries.keys[i] = entries.grid.key_of(stored.spot);
+    entries.elements.store(entries.values, i, reader.value(stored));
+  });
+  const Keys keys = entries.keys;
+  if (queue.first_where(keys.count - 1, [=] __device__(int64_t i) { return keys[i] >= keys[i + 1]; }) < 0) {
+    return entries;
+  }
+  return with_repeats_added(queue, pick(queue, entries, queue.sort(keys, entries.grid.last_key()).order), keep_zeros);
+}
+
+// The square blocks that hold any of the entries.
+struct Blocks {
+  Grid grid;
+  int64_t size;
+  Keys keys{};  // ascending
+
+  [[nodiscard]] LACUNA_HOST_DEVICE uint64_t key_of(const Spot& element) const {
+    return grid.key_of({element.item, element.row / size, element.col / size});
+  }
+  [[nodiscard]] LACUNA_HOST_DEVICE int64_t number_of(const Spot& element) const {
+    return keys.rank_of(key_of(element));
+  }
+  [[nodiscard]] LACUNA_HOST_DEVICE int64_t first_in(int64_t line) const {
+    return keys.rank_of(line * grid.extents.cols);
+  }
+};
+
+inline Blocks blocks_of(const Queue& queue, const Entries& entries, int64_t size) {
+  const auto [rows, cols, batch] = entries.grid.extents;
+  Blocks blocks{{{ceil_div(rows, size), ceil_div(cols, size), batch}}, size, entries.keys};
+  if (size == 1) return blocks;
+  const auto distinct = [&](const Keys& keys) {
+    const Places firsts = queue.firsts(keys);
+    return queue.list<uint64_t>(firsts.count, [=] __device__(int64_t i) { return keys[firsts[i]]; });
+  };
+  const Keys of_entries =
+      queue.list<uint64_t>(entries.keys.count, [=] __device__(int64_t i) { return blocks.key_of(entries.spot(i)); });
+  // Neighbours mostly share their block, which leaves far fewer keys to sort.
+  blocks.keys = distinct(queue.sort(distinct(of_entries), blocks.grid.last_key()).keys);
+  return blocks;
+}
+
+// The most blocks in one row of them.
+inline int64_t width_of(Queue& queue, const Blocks& blocks) {
+  const auto count = [=] __device__(int64_t line) { return blocks.first_in(line + 1) - blocks.first_in(line); };
+  return blocks.keys.count == 0 ? 0 : queue.totals(blocks.grid.lines(), count).largest;
+}
+
+}  // namespace lacuna::gpu

@@ -1,0 +1,1 @@
+lacuna_add_kernels(lacuna spmm.hip)

@@ -1,0 +1,100 @@
+// Shares a matrix out among blocks with no preparation. Its rows and entries lie along one path, on which each block
+// takes an equal stretch. A share's ends then move back to the start of their rows, so that blocks need not meet.
+// Only a long row is cut, and only where one of the few splits ends.
+#pragma once
+
+#include <bit>
+
+#include "kernels/csr/arguments.hpp"
+#include "select/row_shares.hpp"
+
+namespace lacuna {
+
+// One of the parts that a row is cut into.
+struct RowPart {
+  int first_cut;  // the row's; no other row has it
+  int parts;
+  int index;
+
+  // In the workspace, each cut has room for the part before it and the part after it.
+  [[nodiscard]] LACUNA_DEVICE int slot_of(int part) const {
+    return part == 0 ? 2 * first_cut : 2 * (first_cut + part) - 1;
+  }
+};
+
+class Path {
+ public:
+  struct Point {
+    int64_t row;
+    int64_t entry;
+    int64_t inside;  // 1 if that is not the row's first, else 0
+  };
+
+  LACUNA_DEVICE Path(const RowsArguments& arguments, uint32_t item)
+      : arguments_(&arguments),
+        item_(item),
+        first_(arguments.a.start_of(item, 0)),
+        share_length_(ceil_div<uint64_t>(position_of(arguments.m), arguments.shares.value())) {}
+
+  // Each half of the block finds one end of the share, and leaves it in shared memory.
+  LACUNA_DEVICE void find_ends(uint32_t share, Point (&ends)[2]) const {
+    constexpr int probes = rows_threads / 2;
+    constexpr int probe_bits = std::bit_width(probes - 1U);
+    const unsigned thread = arch::fresh_thread_index();
+    share += thread / probes;
+    Point& end = ends[thread / probes];
+    const int64_t m = arguments_->m;
+    const int64_t target = share * share_length_;
+    int64_t row = 0;
+    LACUNA_ROLLED
+    for (int shift = (63 - __builtin_clzll(m)) / probe_bits * probe_bits; shift >= 0; shift -= probe_bits) {
+      row += int64_t{thread % probes} << shift;
+      const int64_t next = row + (int64_t{1} << shift);
+      const int64_t here = position_of(row < m ? row : m);
+      const int64_t there = position_of(next < m ? next : m);
+      __syncthreads();
+      if (row <= m && here <= target && (next > m || there > target)) {
+        end = shift > 0 ? Point{row, 0, 0} : cut_in(row, here, there - here - row_weight, share);
+      }
+      __syncthreads();
+      row = end.row;
+    }
+  }
+
+  // Of the part that begins with this entry.
+  [[nodiscard]] LACUNA_DEVICE RowPart part_of(int64_t row, int64_t entry) const {
+    const int64_t start = position_of(row);
+    const int first = split_at(start);
+    return {first + 1, split_at(position_of(row + 1) - row_weight - 1) - first + 1,
+            split_at(entry - first_ + row_weight * row) - first};
+  }
+
+ private:
+  [[nodiscard]] LACUNA_DEVICE int64_t position_of(int64_t row) const {
+    return arguments_->a.start_of(item_, row) - first_ + row_weight * row;
+  }
+
+  [[nodiscard]] LACUNA_DEVICE uint64_t split_length() const {
+    return share_length_ * arguments_->shares_per_split.value();
+  }
+  [[nodiscard]] LACUNA_DEVICE int split_at(int64_t position) const { return position / split_length(); }
+
+  // The row's start, or its last cut that is not past the share's start.
+  [[nodiscard]] LACUNA_DEVICE Point cut_in(int64_t row, int64_t start, int64_t entries, uint32_t share) const {
+    int64_t passed = 0;
+    if (entries > round_entries) {
+      arguments_->shares_per_split.split_off(share);
+      const uint32_t last = split_at(start + entries - 1);
+      const int64_t cut = (share < last ? share : last) * split_length();
+      if (cut > start) passed = cut - start;
+    }
+    return {row, start + first_ - row_weight * row + passed, passed > 0 ? 1 : 0};
+  }
+
+  const RowsArguments* arguments_;
+  uint32_t item_;
+  int64_t first_;  // entry
+  int64_t share_length_;
+};
+
+}  // namespace lacuna
