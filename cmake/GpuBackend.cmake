@@ -1,6 +1,7 @@
 # What LACUNA_BACKEND decides:
 #   lacuna_gpu_runtime    the GPU runtime's headers, library and LACUNA_BACKEND_* definitions; empty in a host build
 #   lacuna_add_kernels    compiles .hip files for the back end
+#   lacuna_add_launchers  the same for those that hold no kernel
 #   LACUNA_GPU_TARGETS    the chips that this build serves
 set(LACUNA_AMD_TARGETS gfx90a gfx942 gfx950 gfx1100 gfx1200 gfx1201)
 
@@ -16,4 +17,11 @@ function(lacuna_add_kernels target)
     target_sources(${target} PRIVATE ${source})
     set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES LANGUAGE ${LACUNA_KERNEL_LANGUAGE})
   endforeach()
+endfunction()
+
+# lacuna_add_launchers(TARGET file.hip...): saves HIP a pass over the headers for each chip.
+function(lacuna_add_launchers target)
+  lacuna_add_kernels(${target} ${ARGN})
+  set_source_files_properties(${ARGN} TARGET_DIRECTORY ${target}
+    PROPERTIES COMPILE_OPTIONS $<$<COMPILE_LANGUAGE:HIP>:--offload-host-only>)
 endfunction()

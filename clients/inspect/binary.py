@@ -4,7 +4,6 @@ import re
 import struct
 import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
 from kernel import Instruction, Kernel
 from llvm import Llvm
@@ -49,24 +48,24 @@ def parse_metadata(notes: str) -> list[dict[str, str]]:
     return [dict(re.findall(r"^    \.(\w+): +(\S+)$", "    " + entry, re.MULTILINE)) for entry in entries]
 
 
-def read_kernels(llvm: Llvm, path: Path) -> Iterator[Kernel]:
-    for target, contents in code_objects(path.read_bytes()):
-        with tempfile.NamedTemporaryFile() as file:
-            file.write(contents)
-            file.flush()
-            functions = parse_disassembly(llvm.run("llvm-objdump", "--disassemble", f"--mcpu={target}", file.name))
-            metadata = parse_metadata(llvm.run("llvm-readelf", "--notes", file.name))
-        names = llvm.run("llvm-cxxfilt", text="".join(fields["name"] + "\n" for fields in metadata)).splitlines()
-        for name, fields in zip(names, metadata, strict=True):
-            yield Kernel(
-                name=name,
-                target=target,
-                code=functions[fields["name"]],
-                threads=int(fields["max_flat_workgroup_size"]),
-                vector_registers=int(fields["vgpr_count"]),
-                scalar_registers=int(fields["sgpr_count"]),
-                vector_spills=int(fields["vgpr_spill_count"]),
-                scalar_spills=int(fields["sgpr_spill_count"]),
-                scratch_bytes=int(fields["private_segment_fixed_size"]),
-                lds_bytes=int(fields["group_segment_fixed_size"]),
-            )
+def read_kernels(llvm: Llvm, target: str, contents: bytes) -> Iterator[Kernel]:
+    """Of one code object."""
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(contents)
+        file.flush()
+        functions = parse_disassembly(llvm.run("llvm-objdump", "--disassemble", f"--mcpu={target}", file.name))
+        metadata = parse_metadata(llvm.run("llvm-readelf", "--notes", file.name))
+    names = llvm.run("llvm-cxxfilt", text="".join(fields["name"] + "\n" for fields in metadata)).splitlines()
+    for name, fields in zip(names, metadata, strict=True):
+        yield Kernel(
+            name=name,
+            target=target,
+            code=functions[fields["name"]],
+            threads=int(fields["max_flat_workgroup_size"]),
+            vector_registers=int(fields["vgpr_count"]),
+            scalar_registers=int(fields["sgpr_count"]),
+            vector_spills=int(fields["vgpr_spill_count"]),
+            scalar_spills=int(fields["sgpr_spill_count"]),
+            scratch_bytes=int(fields["private_segment_fixed_size"]),
+            lds_bytes=int(fields["group_segment_fixed_size"]),
+        )

@@ -1,9 +1,13 @@
 """Applies to each kernel the rules that hold for it."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 
 import checks
+from binary import code_objects, read_kernels
 from chips import CHIP_OF_TARGET
 from kernel import Kernel
 from llvm import Llvm
@@ -55,6 +59,16 @@ def inspect_kernels(llvm: Llvm, kernels: Iterable[Kernel]) -> Iterator[Inspectio
         # Each target holds the other chips' products too, with empty bodies.
         if not product or product.chip == CHIP_OF_TARGET[kernel.target].name:
             yield inspect_kernel(llvm, kernel, product)
+
+
+def _inspect_object(llvm: Llvm, code_object: tuple[str, bytes]) -> list[Inspection]:
+    return list(inspect_kernels(llvm, read_kernels(llvm, *code_object)))
+
+
+def inspect_file(llvm: Llvm, path: Path) -> list[Inspection]:
+    with ProcessPoolExecutor() as pool:
+        parts = pool.map(partial(_inspect_object, llvm), code_objects(path.read_bytes()))
+        return [each for part in parts for each in part]
 
 
 def missing_kernels(inspections: list[Inspection], targets: list[str]) -> Iterator[str]:

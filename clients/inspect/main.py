@@ -4,9 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from binary import read_kernels
 from chips import CHIP_OF_TARGET
-from inspection import Inspection, inspect_kernels, missing_kernels
+from inspection import Inspection, inspect_file, missing_kernels
 from llvm import Llvm
 
 _ROW = "{:8} {:54} {:>7} {:>5} {:>5} {:>7} {:>10}  {}"
@@ -28,9 +27,7 @@ def main() -> int:
     parser.add_argument("--targets", nargs="+", required=True, choices=CHIP_OF_TARGET, help="those it was built for")
     options = parser.parse_args()
 
-    llvm = Llvm(options.llvm)
-    kernels = read_kernels(llvm, options.library)
-    inspections = sorted(inspect_kernels(llvm, kernels), key=lambda each: each.kernel.target)
+    inspections = sorted(inspect_file(Llvm(options.llvm), options.library), key=lambda each: each.kernel.target)
     print_table(inspections)
 
     faults = [f"{each.kernel.target} {each.title}: {fault}" for each in inspections for fault in each.faults]

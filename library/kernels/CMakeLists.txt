@@ -23,7 +23,7 @@ endfunction()
 
 set(full_precision f32 f64 c32 c64)
 
-lacuna_add_kernels(lacuna tiled/launch.hip)
+lacuna_add_launchers(lacuna tiled/launch.hip)
 add_subdirectory(formats)
 add_subdirectory(structured)
 if(NOT LACUNA_BACKEND STREQUAL "nvidia")

@@ -37,12 +37,12 @@ inline constexpr FormRow dense_rows[] = {
     {cdna, {f16, bf16, widened}, {{ 64,  64,  64}, {2, 2, 1}, 1, 3}},
     {cdna, {f16, bf16, i8},      {{ 64,  16, 128}, {2, 1, 2}, 1, 3}},
     {cdna, {e4m3, widened},      {{ 64,  16, 128}, {2, 1, 2}, 1, 3}, true},
-    {cdna, {f32},                {{128, 128,  32}, {2, 2, 1}, 1, 2}},
+    {cdna, {f32},                {{128, 128,  16}, {2, 2, 1}, 1, 2}},
     {cdna, {f32},                {{ 64,  64,  32}, {2, 2, 1}, 1, 3}},
     {cdna, {f32},                {{ 64,  16,  64}, {4, 1, 1}, 1, 3}},
     {cdna, {f64, c32},           {{ 64,  64,  16}, {2, 2, 1}, 1, 2}},
     {cdna, {f64, c32},           {{ 64,  16,  32}, {4, 1, 1}, 1, 2}},
-    {cdna, {c64},                {{ 64,  64,   8}, {2, 2, 1}, 1, 2}},
+    {cdna, {c64},                {{ 64,  32,   8}, {2, 2, 1}, 1, 2}},
     {cdna, {c64},                {{ 64,  16,  16}, {4, 1, 1}, 1, 2}},
 
     {rdna, {f16, bf16, i8},      {{128, 128,  64}, {4, 2, 1}, 1, 1}},
@@ -51,7 +51,7 @@ inline constexpr FormRow dense_rows[] = {
     {rdna, {f16, bf16, i8},      {{ 64,  16, 128}, {4, 1, 2}, 1, 2}},
     {rdna, {e4m3, widened},      {{ 64,  16, 128}, {4, 1, 2}, 1, 2}, true},
     // RDNA's matrix cores have no full precision, so these run on the vector units.
-    {rdna, {f32},                {{128, 128,  16}, {2, 4, 1}, 1, 2}},
+    {rdna, {f32},                {{128, 128,   8}, {2, 4, 1}, 1, 2}},
     {rdna, {f32},                {{ 64,  64,  16}, {2, 2, 1}, 1, 3}},
     {rdna, {f32},                {{ 64,   8,  64}, {2, 1, 4}, 1, 3}},
     {rdna, {f64, c32},           {{ 64,  64,   8}, {2, 4, 1}, 1, 2}},
@@ -62,10 +62,12 @@ inline constexpr FormRow dense_rows[] = {
 
 // A is expanded in registers. A row of the tile must have a whole word of positions.
 inline constexpr FormRow full_precision_2_4_rows[] = {
-    {cdna, {f32, f64, c32},      {{ 64,  64,  32}, {4, 1, 1}, 1, 2}},
+    {cdna, {f32},                {{ 64,  64,  32}, {4, 1, 1}, 1, 2}},
+    {cdna, {f64, c32},           {{ 64,  32,  32}, {4, 1, 1}, 1, 2}},
     {cdna, {c64},                {{ 64,  32,  32}, {4, 1, 1}, 1, 1}},
     {rdna, {f32},                {{ 64,  64,  32}, {4, 2, 1}, 1, 2}},
-    {rdna, {f64, c32, c64},      {{ 32,  32,  32}, {4, 1, 2}, 1, 2}},
+    {rdna, {f64, c32},           {{ 32,  32,  32}, {4, 1, 2}, 1, 2}},
+    {rdna, {c64},                {{ 32,   8,  32}, {4, 1, 2}, 1, 2}},
 };
 
 // A tile lies within one row of blocks, so it serves the block sizes that its height divides.

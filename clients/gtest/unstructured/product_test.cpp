@@ -213,15 +213,15 @@ TEST_P(UnstructuredProduct, OffsetsPass2To31) {
   numbers[far + 1] = 100;
   std::ranges::copy(std::array{1, 0}, static_cast<int32_t*>(memory) + far + 16);
   std::ranges::copy(std::array{2.0F, 3.0F}, numbers + far + 32);
-  lacuna_csr arrays = lacuna_csr_shape(LACUNA_F32, 2, 2, far + 2);
+  // A GPU's grid grows with the entries of the arrays, and a simulator cannot afford so many blocks.
+  const int64_t first = device.is_host() ? far : 0;
+  lacuna_csr arrays = lacuna_csr_shape(LACUNA_F32, 2, 2, first + 2);
   arrays.offset_type = LACUNA_INDEX_I64;
-  arrays.offsets = array_of(LACUNA_INDEX_I64, {far, far + 1, far + 2});
-  arrays.indices = numbers + 16;
-  arrays.values = numbers + 32;
+  arrays.offsets = array_of(LACUNA_INDEX_I64, {first, first + 1, first + 2});
+  arrays.indices = numbers + (far - first) + 16;
+  arrays.values = numbers + (far - first) + 32;
   const Sparse csr = wrap(arrays);
-  // A GPU's conversion visits every place of the arrays, which a simulator cannot afford.
-  const Sparse ell = device.is_host() ? convert(csr, lacuna_conversion_to(LACUNA_FORMAT_BLOCKED_ELL))
-                                      : stored({LACUNA_F32, 2, 2, 1, {{0, 0, 1, 2}, {0, 1, 0, 3}}}, 16);
+  const Sparse ell = convert(csr, lacuna_conversion_to(LACUNA_FORMAT_BLOCKED_ELL));
   for (lacuna_sparse a : {csr.get(), ell.get()}) {
     for (const auto order : {lacuna_row_major, lacuna_col_major}) {
       const lacuna_dense b = order(numbers, LACUNA_F32, 2, 2, far);

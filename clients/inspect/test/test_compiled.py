@@ -6,9 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
-from binary import read_kernels
 from chips import CHIP_OF_TARGET
-from inspection import Inspection, inspect_kernel, inspect_kernels, missing_kernels
+from inspection import Inspection, inspect_file, inspect_kernel, inspect_kernels, missing_kernels
 from test.tools import LLVM
 
 TARGETS = list(CHIP_OF_TARGET)
@@ -21,7 +20,7 @@ def inspect_sample(*definitions: str) -> dict[str, Inspection]:
         LLVM.run("clang++", "-x", "hip", "-std=c++20", "-O2", "-nogpuinc", "-nogpulib", "--offload-device-only",
                  f"--offload-arch={','.join(TARGETS)}", *(f"-D{each}" for each in definitions),
                  "-c", str(Path(__file__).with_name("sample.hip")), "-o", str(output))
-        return {each.kernel.target: each for each in inspect_kernels(LLVM, read_kernels(LLVM, output))}
+        return {each.kernel.target: each for each in inspect_file(LLVM, output)}
 
 
 class Faults(unittest.TestCase):

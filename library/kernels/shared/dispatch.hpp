@@ -35,7 +35,13 @@ struct Group {
   template <template <class> class Launcher, class... Arguments, size_t... Index>
   static constexpr std::array<void (*)(const Arguments&...), sizeof...(Index)> launchers_of(
       std::index_sequence<Index...> /*all*/) {
-    return {&Launcher<ConfigOf<kernels[Index]>>::launch...};
+    return {launcher_of<Launcher, kernels[Index]>()...};
+  }
+
+  // GCC 12 crashes if ConfigOf stands in the pack expansion.
+  template <template <class> class Launcher, int Kernel>
+  static constexpr auto launcher_of() {
+    return &Launcher<ConfigOf<Kernel>>::launch;
   }
 };
 

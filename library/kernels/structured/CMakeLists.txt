@@ -1,4 +1,4 @@
-lacuna_add_kernels(lacuna spmm.hip)
+lacuna_add_launchers(lacuna spmm.hip)
 
 set(fp8_pairs e4m3 e5m2 e4m3_e5m2 e5m2_e4m3)
 if(LACUNA_BACKEND STREQUAL "nvidia")
