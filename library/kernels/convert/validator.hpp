@@ -56,7 +56,8 @@ class Validator {
                                bool has_slots) const {
     const int64_t bad = queue_->first_where(extents_.batch * count, [=] __device__(int64_t i) {
       const int64_t index = indices.stored(i / count, i % count);
-      return !indices.is_within(index, extent) && !(has_slots && index == empty_slot);
+      const bool is_empty = has_slots && index == empty_slot;
+      return !is_empty && !indices.is_within(index, extent);
     });
     return bad < 0 ? Found() : bad_index(array, indices, {bad / count, -1, bad % count}, extent);
   }

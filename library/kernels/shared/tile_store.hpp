@@ -38,11 +38,7 @@ class TileStore {
     for (int turn = 0; turn < (is_split ? 2 * slabs : slabs); ++turn) {
       const int slab = turn % slabs;
       const bool is_gathering = turn >= slabs;
-      if (turn == slabs && !arrives_last(
-                               arch::fresh_arguments(arguments).output.workspace, place_.counter, place_.splits,
-                               memory_, [] { return thread() == 0; }, barrier)) {
-        return;
-      }
+      if (turn == slabs && !is_last_split(arch::fresh_arguments(arguments).output, barrier)) return;
       if (!is_gathering) {
         if (turn != 0) barrier();
         fill(arch::fresh_arguments(arguments).output, slab, dump);
@@ -58,8 +54,9 @@ class TileStore {
         if (is_split && !is_gathering) {
           auto* to = reinterpret_cast<std::byte*>(partial(output, place_.split, slab, index));
           const auto chunks = bits_as<std::array<Chunk, sizeof sums / chunk_bytes>>(sums);
-          LACUNA_UNROLL
-          for (size_t i = 0; i < chunks.size(); ++i) arch::store_global(to + i * chunk_bytes, chunks[i]);
+          [&]<size_t... Index>(std::index_sequence<Index...>) {
+            (arch::store_global(to + Index * chunk_bytes, chunks[Index]), ...);
+          }(std::make_index_sequence<sizeof sums / chunk_bytes>());
         } else {
           finish_run<EightBit>(output, run, sums.sum);
         }
@@ -139,30 +136,26 @@ class TileStore {
   [[nodiscard]] LACUNA_DEVICE Sums read(const Output& output, const Spot& spot) const {
     const std::byte* first = memory_ + sum_bytes * spot.word;
     Sums sums = {};
-    if constexpr (sum_bytes == 4) {
-      if (output.wide) return read_halves(first, spot.jump);
-    }
-    LACUNA_UNROLL
-    for (int i = 0; i < run_length; ++i) {
+    if (sum_bytes == 4 && output.wide) {
       LACUNA_UNROLL
       for (int copy = 0; copy < Copies; ++copy) {
-        const std::byte* place = first + sum_bytes * (copy * copy_words + i * spot.spacing);
-        sums.sum[i] = plus(sums.sum[i], arch::load_shared<Sum>(place));
+        const Chunk halves[sizeof sums / chunk_bytes] = {
+            arch::load_shared<Chunk>(first + 4 * copy * copy_words),
+            arch::load_shared<Chunk>(first + 4 * (copy * copy_words + spot.jump))};
+        if (copy == 0) {
+          sums = bits_as<Sums>(halves);
+        } else {
+          sums.add(bits_as<Sums>(halves));
+        }
       }
-    }
-    return sums;
-  }
-
-  LACUNA_DEVICE static Sums read_halves(const std::byte* first, int jump) {
-    Sums sums = {};
-    LACUNA_UNROLL
-    for (int copy = 0; copy < Copies; ++copy) {
-      const Chunk halves[] = {arch::load_shared<Chunk>(first + 4 * copy * copy_words),
-                              arch::load_shared<Chunk>(first + 4 * (copy * copy_words + jump))};
-      if (copy == 0) {
-        sums = bits_as<Sums>(halves);
-      } else {
-        sums.add(bits_as<Sums>(halves));
+    } else {
+      LACUNA_UNROLL
+      for (int i = 0; i < run_length; ++i) {
+        LACUNA_UNROLL
+        for (int copy = 0; copy < Copies; ++copy) {
+          const std::byte* place = first + sum_bytes * (copy * copy_words + i * spot.spacing);
+          sums.sum[i] = plus(sums.sum[i], arch::load_shared<Sum>(place));
+        }
       }
     }
     return sums;
@@ -187,6 +180,12 @@ class TileStore {
       for (const Sums& part : parts) sums.add(part);
     }
     return sums;
+  }
+
+  template <class Barrier>
+  LACUNA_DEVICE bool is_last_split(const Output& output, Barrier barrier) const {
+    return arrives_last(
+        output.workspace, place_.counter, place_.splits, memory_, [] { return thread() == 0; }, barrier);
   }
 
   TilePlace place_;

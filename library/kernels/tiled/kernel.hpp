@@ -7,28 +7,6 @@
 
 namespace lacuna {
 
-// The main loop has no edge to mind. The matrix cores stay busy during the stores with what was put off for it.
-template <class C>
-LACUNA_DEVICE void multiply_whole_tiles(int tiles, const TiledArguments& sources, const Stage<C>& stage,
-                                        Cursor<C>& cursor, HeldStage<C>& held, WaveTile<C>& sums) {
-  const unsigned thread = arch::fresh_thread_index();
-  typename WaveTile<C>::Rest rest;
-  arch::await_loads();
-  LACUNA_ROLLED
-  do {
-    int done = 0;
-    const auto keep_busy = [&](int count) { done = sums.proceed(rest, done, count); };
-    held.stash(thread, sources, stage, keep_busy);
-    cursor.advance(sources);
-    held.fetch_whole(thread, sources, cursor, keep_busy);
-    sums.finish(rest, done);
-    __syncthreads();
-    rest = sums.begin(thread, stage);
-    __syncthreads();
-  } while (--tiles > 0);
-  sums.finish(rest);
-}
-
 // Shared memory holds one tile of K and registers hold the next, so its loads are in flight during a whole multiply.
 // Blocks are persistent, and fetch their next tile's first stage before this tile's epilogue.
 template <class C>
@@ -47,10 +25,27 @@ LACUNA_DEVICE void multiply_through_registers(const TiledArguments& parameter, s
     WaveTile<C> sums;
     int tiles = arguments().schedule.units_of(index);
 
+    // The main loop has no edge to mind. The matrix cores stay busy during the stores with what was put off for it.
     if constexpr (Walk::has_whole_tiles) {
-      if (const int whole = arguments().is_wide ? cursor.whole_tiles(tiles) - 1 : 0; whole > 0) {
+      if (int whole = arguments().is_wide ? cursor.whole_tiles(tiles) - 1 : 0; whole > 0) {
+        const TiledArguments& sources = arguments();
+        const unsigned thread = arch::fresh_thread_index();
+        typename WaveTile<C>::Rest rest;
         tiles -= whole;
-        multiply_whole_tiles(whole, arguments(), stage, cursor, held, sums);
+        arch::await_loads();
+        LACUNA_ROLLED
+        do {
+          int done = 0;
+          const auto keep_busy = [&](int count) { done = sums.proceed(rest, done, count); };
+          held.stash(thread, sources, stage, keep_busy);
+          cursor.advance(sources);
+          held.fetch_whole(thread, sources, cursor, keep_busy);
+          sums.finish(rest, done);
+          __syncthreads();
+          rest = sums.begin(thread, stage);
+          __syncthreads();
+        } while (--whole > 0);
+        sums.finish(rest);
       }
     }
 
