@@ -1,4 +1,4 @@
-/* A step of a graph network in CSR: each node takes the mean of its neighbours' features. CSR runs on the host only. */
+/* A step of a graph network in CSR: each node takes the mean of its neighbours' features. It runs on the host. */
 #include "sample.h"
 
 enum { NODES = 4, EDGES = 7, FEATURES = 2 };
