@@ -9,11 +9,8 @@ sources_new_in() {
   jq --raw-output --slurp '[.[0][].file] - [.[1:][][].file] | unique[]' "${databases[@]}"
 }
 
-# These generated sources only instantiate, for further types, the templates that their neighbours do.
-twins='/(tiled|async|hopper)_(bf16|i8|fp8|16_bit)(_[kn])?\.hip$'
-
 # tidy ARGUMENT...: runs on each source named on standard input.
-tidy() { sed -E "\#$twins#d" | xargs -P "$(nproc)" -I SOURCE clang-tidy-22 --quiet SOURCE "$@"; }
+tidy() { xargs -P "$(nproc)" -I SOURCE clang-tidy-22 --quiet SOURCE "$@"; }
 
 # The static analyzer takes minutes on Google Test's macros and on the kernels' instances.
 too_slow_to_analyze='\.hip$|_test\.cpp$|/gtest/'
