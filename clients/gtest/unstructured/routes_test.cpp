@@ -151,8 +151,8 @@ TEST_P(Routes, StoredEntriesOnlyKeepsANanInItsRows) {
   wishes.route = LACUNA_ROUTE_DENSE;
   EXPECT_TRUE(refused(optimize(sparse), LACUNA_NOT_SUPPORTED, {"dense", "stored_entries_only"}));
 
-  // Whole blocks add no entries, even at ragged edges.
-  wishes.route = LACUNA_ROUTE_BLOCKED_ELL;
+  // Whole blocks add no entries, even at ragged edges. At this size only the host prefers them unasked.
+  wishes.route = device.is_host() ? LACUNA_ROUTE_AUTOMATIC : LACUNA_ROUTE_BLOCKED_ELL;
   EXPECT_EQ(chosen_for(random_model({LACUNA_F32, 62, 250}, 0.2, 16)), LACUNA_ROUTE_BLOCKED_ELL);
 }
 
