@@ -82,7 +82,7 @@ Workload::Workload(Device& device, Timer& timer, const Case& product, bool verif
 }
 
 void Workload::copy_2_4_arrays() {
-  lacuna_2_4 arrays = lacuna_2_4_shape(host_.product.a_type, 0, 0);
+  lacuna_2_4 arrays = lacuna_empty_2_4();
   require_success(lacuna_sparse_get_2_4(first_.a.get(), &arrays));
   const int64_t values =
       array_span(arrays, arrays.values_batch_stride, arrays.values_row_stride, (arrays.cols + 3) / 4 * 2);

@@ -132,8 +132,8 @@ Matrix pruned_copy(Device& device, const Case& product, const Matrix& a) {
 }
 
 lacuna_conversion conversion_of(const Case& product) {
-  if (product.format == Format::csr) return lacuna_conversion_to(LACUNA_FORMAT_CSR);
-  lacuna_conversion conversion = lacuna_conversion_to(LACUNA_FORMAT_BLOCKED_ELL);
+  if (product.format == Format::csr) return lacuna_default_conversion(LACUNA_FORMAT_CSR);
+  lacuna_conversion conversion = lacuna_default_conversion(LACUNA_FORMAT_BLOCKED_ELL);
   conversion.block_size = product.block;
   return conversion;
 }

@@ -24,14 +24,14 @@ Pattern read_pattern(const std::string& path) {
   const std::unique_ptr<lacuna_file_s, decltype(&lacuna_file_close)> open_file(file, lacuna_file_close);
 
   const Device host(LACUNA_DEVICE_HOST);
-  lacuna_conversion conversion = lacuna_conversion_to(LACUNA_FORMAT_CSR);
+  lacuna_conversion conversion = lacuna_default_conversion(LACUNA_FORMAT_CSR);
   conversion.keep_zeros = 1;
   constexpr lacuna_type holds_any_value = LACUNA_COMPLEX_F64;
   lacuna_sparse sparse = nullptr;
   require_success(lacuna_load_sparse(host.handle(), file, nullptr, nullptr, holds_any_value, &conversion, &sparse));
   const Sparse loaded(sparse);
 
-  lacuna_csr arrays = lacuna_csr_shape(LACUNA_F32, 0, 0, 0);
+  lacuna_csr arrays = lacuna_empty_csr();
   require_success(lacuna_sparse_get_csr(sparse, &arrays));
   if (arrays.entries == 0) return {arrays.rows, arrays.cols, std::vector<int64_t>(arrays.rows + 1)};
   return {arrays.rows, arrays.cols, widened(arrays.offsets, arrays.offset_type, arrays.rows + 1, arrays.base),

@@ -41,7 +41,7 @@ void check_output(const lacuna_file_info& input, const Options& options) {
       throw Failure(bad_usage_or_input, fmt::format("OUT is the input {}: name another file", input.paths[i]));
     }
   }
-  if (is_named(options.output, {"*.npy."}) && options.format != dense_format) {
+  if (is_named(options.output, {"*.npy."}) && options.format != LACUNA_FORMAT_DENSE) {
     throw Failure(bad_usage_or_input, ".npy holds only dense tensors: use --to dense, or write .safetensors");
   }
 }

@@ -25,7 +25,7 @@ void add_options(CLI::App& app, Options& options) {
   app.add_option("IN", options.input, ".safetensors, a sharded checkpoint's index .json, .npy, .mtx or .smtx")
       ->required();
   app.add_option("OUT", options.output, ".safetensors, .npy or .mtx")->required();
-  add_choice(app, "--to", options.format, dense_format, {format_names.begin(), format_names.end()},
+  add_choice(app, "--to", options.format, LACUNA_FORMAT_DENSE, {format_names.begin(), format_names.end()},
              "The format of the weights in OUT")
       ->required();
   add_choice(app, "--prune", options.prune, LACUNA_PRUNE_NONE, {"none", "strip", "tile"},

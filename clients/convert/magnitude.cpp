@@ -59,16 +59,16 @@ lacuna_dense values_of(lacuna_sparse sparse) {
   lacuna_sparse_info info = lacuna_empty_sparse_info();
   require(lacuna_sparse_get_info(sparse, &info));
   if (info.format == LACUNA_FORMAT_2_4) {
-    lacuna_2_4 arrays = lacuna_2_4_shape(info.type, 0, 0);
+    lacuna_2_4 arrays = lacuna_empty_2_4();
     require(lacuna_sparse_get_2_4(sparse, &arrays));
     return lacuna_row_major(arrays.values, info.type, info.rows, values_per_row(info.cols), arrays.values_row_stride);
   }
   if (info.format == LACUNA_FORMAT_CSR) {
-    lacuna_csr arrays = lacuna_csr_shape(info.type, 0, 0, 0);
+    lacuna_csr arrays = lacuna_empty_csr();
     require(lacuna_sparse_get_csr(sparse, &arrays));
     return lacuna_row_major(arrays.values, info.type, 1, arrays.entries, arrays.entries);
   }
-  lacuna_blocked_ell arrays = lacuna_blocked_ell_shape(info.type, 0, 0, 1, 0);
+  lacuna_blocked_ell arrays = lacuna_empty_blocked_ell();
   require(lacuna_sparse_get_blocked_ell(sparse, &arrays));
   const int64_t length = arrays.width * arrays.block_size;
   return lacuna_row_major(arrays.values, info.type, info.rows, length, length);

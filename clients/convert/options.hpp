@@ -11,14 +11,13 @@
 
 namespace lacuna::convert {
 
-inline constexpr lacuna_format dense_format{};
 inline constexpr lacuna_type stored_type{};
 inline constexpr std::array format_names{"dense", "2:4", "csr", "blocked-ell"};  // by lacuna_format
 
 struct Options {
   std::string input;
   std::string output;
-  lacuna_format format = dense_format;
+  lacuna_format format = LACUNA_FORMAT_DENSE;
   lacuna_prune prune = LACUNA_PRUNE_NONE;
   lacuna_type type = stored_type;
   double sparsity = 0;

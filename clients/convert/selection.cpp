@@ -49,7 +49,7 @@ const char* reason_of_globs(const lacuna_tensor_info& tensor, const Options& opt
 const char* reason_to_copy(const lacuna_tensor_info& tensor, const Options& options) {
   if (is_scale(tensor.name)) return "scale";
   if (const char* reason = reason_of_globs(tensor, options)) return reason;
-  if (tensor.format != dense_format) return nullptr;
+  if (tensor.format != LACUNA_FORMAT_DENSE) return nullptr;
   if (tensor.rank < 2 || tensor.rows == 0 || tensor.cols == 0) return "no weight matrix";
   if (tensor.type == stored_type || tensor.type == LACUNA_I32) return "no type of weights";
   return options.include.empty() ? reason_to_copy_by_default(tensor) : nullptr;

@@ -7,20 +7,20 @@
 
 #include "convert/failure.hpp"
 #include "convert/magnitude.hpp"
-#include "io/device.hpp"
 
 namespace lacuna::convert {
 namespace {
 
-using io::Sparse;
+using Sparse = std::unique_ptr<lacuna_sparse_s, decltype([](lacuna_sparse sparse) { lacuna_sparse_destroy(sparse); })>;
+using Memory = std::shared_ptr<void>;
 
 bool stays_dense(const lacuna_tensor_info& tensor, const Options& options) {
-  return tensor.format == dense_format && options.format == dense_format && !options.drops_values();
+  return tensor.format == LACUNA_FORMAT_DENSE && options.format == LACUNA_FORMAT_DENSE && !options.drops_values();
 }
 
 lacuna_conversion conversion_for(const Options& options) {
-  lacuna_conversion conversion = lacuna_conversion_to(options.format);
-  if (options.format == dense_format) {  // by way of a sparse matrix
+  lacuna_conversion conversion = lacuna_default_conversion(options.format);
+  if (options.format == LACUNA_FORMAT_DENSE) {  // by way of a sparse matrix
     conversion.format = options.prune == LACUNA_PRUNE_NONE ? LACUNA_FORMAT_CSR : LACUNA_FORMAT_2_4;
   }
   conversion.prune = options.prune;
@@ -44,7 +44,7 @@ class Job {
     if (options_.drops_values()) return prune_and_write();
     if (stays_dense(tensor_, options_) && type_ == tensor_.type) {
       require_written(lacuna_writer_copy_tensor(files_.output, files_.input, tensor_.name));
-    } else if (options_.format == dense_format) {
+    } else if (options_.format == LACUNA_FORMAT_DENSE) {
       write(load_dense().view);
     } else {
       write(load_sparse(conversion_));
@@ -54,7 +54,7 @@ class Job {
 
  private:
   struct Dense {
-    io::Memory memory;
+    Memory memory;
     lacuna_dense view;
   };
 
@@ -69,7 +69,7 @@ class Job {
     if (bytes >= 0x1p53 || lacuna_allocate(files_.host, static_cast<size_t>(bytes), &memory) != LACUNA_SUCCESS) {
       throw Failure(could_not_finish, fmt::format("{}it needs {:.3g} bytes of memory when dense", prefix_, bytes));
     }
-    return {io::Memory(memory, [host = files_.host](void* allocated) { lacuna_free(host, allocated); }),
+    return {Memory(memory, [host = files_.host](void* allocated) { lacuna_free(host, allocated); }),
             lacuna_row_major(memory, type_, tensor_.rows, tensor_.cols, tensor_.cols)};
   }
 
@@ -87,19 +87,19 @@ class Job {
 
   [[nodiscard]] Pruned prune() const {
     lacuna_sparse pruned = nullptr;
-    if (tensor_.format == dense_format || tensor_.format == LACUNA_FORMAT_2_4) {
+    if (tensor_.format == LACUNA_FORMAT_DENSE || tensor_.format == LACUNA_FORMAT_2_4) {
       const Dense dense = load_dense();
       require(lacuna_sparse_convert_dense(files_.host, &dense.view, &conversion_, &pruned), prefix_);
       return {Sparse(pruned), magnitude(dense.view)};
     }
-    const Sparse stored = load_sparse(lacuna_conversion_to(tensor_.format));
+    const Sparse stored = load_sparse(lacuna_default_conversion(tensor_.format));
     require(lacuna_sparse_convert(files_.host, stored.get(), &conversion_, &pruned), prefix_);
     return {Sparse(pruned), magnitude(stored.get())};
   }
 
   [[nodiscard]] double prune_and_write() const {
     const Pruned pruned = prune();
-    if (options_.format == dense_format) {
+    if (options_.format == LACUNA_FORMAT_DENSE) {
       const Dense dense = allocate_dense();
       require(lacuna_sparse_to_dense(files_.host, pruned.sparse.get(), &dense.view), prefix_);
       write(dense.view);

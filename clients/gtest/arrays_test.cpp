@@ -95,7 +95,7 @@ TEST_P(Arrays, HandWrittenArraysAreReadLive) {
 TEST_P(Arrays, AMatrixDescribesItself) {
   const Matrix dense = upload_random(lacuna_batched(packed(LACUNA_BF16, 5, 19), 2, 95), Data::random, 1);
   const Sparse owner = compress(dense.view, LACUNA_PRUNE_STRIP);
-  lacuna_2_4 arrays = lacuna_2_4_shape(LACUNA_F16, 0, 0);
+  lacuna_2_4 arrays = lacuna_empty_2_4();
   ASSERT_TRUE(succeeds(lacuna_sparse_get_2_4(owner.get(), &arrays)));
   const Sparse wrapper = wrap(arrays);
 

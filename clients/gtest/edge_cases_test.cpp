@@ -27,7 +27,7 @@ class EdgeCase : public DeviceTest {
   void multiply(const Form& form, const lacuna_dense& a, const lacuna_dense& b, const lacuna_dense& d,
                 const lacuna_epilogue* epilogue = nullptr) {
     if (!form.format) return require_success(lacuna_gemm(handle, &a, &b, &d, epilogue));
-    lacuna_conversion conversion = lacuna_conversion_to(*form.format);
+    lacuna_conversion conversion = lacuna_default_conversion(*form.format);
     conversion.block_size = form.block_size;
     lacuna_sparse sparse = nullptr;
     require_success(lacuna_sparse_convert_dense(handle, &a, &conversion, &sparse));

@@ -89,6 +89,22 @@ TEST_P(Epilogue, ActivationsHaveTheirKnownValues) {
   }
 }
 
+TEST_P(Epilogue, AParameterThatIsNotSetHasItsDefaultOrIsRefused) {
+  lacuna_epilogue epilogue = lacuna_default_epilogue();
+  const auto with = [&](lacuna_activation activation) {
+    epilogue.activation = activation;
+    return finish({-1, 0.5, 7}, LACUNA_F16, LACUNA_F32, epilogue);
+  };
+  EXPECT_NEAR(with(LACUNA_ACTIVATION_GELU_TANH)[1], 0.345714, 1e-5);
+  EXPECT_NEAR(with(LACUNA_ACTIVATION_TANH)[1], 0.462117, 1e-5);
+  EXPECT_THROW(with(LACUNA_ACTIVATION_LEAKY_RELU), Failure);
+  EXPECT_STREQ(lacuna_last_error(), "epilogue.p is not set, but leaky ReLU needs its slope");
+  EXPECT_THROW(with(LACUNA_ACTIVATION_CLIPPED_RELU), Failure);
+  EXPECT_STREQ(lacuna_last_error(), "epilogue.q is not set, but clipped ReLU needs its upper bound");
+  epilogue.q = 6;
+  EXPECT_EQ(with(LACUNA_ACTIVATION_CLIPPED_RELU), (Values{0, 0.5, 6}));
+}
+
 TEST_P(Epilogue, EverythingAtOnceForEveryOutputType) {
   for (const auto& [a, b] : input_pairs()) {
     if (a != b) continue;

@@ -144,7 +144,8 @@ TEST_P(Errors, BadTypesAndEnums) {
   d.type = LACUNA_COMPLEX_F32;
   d.conjugate = 1;
   EXPECT_TRUE(product_is_refused(LACUNA_INVALID_VALUE, {"D.conjugate"}));
-  EXPECT_TRUE(refused(from_dense(b, static_cast<lacuna_format>(0)), LACUNA_INVALID_VALUE, {"format is 0"}));
+  EXPECT_TRUE(refused(from_dense(b, static_cast<lacuna_format>(9)), LACUNA_INVALID_VALUE, {"format is 9"}));
+  EXPECT_TRUE(refused(from_dense(b, LACUNA_FORMAT_DENSE), LACUNA_INVALID_VALUE, {"must be sparse"}));
   EXPECT_TRUE(
       refused(from_dense(b, LACUNA_FORMAT_2_4, static_cast<lacuna_prune>(-1)), LACUNA_INVALID_VALUE, {"prune is -1"}));
   EXPECT_TRUE(refused(from_dense(lacuna_scalar(b.data, LACUNA_I32)), LACUNA_NOT_SUPPORTED, {"i32"}));

@@ -86,7 +86,7 @@ TEST_P(Fp8, OcpWeightsAreReencodedOnGfx942Alone) {
     require_success(lacuna_sparse_get_info(sparse.get(), &info));
     EXPECT_EQ(info.type, type);
 
-    lacuna_2_4 arrays = lacuna_2_4_shape(type, 0, 0);
+    lacuna_2_4 arrays = lacuna_empty_2_4();
     require_success(lacuna_sparse_get_2_4(sparse.get(), &arrays));
     EXPECT_EQ(arrays.type, native);
     EXPECT_EQ(arrays.exponent, is_gfx942 ? 1 : 0);
@@ -101,7 +101,7 @@ TEST_P(Fp8, ReencodedWeightsConvertAndUpdateInTheCallersEncoding) {
     const Matrix dense = every_code(type, false);
     const Matrix b = upload(lacuna_col_major(nullptr, type, 4, 1, 16), {1, 1, 1, 1});
     const Sparse sparse = compress(dense.view);
-    const lacuna_conversion conversion = lacuna_conversion_to(LACUNA_FORMAT_CSR);
+    const lacuna_conversion conversion = lacuna_default_conversion(LACUNA_FORMAT_CSR);
     lacuna_sparse csr = nullptr;
     ASSERT_TRUE(succeeds(lacuna_sparse_convert(handle, sparse.get(), &conversion, &csr)));
     EXPECT_TRUE(same_values(product(Sparse(csr).get(), 256, b.view), first_column(dense.view)));
@@ -116,7 +116,7 @@ TEST_P(Fp8, ReencodedWeightsConvertAndUpdateInTheCallersEncoding) {
       ASSERT_TRUE(succeeds(lacuna_sparse_optimize(handle, updated.get(), &wishes)));
       EXPECT_EQ(product(updated.get(), 256, b.view), Values(256, 1));
 
-      lacuna_2_4 arrays = lacuna_2_4_shape(type, 0, 0);
+      lacuna_2_4 arrays = lacuna_empty_2_4();
       require_success(lacuna_sparse_get_2_4(updated.get(), &arrays));
       std::vector<uint8_t> codes(256 * arrays.values_row_stride);
       const std::vector<uint8_t> rows = download_bytes(dense.view.data, 256 * 4);

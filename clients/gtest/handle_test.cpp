@@ -98,6 +98,9 @@ TEST_P(Handles, BadOptionsAreRefused) {
   options = lacuna_default_options();
   options.host_threads = -1;
   EXPECT_TRUE(refused(lacuna_create_with_options(&own, GetParam(), &options), LACUNA_INVALID_VALUE, {"host_threads"}));
+  options = lacuna_default_options();
+  options.workspace_bytes = -1;
+  EXPECT_TRUE(refused(lacuna_create_with_options(&own, GetParam(), &options), LACUNA_INVALID_SIZE, {"workspace"}));
   EXPECT_EQ(own, nullptr);
 }
 
@@ -105,7 +108,7 @@ TEST_P(Handles, OptionsSetTheThreadsOrDoWithoutAWorkspace) {
   for (const int64_t threads : {1, 3}) {
     lacuna_options options = lacuna_default_options();
     options.host_threads = threads;
-    options.workspace_bytes = -1;
+    options.workspace_bytes = 0;
     const Device own(GetParam(), Memory::exact, options);
     EXPECT_TRUE(multiplies_through(own.handle()));
     EXPECT_EQ(own.info().compute_units, device.is_host() ? threads : device.info().compute_units);

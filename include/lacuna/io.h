@@ -29,10 +29,10 @@ typedef struct lacuna_file_info {
 
 typedef struct lacuna_tensor_info {
   size_t size;
-  const char* name;     /* "matrix" in the kinds of file that hold one tensor */
-  const char* dtype;    /* the values' type as safetensors spells it, such as "BF16" or "I64" */
-  lacuna_type type;     /* 0 if that is no lacuna_type */
-  lacuna_format format; /* 0 for a dense tensor */
+  const char* name;  /* "matrix" in the kinds of file that hold one tensor */
+  const char* dtype; /* the values' type as safetensors spells it, such as "BF16" or "I64" */
+  lacuna_type type;  /* 0 if that is no lacuna_type */
+  lacuna_format format;
   size_t rank;
   const int64_t* shape; /* of the dense tensor, whatever the format */
   int64_t rows;
@@ -87,7 +87,8 @@ typedef struct lacuna_writer_s* lacuna_writer;
 
 /* A .safetensors file takes any tensors and metadata, an .mtx file one matrix, and an .npy file one dense tensor. */
 LACUNA_API lacuna_status lacuna_writer_create(lacuna_writer* writer, const char* path);
-/* Completes the file, and puts it in the place of any other at the path. */
+/* Completes the file, and puts it in the place of any other at the path. If that fails, the path keeps what it had.
+ * Either way the writer takes nothing more, and is still to be destroyed. */
 LACUNA_API lacuna_status lacuna_writer_commit(lacuna_writer writer);
 LACUNA_API lacuna_status lacuna_writer_destroy(lacuna_writer writer); /* NULL is allowed */
 

@@ -1,8 +1,10 @@
 /* Lacuna: sparse times dense on GPUs and on the host. docs/api.md is the guide to this header.
  *
- * Every call returns a status; after a failure lacuna_last_error() names the cause, and nothing has been written.
- * Data lives where the handle does. Sizes and strides count elements unless their name says bytes.
- * Every struct starts with its own size: begin with its initialiser, then set the fields that you need. */
+ * Every call returns a status; after a failure lacuna_last_error() names the cause. A refused call has written nothing.
+ * Data lives where the handle does. Sizes and strides count elements unless their name says bytes. A const view or set
+ * of arrays is itself left alone, though an output's elements are written.
+ * Every struct starts with its own size, so begin with its initialiser: lacuna_default_*() for choices that you then
+ * change, lacuna_*_shape() for arrays that you then point to, and lacuna_empty_*() for what a call fills in. */
 #ifndef LACUNA_LACUNA_H
 #define LACUNA_LACUNA_H
 
@@ -76,7 +78,7 @@ typedef struct lacuna_options {
   void* (*allocate)(void* context, size_t bytes);
   void (*release)(void* context, void* memory);
   void* allocator_context;
-  int64_t workspace_bytes; /* the handle's own workspace on a GPU: 0 for the default, negative for none */
+  int64_t workspace_bytes; /* the handle's own workspace on a GPU: 32 MiB by default, and 0 for none */
   int64_t host_threads;    /* 0 for OpenMP's default */
 } lacuna_options;
 
@@ -197,7 +199,12 @@ static inline lacuna_dense lacuna_batched(lacuna_dense view, int64_t batch_count
 
 typedef struct lacuna_sparse_s* lacuna_sparse;
 
-typedef LACUNA_ENUM(lacuna_format) { LACUNA_FORMAT_2_4 = 1, LACUNA_FORMAT_CSR = 2, LACUNA_FORMAT_BLOCKED_ELL = 3 } lacuna_format;
+typedef LACUNA_ENUM(lacuna_format) {
+  LACUNA_FORMAT_DENSE = 0, /* a tensor in a file may be, but no lacuna_sparse is */
+  LACUNA_FORMAT_2_4 = 1,
+  LACUNA_FORMAT_CSR = 2,
+  LACUNA_FORMAT_BLOCKED_ELL = 3
+} lacuna_format;
 
 /* Of the offsets and indices of CSR and blocked-ELL. */
 typedef LACUNA_ENUM(lacuna_index_type) { LACUNA_INDEX_I32 = 1, LACUNA_INDEX_I64 = 2 } lacuna_index_type;
@@ -220,7 +227,8 @@ typedef struct lacuna_sparse_info {
 
 LACUNA_API lacuna_status lacuna_sparse_info_init(lacuna_sparse_info* info, size_t size);
 
-/* Prunes and compresses a copy of dense. It has ended when it returns. lacuna_sparse_convert_dense has more choices. */
+/* Prunes and compresses a copy of dense. It has ended when it returns.
+ * It is short for lacuna_sparse_convert_dense, whose conversion has more choices. */
 LACUNA_API lacuna_status lacuna_sparse_from_dense(lacuna_handle handle, const lacuna_dense* dense, lacuna_format format,
                                                   lacuna_prune prune, lacuna_sparse* sparse);
 /* dense has the matrix's type and shape. Stream-ordered, after a wait in which CSR and blocked-ELL are validated. */
@@ -285,17 +293,18 @@ LACUNA_API lacuna_status lacuna_sparse_get_2_4(lacuna_sparse sparse, lacuna_2_4*
 
 /* ---- Products ---- */
 
+/* The parameters p and q are the epilogue's. One that has no default here must be set. */
 typedef LACUNA_ENUM(lacuna_activation) {
   LACUNA_ACTIVATION_NONE = 0,
   LACUNA_ACTIVATION_RELU = 1,
-  LACUNA_ACTIVATION_CLIPPED_RELU = 2, /* x > p ? min(x, q) : 0 */
+  LACUNA_ACTIVATION_CLIPPED_RELU = 2, /* x > p ? min(x, q) : 0, with p = 0 by default */
   LACUNA_ACTIVATION_LEAKY_RELU = 3,   /* x > 0 ? x : p * x */
-  LACUNA_ACTIVATION_GELU_TANH = 4,    /* times p */
+  LACUNA_ACTIVATION_GELU_TANH = 4,    /* times p, which is 1 by default */
   LACUNA_ACTIVATION_GELU_ERF = 5,
   LACUNA_ACTIVATION_SILU = 6,
   LACUNA_ACTIVATION_ABS = 7,
   LACUNA_ACTIVATION_SIGMOID = 8,
-  LACUNA_ACTIVATION_TANH = 9 /* q * tanh(p * x) */
+  LACUNA_ACTIVATION_TANH = 9 /* q * tanh(p * x), both 1 by default */
 } lacuna_activation;
 
 /* D = scale_d * activation(alpha * row_scale[i] * col_scale[j] * (A * B) + beta * C + bias).
@@ -314,7 +323,7 @@ typedef struct lacuna_epilogue {
   const lacuna_dense* col_scale;    /* a scalar, or a vector of D's columns in either orientation */
   const lacuna_dense* bias;         /* its shape gives its axis: lacuna_per_row or lacuna_per_col */
   const lacuna_dense* scale_d;      /* a scalar */
-  double p;                         /* the activation's parameters, both 1 by default */
+  double p;                         /* the activation's parameters; at first NaN, which is not set */
   double q;
   lacuna_activation activation;
   int32_t reserved; /* 0 */
@@ -349,7 +358,8 @@ LACUNA_API lacuna_status lacuna_last_candidates(lacuna_handle handle, lacuna_ker
                                                 size_t* count);
 LACUNA_API lacuna_status lacuna_list_kernels(lacuna_handle handle, lacuna_kernel* kernels, size_t capacity,
                                              size_t* count);
-/* Later products use this kernel, and are refused if it cannot run them. NULL ends that. */
+/* Later products use this kernel, and are refused if it cannot run them. NULL ends that. Splits of 0 leave their number
+ * to the cost model. */
 LACUNA_API lacuna_status lacuna_force_kernel(lacuna_handle handle, const lacuna_kernel* kernel);
 
 /* A tuning overrides the cost model for the shapes that it names. lacuna_record_tuning adds the last product and the
@@ -378,6 +388,8 @@ static inline lacuna_2_4 lacuna_2_4_shape(lacuna_type type, int64_t rows, int64_
   lacuna_2_4_init(&arrays, sizeof arrays, type, rows, cols);
   return arrays;
 }
+
+static inline lacuna_2_4 lacuna_empty_2_4(void) { return lacuna_2_4_shape(LACUNA_F32, 0, 0); }
 
 static inline lacuna_device_info lacuna_empty_device_info(void) {
   lacuna_device_info info;

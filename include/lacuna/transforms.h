@@ -78,8 +78,8 @@ typedef LACUNA_ENUM(lacuna_route) {
 
 typedef struct lacuna_optimization {
   size_t size;
-  int64_t expected_n;          /* 0 for 128. Products of any N stay right */
-  int64_t memory_limit_bytes;  /* for a repacked copy: 0 for no limit, negative for no copy */
+  int64_t expected_n;          /* 128 by default. Products of any N stay right */
+  int64_t memory_limit_bytes;  /* for a repacked copy: INT64_MAX by default, and 0 for no copy */
   int32_t stored_entries_only; /* no route that multiplies others, and so spreads an Inf or NaN in B */
   lacuna_route route;          /* imposes one, which is refused if it cannot serve */
 } lacuna_optimization;
@@ -113,7 +113,7 @@ LACUNA_API lacuna_status lacuna_sparse_update_permuted(lacuna_handle handle, lac
 
 /* ---- Initialisers ---- */
 
-static inline lacuna_conversion lacuna_conversion_to(lacuna_format format) {
+static inline lacuna_conversion lacuna_default_conversion(lacuna_format format) {
   lacuna_conversion conversion;
   lacuna_conversion_init(&conversion, sizeof conversion, format);
   return conversion;

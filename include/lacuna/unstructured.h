@@ -155,7 +155,7 @@ LACUNA_API lacuna_status lacuna_sparse_from_bsr(lacuna_handle handle, const lacu
 LACUNA_API lacuna_status lacuna_sparse_from_slot_major_ell(lacuna_handle handle, const lacuna_blocked_ell* arrays,
                                                            lacuna_block_order block_order, lacuna_sparse* sparse);
 
-/* ---- Initialisers: shapes without arrays ---- */
+/* ---- Initialisers ---- */
 
 static inline lacuna_csr lacuna_csr_shape(lacuna_type type, int64_t rows, int64_t cols, int64_t entries) {
   lacuna_csr arrays;
@@ -168,6 +168,12 @@ static inline lacuna_blocked_ell lacuna_blocked_ell_shape(lacuna_type type, int6
   lacuna_blocked_ell arrays;
   lacuna_blocked_ell_init(&arrays, sizeof arrays, type, rows, cols, block_size, width);
   return arrays;
+}
+
+static inline lacuna_csr lacuna_empty_csr(void) { return lacuna_csr_shape(LACUNA_F32, 0, 0, 0); }
+
+static inline lacuna_blocked_ell lacuna_empty_blocked_ell(void) {
+  return lacuna_blocked_ell_shape(LACUNA_F32, 0, 0, 1, 0);
 }
 
 static inline lacuna_coo lacuna_coo_shape(lacuna_type type, int64_t rows, int64_t cols, int64_t entries) {

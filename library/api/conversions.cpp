@@ -15,12 +15,6 @@ void run(Device& device, const FormatJob& job) {
   if (!job.extents.empty()) device.run(job);
 }
 
-void check_first_bad(const int64_t* first_bad) {
-  if (reinterpret_cast<uintptr_t>(first_bad) % sizeof *first_bad != 0) {
-    fail(LACUNA_INVALID_POINTER, "first_bad is not aligned to ", sizeof *first_bad, " bytes");
-  }
-}
-
 // Stream-ordered if there is a first_bad to leave the answer in.
 void check_2_4(Device& device, const Operand& dense, int64_t* first_bad) {
   if (first_bad == nullptr) {
@@ -131,7 +125,7 @@ lacuna_status lacuna_2_4_prune(lacuna_handle handle, const lacuna_dense* dense, 
 lacuna_status lacuna_2_4_check(lacuna_handle handle, const lacuna_dense* dense, int64_t* first_bad) {
   return guarded([&] {
     Device& device = device_of(handle);
-    check_first_bad(first_bad);
+    check_aligned(first_bad, sizeof *first_bad, "first_bad");
     const Operand weights = read_weights(dense);
     if (handle->log) handle->log->conversion("check", weights);
     check_2_4(device, weights, first_bad);
@@ -148,7 +142,7 @@ lacuna_status lacuna_2_4_compress(lacuna_handle handle, const lacuna_dense* dens
     check_arrays(output, Access::write);
     check_unscaled(output);
     check_same_matrix(weights, output.type, extents_of(output), "arrays");
-    check_first_bad(first_bad);
+    check_aligned(first_bad, sizeof *first_bad, "first_bad");
     if (!weights.extents.empty() && output.values == weights.view.data) {
       fail(LACUNA_INVALID_VALUE, "arrays.values is the data of dense, but compressing cannot work in place");
     }

@@ -1,5 +1,6 @@
 #include "api/epilogue.hpp"
 
+#include <cmath>
 #include <cstdint>
 #include <utility>
 
@@ -66,14 +67,23 @@ View view_of_c(const lacuna_dense* dense, bool is_read, const Operand& d) {
   return c.view;
 }
 
-void check_activation(lacuna_activation activation, const Operand& d) {
+void check_activation(const lacuna_epilogue& epilogue, const Operand& d) {
+  const lacuna_activation activation = epilogue.activation;
   if (activation < LACUNA_ACTIVATION_NONE || activation > LACUNA_ACTIVATION_TANH) {
     fail(LACUNA_INVALID_VALUE, "epilogue.activation is ", +activation, ", which is no lacuna_activation");
   }
   if (activation != LACUNA_ACTIVATION_NONE && is_complex(d.view.type)) {
     fail(LACUNA_NOT_SUPPORTED, "epilogue.activation is set, but a complex product has none");
   }
+  if (activation == LACUNA_ACTIVATION_LEAKY_RELU && std::isnan(epilogue.p)) {
+    fail(LACUNA_INVALID_VALUE, "epilogue.p is not set, but leaky ReLU needs its slope");
+  }
+  if (activation == LACUNA_ACTIVATION_CLIPPED_RELU && std::isnan(epilogue.q)) {
+    fail(LACUNA_INVALID_VALUE, "epilogue.q is not set, but clipped ReLU needs its upper bound");
+  }
 }
+
+double set_or(double parameter, double otherwise) { return std::isnan(parameter) ? otherwise : parameter; }
 
 }  // namespace
 
@@ -84,8 +94,8 @@ void check_batch(const char* name, int64_t batch, const Operand& d) {
 }
 
 Epilogue check_epilogue(const lacuna_epilogue& epilogue, const Operand& d) {
-  if (epilogue.reserved != 0) fail(LACUNA_INVALID_VALUE, "epilogue.reserved is ", epilogue.reserved, ", but must be 0");
-  check_activation(epilogue.activation, d);
+  check_reserved(epilogue.reserved, "epilogue.reserved");
+  check_activation(epilogue, d);
   const bool complex = is_complex(d.view.type);  // real products ignore imaginary parts, as they do conjugation
   const bool host_alpha = epilogue.device_alpha == nullptr;
   const bool host_beta = epilogue.device_beta == nullptr;
@@ -102,8 +112,8 @@ Epilogue check_epilogue(const lacuna_epilogue& epilogue, const Operand& d) {
           .bias = optional_view(epilogue.bias, "bias", Varies::freely, d),
           .scale_d = optional_view(epilogue.scale_d, "scale_d", Varies::never, d),
           .activation = epilogue.activation,
-          .p = epilogue.p,
-          .q = epilogue.q};
+          .p = set_or(epilogue.p, epilogue.activation == LACUNA_ACTIVATION_CLIPPED_RELU ? 0 : 1),
+          .q = set_or(epilogue.q, 1)};
 }
 
 }  // namespace lacuna

@@ -17,8 +17,6 @@ namespace {
 using arch::check;
 using arch::CurrentGpu;
 
-constexpr int64_t default_workspace_bytes = 32 << 20;
-
 // The caller's allocator, too, runs with the handle's GPU as the current one.
 class GpuMemory final : public Memory {
  public:
@@ -82,7 +80,7 @@ class GpuDevice final : public Device {
         traits_(gpu.traits),
         memory_(std::make_shared<GpuMemory>(ordinal, options)),
         verdict_(allocate_buffer(memory_, sizeof(int64_t))) {
-    const int64_t bytes = options.workspace_bytes == 0 ? default_workspace_bytes : options.workspace_bytes;
+    const int64_t bytes = options.workspace_bytes;
     if (bytes <= counter_bytes) return;
     own_memory_ = allocate_buffer(memory_, bytes);
     workspace_ = own_workspace_ = usable_part(own_memory_.get(), bytes, false);

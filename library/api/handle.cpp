@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "api/structs.hpp"
+#include "api/views.hpp"
 
 using namespace lacuna;
 
@@ -16,6 +17,7 @@ lacuna_options read_options(const lacuna_options* given) {
   if ((options.allocate == nullptr) != (options.release == nullptr)) {
     fail(LACUNA_INVALID_VALUE, "options.allocate and options.release must both be set, or neither");
   }
+  check_count(options.workspace_bytes, "options", "workspace_bytes");
   if (options.host_threads < 0 || options.host_threads > most_host_threads) {
     fail(LACUNA_INVALID_VALUE, "options.host_threads is ", options.host_threads, ", but must be from 0 to ",
          most_host_threads);

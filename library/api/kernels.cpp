@@ -33,7 +33,7 @@ void write_list(const Device& device, const std::vector<Choice>& choices, lacuna
 }
 
 Choice read_choice(const Device& device, const lacuna_kernel& kernel) {
-  const char* name = &required(kernel.name, "kernel.name");
+  const char* name = present(kernel.name, "kernel.name");
   const std::optional<int> index = kernel_named(device, name);
   if (!index) fail(LACUNA_INVALID_VALUE, "kernel.name is '", name, "', but this device has no such kernel");
   if (kernel.splits < 0 || kernel.splits > std::numeric_limits<int>::max()) {
@@ -87,7 +87,7 @@ lacuna_status lacuna_record_tuning(lacuna_handle handle) {
 }
 
 lacuna_status lacuna_save_tuning(lacuna_handle handle, const char* path) {
-  return guarded([&] { chooser_of(handle).tuning().save(&required(path, "path"), device_of(handle)); });
+  return guarded([&] { chooser_of(handle).tuning().save(present(path, "path"), device_of(handle)); });
 }
 
 lacuna_status lacuna_load_tuning(lacuna_handle handle, const char* path) {

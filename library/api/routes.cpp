@@ -13,7 +13,6 @@
 namespace lacuna {
 namespace {
 
-constexpr int64_t default_n = 128;
 // A copy holds memory and slows updates, so the model must favour it by more than its own error.
 constexpr double least_gain = 1.1;
 
@@ -26,12 +25,16 @@ struct Candidate {
 };
 
 lacuna_optimization read_optimization(const lacuna_optimization* given) {
-  lacuna_optimization wishes = given == nullptr ? lacuna_default_optimization() : read_struct(given, "optimization");
+  const lacuna_optimization wishes =
+      given == nullptr ? lacuna_default_optimization() : read_struct(given, "optimization");
   check_count(wishes.expected_n, "optimization", "expected_n");
+  if (wishes.memory_limit_bytes < 0) {
+    fail(LACUNA_INVALID_SIZE, "optimization.memory_limit_bytes is ", wishes.memory_limit_bytes,
+         ", but must not be negative");
+  }
   if (wishes.route < LACUNA_ROUTE_AUTOMATIC || wishes.route > LACUNA_ROUTE_DENSE) {
     fail(LACUNA_INVALID_VALUE, "optimization.route is ", +wishes.route, ", which is no lacuna_route");
   }
-  if (wishes.expected_n == 0) wishes.expected_n = default_n;
   return wishes;
 }
 
@@ -87,7 +90,7 @@ const char* obstacle_to(const Candidate& candidate, const Matrix& matrix, const 
   if (census.stored != census.entries && size_of(matrix.type) < 4) {
     return "sparse has repeated entries, whose sums its type would round";
   }
-  if (wishes.memory_limit_bytes != 0 && candidate.bytes > real(wishes.memory_limit_bytes)) {
+  if (candidate.bytes > real(wishes.memory_limit_bytes)) {
     return "its copy needs more than memory_limit_bytes";
   }
   return nullptr;
@@ -107,7 +110,7 @@ Candidate choose_route(Device& device, const Matrix& matrix, const Census& censu
     if (!skips_pruned_entries(candidate.packing.route, device.info().device)) candidate.stored_entries_only = false;
     obstacle = obstacle_to(candidate, matrix, census, wishes);
     if (obstacle != nullptr) continue;
-    candidate.estimated_us = device.estimate_us(matrix, candidate.packing, wishes.expected_n);
+    candidate.estimated_us = device.estimate_us(matrix, candidate.packing, std::max<int64_t>(wishes.expected_n, 1));
     if (!best || handicapped(candidate) < handicapped(*best)) best = candidate;
   }
   if (!best) fail(LACUNA_NOT_SUPPORTED, "optimization.route is ", route_name(wishes.route), ", but ", obstacle);
@@ -232,7 +235,7 @@ lacuna_status lacuna_sparse_update_permuted(lacuna_handle handle, lacuna_sparse 
     require_format(own, LACUNA_FORMAT_CSR);
     if (extents_of_values(own.matrix).empty()) return;
     if (values == nullptr) fail(LACUNA_INVALID_POINTER, "values is NULL");
-    check_aligned(&required(permutation, "permutation"), sizeof *permutation, "permutation");
+    check_aligned(present(permutation, "permutation"), sizeof *permutation, "permutation");
     replace_values(device, own, values, permutation, conjugate != 0);
     refresh_copy(device, own);
   });

@@ -24,7 +24,7 @@ struct lacuna_sparse_s {
 
   int device;
   lacuna::Matrix matrix;  // its type is as the caller gave it; 2:4 arrays may hold another encoding
-  lacuna_2_4 arrays_2_4 = lacuna_2_4_shape(LACUNA_F16, 0, 0);
+  lacuna_2_4 arrays_2_4 = lacuna_empty_2_4();
   lacuna::Storage storage;
   std::unique_ptr<lacuna_sparse_s> repacked;  // a copy for another route, which may be dense
   struct {

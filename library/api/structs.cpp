@@ -1,6 +1,7 @@
 #include "api/structs.hpp"
 
 #include <cstdint>
+#include <limits>
 
 namespace lacuna {
 
@@ -38,7 +39,11 @@ lacuna_status initialise_entries(Arrays* arrays, size_t size, lacuna_type type, 
 
 using namespace lacuna;
 
-lacuna_status lacuna_options_init(lacuna_options* options, size_t size) { return initialise(options, size, "options"); }
+lacuna_status lacuna_options_init(lacuna_options* options, size_t size) {
+  lacuna_options value{};
+  value.workspace_bytes = 32 << 20;
+  return initialise(options, size, "options", value);
+}
 
 lacuna_status lacuna_device_info_init(lacuna_device_info* info, size_t size) { return initialise(info, size, "info"); }
 
@@ -71,8 +76,7 @@ lacuna_status lacuna_2_4_init(lacuna_2_4* arrays, size_t size, lacuna_type type,
 lacuna_status lacuna_epilogue_init(lacuna_epilogue* epilogue, size_t size) {
   lacuna_epilogue value{};
   value.alpha = 1;
-  value.p = 1;
-  value.q = 1;
+  value.p = value.q = std::numeric_limits<double>::quiet_NaN();
   return initialise(epilogue, size, "epilogue", value);
 }
 
@@ -117,7 +121,10 @@ lacuna_status lacuna_conversion_init(lacuna_conversion* conversion, size_t size,
 lacuna_status lacuna_fault_init(lacuna_fault* fault, size_t size) { return initialise(fault, size, "fault"); }
 
 lacuna_status lacuna_optimization_init(lacuna_optimization* optimization, size_t size) {
-  return initialise(optimization, size, "optimization");
+  lacuna_optimization value{};
+  value.expected_n = 128;
+  value.memory_limit_bytes = INT64_MAX;
+  return initialise(optimization, size, "optimization", value);
 }
 
 lacuna_status lacuna_route_info_init(lacuna_route_info* info, size_t size) { return initialise(info, size, "info"); }

@@ -13,6 +13,9 @@ namespace {
 constexpr int64_t default_block_size = 16;
 
 void check_format(lacuna_format format, const char* name) {
+  if (format == LACUNA_FORMAT_DENSE) {
+    fail(LACUNA_INVALID_VALUE, name, " is LACUNA_FORMAT_DENSE, but must be sparse: lacuna_sparse_to_dense expands");
+  }
   if (format < LACUNA_FORMAT_2_4 || format > LACUNA_FORMAT_BLOCKED_ELL) {
     fail(LACUNA_INVALID_VALUE, name, " is ", +format, ", which is no lacuna_format");
   }
@@ -51,11 +54,12 @@ Owned apply(Device& device, const Matrix& from, const lacuna_conversion& convers
                  {.offset_type = conversion.offset_type, .index_type = conversion.index_type, .base = conversion.base});
 }
 
-Owned from_dense(Device& device, const Operand& dense, const lacuna_conversion& conversion) {
-  if (conversion.format == LACUNA_FORMAT_2_4 && conversion.sparsity == 0) {
-    return compress_2_4(device, dense, conversion.prune);
+Owned from_dense(lacuna_handle_s& handle, const Operand& dense, const lacuna_conversion& conversion) {
+  if (conversion.format != LACUNA_FORMAT_2_4 || conversion.sparsity != 0) {
+    return apply(*handle.device, matrix_of(dense), conversion);
   }
-  return apply(device, matrix_of(dense), conversion);
+  if (handle.log) handle.log->conversion("compress", dense, conversion.prune);
+  return compress_2_4(*handle.device, dense, conversion.prune);
 }
 
 const Matrix& valid_input(Device& device, const lacuna_sparse_s& sparse) {
@@ -141,25 +145,24 @@ using namespace lacuna;
 lacuna_status lacuna_sparse_from_dense(lacuna_handle handle, const lacuna_dense* dense, lacuna_format format,
                                        lacuna_prune prune, lacuna_sparse* sparse) {
   return guarded([&] {
-    Device& device = device_of(handle);
+    required(handle, "handle");
     const Operand weights = read_weights(dense);
     check_format(format, "format");
     check_prune(prune);
     lacuna_sparse& created = required(sparse, "sparse");
-    lacuna_conversion conversion = lacuna_conversion_to(format);
+    lacuna_conversion conversion = lacuna_default_conversion(format);
     conversion.prune = prune;
-    if (handle->log && format == LACUNA_FORMAT_2_4) handle->log->conversion("compress", weights, prune);
-    created = from_dense(device, weights, conversion).release();
+    created = from_dense(*handle, weights, conversion).release();
   });
 }
 
 lacuna_status lacuna_sparse_convert_dense(lacuna_handle handle, const lacuna_dense* dense,
                                           const lacuna_conversion* conversion, lacuna_sparse* converted) {
   return guarded([&] {
-    Device& device = device_of(handle);
+    required(handle, "handle");
     const Operand weights = read_weights(dense);
     lacuna_sparse& created = required(converted, "converted");
-    created = from_dense(device, weights, read_conversion(conversion)).release();
+    created = from_dense(*handle, weights, read_conversion(conversion)).release();
   });
 }
 

@@ -129,16 +129,6 @@ void check_block_size(int64_t size, const char* name) {
   }
 }
 
-void check_reserved(int32_t reserved, const char* name) {
-  if (reserved != 0) fail(LACUNA_INVALID_VALUE, name, " is ", reserved, ", but must be 0");
-}
-
-void check_aligned(const void* data, int alignment, const char* name) {
-  if (reinterpret_cast<uintptr_t>(data) % alignment != 0) {
-    fail(LACUNA_INVALID_POINTER, name, " is not aligned to ", alignment, " bytes");
-  }
-}
-
 Matrix check_matrix(const lacuna_csr& arrays) {
   Matrix matrix = check_shape(arrays);
   check_count(arrays.entries, "arrays", "entries");

@@ -13,8 +13,6 @@ namespace lacuna {
 void check_index_type(lacuna_index_type type, const char* name);
 void check_base(int32_t base, const char* name);
 void check_block_size(int64_t size, const char* name);
-void check_reserved(int32_t reserved, const char* name);
-void check_aligned(const void* data, int alignment, const char* name);
 
 // These check all but the contents of the arrays.
 Matrix check_matrix(const lacuna_csr& arrays);

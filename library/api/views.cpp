@@ -97,6 +97,16 @@ void check_count(int64_t count, const char* name, const char* field) {
   if (count > largest_count) fail(LACUNA_INVALID_SIZE, name, ".", field, " is ", count, ", which is too large");
 }
 
+void check_reserved(int32_t reserved, const char* name) {
+  if (reserved != 0) fail(LACUNA_INVALID_VALUE, name, " is ", reserved, ", but must be 0");
+}
+
+void check_aligned(const void* data, int alignment, const char* name) {
+  if (reinterpret_cast<uintptr_t>(data) % alignment != 0) {
+    fail(LACUNA_INVALID_POINTER, name, " is not aligned to ", alignment, " bytes");
+  }
+}
+
 bool accumulate(int64_t& sum, int64_t a, int64_t b) {
   int64_t product = 0;
   if (__builtin_mul_overflow(a, b, &product) || product > largest_count - sum) return false;

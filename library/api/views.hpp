@@ -1,4 +1,4 @@
-// Checks of the caller's dense views.
+// Checks of the caller's dense views, and of the fields that other arguments share with them.
 #pragma once
 
 #include <lacuna/lacuna.h>
@@ -16,6 +16,8 @@ constexpr bool is_type(lacuna_type type) { return type >= LACUNA_F16 && type <= 
 constexpr int alignment_of(lacuna_type type) { return is_complex(type) ? size_of(type) / 2 : size_of(type); }
 void check_type(lacuna_type type, const char* name);
 void check_count(int64_t count, const char* name, const char* field);
+void check_reserved(int32_t reserved, const char* name);
+void check_aligned(const void* data, int alignment, const char* name);
 // Adds a times b to sum, and says whether that is still a count.
 bool accumulate(int64_t& sum, int64_t a, int64_t b);
 void check_extents(const Dimensions& extents, const char* name);

@@ -35,7 +35,7 @@ lacuna_handle Context::current_handle() {
   auto& handle = handles_[device];
   if (!handle) {
     lacuna_options options = lacuna_default_options();
-    options.workspace_bytes = -1;
+    options.workspace_bytes = 0;
     lacuna_handle created = nullptr;
     succeed(lacuna_create_with_options(&created, device, &options));
     handle.reset(created);

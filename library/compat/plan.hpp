@@ -26,7 +26,9 @@ struct Plan {
 Plan plan_of(const hipsparseLtMatmulDescriptor_t* matmul);
 
 // What a handle of Lacuna's would take for itself, so that the same kernels run.
-inline size_t workspace_bytes(const Context& context) { return context.is_host() ? 0 : size_t{32} << 20; }
+inline size_t workspace_bytes(const Context& context) {
+  return context.is_host() ? 0 : lacuna_default_options().workspace_bytes;
+}
 
 // Wraps the arrays for this one product.
 void multiply(lacuna_handle handle, const lacuna_2_4& a, const lacuna_dense& b, const lacuna_dense& d,

@@ -52,7 +52,7 @@ Sparse convert(lacuna_handle handle, lacuna_sparse sparse, const lacuna_conversi
 }
 
 lacuna_conversion plain_copy(lacuna_format format) {
-  lacuna_conversion conversion = lacuna_conversion_to(format);
+  lacuna_conversion conversion = lacuna_default_conversion(format);
   conversion.keep_zeros = format == LACUNA_FORMAT_2_4 ? 0 : 1;
   return conversion;
 }

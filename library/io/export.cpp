@@ -89,7 +89,7 @@ Exported export_sparse(lacuna_handle handle, const std::string& name, lacuna_spa
     exported.tensor = sparse_tensor(name, info.format, {info.rows, info.cols}, arrays_of(handle, arrays));
   };
   if (info.format == LACUNA_FORMAT_2_4) {
-    lacuna_2_4 arrays = lacuna_2_4_shape(info.type, 0, 0);
+    lacuna_2_4 arrays = lacuna_empty_2_4();
     succeed(lacuna_sparse_get_2_4(sparse, &arrays));
     export_arrays(arrays.exponent == 0 ? arrays : compress_again(handle, sparse, info, exported.memory));
     return exported;
@@ -97,11 +97,11 @@ Exported export_sparse(lacuna_handle handle, const std::string& name, lacuna_spa
   // The copy has values, base 0, ascending indices and no repeats, whatever the caller's arrays have.
   exported.copy = convert(handle, sparse, plain_copy(info.format));
   if (info.format == LACUNA_FORMAT_CSR) {
-    lacuna_csr arrays = lacuna_csr_shape(info.type, 0, 0, 0);
+    lacuna_csr arrays = lacuna_empty_csr();
     succeed(lacuna_sparse_get_csr(exported.copy.get(), &arrays));
     export_arrays(arrays);
   } else {
-    lacuna_blocked_ell arrays = lacuna_blocked_ell_shape(info.type, 0, 0, 1, 0);
+    lacuna_blocked_ell arrays = lacuna_empty_blocked_ell();
     succeed(lacuna_sparse_get_blocked_ell(exported.copy.get(), &arrays));
     export_arrays(arrays);
     exported.tensor.block_size = arrays.block_size;

@@ -81,7 +81,7 @@ lacuna_status lacuna_tensor_info_init(lacuna_tensor_info* info, size_t size) {
 lacuna_status lacuna_file_open(lacuna_file* file, const char* path) {
   return guarded([&] {
     lacuna_file& opened = required(file, "file");
-    opened = new lacuna_file_s(&required(path, "path"));
+    opened = new lacuna_file_s(present(path, "path"));
   });
 }
 

@@ -30,7 +30,7 @@ void load_dense(lacuna_handle handle, const Tensor& tensor, const Window& window
          window.cols.count);
   }
   const Dtype& dtype = dtype_of(dense.type, "dense.type");
-  if (tensor.format != dense_format) {
+  if (tensor.format != LACUNA_FORMAT_DENSE) {
     expand(handle, tensor, window, dtype, dense);
   } else if (is_host(handle) && lines.is_contiguous() && !lines.are_columns) {
     read_window(tensor.values(), tensor.cols(), window, dtype, static_cast<std::byte*>(dense.data));
@@ -52,14 +52,15 @@ const Dtype& dtype_to_load(const Tensor& tensor, lacuna_type type) {
 
 lacuna_conversion conversion_to_apply(const Tensor& tensor, const lacuna_conversion* given) {
   if (given != nullptr) return read_struct(given, "conversion");
-  return tensor.format == dense_format ? lacuna_conversion_to(LACUNA_FORMAT_CSR) : plain_copy(tensor.format);
+  return tensor.format == LACUNA_FORMAT_DENSE ? lacuna_default_conversion(LACUNA_FORMAT_CSR)
+                                              : plain_copy(tensor.format);
 }
 
 lacuna_sparse load_sparse(lacuna_handle handle, const Tensor& tensor, const Window& window, const Dtype& dtype,
                           const lacuna_conversion& conversion) {
   // Compressing a dense matrix is the fast way to 2:4, and the one that gives FP8 the device's encoding.
   const bool stays_2_4 = tensor.format == LACUNA_FORMAT_2_4 && conversion.format == LACUNA_FORMAT_2_4;
-  if (tensor.format != dense_format && !stays_2_4) {
+  if (tensor.format != LACUNA_FORMAT_DENSE && !stays_2_4) {
     return convert(handle, stage(handle, tensor, window, dtype).wrapped.get(), conversion).release();
   }
   const auto& [rows, cols] = window;

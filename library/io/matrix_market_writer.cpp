@@ -69,12 +69,12 @@ int64_t write_coordinates(const Tensor& tensor, const Descriptor& file) {
   succeed(lacuna_create(&handle, LACUNA_DEVICE_HOST));
   const Handle host(handle);
   const Dtype& dtype = *tensor.values().dtype;
-  lacuna_conversion conversion = lacuna_conversion_to(LACUNA_FORMAT_CSR);
+  lacuna_conversion conversion = lacuna_default_conversion(LACUNA_FORMAT_CSR);
   conversion.keep_zeros = tensor.format == LACUNA_FORMAT_CSR ? 1 : 0;  // those of the other formats are padding
   conversion.offset_type = conversion.index_type = LACUNA_INDEX_I64;
   const Sparse sparse =
       convert(handle, stage(handle, tensor, window_of(tensor, nullptr), dtype).wrapped.get(), conversion);
-  lacuna_csr csr = lacuna_csr_shape(dtype.type, 0, 0, 0);
+  lacuna_csr csr = lacuna_empty_csr();
   succeed(lacuna_sparse_get_csr(sparse.get(), &csr));
   const auto* offsets = static_cast<const int64_t*>(csr.offsets);
 
@@ -95,7 +95,7 @@ int64_t write_coordinates(const Tensor& tensor, const Descriptor& file) {
 
 int64_t write_matrix_market(const Tensor& tensor, const Descriptor& file) {
   require_numbers(*tensor.values().dtype);
-  return tensor.format == dense_format ? write_array(tensor, file) : write_coordinates(tensor, file);
+  return tensor.format == LACUNA_FORMAT_DENSE ? write_array(tensor, file) : write_coordinates(tensor, file);
 }
 
 }  // namespace lacuna::io

@@ -143,7 +143,8 @@ Tensor read_npy(const Source& source) {
 }
 
 int64_t write_npy(const Tensor& tensor, const Descriptor& file) {
-  if (tensor.format != dense_format) fail(LACUNA_NOT_SUPPORTED, "it is sparse, but .npy holds only dense tensors");
+  if (tensor.format != LACUNA_FORMAT_DENSE)
+    fail(LACUNA_NOT_SUPPORTED, "it is sparse, but .npy holds only dense tensors");
   const Array& array = tensor.values();
   if (array.dtype->npy.empty()) fail(LACUNA_NOT_SUPPORTED, ".npy has no dtype for ", array.dtype->name, ": use f32");
   std::string header = array.dtype->bits == 8 ? "{'descr': '|" : "{'descr': '<";

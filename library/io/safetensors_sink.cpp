@@ -65,7 +65,7 @@ class SafetensorsSink final : public Sink {
       }
     }
     Metadata description;
-    if (tensor.format != dense_format && tensor.foreign.empty()) describe(tensor, description);
+    if (tensor.format != LACUNA_FORMAT_DENSE && tensor.foreign.empty()) describe(tensor, description);
     const int64_t bytes = tensor.stored_bytes();
 
     // Nothing below allocates, so a tensor is added whole or not at all.

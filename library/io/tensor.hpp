@@ -16,7 +16,6 @@ namespace lacuna::io {
 using Shape = std::vector<int64_t>;
 using Metadata = std::map<std::string, std::string>;
 
-inline constexpr lacuna_format dense_format{};
 inline constexpr const char* lone_tensor_name = "matrix";
 
 // Elements in C's order, little-endian, with no gaps.
@@ -29,7 +28,7 @@ struct Array {
 
 struct Tensor {
   std::string name;
-  lacuna_format format = dense_format;
+  lacuna_format format = LACUNA_FORMAT_DENSE;
   Shape shape;
   int64_t block_size = 0;
   std::vector<Array> arrays;   // the values; then the positions or the indices; then the offsets

@@ -70,7 +70,7 @@ void reshape(Tensor& tensor, size_t rank, const int64_t* extents) {
   if (matrix != Shape{tensor.rows(), tensor.cols()}) {
     fail(LACUNA_INVALID_SIZE, "shape is ", shape_text(tensor.shape), ", but must flatten to ", shape_text(matrix));
   }
-  if (tensor.format == dense_format) tensor.arrays[0].shape = tensor.shape;
+  if (tensor.format == LACUNA_FORMAT_DENSE) tensor.arrays[0].shape = tensor.shape;
 }
 
 template <class Export>
@@ -93,7 +93,7 @@ lacuna_status add_matrix(lacuna_handle handle, lacuna_writer writer, const char*
 lacuna_status lacuna_writer_create(lacuna_writer* writer, const char* path) {
   return guarded([&] {
     lacuna_writer& created = required(writer, "writer");
-    const std::string text = &required(path, "path");
+    const std::string text = present(path, "path");
     created = within(text, [&] { return new lacuna_writer_s{text, make_sink(text)}; });
   });
 }
@@ -108,7 +108,7 @@ lacuna_status lacuna_writer_destroy(lacuna_writer writer) {
 }
 
 lacuna_status lacuna_writer_add_metadata(lacuna_writer writer, const char* key, const char* value) {
-  return with_sink(writer, [&] { writer->sink->add_metadata(&required(key, "key"), &required(value, "value")); });
+  return with_sink(writer, [&] { writer->sink->add_metadata(present(key, "key"), present(value, "value")); });
 }
 
 lacuna_status lacuna_writer_add_dense(lacuna_handle handle, lacuna_writer writer, const char* name,

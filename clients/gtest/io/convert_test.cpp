@@ -39,7 +39,9 @@ class Running : public Base {
   [[nodiscard]] std::vector<std::string> sparse_tensors(const std::string& name) const {
     const File file = open(name);
     std::vector<std::string> names = tensor_names(file);
-    std::erase_if(names, [&](const std::string& tensor) { return find_tensor(file, tensor.c_str()).format == 0; });
+    std::erase_if(names, [&](const std::string& tensor) {
+      return find_tensor(file, tensor.c_str()).format == LACUNA_FORMAT_DENSE;
+    });
     return names;
   }
 
@@ -72,8 +74,9 @@ TEST_F(Convert, PrunesTheWeightsAndCopiesTheRest) {
   EXPECT_EQ(metadata_of(after), metadata_of(before));
   for (const RawArray& array : arrays) {
     const lacuna_tensor_info info = find_tensor(after, array.name.c_str());
-    EXPECT_EQ(info.dtype, info.format == 0 ? array.dtype : "F16");
-    EXPECT_EQ(load(after, info.name), info.format == 0 ? load(before, info.name) : pruned_weights) << info.name;
+    EXPECT_EQ(info.dtype, info.format == LACUNA_FORMAT_DENSE ? array.dtype : "F16");
+    EXPECT_EQ(load(after, info.name), info.format == LACUNA_FORMAT_DENSE ? load(before, info.name) : pruned_weights)
+        << info.name;
   }
 
   ASSERT_EQ(convert("in.safetensors out.safetensors --to 2:4 --include 'lm_*' --include 'q.*' --include 'conv.*' "

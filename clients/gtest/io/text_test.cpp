@@ -54,7 +54,7 @@ TEST_F(MatrixMarket, ReadsAFileAsPeopleSaveIt) {
 TEST_F(MatrixMarket, GivesSortedCsrThatKeepsStoredZeros) {
   const File file = open_file(write("a.mtx", mtx("matrix coordinate real general\n3 4 3\n3 4 1\n1 2 0\n3 1 inf\n")));
   const Sparse sparse = load_sparse(file, nullptr, LACUNA_F32);
-  lacuna_csr csr = lacuna_csr_shape(LACUNA_F32, 0, 0, 0);
+  lacuna_csr csr = lacuna_empty_csr();
   ASSERT_EQ(outcome(lacuna_sparse_get_csr(sparse.get(), &csr)), "ok");
   ASSERT_EQ(csr.entries, 3);
   const auto* offsets = static_cast<const int32_t*>(csr.offsets);

@@ -11,8 +11,6 @@ namespace {
 using testing::IsEmpty;
 using testing::Pair;
 
-constexpr lacuna_format dense_format{};
-
 // Each way to be 2:4, with empty rows and blocks, and with whole numbers that every type holds.
 Values pattern(int64_t rows, int64_t cols) {
   constexpr std::array masks{0b0011, 0b0101, 0b1001, 0b0110, 0b1010, 0b1100};
@@ -38,10 +36,10 @@ class Writing : public Files {
   static void add(lacuna_handle on, const Writer& writer, const char* name, const lacuna_dense& dense,
                   lacuna_format format, const std::vector<int64_t>& shape = {}) {
     const int64_t* extents = shape.empty() ? nullptr : shape.data();
-    if (format == dense_format) {
+    if (format == LACUNA_FORMAT_DENSE) {
       return require_success(lacuna_writer_add_dense(on, writer.get(), name, &dense, shape.size(), extents));
     }
-    lacuna_conversion conversion = lacuna_conversion_to(format);
+    lacuna_conversion conversion = lacuna_default_conversion(format);
     conversion.block_size = format == LACUNA_FORMAT_BLOCKED_ELL ? 4 : 0;
     lacuna_sparse sparse = nullptr;
     require_success(lacuna_sparse_convert_dense(on, &dense, &conversion, &sparse));
@@ -75,14 +73,14 @@ class Writing : public Files {
   }
 };
 
-constexpr std::array formats{dense_format, LACUNA_FORMAT_2_4, LACUNA_FORMAT_CSR, LACUNA_FORMAT_BLOCKED_ELL};
+constexpr std::array formats{LACUNA_FORMAT_DENSE, LACUNA_FORMAT_2_4, LACUNA_FORMAT_CSR, LACUNA_FORMAT_BLOCKED_ELL};
 
 TEST_F(Writing, EveryTypeAndFormatComesBack) {
   const Writer writer = create_writer(path("a.safetensors"));
   std::map<std::string, std::pair<lacuna_type, lacuna_format>> written;
   for (const lacuna_type type : all_types) {
     for (const lacuna_format format : formats) {
-      if (type == LACUNA_COMPLEX_F64 || (type == LACUNA_I32 && format != dense_format)) continue;
+      if (type == LACUNA_COMPLEX_F64 || (type == LACUNA_I32 && format != LACUNA_FORMAT_DENSE)) continue;
       const std::string name = lacuna_type_name(type) + std::to_string(format);
       add(writer, name.c_str(), 9, 21, type, format, {9, 7, 3});
       written[name] = {type, format};
@@ -103,7 +101,7 @@ TEST_F(Writing, EveryKindOfFileComesBackEvenEmpty) {
   for (const auto& [rows, cols] : {std::pair(9, 21), {0, 5}, {5, 0}, {1, 1}, {1, 7}}) {
     for (const lacuna_format format : formats) {
       for (const std::string name : {"a.safetensors", "a.mtx", "a.npy"}) {
-        if (name == "a.npy" && format != dense_format) continue;
+        if (name == "a.npy" && format != LACUNA_FORMAT_DENSE) continue;
         const File file = save(name, rows, cols, LACUNA_F16, format);
         EXPECT_EQ(find_tensor(file).cols, cols);
         EXPECT_EQ(load(file), pattern(rows, cols)) << name << ' ' << format;
@@ -144,7 +142,7 @@ TEST_F(Writing, RefusesAShardThatTheTensorLacks) {
 }
 
 TEST_F(Writing, AMatrixOfManyChunksComesBack) {
-  for (const lacuna_format format : {dense_format, LACUNA_FORMAT_2_4}) {
+  for (const lacuna_format format : {LACUNA_FORMAT_DENSE, LACUNA_FORMAT_2_4}) {
     EXPECT_TRUE(load(save("a.safetensors", 301, 1003, LACUNA_F32, format)) == pattern(301, 1003)) << format;
   }
 }
@@ -172,7 +170,7 @@ TEST_F(Writing, ViewsMayBeColumnMajorAndPaddedOnEveryDevice) {
   require_success(lacuna_gpu_count(&gpus));
   for (int ordinal = LACUNA_DEVICE_HOST; ordinal < gpus; ++ordinal) {
     Device other(ordinal);
-    for (const lacuna_format format : {dense_format, LACUNA_FORMAT_2_4}) {
+    for (const lacuna_format format : {LACUNA_FORMAT_DENSE, LACUNA_FORMAT_2_4}) {
       for (const lacuna_type type : {LACUNA_F32, LACUNA_F8_E4M3}) {
         const File first = save("a.safetensors", 9, 21, type, format);
         const Buffer memory = other.allocate(12 * 24 * element_bytes(type));
@@ -182,7 +180,7 @@ TEST_F(Writing, ViewsMayBeColumnMajorAndPaddedOnEveryDevice) {
           require_success(lacuna_load_dense(other.handle(), first.get(), "w", nullptr, &view));
           add(other.handle(), writer, view.row_stride == 1 ? "columns" : "rows", view, format);
         }
-        const lacuna_conversion to_2_4 = lacuna_conversion_to(LACUNA_FORMAT_2_4);
+        const lacuna_conversion to_2_4 = lacuna_default_conversion(LACUNA_FORMAT_2_4);
         lacuna_sparse sparse = nullptr;
         require_success(lacuna_load_sparse(other.handle(), first.get(), "w", nullptr, type, &to_2_4, &sparse));
         require_success(
@@ -222,7 +220,7 @@ TEST_F(Writing, AHeaderMayOutgrowItsRoom) {
   const std::string note(3 << 19, 'x');
   const Writer writer = create_writer(path("a.safetensors"));
   require_success(lacuna_writer_add_metadata(writer.get(), "note", note.c_str()));
-  add(writer, "w", 200, 1000, LACUNA_F64, dense_format);
+  add(writer, "w", 200, 1000, LACUNA_F64, LACUNA_FORMAT_DENSE);
   const File file = commit(writer, "a.safetensors");
   EXPECT_TRUE(metadata_of(file).at("note") == note);
   EXPECT_TRUE(load(file) == pattern(200, 1000));
@@ -239,10 +237,11 @@ TEST_F(Writing, NothingChangesBeforeTheCommit) {
 
 TEST_F(Writing, ARefusedCallAddsNothing) {
   const Writer writer = create_writer(path("a.safetensors"));
-  add(writer, "w.values", 2, 4, LACUNA_F32, dense_format);
+  add(writer, "w.values", 2, 4, LACUNA_F32, LACUNA_FORMAT_DENSE);
   EXPECT_THAT([&] { add(writer, "w", 2, 4, LACUNA_F32, LACUNA_FORMAT_2_4); }, fails_with("'w.values' is taken"));
-  EXPECT_THAT([&] { add(writer, "\xff", 2, 4, LACUNA_F32, dense_format); }, fails_with("not UTF-8"));
-  EXPECT_THAT([&] { add(writer, "x", 2, 4, LACUNA_F32, dense_format, {4, 2}); }, fails_with("must flatten to [2,4]"));
+  EXPECT_THAT([&] { add(writer, "\xff", 2, 4, LACUNA_F32, LACUNA_FORMAT_DENSE); }, fails_with("not UTF-8"));
+  EXPECT_THAT([&] { add(writer, "x", 2, 4, LACUNA_F32, LACUNA_FORMAT_DENSE, {4, 2}); },
+              fails_with("must flatten to [2,4]"));
   EXPECT_THAT([&] { add(writer, "x", 2, 4, LACUNA_COMPLEX_F64, LACUNA_FORMAT_CSR); }, fails_with("use c32"));
   EXPECT_THAT(outcome(lacuna_writer_add_metadata(writer.get(), "lacuna.version", "2")), HasSubstr("stored format"));
 
@@ -261,7 +260,7 @@ TEST_F(Writing, ARefusedCallAddsNothing) {
   EXPECT_THAT(metadata_of(file), IsEmpty());
   EXPECT_THAT(outcome(lacuna_writer_commit(writer.get())), HasSubstr("has ended"));
   EXPECT_THAT([&] { create_writer(path("a.smtx")); }, fails_with("must end in"));
-  EXPECT_THAT([&] { save("a.npy", 2, 4, LACUNA_BF16, dense_format); }, fails_with("no dtype for BF16"));
+  EXPECT_THAT([&] { save("a.npy", 2, 4, LACUNA_BF16, LACUNA_FORMAT_DENSE); }, fails_with("no dtype for BF16"));
   EXPECT_THAT(names_in_folder(), ElementsAre("a.safetensors"));
 }
 
@@ -270,7 +269,7 @@ TEST_F(Writing, Version1IsPinned) {
   const Writer writer = create_writer(path("a.safetensors"));
   require_success(lacuna_writer_add_metadata(writer.get(), "format", "pt"));
   add(writer, "structured", 7, 18, LACUNA_F16, LACUNA_FORMAT_2_4, {7, 6, 3});
-  add(writer, "dense", 7, 18, LACUNA_I8, dense_format);
+  add(writer, "dense", 7, 18, LACUNA_I8, LACUNA_FORMAT_DENSE);
   add(writer, "csr", 7, 18, LACUNA_F32, LACUNA_FORMAT_CSR);
   add(writer, "blocks", 7, 18, LACUNA_BF16, LACUNA_FORMAT_BLOCKED_ELL);
   commit(writer, "a.safetensors");

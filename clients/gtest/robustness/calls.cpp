@@ -43,8 +43,8 @@ void add_calls_on_a_format(std::vector<Call>& calls, lacuna_format format) {
   const auto add = [&](const char* name, auto run, const decltype(Call::verify)& verify) {
     calls.push_back({.name = named(name, format), .format = format, .run = run, .verify = verify});
   };
-  const lacuna_conversion to_next = lacuna_conversion_to(formats[format % formats.size()]);
-  lacuna_conversion pruning = lacuna_conversion_to(format);
+  const lacuna_conversion to_next = lacuna_default_conversion(formats[format % formats.size()]);
+  lacuna_conversion pruning = lacuna_default_conversion(format);
   pruning.sparsity = 0.5;  // only zeros
   pruning.block_size = 2;
   add("spmm", multiply, wrote_a);
@@ -130,7 +130,7 @@ void add_imports(std::vector<Call>& calls) {
 }
 
 lacuna_status compress_and_expand(Scene& s) {
-  lacuna_2_4 arrays = lacuna_2_4_shape(LACUNA_F16, 0, 0);
+  lacuna_2_4 arrays = lacuna_empty_2_4();
   lacuna_status status = lacuna_sparse_get_2_4(s.sparse, &arrays);
   if (status == LACUNA_SUCCESS)
     status = lacuna_2_4_compress(s.handle, &s.inputs->a.view, LACUNA_PRUNE_NONE, &arrays, nullptr);
@@ -320,7 +320,7 @@ Scene::Scene(const Inputs& given, const lacuna_options& chosen, lacuna_format fo
     : inputs(&given), options(chosen), d(*given.device, given.a.view) {
   options.workspace_bytes = 1 << 17;  // the usual one takes long to allocate
   require_success(lacuna_create_with_options(&handle, given.device->info().device, &options));
-  lacuna_conversion conversion = lacuna_conversion_to(format);
+  lacuna_conversion conversion = lacuna_default_conversion(format);
   conversion.block_size = format == blocked_ell ? 2 : 0;
   require_success(lacuna_sparse_convert_dense(handle, &given.a.view, &conversion, &sparse));
 }

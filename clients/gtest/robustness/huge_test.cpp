@@ -27,7 +27,8 @@ class HugeProduct {
     device_->fill(d_.get(), poison_byte(LACUNA_F16), 2 * m * n);
     lacuna_handle handle = device_->handle();
     lacuna_sparse made = nullptr;
-    if (format != 0) require_success(lacuna_sparse_from_dense(handle, &a_.view, format, LACUNA_PRUNE_NONE, &made));
+    if (format != LACUNA_FORMAT_DENSE)
+      require_success(lacuna_sparse_from_dense(handle, &a_.view, format, LACUNA_PRUNE_NONE, &made));
     const Sparse a(made);
     require_success(a ? lacuna_spmm(handle, made, &b, &d, nullptr) : lacuna_gemm(handle, &a_.view, &b, &d, nullptr));
     return (by_rows ? has_lines(m, n, row_period, d_value)

@@ -32,7 +32,7 @@ void multiply_and_convert(int ordinal, const DeviceOperands& shared, const Expec
   if (!own.is_host()) stream.emplace(own);
 #endif
   Output d(own, shared.d.view());
-  const lacuna_conversion to_csr = lacuna_conversion_to(LACUNA_FORMAT_CSR);
+  const lacuna_conversion to_csr = lacuna_default_conversion(LACUNA_FORMAT_CSR);
   lacuna_sparse converted = nullptr;
   require_success(lacuna_sparse_convert(own.handle(), shared.a.get(), &to_csr, &converted));
   const Sparse copy(converted);

@@ -112,7 +112,7 @@ Case draw_case(Dice& dice) {
 }
 
 lacuna_conversion draw_conversion(Dice& dice, bool is_2_4) {
-  lacuna_conversion conversion = lacuna_conversion_to(
+  lacuna_conversion conversion = lacuna_default_conversion(
       is_2_4 && dice.one_in(3) ? LACUNA_FORMAT_2_4 : dice.among({LACUNA_FORMAT_CSR, LACUNA_FORMAT_BLOCKED_ELL}));
   if (conversion.format == LACUNA_FORMAT_2_4) return conversion;
   if (conversion.format == LACUNA_FORMAT_BLOCKED_ELL) conversion.block_size = dice.among({0, 1, 2, 3, 7, 16, 32, 64});

@@ -32,7 +32,7 @@ class Conversion : public UnstructuredTest {
   }
 
   Values pruned(const Matrix& dense, double sparsity, int64_t block_size = 0, int32_t by_row = 0) {
-    lacuna_conversion conversion = lacuna_conversion_to(LACUNA_FORMAT_CSR);
+    lacuna_conversion conversion = lacuna_default_conversion(LACUNA_FORMAT_CSR);
     conversion.sparsity = sparsity;
     conversion.block_size = block_size;
     conversion.sparsity_by_row = by_row;
@@ -54,10 +54,10 @@ TEST_P(Conversion, AmongAllFormatsInEveryType) {
     const Model model = model_2_4({type, 19, 27, 2});
     for (const lacuna_format first : formats) {
       const Order order = first == LACUNA_FORMAT_CSR ? Order::col_major : Order::row_major;
-      const Sparse sparse = from_dense(dense_of(model, order), lacuna_conversion_to(first));
+      const Sparse sparse = from_dense(dense_of(model, order), lacuna_default_conversion(first));
       for (const lacuna_format second : formats) {
         SCOPED_TRACE(testing::Message() << lacuna_type_name(type) << " from format " << first << " to " << second);
-        const Sparse converted = convert(sparse, lacuna_conversion_to(second));
+        const Sparse converted = convert(sparse, lacuna_default_conversion(second));
         EXPECT_EQ(info_of(converted).format, second);
         EXPECT_TRUE(holds(converted, model));
         EXPECT_TRUE(multiplies(converted, model));
@@ -68,20 +68,21 @@ TEST_P(Conversion, AmongAllFormatsInEveryType) {
 
 TEST_P(Conversion, ALargeMatrixOnManyThreads) {
   const Model model = random_model({LACUNA_F32, 1100, 30, 2}, 0.1);
-  lacuna_conversion conversion = lacuna_conversion_to(LACUNA_FORMAT_BLOCKED_ELL);
+  lacuna_conversion conversion = lacuna_default_conversion(LACUNA_FORMAT_BLOCKED_ELL);
   conversion.block_size = 3;
   const Sparse blocks = convert(wrap(csr_of(model)), conversion);
   EXPECT_TRUE(holds(blocks, model));
-  EXPECT_EQ(csr_arrays(convert(blocks, lacuna_conversion_to(LACUNA_FORMAT_CSR))).entries, std::ssize(model.entries));
+  EXPECT_EQ(csr_arrays(convert(blocks, lacuna_default_conversion(LACUNA_FORMAT_CSR))).entries,
+            std::ssize(model.entries));
 }
 
 TEST_P(Conversion, EmptyMatrices) {
   for (const Model& model : {Model{LACUNA_F32, 0, 5}, {LACUNA_F32, 5, 0}, {LACUNA_F32, 5, 6}, {LACUNA_F32, 5, 6, 0}}) {
     for (const lacuna_format format : formats) {
-      lacuna_conversion conversion = lacuna_conversion_to(format);
+      lacuna_conversion conversion = lacuna_default_conversion(format);
       conversion.sparsity = 0.5;
       const Sparse sparse = from_dense(dense_of(model), conversion);
-      EXPECT_TRUE(holds(convert(sparse, lacuna_conversion_to(LACUNA_FORMAT_CSR)), model));
+      EXPECT_TRUE(holds(convert(sparse, lacuna_default_conversion(LACUNA_FORMAT_CSR)), model));
       EXPECT_TRUE(holds(transpose(sparse), model.transposed()));
       EXPECT_TRUE(succeeds(lacuna_sparse_optimize(handle, sparse.get(), nullptr)));
     }
@@ -91,7 +92,7 @@ TEST_P(Conversion, EmptyMatrices) {
 TEST_P(Conversion, SortsAddsRepeatsAndDropsZeros) {
   const Sparse messy = wrap(csr_of(
       {LACUNA_F32, 2, 5, 1, {{0, 0, 4, 1}, {0, 0, 1, 2}, {0, 0, 4, 3}, {0, 1, 2, -0.0}, {0, 1, 0, 5}, {0, 1, 0, -5}}}));
-  lacuna_conversion conversion = lacuna_conversion_to(LACUNA_FORMAT_CSR);
+  lacuna_conversion conversion = lacuna_default_conversion(LACUNA_FORMAT_CSR);
   expect_csr(convert(messy, conversion), {0, 2, 2}, {1, 4}, {2, 4});
   conversion.keep_zeros = 1;
   expect_csr(convert(messy, conversion), {0, 2, 4}, {1, 4, 0, 2}, {2, 4, 0, 0});
@@ -100,7 +101,7 @@ TEST_P(Conversion, SortsAddsRepeatsAndDropsZeros) {
 TEST_P(Conversion, GivesTheIndexFormThatIsAskedFor) {
   const Matrix dense = upload(LACUNA_F16, 2, 3, {0, 1, 2, 3, 0, 0});
   for (const auto& [offset_type, index_type, base] : every_index_form()) {
-    lacuna_conversion conversion = lacuna_conversion_to(LACUNA_FORMAT_CSR);
+    lacuna_conversion conversion = lacuna_default_conversion(LACUNA_FORMAT_CSR);
     conversion.offset_type = offset_type;
     conversion.index_type = index_type;
     conversion.base = base;
@@ -117,7 +118,7 @@ TEST_P(Conversion, GivesTheIndexFormThatIsAskedFor) {
 }
 
 TEST_P(Conversion, BlockedEllHasTheDocumentedLayout) {
-  lacuna_conversion conversion = lacuna_conversion_to(LACUNA_FORMAT_BLOCKED_ELL);
+  lacuna_conversion conversion = lacuna_default_conversion(LACUNA_FORMAT_BLOCKED_ELL);
   conversion.block_size = 2;
   const Sparse ell = from_dense(upload(LACUNA_F32, 3, 5, {1, 2, 0, 0, 5, 3, 4, 0, 0, 6, 0, 0, 7, 8, 0}), conversion);
   const lacuna_blocked_ell arrays = blocked_ell_arrays(ell);
@@ -131,10 +132,10 @@ TEST_P(Conversion, To2_4GivesTheBytesThatCompressingDoes) {
   model.entries.resize(model.entries.size() / 2);
   std::array<std::vector<uint8_t>, 2> bytes;
   const std::array made{compress(dense_of(model).view),
-                        convert(wrap(csr_of(model)), lacuna_conversion_to(LACUNA_FORMAT_2_4))};
+                        convert(wrap(csr_of(model)), lacuna_default_conversion(LACUNA_FORMAT_2_4))};
   for (int64_t row = 0; row < model.rows; ++row) {
     for (const int i : {0, 1}) {
-      lacuna_2_4 arrays = lacuna_2_4_shape(LACUNA_F16, 0, 0);
+      lacuna_2_4 arrays = lacuna_empty_2_4();
       require_success(lacuna_sparse_get_2_4(made[i].get(), &arrays));
       bytes[i] = download_bytes(arrays.positions + row * arrays.positions_row_stride, 3);
     }
@@ -148,7 +149,7 @@ TEST_P(Conversion, PrunesTo2_4AsADenseMatrixIs) {
   const Matrix by_strips = copy_to_host(device, dense.view);
   strip_prune(by_strips.view);
   for (const lacuna_format format : formats) {
-    lacuna_conversion conversion = lacuna_conversion_to(format);
+    lacuna_conversion conversion = lacuna_default_conversion(format);
     conversion.prune = LACUNA_PRUNE_STRIP;
     EXPECT_TRUE(same_values(expanded(convert(wrap(csr_of(model)), conversion)), values_of(by_strips.view)));
     conversion.prune = LACUNA_PRUNE_TILE;
@@ -273,13 +274,13 @@ TEST_P(Conversion, MemoryFollowsWhatIsStored) {
   constexpr int64_t far = int64_t{1} << 40;  // a dense row would not fit any memory
   const Sparse wide = wrap(csr_of({LACUNA_F32, 3, far, 1, {{0, 0, far - 1, 1}, {0, 0, 5, -4}, {0, 2, far / 2, 3}}},
                                   {.index_type = LACUNA_INDEX_I64}));
-  lacuna_conversion conversion = lacuna_conversion_to(LACUNA_FORMAT_BLOCKED_ELL);
+  lacuna_conversion conversion = lacuna_default_conversion(LACUNA_FORMAT_BLOCKED_ELL);
   conversion.prune = LACUNA_PRUNE_TILE;
   conversion.sparsity = 0.5;
   const Sparse blocks = convert(wide, conversion);
   EXPECT_TRUE(succeeds(lacuna_sparse_optimize(handle, blocks.get(), nullptr)));
   EXPECT_LT(info_of(blocks).owned_bytes, 4096);
-  conversion = lacuna_conversion_to(LACUNA_FORMAT_CSR);
+  conversion = lacuna_default_conversion(LACUNA_FORMAT_CSR);
   expect_csr(convert(blocks, conversion), {0, 2, 2, 3}, {5, far - 1, far / 2}, {-4, 1, 3});
 
   lacuna_sparse narrow = nullptr;

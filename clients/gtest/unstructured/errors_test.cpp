@@ -99,7 +99,7 @@ TEST_P(UnstructuredErrors, BadPositions) {
 TEST_P(UnstructuredErrors, EveryTransformValidatesFirst) {
   csr.indices = array_of(LACUNA_INDEX_I32, {0, 1, 2, 1 << 30});
   const Sparse bad = wrap(csr);
-  const lacuna_conversion conversion = lacuna_conversion_to(LACUNA_FORMAT_BLOCKED_ELL);
+  const lacuna_conversion conversion = lacuna_default_conversion(LACUNA_FORMAT_BLOCKED_ELL);
   const Output dense(device, packed(LACUNA_F32, 3, 4));
   const auto names_it = [](lacuna_status status) { return refused(status, LACUNA_INVALID_VALUE, {"indices[3]"}); };
   EXPECT_TRUE(names_it(lacuna_sparse_convert(handle, bad.get(), &conversion, &created)));
@@ -111,7 +111,7 @@ TEST_P(UnstructuredErrors, EveryTransformValidatesFirst) {
 
 TEST_P(UnstructuredErrors, BadRequests) {
   const Sparse sparse = wrap(csr);
-  lacuna_conversion conversion = lacuna_conversion_to(LACUNA_FORMAT_2_4);
+  lacuna_conversion conversion = lacuna_default_conversion(LACUNA_FORMAT_2_4);
   const auto converting = [&] { return lacuna_sparse_convert(handle, sparse.get(), &conversion, &created); };
   EXPECT_TRUE(refused(converting(), LACUNA_NOT_2_4, {"row 2, group 0"}));
   conversion.sparsity = nan;
@@ -122,7 +122,7 @@ TEST_P(UnstructuredErrors, BadRequests) {
   lacuna_optimization wishes = lacuna_default_optimization();
   wishes.route = static_cast<lacuna_route>(5);
   EXPECT_TRUE(refused(lacuna_sparse_optimize(handle, sparse.get(), &wishes), LACUNA_INVALID_VALUE, {"route is 5"}));
-  lacuna_2_4 arrays = lacuna_2_4_shape(LACUNA_F32, 0, 0);
+  lacuna_2_4 arrays = lacuna_empty_2_4();
   EXPECT_TRUE(refused(lacuna_sparse_get_2_4(sparse.get(), &arrays), LACUNA_INVALID_VALUE, {"CSR", "2:4"}));
 
   auto* permutation = static_cast<int64_t*>(array_of(LACUNA_INDEX_I64, {3, 2, 1, 0}));

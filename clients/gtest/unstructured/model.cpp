@@ -230,13 +230,13 @@ testing::AssertionResult UnstructuredTest::multiplies(const Sparse& sparse, cons
 }
 
 lacuna_csr csr_arrays(const Sparse& sparse) {
-  lacuna_csr arrays = lacuna_csr_shape(LACUNA_F32, 0, 0, 0);
+  lacuna_csr arrays = lacuna_empty_csr();
   require_success(lacuna_sparse_get_csr(sparse.get(), &arrays));
   return arrays;
 }
 
 lacuna_blocked_ell blocked_ell_arrays(const Sparse& sparse) {
-  lacuna_blocked_ell arrays = lacuna_blocked_ell_shape(LACUNA_F32, 0, 0, 0, 0);
+  lacuna_blocked_ell arrays = lacuna_empty_blocked_ell();
   require_success(lacuna_sparse_get_blocked_ell(sparse.get(), &arrays));
   return arrays;
 }

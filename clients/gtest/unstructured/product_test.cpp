@@ -229,7 +229,7 @@ TEST_P(UnstructuredProduct, OffsetsPass2To31) {
   arrays.indices = numbers + (far - first) + 16;
   arrays.values = numbers + (far - first) + 32;
   const Sparse csr = wrap(arrays);
-  const Sparse ell = convert(csr, lacuna_conversion_to(LACUNA_FORMAT_BLOCKED_ELL));
+  const Sparse ell = convert(csr, lacuna_default_conversion(LACUNA_FORMAT_BLOCKED_ELL));
   for (lacuna_sparse a : {csr.get(), ell.get()}) {
     for (const auto order : {lacuna_row_major, lacuna_col_major}) {
       const lacuna_dense b = order(numbers, LACUNA_F32, 2, 2, far);

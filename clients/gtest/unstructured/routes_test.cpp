@@ -116,7 +116,7 @@ TEST_P(Routes, TheMemoryLimitIsExact) {
   const Sparse sparse = wrap(blocked_ell_of(model, 1));
   for (const lacuna_route route : {LACUNA_ROUTE_2_4, LACUNA_ROUTE_CSR, LACUNA_ROUTE_DENSE}) {
     wishes.route = route;
-    wishes.memory_limit_bytes = 0;
+    wishes.memory_limit_bytes = INT64_MAX;
     ASSERT_TRUE(succeeds(optimize(sparse)));
     wishes.memory_limit_bytes = route_of(sparse).repacked_bytes;
     EXPECT_TRUE(succeeds(optimize(sparse)));
@@ -126,6 +126,8 @@ TEST_P(Routes, TheMemoryLimitIsExact) {
   }
   wishes.route = LACUNA_ROUTE_AUTOMATIC;
   wishes.memory_limit_bytes = -1;
+  EXPECT_TRUE(refused(optimize(sparse), LACUNA_INVALID_SIZE, {"memory_limit_bytes is -1"}));
+  wishes.memory_limit_bytes = 0;
   ASSERT_TRUE(succeeds(optimize(sparse)));
   EXPECT_EQ(info_of(sparse).owned_bytes, 0);
 }
