@@ -105,6 +105,30 @@ TEST_P(Tuning, AFileOverridesTheCostModelUntilItIsCleared) {
   EXPECT_EQ(kernel_through(other.handle()), favourite);
 }
 
+TEST_P(Tuning, AnEntryServesOnlyProductsLikeItsOwn) {
+  if (device.is_host()) GTEST_SKIP() << "the host's kernels have no splits, and its tuning ignores sparsity";
+  const auto splits_of = [&](int64_t n, double sparsity) {
+    const HostOperands csr(device, {.m = 16, .n = n, .k = 512, .format = Format::csr, .sparsity = sparsity});
+    require_success(DeviceOperands(device, csr).multiply());
+    return last_kernel(handle).splits;
+  };
+  constexpr int64_t odd = 3;  // the cost model weighs only powers of two
+  splits_of(16, 0.5);
+  lacuna_kernel kernel = last_kernel(handle);
+  kernel.splits = odd;
+  require_success(lacuna_force_kernel(handle, &kernel));
+  splits_of(16, 0.5);
+  require_success(lacuna_record_tuning(handle));
+  require_success(lacuna_force_kernel(handle, nullptr));
+  require_success(lacuna_save_tuning(handle, path.c_str()));
+  require_success(lacuna_load_tuning(handle, path.c_str()));
+
+  EXPECT_EQ(splits_of(16, 0.5), odd);
+  EXPECT_EQ(splits_of(20, 0.55), odd);
+  EXPECT_NE(splits_of(21, 0.5), odd);
+  EXPECT_NE(splits_of(16, 0.9), odd);
+}
+
 TEST_P(Tuning, TheEnvironmentNamesAFileForGpusAlone) {
   const std::string favourite = kernel_through(handle);
   const std::string tuned = save_tuning();

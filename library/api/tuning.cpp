@@ -1,200 +1,8 @@
 #include "api/tuning.hpp"
 
-#include <unistd.h>
-
-#include <algorithm>
-#include <array>
-#include <cerrno>
-#include <charconv>
-#include <cstdio>
 #include <cstdlib>
-#include <fstream>
-#include <iterator>
-#include <limits>
-#include <sstream>
-#include <system_error>
-#include <utility>
-
-#include "api/views.hpp"
-#include "common/error.hpp"
 
 namespace lacuna {
-namespace {
-
-constexpr std::string_view file_version = "1";
-constexpr std::string_view blanks = " \t\r";
-
-// For the routes from LACUNA_ROUTE_2_4 on.
-constexpr std::array format_words = {"2:4", "csr", "blocked-ell", "dense"};
-constexpr const char* dense_along_m = "dense-along-m";
-
-// The words for false and for true.
-using Alternatives = std::array<const char*, 2>;
-constexpr Alternatives layout_words = {"along_n", "along_k"};
-constexpr Alternatives alignment_words = {"unaligned", "aligned"};
-constexpr Alternatives epilogue_words = {"full", "light"};
-constexpr Alternatives activation_words = {"simple", "smooth"};
-
-const char* word_for(bool value, const Alternatives& words) { return words[value ? 1 : 0]; }
-
-std::string_view trimmed(std::string_view text) {
-  const size_t first = text.find_first_not_of(blanks);
-  return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(blanks) + 1 - first);
-}
-
-// The keyword is in lower case.
-bool is_keyword(std::string_view text, std::string_view keyword) {
-  const auto lower = [](char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter; };
-  return std::ranges::equal(text, keyword, {}, lower);
-}
-
-std::string device_line(const Device& device) {
-  const lacuna_device_info& info = device.info();
-  return std::string(trimmed(std::string(info.architecture) + " " + info.name));
-}
-
-std::string system_reason(int error) { return std::generic_category().message(error); }
-
-// Hands out a file's words, line by line.
-class Reader {
- public:
-  explicit Reader(const std::string& path) : path_(path), file_(path, std::ios::binary) {
-    if (!file_) fail(LACUNA_BAD_FILE, "cannot read ", path, ": ", system_reason(errno));
-  }
-
-  template <class... Parts>
-  [[noreturn]] void refuse(const Parts&... parts) const {
-    fail(LACUNA_BAD_FILE, path_, ", line ", line_number_, ": ", parts...);
-  }
-
-  // Passes over blank lines and comments.
-  bool next_line() {
-    do {
-      ++line_number_;
-      if (!file_.getline(line_.data(), static_cast<std::streamsize>(line_.size()))) {
-        if (file_.bad()) fail(LACUNA_BAD_FILE, "cannot read ", path_, ": ", system_reason(errno));
-        if (!file_.eof()) refuse("the line has more than ", line_.size() - 1, " characters");
-        return false;
-      }
-      rest_ = std::string_view(line_.data(), file_.gcount() - (file_.eof() ? 0 : 1));
-      if (line_number_ == 1 && rest_.starts_with("\xef\xbb\xbf")) rest_.remove_prefix(3);
-      rest_ = trimmed(rest_);
-    } while (rest_.empty() || rest_.starts_with('#'));
-    return true;
-  }
-
-  // The rest of the next line, which begins with this key.
-  std::string_view header(std::string_view key) {
-    if (!next_line()) refuse("the file ends before its '", key, "' line");
-    if (!is_keyword(word("a key"), key)) refuse("this is no tuning file: the line should begin with '", key, "'");
-    return rest_;
-  }
-
-  std::string_view word(const char* what) {
-    if (rest_.empty()) refuse("the line ends before ", what);
-    const std::string_view first = rest_.substr(0, rest_.find_first_of(blanks));
-    rest_ = trimmed(rest_.substr(first.size()));
-    return first;
-  }
-
-  template <class Integer>
-  Integer number(const char* what, Integer least) {
-    const std::string_view text = word(what);
-    Integer value = 0;
-    const auto [end, error] = std::from_chars(std::to_address(text.begin()), std::to_address(text.end()), value);
-    if (error != std::errc() || end != std::to_address(text.end()) || value < least) {
-      refuse(what, " is '", text, "', but must be a number from ", least, " to ", std::numeric_limits<Integer>::max());
-    }
-    return value;
-  }
-
-  bool either(const char* what, const Alternatives& words) {
-    const std::string_view text = word(what);
-    if (is_keyword(text, words[1])) return true;
-    if (!is_keyword(text, words[0])) refuse(what, " is '", text, "', not ", words[0], " or ", words[1]);
-    return false;
-  }
-
-  lacuna_type type(const char* what) {
-    const std::string_view text = word(what);
-    for (auto type = LACUNA_F16; is_type(type); type = static_cast<lacuna_type>(type + 1)) {
-      if (is_keyword(text, lacuna_type_name(type))) return type;
-    }
-    refuse(what, " is '", text, "', which is no type");
-  }
-
-  void format(Shape& shape) {
-    const std::string_view text = word("the format");
-    shape.a_along_k = !is_keyword(text, dense_along_m);
-    const std::string_view route = shape.a_along_k ? text : format_words.back();
-    const auto* const found = std::ranges::find_if(format_words, [&](auto name) { return is_keyword(route, name); });
-    if (found == format_words.end()) {
-      refuse("the format is '", text, "', but must be 2:4, csr, blocked-ell, dense or ", dense_along_m);
-    }
-    shape.route = static_cast<lacuna_route>(LACUNA_ROUTE_2_4 + (found - format_words.begin()));
-  }
-
-  void end_of_line() const {
-    if (!rest_.empty()) refuse("'", rest_, "' follows the last field");
-  }
-
- private:
-  std::string path_;
-  std::ifstream file_;
-  std::array<char, 1024> line_{};
-  std::string_view rest_;
-  int64_t line_number_ = 0;
-};
-
-void read_header(Reader& reader, const Device& device) {
-  if (const auto version = reader.header("lacuna-tuning"); version != file_version) {
-    reader.refuse("the file's format is version ", version, ", but this library reads version ", file_version);
-  }
-  if (const auto version = reader.header("library"); version != lacuna_version()) {
-    reader.refuse("the file is for Lacuna version ", version, ", but this is version ", lacuna_version());
-  }
-  if (const auto name = reader.header("device"); name != device_line(device)) {
-    reader.refuse("the file is for the device '", name, "', but this is '", device_line(device), "'");
-  }
-}
-
-Shape read_shape(Reader& reader) {
-  Shape shape;
-  reader.format(shape);
-  shape.a_type = reader.type("A's type");
-  shape.b_type = reader.type("B's type");
-  shape.d_type = reader.type("D's type");
-  shape.b_along_k = reader.either("B's layout", layout_words);
-  shape.values_aligned = shape.positions_aligned = shape.b_aligned = reader.either("the alignment", alignment_words);
-  shape.light_epilogue = reader.either("the epilogue", epilogue_words);
-  shape.smooth_activation = reader.either("the activation", activation_words);
-  shape.batch = reader.number<int64_t>("the batch count", 1);
-  shape.m = reader.number<int64_t>("M", 1);
-  shape.n = reader.number<int64_t>("N", 1);
-  shape.k = reader.number<int64_t>("K", 0);
-  return shape;
-}
-
-Choice read_choice(Reader& reader, const Device& device) {
-  const std::string_view name = reader.word("the kernel");
-  const std::optional<int> kernel = kernel_named(device, name);
-  if (!kernel) reader.refuse("this device has no kernel '", name, "'");
-  return {.kernel = *kernel, .splits = reader.number<int>("the number of splits", 1)};
-}
-
-// A reader finds the old file or the new one, never a part of either. Nothing throws while the temporary exists.
-void replace_file(const std::string& path, const std::string& text) {
-  const std::string temporary = path + ".tmp" + std::to_string(gettid());
-  std::FILE* const file = std::fopen(temporary.c_str(), "wbe");
-  if (file == nullptr) fail(LACUNA_BAD_FILE, "cannot write ", path, ": ", system_reason(errno));
-  const bool is_written = std::fwrite(text.data(), 1, text.size(), file) == text.size();
-  if (std::fclose(file) == 0 && is_written && std::rename(temporary.c_str(), path.c_str()) == 0) return;
-  const int error = errno;
-  unlink(temporary.c_str());
-  fail(LACUNA_BAD_FILE, "cannot write ", path, ": ", system_reason(error));
-}
-
-}  // namespace
 
 std::optional<int> kernel_named(const Device& device, std::string_view name) {
   for (const int kernel : device.kernels()) {
@@ -204,64 +12,30 @@ std::optional<int> kernel_named(const Device& device, std::string_view name) {
 }
 
 Tuning::Family Tuning::family_of(const Shape& shape) {
-  return {shape.route,
-          shape.a_along_k,
-          shape.a_type,
-          shape.b_type,
-          shape.d_type,
-          shape.b_along_k,
-          shape.aligned(),
-          shape.light_epilogue,
-          shape.smooth_activation,
-          shape.batch,
-          shape.m,
+  return {shape.route,      shape.a_along_k,      shape.a_type,
+          shape.b_type,     shape.d_type,         shape.b_along_k,
+          shape.aligned(),  shape.light_epilogue, shape.smooth_activation,
+          shape.block_size, shape.batch,          shape.m,
           shape.k};
 }
 
-void Tuning::add(const Shape& shape, const Choice& choice) { entries_[family_of(shape)][shape.n] = choice; }
+void Tuning::add(const Shape& shape, const Choice& choice) {
+  entries_[family_of(shape)][{shape.n, shape.terms}] = choice;
+}
 
 std::optional<Choice> Tuning::find(const Shape& shape) const {
   const auto family = entries_.find(family_of(shape));
-  if (family == entries_.end() || family->second.empty()) return std::nullopt;
-  const auto& by_n = family->second;
-  const int64_t n = shape.n;
-  auto nearest = by_n.lower_bound(n);
-  if (nearest == by_n.end() || (nearest != by_n.begin() && n - std::prev(nearest)->first < nearest->first - n)) {
-    --nearest;
+  if (family == entries_.end()) return std::nullopt;
+  std::optional<Choice> nearest;
+  Sizes least;
+  for (const auto& [sizes, choice] : family->second) {
+    const auto [n, terms] = sizes;
+    const Sizes distance{std::abs(n - shape.n), std::abs(terms - shape.terms)};
+    if (distance.first > n / 4 || distance.second > terms / 4 || (nearest && distance > least)) continue;
+    nearest = choice;
+    least = distance;
   }
-  if (std::abs(nearest->first - n) > nearest->first / 4) return std::nullopt;
-  return nearest->second;
-}
-
-Tuning Tuning::load(const std::string& path, const Device& device) {
-  Reader reader(path);
-  read_header(reader, device);
-  Tuning tuning;
-  while (reader.next_line()) {
-    const Shape shape = read_shape(reader);
-    tuning.add(shape, read_choice(reader, device));
-    reader.end_of_line();
-  }
-  return tuning;
-}
-
-void Tuning::save(const std::string& path, const Device& device) const {
-  std::ostringstream text;
-  text.exceptions(std::ios::badbit);  // or a lack of memory would cut the file short
-  text.imbue(std::locale::classic());
-  text << "lacuna-tuning " << file_version << "\nlibrary " << lacuna_version() << "\ndevice " << device_line(device)
-       << "\n# format A B D layout alignment epilogue activation batch M N K kernel splits\n";
-  for (const auto& [family, by_n] : entries_) {
-    const auto& [route, a_along_k, a_type, b_type, d_type, b_along_k, aligned, light, smooth, batch, m, k] = family;
-    for (const auto& [n, choice] : by_n) {
-      text << (a_along_k ? format_words[route - LACUNA_ROUTE_2_4] : dense_along_m) << ' ' << lacuna_type_name(a_type)
-           << ' ' << lacuna_type_name(b_type) << ' ' << lacuna_type_name(d_type) << ' '
-           << word_for(b_along_k, layout_words) << ' ' << word_for(aligned, alignment_words) << ' '
-           << word_for(light, epilogue_words) << ' ' << word_for(smooth, activation_words) << ' ' << batch << ' ' << m
-           << ' ' << n << ' ' << k << ' ' << device.kernel_name(choice.kernel) << ' ' << choice.splits << '\n';
-    }
-  }
-  replace_file(path, text.str());
+  return nearest;
 }
 
 }  // namespace lacuna

@@ -1,4 +1,4 @@
-// Measured choices that override the cost model, and their file. docs/api.md has the format.
+// Measured choices that override the cost model.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <utility>
 
 #include "api/device.hpp"
 
@@ -15,19 +16,20 @@ namespace lacuna {
 class Tuning {
  public:
   void add(const Shape& shape, const Choice& choice);
-  // The entry for this shape, or for the nearest N within a quarter of it.
+  // The entry that is nearest in N and then in the stored values, if it is within a quarter in both.
   [[nodiscard]] std::optional<Choice> find(const Shape& shape) const;
 
   static Tuning load(const std::string& path, const Device& device);
   void save(const std::string& path, const Device& device) const;
 
  private:
-  // The route, A's layout, the three types, the four flags that the file names, batch, M and K.
+  // The route, A's layout, the three types, the four flags that the file names, the block size, batch, M and K.
   using Family = std::tuple<lacuna_route, bool, lacuna_type, lacuna_type, lacuna_type, bool, bool, bool, bool, int64_t,
-                            int64_t, int64_t>;
+                            int64_t, int64_t, int64_t>;
+  using Sizes = std::pair<int64_t, int64_t>;  // N, and the stored values
   static Family family_of(const Shape& shape);
 
-  std::map<Family, std::map<int64_t, Choice>> entries_;
+  std::map<Family, std::map<Sizes, Choice>> entries_;
 };
 
 std::optional<int> kernel_named(const Device& device, std::string_view name);
