@@ -11,7 +11,7 @@ namespace {
 constexpr int32_t largest_exponent = 64;  // its power of two, times any likely alpha, is a normal float
 
 void check_shape(const lacuna_2_4& arrays) {
-  check_sparse_type(arrays.type, "arrays");
+  check_input_type(arrays.type, "arrays");
   check_extents(extents_of(arrays), "arrays");
 }
 
@@ -66,15 +66,14 @@ Layout layout_of(const lacuna_2_4& arrays, lacuna_packing packing) {
   const int64_t element = size_of(arrays.type);
   const bool aligned = packing == LACUNA_PACKING_ALIGNED;
   const auto stride = [&](int64_t bytes) { return aligned ? padded_line_bytes(bytes) : bytes; };
-  if (arrays.cols > (int64_t{1} << 56))
-    fail(LACUNA_INVALID_SIZE, "arrays is too large: its bytes overflow the address space");
+  const auto refuse = [] { fail(LACUNA_INVALID_SIZE, "arrays is too large: its bytes overflow the address space"); };
+  if (arrays.cols > (int64_t{1} << 56)) refuse();
   const int64_t values = stride(values_per_row(arrays.cols) * element) / element;
   const int64_t positions = stride(position_bytes_per_row(arrays.cols));
   // The limit is far enough below 2^63 that the estimate's rounding cannot matter.
   const auto real = [](int64_t count) { return static_cast<double>(count); };
-  if (real(arrays.rows) * real(arrays.batch_count) * (real(values) * real(element) + real(positions)) > 0x1p62) {
-    fail(LACUNA_INVALID_SIZE, "arrays is too large: its bytes overflow the address space");
-  }
+  if (real(arrays.rows) * real(arrays.batch_count) * (real(values) * real(element) + real(positions)) > 0x1p62)
+    refuse();
   const int64_t values_bytes = arrays.rows * values * arrays.batch_count * element;
   return {.values_row_stride = values,
           .positions_row_stride = positions,
@@ -106,11 +105,6 @@ void slice(lacuna_2_4& arrays, int64_t first_row, int64_t rows, int64_t first_co
 }
 
 }  // namespace
-
-void check_sparse_type(lacuna_type type, const char* name) {
-  check_type(type, name);
-  if (type == LACUNA_I32) fail(LACUNA_NOT_SUPPORTED, name, ".type is i32, which is only for results");
-}
 
 Operand values_of(const lacuna_2_4& arrays, Access access) {
   return check_array(arrays,

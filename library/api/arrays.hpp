@@ -13,8 +13,6 @@ inline Dimensions extents_of(const lacuna_2_4& arrays) {
   return {.rows = arrays.rows, .cols = arrays.cols, .batch = arrays.batch_count};
 }
 
-void check_sparse_type(lacuna_type type, const char* name);
-
 // Checks everything, pointers too.
 Structured check_arrays(const lacuna_2_4& arrays, Access access);
 // The values, as a dense matrix of their own.

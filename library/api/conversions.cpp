@@ -44,7 +44,7 @@ void check_prune(lacuna_prune prune) {
 
 Operand read_weights(const lacuna_dense* dense) {
   const Operand weights = read_view(dense, "dense", Access::read);
-  check_sparse_type(weights.view.type, "dense");
+  check_input_type(weights.view.type, "dense");
   weights.check_pointer();
   return weights;
 }

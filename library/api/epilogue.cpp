@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "common/error.hpp"
+#include "common/layout.hpp"
 
 namespace lacuna {
 namespace {
@@ -33,7 +34,7 @@ void orient(Operand& operand, Varies varies) {
   }
   if ((varies == Varies::by_row) == (extents.rows == 1)) {
     std::swap(extents.rows, extents.cols);
-    std::swap(operand.view.row_stride, operand.view.col_stride);
+    operand.view = transposed(operand.view);
   }
 }
 

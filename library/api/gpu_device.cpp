@@ -67,9 +67,8 @@ lacuna_device_info describe(int ordinal, const arch::Gpu& gpu) {
   info.compute_units = gpu.traits.compute_units;
   info.cache_bytes = gpu.traits.cache_bytes;
   info.memory_bytes = gpu.memory_bytes;
-  const bool fnuz = gpu.traits.chip == Chip::gfx942;
-  info.native_e4m3 = fnuz ? LACUNA_F8_E4M3_FNUZ : LACUNA_F8_E4M3;
-  info.native_e5m2 = fnuz ? LACUNA_F8_E5M2_FNUZ : LACUNA_F8_E5M2;
+  info.native_e4m3 = native_e4m3(gpu.traits.chip);
+  info.native_e5m2 = native_e5m2(gpu.traits.chip);
   return info;
 }
 

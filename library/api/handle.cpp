@@ -109,8 +109,6 @@ lacuna_status lacuna_copy(lacuna_handle handle, void* to, const void* from, size
   return guarded([&] {
     Device& device = device_of(handle);
     if (bytes == 0) return;
-    if (to == nullptr) fail(LACUNA_INVALID_POINTER, "to is NULL");
-    if (from == nullptr) fail(LACUNA_INVALID_POINTER, "from is NULL");
-    device.copy(to, from, bytes);
+    device.copy(present(to, "to"), present(from, "from"), bytes);
   });
 }

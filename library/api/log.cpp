@@ -74,9 +74,8 @@ void add_format(Command& command, const lacuna_sparse_s& a) {
   };
   command.add("--a_type", a.matrix.type);
   if (const auto* csr = std::get_if<Csr>(&a.matrix.arrays)) {
-    const bool stacked = csr->offsets.batch_stride != 0 && csr->indices.batch_stride == 0;
     command.add("--format csr");
-    add_sparsity(static_cast<double>(csr->entries), static_cast<double>(stacked ? batch : 1) * rows * cols);
+    add_sparsity(static_cast<double>(csr->entries), static_cast<double>(csr->is_stacked() ? batch : 1) * rows * cols);
   } else if (const auto* ell = std::get_if<BlockedEll>(&a.matrix.arrays)) {
     command.add("--format blocked-ell --block", ell->block_size);
     add_sparsity(static_cast<double>(ell->width), static_cast<double>(ceil_div(cols, ell->block_size)));

@@ -23,7 +23,7 @@ bool is_output_of(lacuna_type a, lacuna_type d, lacuna_route route) {
 }
 
 void check_types(lacuna_type a, lacuna_type b, lacuna_type d, lacuna_route route) {
-  if (a == LACUNA_I32) fail(LACUNA_NOT_SUPPORTED, "A.type is i32, which is only for results");
+  check_input_type(a, "A");
   if (a != b && !(is_fp8(a) && is_fp8(b))) {
     fail(LACUNA_NOT_SUPPORTED, "B.type is ", lacuna_type_name(b), ", but A's is ", lacuna_type_name(a),
          ": only FP8 encodings may be mixed");

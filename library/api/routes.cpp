@@ -1,4 +1,4 @@
-// Optimising chooses the kernels that multiply a matrix, and an update keeps their copy of it in step.
+// Optimising chooses the kernels that multiply a matrix, and makes the copy that they read.
 #include <algorithm>
 #include <utility>
 #include <vector>
@@ -117,15 +117,6 @@ Candidate choose_route(Device& device, const Matrix& matrix, const Census& censu
   return *best;
 }
 
-// A stored zero stays part of the pattern, since an update may give it a value.
-void refill(Device& device, const Matrix& from, const Matrix& to, bool values_only) {
-  const auto* ell = std::get_if<BlockedEll>(&to.arrays);
-  Storage scratch = device.scratch();
-  device.converter().fill(
-      from, {.keep_zeros = true, .block_size = ell != nullptr ? ell->block_size : 1, .values_only = values_only}, to,
-      scratch);
-}
-
 Owned repack(Device& device, const Matrix& from, const Packing& packing) {
   if (packing.route != LACUNA_ROUTE_DENSE) {
     return convert(device, from, static_cast<lacuna_format>(packing.route),
@@ -142,40 +133,6 @@ Owned repack(Device& device, const Matrix& from, const Packing& packing) {
   refill(device, from, dense->matrix, false);
   device.synchronize();
   return dense;
-}
-
-void replace_values(Device& device, const lacuna_sparse_s& sparse, const void* values, const int64_t* permutation,
-                    bool conjugate) {
-  Converter& converter = device.converter();
-  const Matrix& matrix = sparse.matrix;
-  const View own = values_of(matrix);
-  const Dimensions extents = extents_of_values(matrix);
-  if (extents.empty()) return;
-  if (own.data == nullptr) fail(LACUNA_INVALID_VALUE, "sparse has no values to update: all of them are ones");
-  check_aligned(values, alignment_of(matrix.type), "values");
-  View from = own;
-  from.data = static_cast<std::byte*>(const_cast<void*>(values));
-  from.conjugate = conjugate && is_complex(matrix.type);
-  if (from.data == own.data) {
-    if (permutation == nullptr) return;
-    fail(LACUNA_INVALID_VALUE, "values is the array of sparse, but a permutation cannot work in place");
-  }
-  converter.copy_values(from, permutation, own, extents);
-  if (!sparse.is_recoded()) return;
-  View copied = own;
-  copied.type = matrix.type;
-  device.run({.task = FormatTask::to_fnuz, .extents = extents, .dense = copied});
-}
-
-void refresh_copy(Device& device, lacuna_sparse_s& sparse) {
-  if (!sparse.repacked) return;
-  try {
-    refill(device, sparse.matrix, sparse.repacked->matrix, !sparse.route.has_repeats);
-  } catch (...) {
-    sparse.route = {};  // a stale copy would give wrong products
-    sparse.repacked.reset();
-    throw;
-  }
 }
 
 }  // namespace
@@ -215,28 +172,5 @@ lacuna_status lacuna_sparse_get_route(lacuna_sparse sparse, lacuna_route_info* i
          .repacked_bytes = sparse->repacked_bytes(),
          .estimated_us = sparse->route.estimated_us},
         "info");
-  });
-}
-
-lacuna_status lacuna_sparse_update(lacuna_handle handle, lacuna_sparse sparse, const void* values) {
-  return guarded([&] {
-    Device& device = device_of(handle);
-    lacuna_sparse_s& own = sparse_on(device, sparse, "sparse");
-    if (values != nullptr) replace_values(device, own, values, nullptr, false);
-    refresh_copy(device, own);
-  });
-}
-
-lacuna_status lacuna_sparse_update_permuted(lacuna_handle handle, lacuna_sparse sparse, const void* values,
-                                            const int64_t* permutation, int32_t conjugate) {
-  return guarded([&] {
-    Device& device = device_of(handle);
-    lacuna_sparse_s& own = sparse_on(device, sparse, "sparse");
-    require_format(own, LACUNA_FORMAT_CSR);
-    if (extents_of_values(own.matrix).empty()) return;
-    if (values == nullptr) fail(LACUNA_INVALID_POINTER, "values is NULL");
-    check_aligned(present(permutation, "permutation"), sizeof *permutation, "permutation");
-    replace_values(device, own, values, permutation, conjugate != 0);
-    refresh_copy(device, own);
   });
 }

@@ -118,6 +118,14 @@ void import_blocks(Device& device, const Matrix& matrix, lacuna_format format, i
 
 }  // namespace
 
+void refill(Device& device, const Matrix& from, const Matrix& to, bool values_only) {
+  const auto* ell = std::get_if<BlockedEll>(&to.arrays);
+  Storage scratch = device.scratch();
+  device.converter().fill(
+      from, {.keep_zeros = true, .block_size = ell != nullptr ? ell->block_size : 1, .values_only = values_only}, to,
+      scratch);
+}
+
 Owned convert(Device& device, const Matrix& from, lacuna_format format, const Selection& selection,
               const IndexForm& form) {
   Converter& converter = device.converter();

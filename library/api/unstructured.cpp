@@ -70,7 +70,7 @@ View check_values(const Arrays& arrays, int64_t count) {
 template <class Arrays>
 Matrix check_shape(const Arrays& arrays) {
   const Dimensions extents{.rows = arrays.rows, .cols = arrays.cols, .batch = arrays.batch_count};
-  check_sparse_type(arrays.type, "arrays");
+  check_input_type(arrays.type, "arrays");
   check_extents(extents, "arrays");
   product_of({extents.batch, std::max(extents.rows, extents.cols)});  // the offsets of a stacked result
   check_index_type(arrays.index_type, "arrays.index_type");

@@ -118,6 +118,11 @@ void check_type(lacuna_type type, const char* name) {
   if (!is_type(type)) fail(LACUNA_INVALID_VALUE, name, ".type is ", +type, ", which is no lacuna_type");
 }
 
+void check_input_type(lacuna_type type, const char* name) {
+  check_type(type, name);
+  if (type == LACUNA_I32) fail(LACUNA_NOT_SUPPORTED, name, ".type is i32, which is only for results");
+}
+
 void check_extents(const Dimensions& extents, const char* name) {
   check_count(extents.rows, name, "rows");
   check_count(extents.cols, name, "cols");

@@ -15,6 +15,7 @@ enum class Access : uint8_t { read, write };
 constexpr bool is_type(lacuna_type type) { return type >= LACUNA_F16 && type <= LACUNA_COMPLEX_F64; }
 constexpr int alignment_of(lacuna_type type) { return is_complex(type) ? size_of(type) / 2 : size_of(type); }
 void check_type(lacuna_type type, const char* name);
+void check_input_type(lacuna_type type, const char* name);
 void check_count(int64_t count, const char* name, const char* field);
 void check_reserved(int32_t reserved, const char* name);
 void check_aligned(const void* data, int alignment, const char* name);

@@ -40,6 +40,23 @@ struct SlotMajorEll {
   int64_t width = 0;
 };
 
+// CSR, CSC and BSR alike are offsets of so many lines, and indices below an extent.
+struct CompressedLines {
+  Csr arrays;
+  int64_t lines;
+  int64_t extent;
+};
+
+inline CompressedLines lines_of(const Csr& csr, const Dimensions& extents) { return {csr, extents.rows, extents.cols}; }
+
+inline CompressedLines lines_of(const Csc& csc, const Dimensions& extents) {
+  return {csc.transposed, extents.cols, extents.rows};
+}
+
+inline CompressedLines lines_of(const Bsr& bsr, const Dimensions& extents) {
+  return {bsr.blocks, ceil_div(extents.rows, bsr.shape.height), ceil_div(extents.cols, bsr.shape.width)};
+}
+
 struct Matrix {
   Dimensions extents;
   lacuna_type type = LACUNA_F32;

@@ -26,9 +26,8 @@ struct Scratch {
 };
 
 // B is taken as zero past K.
-void load_columns(View b, const Block& part, Scratch& scratch) {
-  std::swap(b.row_stride, b.col_stride);
-  load_block(b, {part.item, part.col, part.row, part.cols, part.rows}, scratch.columns[0], deepest);
+void load_columns(const View& b, const Block& part, Scratch& scratch) {
+  load_block(transposed(b), {part.item, part.col, part.row, part.cols, part.rows}, scratch.columns[0], deepest);
   for (int col = 0; col < part.cols; ++col) {
     std::fill_n(scratch.columns[col] + part.rows, round_up(part.rows, step) - part.rows, 0.0F);
   }

@@ -1,6 +1,8 @@
 // What the cost model and the launchers know of a GPU.
 #pragma once
 
+#include <lacuna/lacuna.h>
+
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -21,6 +23,10 @@ struct DeviceTraits {
 
 // Whether a kernel's blocks may be set up while the stream's previous kernel still runs.
 inline bool starts_early(const DeviceTraits& device) { return device.chip == Chip::sm90; }
+
+// The FP8 encodings that the chip multiplies.
+constexpr lacuna_type native_e4m3(Chip chip) { return chip == Chip::gfx942 ? LACUNA_F8_E4M3_FNUZ : LACUNA_F8_E4M3; }
+constexpr lacuna_type native_e5m2(Chip chip) { return chip == Chip::gfx942 ? LACUNA_F8_E5M2_FNUZ : LACUNA_F8_E5M2; }
 
 // From a name such as "gfx942" or "sm_90".
 std::optional<Chip> chip_named(std::string_view architecture);

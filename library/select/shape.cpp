@@ -81,8 +81,7 @@ Shape shape_of(const DenseProduct& product, int64_t workspace_bytes) {
 Shape shape_of(const CsrProduct& product, int64_t workspace_bytes) {
   const Csr& a = product.a;
   Shape shape = shape_but_a(product, LACUNA_ROUTE_CSR, a.values.type, workspace_bytes);
-  const bool is_stacked = a.offsets.batch_stride != 0 && a.indices.batch_stride == 0;
-  if (product.k > 0) shape.terms = is_stacked ? ceil_div(a.entries, product.batch) : a.entries;
+  if (product.k > 0) shape.terms = a.is_stacked() ? ceil_div(a.entries, product.batch) : a.entries;
   shape.heaviest_band = a.heaviest_band;
   return shape;
 }

@@ -13,11 +13,9 @@ class Validator {
   Validator(const Dimensions& extents, int64_t item) : extents_(extents), item_(item) {}
 
   static Found find(const View& /*dense*/) { return std::nullopt; }
-  [[nodiscard]] Found find(const Csr& csr) const { return in_lines(csr, extents_.rows, extents_.cols); }
-  [[nodiscard]] Found find(const Csc& csc) const { return in_lines(csc.transposed, extents_.cols, extents_.rows); }
-
-  [[nodiscard]] Found find(const Bsr& bsr) const {
-    return in_lines(bsr.blocks, ceil_div(extents_.rows, bsr.shape.height), ceil_div(extents_.cols, bsr.shape.width));
+  [[nodiscard]] Found find(const auto& compressed) const {
+    const auto [arrays, lines, extent] = lines_of(compressed, extents_);
+    return in_lines(arrays, lines, extent);
   }
 
   [[nodiscard]] Found find(const Coo& coo) const {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 
+#include "common/search.hpp"
 #include "host/lanes.hpp"
 #include "host/unstructured/strips.hpp"
 
@@ -26,14 +27,15 @@ class Rows {
     if (part == 0 || part == parts) return part == 0 ? 0 : count_;
     const auto cost = [&](int64_t row) { return entries(0, row) + row * row_cost; };
     const int64_t before = ceil_div(cost(count_), parts) * part;
-    return first_row(0, count_, [&](int64_t row) { return cost(row) >= before; });
+    return partition_point(count_, [&](int64_t row) { return cost(row) < before; });
   }
 
   // The first of these rows with more than length entries, or end. Such a row holds one of every length entries.
   [[nodiscard]] int64_t next_longer(int64_t first, int64_t end, int64_t length) const {
     while (entries(first, end) > length) {
       const int64_t probe = start(first) + length;
-      const int64_t row = first_row(first, end, [&](int64_t next) { return start(next + 1) > probe; });
+      const int64_t row =
+          first + partition_point(end - first, [&](int64_t i) { return start(first + i + 1) <= probe; });
       if (entries(row, row + 1) > length) return row;
       first = row + 1;
     }
@@ -41,19 +43,6 @@ class Rows {
   }
 
  private:
-  template <class Reached>
-  static int64_t first_row(int64_t first, int64_t end, const Reached& reached) {
-    while (first < end) {
-      const int64_t middle = first + (end - first) / 2;
-      if (reached(middle)) {
-        end = middle;
-      } else {
-        first = middle + 1;
-      }
-    }
-    return first;
-  }
-
   Indices offsets_;
   int64_t item_;
   int64_t count_;

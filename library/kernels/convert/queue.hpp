@@ -7,6 +7,7 @@
 #include "arch/device.hpp"
 #include "arch/devices.hpp"
 #include "arch/primitives.hpp"
+#include "common/search.hpp"
 #include "formats/conversion.hpp"
 
 namespace lacuna::gpu {
@@ -33,17 +34,6 @@ void for_each(int64_t count, void* stream, const Work& work) {
   if (count <= 0) return;
   const auto blocks = static_cast<unsigned>(std::min(ceil_div<int64_t>(count, threads), most_blocks));
   arch::launch<conversion_step<Work>>(blocks, threads, 0, stream, Step<Work>{count, work});
-}
-
-// The first index from 0 to count of which holds() is false; it must be true of all before that.
-template <class Holds>
-LACUNA_HOST_DEVICE int64_t partition_point(int64_t count, const Holds& holds) {
-  int64_t low = 0;
-  while (low < count) {
-    const int64_t middle = low + (count - low) / 2;
-    holds(middle) ? low = middle + 1 : count = middle;
-  }
-  return low;
 }
 
 template <class T>

@@ -96,16 +96,17 @@ class Reader {
     item_places_ = extents_.rows * length;
   }
 
-  void take_lines(Layout layout, const Csr& csr, int64_t lines) {
+  void take_lines(Layout layout, const CompressedLines& compressed) {
+    const Csr& csr = compressed.arrays;
     layout_ = layout;
     values_ = csr.values;
     indices_ = csr.indices;
-    lines_ = Lines(csr, lines, extents_.batch);
+    lines_ = Lines(csr, compressed.lines, extents_.batch);
   }
 
   void take(const View& dense) { take_rows(Layout::dense, dense, extents_.cols); }
-  void take(const Csr& csr) { take_lines(Layout::by_rows, csr, extents_.rows); }
-  void take(const Csc& csc) { take_lines(Layout::by_cols, csc.transposed, extents_.cols); }
+  void take(const Csr& csr) { take_lines(Layout::by_rows, lines_of(csr, extents_)); }
+  void take(const Csc& csc) { take_lines(Layout::by_cols, lines_of(csc, extents_)); }
 
   void take(const Structured& arrays) {
     take_rows(Layout::structured, values_of(arrays), values_per_row(extents_.cols));
@@ -119,7 +120,7 @@ class Reader {
   }
 
   void take(const Bsr& bsr) {
-    take_lines(Layout::by_rows, bsr.blocks, ceil_div(extents_.rows, bsr.shape.height));
+    take_lines(Layout::by_rows, lines_of(bsr, extents_));
     shape_ = bsr.shape;
   }
 

@@ -17,6 +17,16 @@ LACUNA_DEVICE int32_t plus(int32_t a, int32_t b) {
   return static_cast<int32_t>(static_cast<uint32_t>(a) + static_cast<uint32_t>(b));
 }
 
+template <class Sum, int Count>
+struct LaneSums {
+  Sum sum[Count];
+
+  LACUNA_DEVICE void add(const LaneSums& other) {
+    LACUNA_UNROLL
+    for (int i = 0; i < Count; ++i) sum[i] = plus(sum[i], other.sum[i]);
+  }
+};
+
 // Whether this is the last of so many blocks to have stored its part; then it sees them all. No block waits for
 // another, which may not be running yet. The last one resets the counter for the next launch. flag is in shared memory.
 template <class IsLeader, class Barrier>

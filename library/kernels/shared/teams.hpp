@@ -9,16 +9,6 @@
 
 namespace lacuna {
 
-template <class Sum, int Count>
-struct LaneSums {
-  Sum sum[Count];
-
-  LACUNA_DEVICE void add(const LaneSums& other) {
-    LACUNA_UNROLL
-    for (int i = 0; i < Count; ++i) sum[i] = plus(sum[i], other.sum[i]);
-  }
-};
-
 template <class Sums>
 class Teams {
  public:

@@ -69,14 +69,7 @@ class TileStore {
   static constexpr int runs = SlabRows * SlabCols / run_length;
   static constexpr int copy_words = slab_words(SlabRows, SlabCols);
 
-  struct alignas(chunk_bytes) Sums {
-    Sum sum[run_length];
-
-    LACUNA_DEVICE void add(const Sums& other) {
-      LACUNA_UNROLL
-      for (int i = 0; i < run_length; ++i) sum[i] = plus(sum[i], other.sum[i]);
-    }
-  };
+  struct alignas(chunk_bytes) Sums : LaneSums<Sum, run_length> {};
 
   struct Spot {
     int line;

@@ -1,0 +1,21 @@
+// A binary search that the host and kernels share.
+#pragma once
+
+#include <cstdint>
+
+#include "arch/attributes.hpp"
+
+namespace lacuna {
+
+// The first index from 0 to count of which holds() is false; it must be true of all before that.
+template <class Holds>
+LACUNA_HOST_DEVICE int64_t partition_point(int64_t count, const Holds& holds) {
+  int64_t low = 0;
+  while (low < count) {
+    const int64_t middle = low + (count - low) / 2;
+    holds(middle) ? low = middle + 1 : count = middle;
+  }
+  return low;
+}
+
+}  // namespace lacuna
