@@ -17,6 +17,7 @@ struct CountingAllocator {
       void* memory = nullptr;
       if (self.calls++ != self.failing_call && lacuna_allocate(self.source, bytes, &memory) == LACUNA_SUCCESS) {
         ++self.live;
+        self.total_bytes += static_cast<int64_t>(bytes);
       }
       return memory;
     };
@@ -32,6 +33,7 @@ struct CountingAllocator {
   int64_t failing_call = -1;
   int64_t calls = 0;
   int64_t live = 0;
+  int64_t total_bytes = 0;
 };
 
 }  // namespace lacuna::clients

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <string>
 
+#include "../counting_allocator.hpp"
 #include "model.hpp"
 
 namespace lacuna::clients {
@@ -130,6 +131,17 @@ TEST_P(Routes, TheMemoryLimitIsExact) {
   wishes.memory_limit_bytes = 0;
   ASSERT_TRUE(succeeds(optimize(sparse)));
   EXPECT_EQ(info_of(sparse).owned_bytes, 0);
+}
+
+TEST_P(Routes, ARangeOfRowsNeedsLessMemoryThanItsArraysHold) {
+  lacuna_csr arrays = csr_of(random_model({LACUNA_F32, 256, 128}, 1));
+  arrays.rows = 2;
+  CountingAllocator allocator{handle};
+  lacuna_options options = allocator.options();
+  options.workspace_bytes = 0;
+  const Device own(GetParam(), Memory::exact, options);
+  ASSERT_TRUE(succeeds(lacuna_sparse_optimize(own.handle(), wrap(arrays).get(), nullptr)));
+  EXPECT_LT(allocator.total_bytes, 8 * arrays.entries);
 }
 
 TEST_P(Routes, StoredEntriesOnlyKeepsANanInItsRows) {

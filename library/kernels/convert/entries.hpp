@@ -98,10 +98,16 @@ inline bool ascend(Queue& queue, const Keys& keys) {
   }) < 0;
 }
 
+// Not so of a range of rows, whose arrays may be far longer than it is.
+inline bool fills_its_arrays(Queue& queue, const Reader& reader) {
+  const int64_t last = reader.places() - 1;
+  return last >= 0 && queue.first_where(2, [=] __device__(int64_t end) { return !reader[end * last].exists; }) < 0;
+}
+
 inline Entries entries_of(Queue& queue, const Matrix& matrix, bool keep_zeros) {
   const Reader reader(matrix);
   // Most CSR is such a list already, which one pass shows.
-  if (keep_zeros && std::holds_alternative<Csr>(matrix.arrays)) {
+  if (keep_zeros && std::holds_alternative<Csr>(matrix.arrays) && fills_its_arrays(queue, reader)) {
     const Entries all = read_entries(queue, matrix, {nullptr, reader.places()});
     if (ascend(queue, all.keys)) return all;
   }
