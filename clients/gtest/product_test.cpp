@@ -1,5 +1,7 @@
 // Products on the kernels that the library chooses: types, shapes, strides and batches.
 #include <algorithm>
+#include <set>
+#include <string>
 
 #include "harness.hpp"
 
@@ -87,6 +89,32 @@ TEST_P(Product, AnyStrides) {
     EXPECT_TRUE(computes_views(a, lacuna_strided(nullptr, type, 70, 21, 2, 141), d));
     EXPECT_TRUE(computes_views(a, lacuna_strided(nullptr, type, 70, 21, 64, 3), d));
     EXPECT_TRUE(computes_views(a, packed(type, 70, 21), lacuna_strided(nullptr, LACUNA_F16, 9, 21, 2, 24)));
+  }
+}
+
+// Lines start on 16 bytes, so wide copies take them, and the last one ends with its allocation.
+TEST_P(Product, AnAlignedLineMayEndAtAnyByteInEachFamilyOfKernels) {
+  for (const lacuna_type type : {LACUNA_F16, LACUNA_I8}) {
+    for (int64_t step = 0; step < 16; ++step) {
+      Case product{.m = 5, .n = 1 + step / 2, .k = 1 + 9 * step, .trans_b = step % 2 == 0 || type == LACUNA_I8};
+      product.a_type = product.b_type = type;
+      product.d_type = LACUNA_F32;
+      product.ldb = 144;
+      const HostOperands host(device, product);
+      DeviceOperands operands(device, host);
+      const Expected expected = expected_result(device, host);
+      require_success(lacuna_force_kernel(handle, nullptr));
+      require_success(operands.multiply());
+      std::set<std::string> families;
+      for (const lacuna_kernel& kernel : last_candidates(handle)) {
+        const std::string name = kernel.name;
+        if (!families.insert(name.substr(0, name.find('_'))).second) continue;
+        operands.d.poison();
+        require_success(lacuna_force_kernel(handle, &kernel));
+        require_success(operands.multiply());
+        EXPECT_TRUE(passes(expected.check(operands.d))) << name << " on " << describe(product);
+      }
+    }
   }
 }
 

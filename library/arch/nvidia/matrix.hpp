@@ -36,22 +36,10 @@ LACUNA_DEVICE uint32_t pair_positions(uint32_t upper_row, uint32_t lower_row, un
 
 // From global to shared memory, past the registers.
 struct AsyncCopies {
-  // Reads only the first `existing` bytes, and writes zeros for the rest.
+  // A piece that does not exist becomes zeros. The instruction can also take part of one, but compute-sanitizer then
+  // reports a read of all of it.
   template <int Bytes>
-  LACUNA_DEVICE static void start(std::byte* to, const std::byte* from, int existing) {
-    if constexpr (Bytes == chunk_bytes) {
-      asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from), "r"(existing)
-                   : "memory");
-    } else {
-      asm volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;" ::"r"(shared_address(to)), "l"(from), "r"(existing),
-                   "n"(Bytes)
-                   : "memory");
-    }
-  }
-
-  // All or nothing, in a third of the instructions.
-  template <int Bytes>
-  LACUNA_DEVICE static void start_whole(std::byte* to, const std::byte* from, bool exists) {
+  LACUNA_DEVICE static void start(std::byte* to, const std::byte* from, bool exists) {
     if constexpr (Bytes == chunk_bytes) {
       asm volatile(
           "{\n.reg .pred absent;\nsetp.eq.b32 absent, %2, 0;\ncp.async.cg.shared.global [%0], [%1], 16, absent;\n}" ::
@@ -59,7 +47,9 @@ struct AsyncCopies {
           "l"(from), "r"(int{exists})
           : "memory");
     } else {
-      start<Bytes>(to, from, exists ? Bytes : 0);
+      asm volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;" ::"r"(shared_address(to)), "l"(from),
+                   "r"(exists ? Bytes : 0), "n"(Bytes)
+                   : "memory");
     }
   }
 

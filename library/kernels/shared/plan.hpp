@@ -10,12 +10,20 @@
 
 namespace lacuna {
 
+// Which operands are copies whose lines are filled up with zeros to whole chunks.
+struct Padding {
+  bool values = false;
+  bool positions = false;
+  bool b = false;
+};
+
 // A as the main loops walk it.
 struct Walked {
   View values;
   int64_t k = 0;
   View positions = {};  // of 2:4
   Slots slots = {};     // of blocked-ELL
+  Padding padded = {};
 };
 
 using WalkedProduct = Product<Walked>;

@@ -87,6 +87,7 @@ void launch_realigned(WalkedProduct product, const Shape& shape, const Choice& c
 
   LineCopies copies;
   Walked& a = product.a;
+  a.padded = {plan.values_bytes != 0, plan.positions_bytes != 0, plan.b_bytes != 0};
   const int64_t a_items = a.values.batch_stride == 0 && a.positions.batch_stride == 0 ? 1 : product.batch;
   if (plan.values_bytes != 0) {
     a.values = copies.add(a.values, a_items, product.m, stored_per_row(spec.route, a.k), spec.a_along_k, values);

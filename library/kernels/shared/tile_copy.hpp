@@ -17,6 +17,7 @@ struct Source {
   bool wide;       // whole pieces may be loaded at once
   bool crosswise;  // its lines are closer to each other than the elements of one
   bool conjugate;
+  bool padded;  // zeros follow each line, up to a whole chunk
 
   [[nodiscard]] LACUNA_DEVICE const std::byte* at(uint32_t item, int64_t line, int64_t element) const {
     return data + (item * batch_stride + line * line_stride + element * element_stride);
@@ -180,40 +181,6 @@ class Pieces {
   }
 
   Piece pieces_[count];
-};
-
-// A thread's pieces of a wide source's tiles, copied past its registers.
-template <class Copies, class Deal>
-class AsyncPieces {
- public:
-  LACUNA_DEVICE explicit AsyncPieces(const Source& source)
-      : line_stride_(source.line_stride), offset_(deal().first_line() * line_stride_ + first_byte()) {}
-
-  // Ragged says whether a line may end inside a piece.
-  template <bool Ragged, class Tile>
-  LACUNA_DEVICE void start(const Window& window, const Tile& tile) const {
-    if (!deal().takes_part()) return;
-    const int left = deal().elements_left(window) * Deal::element_bytes;
-    const int lines = left > 0 ? window.lines - deal().first_line() : 0;
-    const std::byte* from = window.origin + offset_;
-    LACUNA_UNROLL
-    for (int i = 0; i < Deal::rounds; ++i, from += Deal::round_lines * line_stride_) {
-      std::byte* to = tile.at(deal().first_line() + Deal::line_of(i), first_byte());
-      const bool exists = Deal::line_of(i) < lines;
-      if constexpr (Ragged) {
-        Copies::template start<Deal::piece_bytes>(to, from, exists ? std::min(left, +Deal::piece_bytes) : 0);
-      } else {
-        Copies::template start_whole<Deal::piece_bytes>(to, from, exists);
-      }
-    }
-  }
-
- private:
-  LACUNA_DEVICE static Deal deal() { return {threadIdx.x}; }
-  LACUNA_DEVICE static int first_byte() { return deal().first_element() * Deal::element_bytes; }
-
-  int64_t line_stride_;
-  int64_t offset_;
 };
 
 }  // namespace lacuna

@@ -17,7 +17,7 @@ struct TiledGroup {
 };
 
 // The view has a row for each of M or N, and a column for each of K.
-Source source_of(const View& view, int64_t rows, int64_t k, bool along_k) {
+Source source_of(const View& view, int64_t rows, int64_t k, bool along_k, bool padded) {
   const View lines = along_k ? view : transposed(view);
   const int bytes = size_of(view.type);
   return {.data = lines.data,
@@ -26,16 +26,18 @@ Source source_of(const View& view, int64_t rows, int64_t k, bool along_k) {
           .element_stride = lines.col_stride * bytes,
           .wide = has_aligned_lines(lines, along_k ? k : rows, arch::wide_alignment),
           .crosswise = by_columns(lines),
-          .conjugate = view.conjugate};
+          .conjugate = view.conjugate,
+          .padded = padded};
 }
 
 }  // namespace
 
 void launch_tiled(const WalkedProduct& product, const Choice& choice, const LaunchContext& context) {
   const KernelSpec& spec = catalog[choice.kernel];
-  const Source a = source_of(product.a.values, product.m, product.a.k, spec.a_along_k);
-  const Source positions = source_of(product.a.positions, product.m, product.k, true);
-  const Source b = source_of(transposed(product.b), product.n, product.k, spec.b_along_k);
+  const Padding& padded = product.a.padded;
+  const Source a = source_of(product.a.values, product.m, product.a.k, spec.a_along_k, padded.values);
+  const Source positions = source_of(product.a.positions, product.m, product.k, true, padded.positions);
+  const Source b = source_of(transposed(product.b), product.n, product.k, spec.b_along_k, padded.b);
   const bool has_wide_rest = is_full_precision(spec.operands) || (a.wide && b.wide);
   const TiledArguments arguments{.schedule = schedule_of(product, choice, context.device),
                                  .m = product.m,

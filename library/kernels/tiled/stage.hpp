@@ -3,6 +3,7 @@
 
 #include "arch/full_precision.hpp"
 #include "arch/positions.hpp"
+#include "kernels/shared/async_copy.hpp"
 #include "kernels/shared/element_copy.hpp"
 #include "kernels/shared/shared_tile.hpp"
 #include "kernels/tiled/cursor.hpp"
