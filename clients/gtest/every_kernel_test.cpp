@@ -34,6 +34,13 @@ std::string describe(const Trial& trial) {
   return describe(trial.product) + (trial.storage == Storage::library ? "" : ", A in the caller's memory");
 }
 
+bool is_wanted(std::string_view kernel) {
+  const std::vector<std::string>& texts = settings().kernel_filters;
+  return texts.empty() || std::ranges::any_of(texts, [&](const std::string& text) {
+           return kernel.find(text) != std::string_view::npos;
+         });
+}
+
 class EveryKernel : public DeviceTest {
  protected:
   std::vector<Inputs> all_inputs() {
@@ -115,14 +122,14 @@ TEST_P(EveryKernel, MatchesTheReference) {
   for (const lacuna_kernel& kernel : kernels) {
     const std::vector<Inputs> inputs = std::move(accepted[kernel.name]);
     accepted.erase(kernel.name);
-    if (std::string_view(kernel.name).find(settings().kernel_filter) == std::string_view::npos) continue;
+    if (!is_wanted(kernel.name)) continue;
 
     const int before = tally.products;
     for (const Trial& trial : trials_for(kernel.name, inputs, device)) run(kernel, trial, tally);
     EXPECT_GT(tally.products, before) << kernel.name << " is listed, but no product exercised it";
     ++tested;
   }
-  EXPECT_GT(tested, 0) << "no kernel's name holds '" << settings().kernel_filter << "'";
+  EXPECT_GT(tested, 0) << "no kernel's name holds a text of --kernel";
   for (const auto& [name, inputs] : accepted) ADD_FAILURE() << name << " is a candidate, but is not listed";
   std::cout << device.description() << ": " << tested << " of " << kernels.size() << " kernels, " << tally.products
             << " products verified, " << tally.with_splits << " of them with K split\n";

@@ -90,8 +90,11 @@ TEST_P(Fp8, OcpWeightsAreReencodedOnGfx942Alone) {
     require_success(lacuna_sparse_get_2_4(sparse.get(), &arrays));
     EXPECT_EQ(arrays.type, native);
     EXPECT_EQ(arrays.exponent, is_gfx942 ? 1 : 0);
-    Values stored = download(lacuna_row_major(arrays.values, arrays.type, 256, 1, arrays.values_row_stride));
-    for (double& value : stored) value = std::ldexp(value, arrays.exponent);
+    Values stored;
+    for (int64_t row = 0; row < 256; ++row) {  // one by one, since the padding between them is never written
+      const std::byte* first = static_cast<const std::byte*>(arrays.values) + (row * arrays.values_row_stride);
+      stored.push_back(std::ldexp(download(lacuna_scalar(first, arrays.type))[0], arrays.exponent));
+    }
     EXPECT_TRUE(same_values(stored, first_column(dense.view))) << lacuna_type_name(type);
   }
 }

@@ -22,7 +22,7 @@ inline constexpr double infinity = std::numeric_limits<double>::infinity();
 struct Settings {
   std::vector<int> devices;
   bool small = false;  // sizes for a simulator
-  std::string kernel_filter;
+  std::vector<std::string> kernel_filters;
 };
 Settings& settings();
 

@@ -15,11 +15,11 @@ namespace lacuna::clients {
 namespace {
 
 constexpr const char* usage =
-    "lacuna-test [Google Test's flags] [--device host|ORDINAL]... [--small] [--kernel TEXT] [--long] [--seed N]\n"
+    "lacuna-test [Google Test's flags] [--device host|ORDINAL]... [--small] [--kernel TEXT]... [--long] [--seed N]\n"
     "            [--yaml FILE]... [-I FOLDER]... [--category NAME]... [--sample N]\n"
     "  --device    test this device; without it, the host and every GPU\n"
     "  --small     every test, at sizes that suit a simulator or an emulator\n"
-    "  --kernel    in EveryKernel, only the kernels whose names hold this text\n"
+    "  --kernel    in EveryKernel, only the kernels whose names hold one of these texts\n"
     "  --long      fifty times the seeds, 100,000 cycles, and results of over 2^31 elements in every layout\n"
     "  --seed      in Property, only this seed\n"
     "  --yaml      the cases of a size file of any kind, in place of Lacuna's own tests\n"
@@ -54,7 +54,7 @@ std::vector<char*> take_own_flags(int argc, char** argv, FileChoice& files) {
     } else if (flag == "--device") {
       settings().devices.push_back(parse_device(value()));
     } else if (flag == "--kernel") {
-      settings().kernel_filter = value();
+      settings().kernel_filters.emplace_back(value());
     } else if (flag == "--yaml") {
       files.paths.emplace_back(value());
     } else if (flag.starts_with("-I")) {

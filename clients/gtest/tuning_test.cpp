@@ -113,20 +113,20 @@ TEST_P(Tuning, AnEntryServesOnlyProductsLikeItsOwn) {
     return last_kernel(handle).splits;
   };
   constexpr int64_t odd = 3;  // the cost model weighs only powers of two
-  splits_of(16, 0.5);
+  splits_of(32, 0.5);
   lacuna_kernel kernel = last_kernel(handle);
   kernel.splits = odd;
   require_success(lacuna_force_kernel(handle, &kernel));
-  splits_of(16, 0.5);
+  splits_of(32, 0.5);
   require_success(lacuna_record_tuning(handle));
   require_success(lacuna_force_kernel(handle, nullptr));
   require_success(lacuna_save_tuning(handle, path.c_str()));
   require_success(lacuna_load_tuning(handle, path.c_str()));
 
-  EXPECT_EQ(splits_of(16, 0.5), odd);
-  EXPECT_EQ(splits_of(20, 0.55), odd);
-  EXPECT_NE(splits_of(21, 0.5), odd);
-  EXPECT_NE(splits_of(16, 0.9), odd);
+  EXPECT_EQ(splits_of(32, 0.5), odd);
+  EXPECT_EQ(splits_of(40, 0.55), odd);
+  EXPECT_NE(splits_of(48, 0.5), odd);
+  EXPECT_NE(splits_of(32, 0.9), odd);
 }
 
 TEST_P(Tuning, TheEnvironmentNamesAFileForGpusAlone) {

@@ -85,6 +85,17 @@ TEST_F(Logging, ReplayingTheLogMakesTheSameCalls) {
   EXPECT_EQ(count, 18);  // with the compressions and the pruning that set the cases up
 }
 
+TEST_F(Logging, AConversionTo24IsLoggedAsItsShortFormIs) {
+  const auto device = device_logging_to(folder / "calls.sh");
+  std::array<float, 8> values{};
+  const lacuna_dense dense = lacuna_row_major(values.data(), LACUNA_F32, 2, 4, 4);
+  const lacuna_conversion conversion = lacuna_default_conversion(LACUNA_FORMAT_2_4);
+  lacuna_sparse sparse = nullptr;
+  require_success(lacuna_sparse_convert_dense(device->handle(), &dense, &conversion, &sparse));
+  const Sparse owner(sparse);
+  EXPECT_THAT(read("calls.sh"), HasSubstr("lacuna-bench -f compress -m 2 -k 4 "));
+}
+
 TEST_F(Logging, AFileThatCannotBeWrittenIsNamed) {
   EXPECT_THAT([&] { device_logging_to(folder / "nowhere/calls.sh"); },
               testing::ThrowsMessage<Failure>(HasSubstr("LACUNA_LOG_FILE: cannot write")));
