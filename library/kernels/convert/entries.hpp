@@ -99,15 +99,19 @@ inline bool ascend(Queue& queue, const Keys& keys) {
 }
 
 // Not so of a range of rows, whose arrays may be far longer than it is.
-inline bool fills_its_arrays(Queue& queue, const Reader& reader) {
-  const int64_t last = reader.places() - 1;
-  return last >= 0 && queue.first_where(2, [=] __device__(int64_t end) { return !reader[end * last].exists; }) < 0;
+inline bool fills_its_arrays(const Queue& queue, const Csr& csr, const Dimensions& extents) {
+  if (csr.entries == 0 || extents.empty()) return false;
+  const auto covered = [=] __device__(int64_t) {
+    return csr.offsets.at(extents.batch - 1, extents.rows) - csr.offsets.at(0, 0);
+  };
+  return queue.read(queue.list<int64_t>(1, covered).data) == csr.entries;
 }
 
 inline Entries entries_of(Queue& queue, const Matrix& matrix, bool keep_zeros) {
   const Reader reader(matrix);
   // Most CSR is such a list already, which one pass shows.
-  if (keep_zeros && std::holds_alternative<Csr>(matrix.arrays) && fills_its_arrays(queue, reader)) {
+  const auto* csr = std::get_if<Csr>(&matrix.arrays);
+  if (keep_zeros && csr != nullptr && fills_its_arrays(queue, *csr, matrix.extents)) {
     const Entries all = read_entries(queue, matrix, {nullptr, reader.places()});
     if (ascend(queue, all.keys)) return all;
   }
