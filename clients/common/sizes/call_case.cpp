@@ -224,20 +224,25 @@ class LayoutReader {
                       const std::string& order, Call::Size ld, int64_t inc, Call::Size stride) {
     const bool by_rows = is_row_major(order) != (transposition == "t" || transposition == "c");
     const double line = static_cast<double>(by_rows ? cols : rows) * static_cast<double>(inc);
+    int64_t leading = ld.value_or(0);  // our own 0 is packed
     if (dialect_ == Dialect::bench) {
       const double least_line = line - static_cast<double>(inc) + 1;
-      if (ld && (*ld <= 0 || static_cast<double>(*ld) < least_line)) raise(ld, fmt::format("ld{}", operand));
-      const double item = (static_cast<double>(ld.value_or(0)) * static_cast<double>((by_rows ? rows : cols) - 1));
-      const double least_item = ld ? item + least_line : line * static_cast<double>(by_rows ? rows : cols);
+      if (ld && (leading <= 0 || static_cast<double>(leading) < least_line)) {
+        raise(ld, fmt::format("ld{}", operand));
+        leading = 0;
+      }
+      const double item = (static_cast<double>(leading) * static_cast<double>((by_rows ? rows : cols) - 1));
+      const double least_item = leading != 0 ? item + least_line : line * static_cast<double>(by_rows ? rows : cols);
       const bool overlaps =
           operand >= 'c' && !call_->any_stride && static_cast<double>(stride.value_or(0)) < least_item;
       if (stride && (*stride < 0 || (overlaps && call_->batch_count > 1))) {
         raise(stride, fmt::format("stride_{}", operand));
       }
+    } else if (ld && leading == 0 && line > 0) {
+      leading = -1;  // too small
     }
-    if (ld == 0 && line > 0) ld = -1;  // too small, where our own 0 is packed
-    if (ld && line > 0 && static_cast<double>(*ld) == line) ld = 0;
-    return {by_rows != is_row_major(call_->order_d), ld.value_or(0), inc, stride};
+    if (line > 0 && static_cast<double>(leading) == line) leading = 0;
+    return {by_rows != is_row_major(call_->order_d), leading, inc, stride};
   }
 
   // To packed. A negative one asks for that.

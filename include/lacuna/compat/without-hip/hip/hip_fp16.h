@@ -9,7 +9,7 @@
 // NOLINTBEGIN(bugprone-reserved-identifier): these are HIP's names
 struct __half {
   __half() = default;
-  __half(float value) : data(value) {}
+  __half(float value) : data(static_cast<decltype(data)>(value)) {}
   operator float() const { return data; }
 
   __extension__ _Float16 data;
