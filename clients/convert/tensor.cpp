@@ -7,12 +7,13 @@
 
 #include "convert/failure.hpp"
 #include "convert/magnitude.hpp"
+#include "io/device.hpp"
 
 namespace lacuna::convert {
 namespace {
 
-using Sparse = std::unique_ptr<lacuna_sparse_s, decltype([](lacuna_sparse sparse) { lacuna_sparse_destroy(sparse); })>;
-using Memory = std::shared_ptr<void>;
+using io::Memory;
+using io::Sparse;
 
 bool stays_dense(const lacuna_tensor_info& tensor, const Options& options) {
   return tensor.format == LACUNA_FORMAT_DENSE && options.format == LACUNA_FORMAT_DENSE && !options.drops_values();
