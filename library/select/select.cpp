@@ -23,16 +23,34 @@ bool runs_on(const KernelSpec& spec, const DeviceTraits& device) {
 }
 
 bool takes_types(const KernelSpec& spec, lacuna_type a, lacuna_type b) {
-  if (spec.operands == Operands::widened) return is_fp8(a) && is_fp8(b);
   const lacuna_type e4m3 = native_e4m3(spec.chip);
   const lacuna_type e5m2 = native_e5m2(spec.chip);
-  // In the order of Operands.
-  const lacuna_type of_a[] = {
-      LACUNA_F16, LACUNA_BF16,        LACUNA_I8,         e4m3, e5m2, e4m3, e5m2, e4m3, LACUNA_F32,
-      LACUNA_F64, LACUNA_COMPLEX_F32, LACUNA_COMPLEX_F64};
-  if (a != of_a[static_cast<int>(spec.operands)]) return false;
-  if (spec.operands == Operands::e4m3_e5m2) return b == e5m2;
-  return b == (spec.operands == Operands::e5m2_e4m3 ? e4m3 : a);
+  switch (spec.operands) {
+    case Operands::f16:
+      return a == LACUNA_F16 && b == a;
+    case Operands::bf16:
+      return a == LACUNA_BF16 && b == a;
+    case Operands::i8:
+      return a == LACUNA_I8 && b == a;
+    case Operands::e4m3:
+      return a == e4m3 && b == e4m3;
+    case Operands::e5m2:
+      return a == e5m2 && b == e5m2;
+    case Operands::e4m3_e5m2:
+      return a == e4m3 && b == e5m2;
+    case Operands::e5m2_e4m3:
+      return a == e5m2 && b == e4m3;
+    case Operands::widened:
+      return is_fp8(a) && is_fp8(b);
+    case Operands::f32:
+      return a == LACUNA_F32 && b == a;
+    case Operands::f64:
+      return a == LACUNA_F64 && b == a;
+    case Operands::c32:
+      return a == LACUNA_COMPLEX_F32 && b == a;
+    default:
+      return a == LACUNA_COMPLEX_F64 && b == a;
+  }
 }
 
 // The product as the kernel's main loop sees it.
