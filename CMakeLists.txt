@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(lacuna VERSION 0.1.0 DESCRIPTION "Sparse times dense matrix products for AMD GPUs" LANGUAGES C CXX)
+project(lacuna VERSION 0.2.0 DESCRIPTION "Sparse times dense matrix products for AMD GPUs" LANGUAGES C CXX)
 
 set(LACUNA_BACKENDS host amd nvidia wavesim)
 set(LACUNA_BACKEND host CACHE STRING "What the GPU kernels are compiled for; every build also holds the host back end")

@@ -12,7 +12,7 @@
 #include <stdint.h>
 
 #define LACUNA_VERSION_MAJOR 0
-#define LACUNA_VERSION_MINOR 1
+#define LACUNA_VERSION_MINOR 2
 #define LACUNA_VERSION_PATCH 0
 
 #define LACUNA_API __attribute__((visibility("default")))
