@@ -47,6 +47,7 @@ SizeFile matrix_cases(const Options& options) {
   SizeFile file;
   for (const std::string& name : options.matrices) {
     for (const auto& [set, matrix] : matrices_in(name)) {
+      if (!names_a_generator(matrix)) file.sources.emplace_back(matrix);
       try {
         add_cases(file, set, matrix, options);
       } catch (const std::invalid_argument& error) {

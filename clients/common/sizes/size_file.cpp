@@ -52,12 +52,17 @@ SizeFile read_size_file(const std::string& path, const std::vector<std::string>&
 
 SizeFile parse_size_file(const std::string& text, const std::string& path,
                          const std::vector<std::string>& include_folders) {
-  if (std::optional<SizeFile> script = sizes::read_bench_script(text, path)) return std::move(*script);
+  if (std::optional<SizeFile> script = sizes::read_bench_script(text, path)) {
+    script->sources = {path};
+    return std::move(*script);
+  }
   sizes::Source source(text, path, include_folders);
   if (is_flattened(text)) {
     throw BadSizeFile(path + ":1: the line breaks are missing: the whole file is one line, which YAML cannot read");
   }
+  const std::vector<std::string> paths = source.paths();
   SizeFile file = read_yaml(sizes::Document(std::move(source)));
+  file.sources.assign(paths.begin(), paths.end());
   if (file.cases.empty() && file.skipped.empty()) throw BadSizeFile(path + ": the file has no cases");
   return file;
 }

@@ -3,6 +3,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <stdexcept>
 #include <string>
@@ -32,6 +33,8 @@ struct SizeFile {
   Skipped skipped;
   std::vector<std::string> warnings;
   int64_t unread = 0;  // matrix files, each with a warning
+  // Every file that was read: the size file and all that it includes, or the files of --matrix.
+  std::vector<std::filesystem::path> sources;
 };
 
 // The content tells the kind. Both throw BadSizeFile.

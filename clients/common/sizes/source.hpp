@@ -21,6 +21,8 @@ class Source {
 
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] const std::string& path() const { return paths_.front(); }
+  // The file itself, and then each that it includes.
+  [[nodiscard]] const std::vector<std::string>& paths() const { return paths_; }
   // "FILE:LINE", of a line of the text counted from 0.
   [[nodiscard]] std::string place(int line) const;
 

@@ -125,6 +125,16 @@ TEST_F(SizeFiles, IncludesCountTowardsTheLimits) {
               testing::ThrowsMessage<BadSizeFile>(HasSubstr("longer than 32 MiB")));
 }
 
+TEST_F(SizeFiles, ListEveryFileThatWasRead) {
+  write("top.yaml", "include: middle.yaml\n");
+  write("middle.yaml", "sets:\ninclude: rows.yaml\n");
+  write("rows.yaml", "  s: [{M: 8, N: 8, K: 8}]\n");
+  write("calls.sh", "rocblas-bench -f gemm -m 8 -n 8 -k 8\n");
+  EXPECT_THAT(read_size_file(folder / "top.yaml").sources,
+              testing::ElementsAre(folder / "top.yaml", folder / "middle.yaml", folder / "rows.yaml"));
+  EXPECT_THAT(read_size_file(folder / "calls.sh").sources, testing::ElementsAre(folder / "calls.sh"));
+}
+
 TEST(Printable, KeepsUtf8AndNothingThatSteers) {
   EXPECT_EQ(printable("a é € 😀"), "a é € 😀");
   EXPECT_EQ(printable(std::string("\x1b[J\n\x7f") + '\0'), "?[J???");
