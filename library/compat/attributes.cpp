@@ -1,5 +1,6 @@
 #include "compat/attributes.hpp"
 
+#include <cmath>
 #include <utility>
 
 #include "compat/dialect.hpp"
@@ -108,8 +109,11 @@ lacuna_epilogue Attributes::activating() const {
   const bool clips = relu_threshold != 0 || relu_upper_bound != std::numeric_limits<float>::infinity();
   if (activation == LACUNA_ACTIVATION_RELU && clips) {
     epilogue.activation = LACUNA_ACTIVATION_CLIPPED_RELU;
-    epilogue.p = relu_threshold;
-    epilogue.q = relu_upper_bound;
+    // No value is above a NaN, so as a threshold or a bound it acts as infinity does. To Lacuna it would mean "not
+    // set".
+    const auto limit = [](float value) { return std::isnan(value) ? std::numeric_limits<float>::infinity() : value; };
+    epilogue.p = limit(relu_threshold);
+    epilogue.q = limit(relu_upper_bound);
   } else if (activation == LACUNA_ACTIVATION_GELU_TANH) {
     epilogue.p = gelu_scaling;
   } else if (activation == LACUNA_ACTIVATION_LEAKY_RELU) {

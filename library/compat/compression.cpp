@@ -1,6 +1,7 @@
 // Pruning, checking and compressing. Each call comes in two forms, which differ in how they find the matrix.
 #include <algorithm>
 
+#include "compat/elementwise.hpp"
 #include "compat/plan.hpp"
 
 using namespace lacuna;
@@ -31,18 +32,20 @@ void prune(Context& context, const Matrix& matrix, const void* dense, void* prun
   const lacuna_dense from = matrix.stored_view(dense);
   const lacuna_dense to = matrix.stored_view(pruned);
   context.on_stream(stream,
-                    [&](lacuna_handle handle) { succeed(lacuna_2_4_prune(handle, &from, rule_of(rule), &to)); });
+                    [&](const Turn& turn) { succeed(lacuna_2_4_prune(turn.handle, &from, rule_of(rule), &to)); });
 }
 
 // Lacuna's stream-ordered check stores an index of 8 bytes, which does not fit the caller's int. So this one waits.
 void judge(Context& context, const Matrix& matrix, const void* dense, int* verdict, hipStream_t stream) {
   present(verdict, "verdict");
   const lacuna_dense view = matrix.stored_view(dense);
-  context.on_stream(stream, [&](lacuna_handle handle) {
-    const lacuna_status status = lacuna_2_4_check(handle, &view, nullptr);
+  context.on_stream(stream, [&](const Turn& turn) {
+    if (turn.is_captured()) fail(LACUNA_NOT_SUPPORTED, "PruneCheck waits for the stream, so a graph cannot capture it");
+    turn.verdicts.report_captured();
+    const lacuna_status status = lacuna_2_4_check(turn.handle, &view, nullptr);
     const int is_bad = status == LACUNA_NOT_2_4 ? 1 : 0;
     if (is_bad == 0) succeed(status);
-    succeed(lacuna_copy(handle, verdict, &is_bad, sizeof is_bad));
+    succeed(lacuna_copy(turn.handle, verdict, &is_bad, sizeof is_bad));
   });
 }
 
@@ -52,12 +55,40 @@ void report_sizes(size_t compressed_bytes, size_t* bytes, size_t* scratch_bytes)
   *bytes = compressed_bytes;
 }
 
-// The strip rule drops nothing from a matrix that is 2:4, and unlike a check it does not wait.
-void compress(Context& context, const Matrix& matrix, const void* dense, void* compressed, hipStream_t stream) {
+// With a verdict to fill, the device checks the matrix and leaves the buffer as it is if a group is bad. Without one
+// the matrix is known to be 2:4, and the strip rule drops nothing from it.
+void write_compressed(const Turn& turn, const Matrix& matrix, const void* dense, const lacuna_2_4& stored,
+                      int64_t* verdict) {
   const lacuna_dense view = matrix.stored_view(dense);
-  const lacuna_2_4 arrays = matrix.compressed(compressed);
-  context.on_stream(stream, [&](lacuna_handle handle) {
-    succeed(lacuna_2_4_compress(handle, &view, LACUNA_PRUNE_STRIP, &arrays, nullptr));
+  const lacuna_prune rule = verdict == nullptr ? LACUNA_PRUNE_STRIP : LACUNA_PRUNE_NONE;
+  const Scratch reordered(turn, matrix.reordered_bytes());
+  if (reordered.get() == nullptr) {
+    succeed(lacuna_2_4_compress(turn.handle, &view, rule, &stored, verdict));
+    return;
+  }
+  lacuna_2_4 arrays = stored;
+  arrays.values = reordered.get();
+  // The last copy runs whatever the verdict, so after a bad one it must bring the earlier values back.
+  if (verdict != nullptr) copy_elements(turn.handle, values_by_column(stored), values_by_row(arrays));
+  succeed(lacuna_2_4_compress(turn.handle, &view, rule, &arrays, verdict));
+  copy_elements(turn.handle, values_by_row(arrays), values_by_column(stored));
+}
+
+void compress(Context& context, const Matrix& matrix, const void* dense, void* compressed, hipStream_t stream) {
+  const lacuna_2_4 stored = matrix.compressed(compressed);
+  if (compressed == dense && matrix.compressed_bytes() > 0) {
+    fail(LACUNA_INVALID_VALUE, "compressed is dense, but compressing cannot work in place");
+  }
+  context.on_stream(stream, [&](const Turn& turn) {
+    if (turn.is_captured()) {
+      Verdicts::Slot* const slot = turn.verdicts.reserve(matrix);
+      write_compressed(turn, matrix, dense, stored, &slot->latest);
+      turn.verdicts.latch(slot);
+    } else {
+      turn.verdicts.report_captured();
+      turn.verdicts.require_2_4(matrix, dense);
+      write_compressed(turn, matrix, dense, stored, nullptr);
+    }
   });
 }
 

@@ -46,6 +46,7 @@ constinit const Dialect dialect{.release = {0, 8, 0},
                                 .version = 800,
                                 .compute_types = 3,
                                 .one_kernel_mode = 1,
+                                .values_keep_order = false,
                                 .own_attributes = own_attributes,
                                 .bias_type = bias_type};
 

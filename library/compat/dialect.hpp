@@ -54,6 +54,9 @@ struct Dialect {
   int version;
   unsigned compute_types;  // how many there are
   int one_kernel_mode;
+  // hipSPARSELt's compressed values lie in the dense matrix's order. cuSPARSELt's bytes are not documented, so there
+  // they lie along K, as Lacuna's kernels read them.
+  bool values_keep_order;
   std::span<const Attribute> own_attributes;  // in the order of their numbers, which follow the shared ones'
   hipDataType (*bias_type)(lacuna_type a, lacuna_type c);
 };

@@ -1,6 +1,8 @@
 // Handles and versions.
 #include "compat/handle.hpp"
 
+#include <memory>
+
 #include "compat/dialect.hpp"
 #include "compat/opaque.hpp"
 
@@ -20,27 +22,41 @@ int gpu_count() {
 
 int current_gpu() {
   int ordinal = 0;
-  const hipError_t error = hipGetDevice(&ordinal);
-  if (error != hipSuccess) fail(LACUNA_DEVICE_ERROR, "asking for the current GPU failed: ", hipGetErrorString(error));
+  check_runtime(hipGetDevice(&ordinal), "asking for the current GPU");
   return ordinal;
+}
+
+// A workspace of its own would be shared by the caller's streams.
+lacuna_handle open_without_workspace(int ordinal) {
+  lacuna_options options = lacuna_default_options();
+  options.workspace_bytes = 0;
+  lacuna_handle handle = nullptr;
+  succeed(lacuna_create_with_options(&handle, ordinal, &options));
+  return handle;
 }
 
 }  // namespace
 
-// Opening a GPU allocates, which would be too late in a call that a graph captures.
-Context::Context() : is_host_(gpu_count() == 0) { current_handle(); }
+Context::Device::Device(int ordinal)
+    : handle(open_without_workspace(ordinal)), verdicts(handle.get(), ordinal != LACUNA_DEVICE_HOST) {}
 
-lacuna_handle Context::current_handle() {
-  const int device = is_host_ ? LACUNA_DEVICE_HOST : current_gpu();
-  auto& handle = handles_[device];
-  if (!handle) {
-    lacuna_options options = lacuna_default_options();
-    options.workspace_bytes = 0;
-    lacuna_handle created = nullptr;
-    succeed(lacuna_create_with_options(&created, device, &options));
-    handle.reset(created);
-  }
-  return handle.get();
+// Opening a GPU allocates, which would be too late in a call that a graph captures.
+Context::Context() : is_host_(gpu_count() == 0) { current_device(); }
+
+Context::Device& Context::current_device() {
+  const int ordinal = is_host_ ? LACUNA_DEVICE_HOST : current_gpu();
+  return devices_.try_emplace(ordinal, ordinal).first->second;
+}
+
+Turn Context::turn_on(Device& device, hipStream_t stream) const {
+  succeed(lacuna_set_stream(device.handle.get(), stream));
+  succeed(lacuna_reset_workspace(device.handle.get()));
+  return {{device.handle.get(), stream, is_host_}, device.verdicts};
+}
+
+void Context::report_captured() {
+  const std::scoped_lock lock(mutex_);
+  for (auto& [ordinal, device] : devices_) turn_on(device, nullptr).verdicts.report_captured();
 }
 
 Context& context_of(const hipsparseLtHandle_t* handle) { return *load<Handle>(handle, "handle").context; }
@@ -60,8 +76,9 @@ hipsparseStatus_t hipsparseLtInit(hipsparseLtHandle_t* handle) {
 hipsparseStatus_t hipsparseLtDestroy(const hipsparseLtHandle_t* handle) {
   return guarded([&] {
     if (handle == nullptr) return;
-    delete &context_of(handle);
+    const std::unique_ptr<Context> context(&context_of(handle));
     erase(handle, "handle");
+    context->report_captured();
   });
 }
 

@@ -1,5 +1,5 @@
-// A handle of Lacuna's serves one thread and one stream at a time, but hipSPARSELt's serves any number. So calls take
-// turns, each for as long as it needs to enqueue its work, and the handle keeps no workspace that streams could share.
+// A handle of Lacuna's has one stream and one workspace at a time, but each call of hipSPARSELt's brings its own. So
+// calls take turns, each from setting those until its work is enqueued.
 #pragma once
 
 #include <hipsparselt/hipsparselt.h>
@@ -9,8 +9,15 @@
 #include <mutex>
 
 #include "compat/barrier.hpp"
+#include "compat/stream.hpp"
+#include "compat/verdicts.hpp"
 
 namespace lacuna::compat {
+
+// What a call may use during its turn.
+struct Turn : Stream {
+  Verdicts& verdicts;
+};
 
 class Context {
  public:
@@ -18,20 +25,29 @@ class Context {
 
   [[nodiscard]] bool is_host() const { return is_host_; }
 
-  // On the thread's current GPU, since PyTorch keeps one handle for all of them.
+  // On the thread's current GPU, since PyTorch keeps one handle for all of them. The turn starts with no workspace.
   template <class Work>
   void on_stream(hipStream_t stream, const Work& work) {
-    const std::scoped_lock turn(mutex_);
-    lacuna_handle handle = current_handle();
-    succeed(lacuna_set_stream(handle, stream));
-    work(handle);
+    const std::scoped_lock lock(mutex_);
+    work(turn_on(current_device(), stream));
   }
 
+  // Of every GPU that the handle has served.
+  void report_captured();
+
  private:
-  lacuna_handle current_handle();
+  struct Device {
+    explicit Device(int ordinal);
+
+    Owner<lacuna_handle_s> handle;
+    Verdicts verdicts;
+  };
+
+  Device& current_device();
+  [[nodiscard]] Turn turn_on(Device& device, hipStream_t stream) const;
 
   bool is_host_;  // where there is no GPU
-  std::map<int, Owner<lacuna_handle_s>> handles_;
+  std::map<int, Device> devices_;
   std::mutex mutex_;
 };
 

@@ -25,6 +25,7 @@ constinit const Dialect dialect{
     .version = 100000 * hipsparseltVersionMajor + 100 * hipsparseltVersionMinor + hipsparseltVersionPatch,
     .compute_types = HIPSPARSELT_COMPUTE_TF32_FAST + 1,
     .one_kernel_mode = HIPSPARSELT_SPLIT_K_MODE_ONE_KERNEL,
+    .values_keep_order = true,
     .own_attributes = own_attributes,
     .bias_type = bias_type};
 
@@ -45,7 +46,7 @@ hipsparseStatus_t hipsparseLtGetArchName(char** name) {
   return guarded([&] {
     *present(name, "name") = nullptr;
     lacuna_device_info info = lacuna_empty_device_info();
-    Context().on_stream(nullptr, [&](lacuna_handle handle) { succeed(lacuna_get_device_info(handle, &info)); });
+    Context().on_stream(nullptr, [&](const Turn& turn) { succeed(lacuna_get_device_info(turn.handle, &info)); });
     *name = strdup(info.architecture);
     if (*name == nullptr) throw std::bad_alloc();
   });

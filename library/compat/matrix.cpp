@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "compat/dialect.hpp"
 #include "compat/handle.hpp"
 
 namespace lacuna::compat {
@@ -13,6 +14,8 @@ lacuna_2_4 compressed_shape(const Matrix& matrix) {
   arrays.batch_count = matrix.stored_view(nullptr).batch_count;
   return arrays;
 }
+
+int64_t values_per_row(int64_t cols) { return 2 * ((cols + 3) / 4); }
 
 Matrix describe(int64_t rows, int64_t cols, int64_t ld, hipDataType type, hipsparseOrder_t order, bool structured) {
   if (order != HIPSPARSE_ORDER_ROW && order != HIPSPARSE_ORDER_COL) {
@@ -35,7 +38,8 @@ Matrix describe(int64_t rows, int64_t cols, int64_t ld, hipDataType type, hipspa
           .batch_stride = elements,
           .batch_count = 1,
           .type = type_of(type),
-          .structured = structured};
+          .structured = structured,
+          .is_transposed = false};
 }
 
 Field field_of(Matrix& matrix, int attribute) {
@@ -50,6 +54,7 @@ Matrix Matrix::transposed() const {
   Matrix turned = *this;
   std::swap(turned.rows, turned.cols);
   std::swap(turned.row_stride, turned.col_stride);
+  turned.is_transposed = !is_transposed;
   return turned;
 }
 
@@ -78,6 +83,26 @@ lacuna_2_4 Matrix::compressed(const void* buffer) const {
   lacuna_2_4 arrays = compressed_shape(*this);
   succeed(lacuna_2_4_place(&arrays, LACUNA_PACKING_TIGHT, const_cast<void*>(buffer)));
   return arrays;
+}
+
+bool Matrix::stores_values_by_column() const { return dialect.values_keep_order && col_stride != 1; }
+
+size_t Matrix::reordered_bytes() const {
+  if (!stores_values_by_column() || compressed_bytes() == 0) return 0;
+  return rows * values_per_row(cols) * compressed_shape(*this).batch_count * lacuna_type_size(type);
+}
+
+lacuna_dense values_by_row(const lacuna_2_4& arrays) {
+  const int64_t cols = values_per_row(arrays.cols);
+  return lacuna_batched(lacuna_row_major(arrays.values, arrays.type, arrays.rows, cols, cols), arrays.batch_count,
+                        arrays.values_batch_stride);
+}
+
+lacuna_dense values_by_column(const lacuna_2_4& arrays) {
+  lacuna_dense values = values_by_row(arrays);
+  values.row_stride = 1;
+  values.col_stride = arrays.rows;
+  return values;
 }
 
 lacuna_type type_of(int32_t number) {

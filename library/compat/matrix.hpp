@@ -20,6 +20,7 @@ struct Matrix {
   int32_t batch_count;
   lacuna_type type;
   bool structured;
+  bool is_transposed;  // from the way that the caller described it
 
   [[nodiscard]] Matrix transposed() const;
   [[nodiscard]] Matrix after(hipsparseOperation_t op) const;
@@ -29,7 +30,15 @@ struct Matrix {
   [[nodiscard]] lacuna_dense stored_view(const void* data) const;
   [[nodiscard]] size_t compressed_bytes() const;
   [[nodiscard]] lacuna_2_4 compressed(const void* buffer) const;
+  // If so, the values in a compressed buffer are not where compressed() says, but where values_by_column() does.
+  [[nodiscard]] bool stores_values_by_column() const;
+  // What a copy of such values by rows takes; 0 for a matrix that needs none.
+  [[nodiscard]] size_t reordered_bytes() const;
 };
+
+// The values of tightly packed arrays: as Lacuna's kernels read them, and with each batch item column-major.
+lacuna_dense values_by_row(const lacuna_2_4& arrays);
+lacuna_dense values_by_column(const lacuna_2_4& arrays);
 
 // From a hipDataType, a hipsparseLtDatatype_t or a cudaDataType.
 lacuna_type type_of(int32_t number);

@@ -41,8 +41,8 @@ Plan resolve(const Matmul& matmul) {
 
 // Lacuna checks the types of an empty product too, and runs nothing.
 void check_types(Context& context, const Plan& plan) {
-  context.on_stream(nullptr, [&](lacuna_handle handle) {
-    multiply(handle, lacuna_2_4_shape(plan.sparse.type, 0, 0), lacuna_row_major(nullptr, plan.dense.type, 0, 0, 0),
+  context.on_stream(nullptr, [&](const Turn& turn) {
+    multiply(turn.handle, lacuna_2_4_shape(plan.sparse.type, 0, 0), lacuna_row_major(nullptr, plan.dense.type, 0, 0, 0),
              lacuna_row_major(nullptr, plan.d.type, 0, 0, 0), nullptr);
   });
 }
@@ -123,7 +123,7 @@ hipsparseStatus_t hipsparseLtMatmulPlanDestroy(const hipsparseLtMatmulPlan_t* pl
 hipsparseStatus_t hipsparseLtMatmulGetWorkspace(const hipsparseLtHandle_t* handle, const hipsparseLtMatmulPlan_t* plan,
                                                 size_t* bytes) {
   return guarded([&] {
-    load<Plan>(plan, "plan");
-    *present(bytes, "bytes") = workspace_bytes(context_of(handle));
+    const size_t reordered_bytes = load<Plan>(plan, "plan").sparse.reordered_bytes();
+    *present(bytes, "bytes") = kernel_workspace_bytes(context_of(handle).is_host()) + reordered_bytes;
   });
 }

@@ -25,10 +25,9 @@ struct Plan {
 // From the descriptors as they are now.
 Plan plan_of(const hipsparseLtMatmulDescriptor_t* matmul);
 
-// What a handle of Lacuna's would take for itself, so that the same kernels run.
-inline size_t workspace_bytes(const Context& context) {
-  return context.is_host() ? 0 : lacuna_default_options().workspace_bytes;
-}
+// The first part of a workspace: what a handle of Lacuna's would take for itself, so that the same kernels run. The
+// sparse matrix's reordered values follow it.
+inline size_t kernel_workspace_bytes(bool is_host) { return is_host ? 0 : lacuna_default_options().workspace_bytes; }
 
 // Wraps the arrays for this one product.
 void multiply(lacuna_handle handle, const lacuna_2_4& a, const lacuna_dense& b, const lacuna_dense& d,

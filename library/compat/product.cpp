@@ -1,6 +1,8 @@
 // The product: from a plan and the caller's pointers to lacuna_spmm.
 #include <cstddef>
+#include <limits>
 
+#include "compat/elementwise.hpp"
 #include "compat/plan.hpp"
 
 namespace lacuna::compat {
@@ -14,7 +16,6 @@ struct Call {
   const void* beta;
   const void* c;
   void* d;
-  void* workspace;
   hipStream_t stream;
 };
 
@@ -86,8 +87,9 @@ Product translate(const Plan& plan, const Call& call) {
   return product;
 }
 
+const lacuna_dense* if_present(const lacuna_dense& view) { return view.data == nullptr ? nullptr : &view; }
+
 void launch(lacuna_handle handle, const Product& product) {
-  const auto if_present = [](const lacuna_dense& view) { return view.data == nullptr ? nullptr : &view; };
   lacuna_epilogue epilogue = product.epilogue;
   epilogue.c = if_present(product.c);
   epilogue.device_alpha = if_present(product.device_alpha);
@@ -120,16 +122,55 @@ Product columns_of(Product product, int64_t item) {
   return product;
 }
 
-void run(Context& context, const Product& product, const Call& call) {
-  context.on_stream(call.stream, [&](lacuna_handle handle) {
-    succeed(lacuna_set_workspace(handle, call.workspace, call.workspace == nullptr ? 0 : workspace_bytes(context)));
-    // Lacuna's beta varies by row and by batch item, but not by column.
-    if (product.device_beta.cols > 1) {
-      for (int64_t item = 0; item < product.d.batch_count; ++item) launch(handle, columns_of(product, item));
-    } else {
-      launch(handle, product);
-    }
-  });
+// Lacuna's beta varies by row and by batch item, but not by column.
+void launch_with_any_beta(lacuna_handle handle, const Product& product) {
+  if (product.device_beta.cols > 1) {
+    for (int64_t item = 0; item < product.d.batch_count; ++item) launch(handle, columns_of(product, item));
+  } else {
+    launch(handle, product);
+  }
+}
+
+// At or below the threshold, hipSPARSELt's clipped ReLU gives min(0, bound) and Lacuna's gives 0. So under a negative
+// bound a second pass clips those zeros. The values stay unrounded in between, where a 16-bit type could overflow.
+void launch_under_negative_bound(const Turn& turn, Product product) {
+  const lacuna_dense d = product.d;
+  const lacuna_dense scale_d = product.scale_d;
+  lacuna_epilogue second = lacuna_default_epilogue();
+  second.activation = LACUNA_ACTIVATION_CLIPPED_RELU;
+  second.p = -std::numeric_limits<double>::infinity();
+  second.q = product.epilogue.q;
+  second.scale_d = if_present(scale_d);
+  if (product.epilogue.p >= product.epilogue.q) {  // every result is the bound
+    apply_epilogue(turn.handle, d, second);
+    return;
+  }
+  const lacuna_type type = lacuna_type_size(d.type) < sizeof(float) ? LACUNA_F32 : d.type;
+  const Scratch clipped(turn, lacuna_type_size(type) * d.batch_count * d.rows * d.cols);
+  product.d =
+      lacuna_batched(lacuna_row_major(clipped.get(), type, d.rows, d.cols, d.cols), d.batch_count, d.rows * d.cols);
+  product.scale_d.data = nullptr;
+  launch_with_any_beta(turn.handle, product);
+  second.beta = 1;
+  second.c = &product.d;
+  apply_epilogue(turn.handle, d, second);
+}
+
+void run(const Turn& turn, const Matrix& sparse, Product product, void* workspace) {
+  const size_t kernel_bytes = kernel_workspace_bytes(turn.is_host);
+  const size_t reordered_bytes = sparse.reordered_bytes();
+  const Scratch spare(turn, workspace == nullptr ? reordered_bytes : 0);
+  if (reordered_bytes > 0) {
+    const lacuna_dense stored = values_by_column(product.a);
+    product.a.values = workspace == nullptr ? spare.get() : static_cast<std::byte*>(workspace) + kernel_bytes;
+    copy_elements(turn.handle, stored, values_by_row(product.a));
+  }
+  if (workspace != nullptr) succeed(lacuna_set_workspace(turn.handle, workspace, kernel_bytes));
+  if (product.epilogue.activation == LACUNA_ACTIVATION_CLIPPED_RELU && product.epilogue.q < 0) {
+    launch_under_negative_bound(turn, product);
+  } else {
+    launch_with_any_beta(turn.handle, product);
+  }
 }
 
 }  // namespace
@@ -150,8 +191,11 @@ hipsparseStatus_t hipsparseLtMatmul(const hipsparseLtHandle_t* handle, const hip
                                     const void* alpha, const void* a, const void* b, const void* beta, const void* c,
                                     void* d, void* workspace, hipStream_t* streams, int32_t stream_count) {
   return guarded([&] {
-    const Call call{alpha, a, b, beta, c, d, workspace, first_stream(streams, stream_count)};
-    run(context_of(handle), translate(load<Plan>(plan, "plan"), call), call);
+    const Call call{alpha, a, b, beta, c, d, first_stream(streams, stream_count)};
+    Context& context = context_of(handle);
+    const auto planned = load<Plan>(plan, "plan");
+    const Product product = translate(planned, call);
+    context.on_stream(call.stream, [&](const Turn& turn) { run(turn, planned.sparse, product, workspace); });
   });
 }
 
@@ -160,9 +204,13 @@ hipsparseStatus_t hipsparseLtMatmulSearch(const hipsparseLtHandle_t* handle, hip
                                           const void* c, void* d, void* workspace, hipStream_t* streams,
                                           int32_t stream_count) {
   return guarded([&] {
-    const Call call{alpha, a, b, beta, c, d, workspace, first_stream(streams, stream_count)};
+    const Call call{alpha, a, b, beta, c, d, first_stream(streams, stream_count)};
     Context& context = context_of(handle);
-    const Product product = translate(load<Plan>(plan, "plan"), call);
-    if (d == nullptr || d != c) run(context, product, call);
+    const auto planned = load<Plan>(plan, "plan");
+    const Product product = translate(planned, call);
+    context.on_stream(call.stream, [&](const Turn& turn) {
+      if (!turn.is_captured()) turn.verdicts.report_captured();  // the vendors' search waits, so this one may
+      if (d == nullptr || d != c) run(turn, planned.sparse, product, workspace);
+    });
   });
 }

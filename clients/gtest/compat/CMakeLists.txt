@@ -1,8 +1,8 @@
 # A library of its own, so that the other tests do not see the drop-in's stand-ins for HIP's headers.
-add_library(lacuna_compat_tests OBJECT hipsparselt_test.cpp pytorch_test.cpp)
+add_library(lacuna_compat_tests OBJECT compress_test.cpp hipsparselt_test.cpp pytorch_test.cpp)
 target_include_directories(lacuna_compat_tests PRIVATE ..)
 target_link_libraries(lacuna_compat_tests PRIVATE
-  lacuna::hipsparselt lacuna::cusparselt lacuna_clients_common lacuna_warnings GTest::gtest)
+  lacuna::hipsparselt lacuna::cusparselt lacuna_clients_common lacuna_gpu_runtime lacuna_warnings GTest::gtest)
 target_compile_options(lacuna_compat_tests PRIVATE -O0)
 target_link_libraries(lacuna-test PRIVATE lacuna_compat_tests)
 

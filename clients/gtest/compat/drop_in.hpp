@@ -83,6 +83,8 @@ inline hipDataType hip_type(lacuna_type type) {
       return HIP_R_32I;
     case LACUNA_F8_E4M3:
       return HIP_R_8F_E4M3;
+    case LACUNA_F8_E5M2:
+      return HIP_R_8F_E5M2;
     case LACUNA_F8_E5M2_FNUZ:
       return HIP_R_8F_E5M2_FNUZ;
     default:

@@ -1,175 +1,13 @@
-// hipSPARSELt's documented workflow: describe, plan, prune, compress, multiply.
+// hipSPARSELt's descriptors, products and pruning.
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
-#include <functional>
 #include <numbers>
 
-#include "drop_in.hpp"
+#include "workflow.hpp"
 
-namespace lacuna::clients {
+namespace lacuna::clients::workflow {
 namespace {
-
-constexpr hipsparseOperation_t plain = HIPSPARSE_OPERATION_NON_TRANSPOSE;
-constexpr hipsparseOperation_t transpose = HIPSPARSE_OPERATION_TRANSPOSE;
-
-struct Setting {
-  bool sparse_a = true;
-  hipsparseOperation_t op_a = plain;
-  hipsparseOperation_t op_b = plain;
-  hipsparseOrder_t order = HIPSPARSE_ORDER_COL;
-  int32_t batch = 1;
-  bool shared_weights = false;  // by a batch stride of 0
-  lacuna_type type = LACUNA_F16;
-};
-
-struct Operand {
-  Values values;  // of op(matrix), row by row
-  Matrix matrix;
-  hipsparseLtMatDescriptor_t descriptor;
-};
-
-struct Element {
-  int64_t item;
-  int64_t row;
-  double sum;
-  double c;
-};
-using Formula = std::function<double(const Element&)>;
-
-class HipSparseLt : public DropInTest {
- protected:
-  void SetUp() override {
-    DropInTest::SetUp();
-    if (IsSkipped()) return;
-    hipsparseLtInitialize();
-    ASSERT_OK(hipsparseLtInit(&context));
-  }
-
-  void TearDown() override {
-    if (IsSkipped()) return;
-    ASSERT_OK(hipsparseLtDestroy(&context));
-    DropInTest::TearDown();
-  }
-
-  static const char* last_error() { return lacuna_hipsparselt_last_error(); }
-
-  // Its leading dimension and its batch stride are padded.
-  void place(Operand& operand, lacuna_type type, int64_t rows, int64_t cols, hipsparseOperation_t op) {
-    const bool structured = &operand == &sparse();
-    const int64_t items = operand.values.size() / (rows * cols);
-    if (op == transpose) std::swap(rows, cols);
-    const bool by_rows = setting.order == HIPSPARSE_ORDER_ROW;
-    const int64_t ld = (by_rows ? cols : rows) + 3;
-    const int64_t stride = items < setting.batch ? 0 : ld * (by_rows ? rows : cols) + 5;
-    const lacuna_dense stored = (by_rows ? lacuna_row_major : lacuna_col_major)(nullptr, type, rows, cols, ld);
-    operand.matrix =
-        upload(lacuna_batched(op == transpose ? lacuna_transposed(stored) : stored, items, stride), operand.values);
-    auto* const matrix = &operand.descriptor;
-    ASSERT_OK(structured ? hipsparseLtStructuredDescriptorInit(&context, matrix, rows, cols, ld, 16, hip_type(type),
-                                                               setting.order, HIPSPARSELT_SPARSITY_50_PERCENT)
-                         : hipsparseLtDenseDescriptorInit(&context, matrix, rows, cols, ld, 16, hip_type(type),
-                                                          setting.order));
-    ASSERT_OK(hipsparseLtMatDescSetAttribute(&context, matrix, HIPSPARSELT_MAT_NUM_BATCHES, &setting.batch, 4));
-    ASSERT_OK(hipsparseLtMatDescSetAttribute(&context, matrix, HIPSPARSELT_MAT_BATCH_STRIDE, &stride, 8));
-  }
-
-  // 2:4 down each column.
-  Values pruned_b(int64_t items) {
-    const Values turned = pruned_integers(items * n, k);
-    Values values;
-    for (int64_t i = 0; i < items * k * n; ++i) values.push_back(turned[(i / (k * n) * n + i % n) * k + i / n % k]);
-    return values;
-  }
-
-  void describe(const Setting& chosen = {}) {
-    setting = chosen;
-    const int64_t weights = setting.shared_weights ? 1 : setting.batch;
-    a.values = setting.sparse_a ? pruned_integers(weights * m, k) : small_integers(setting.batch * m * k);
-    b.values = setting.sparse_a ? small_integers(setting.batch * k * n) : pruned_b(weights);
-    c.values = small_integers(setting.batch * m * n);
-    d.values = Values(setting.batch * m * n, nan);
-    place(a, setting.type, m, k, setting.op_a);
-    place(b, setting.type, k, n, setting.op_b);
-    place(c, LACUNA_F32, m, n, plain);
-    place(d, LACUNA_F32, m, n, plain);
-    ASSERT_OK(describe_matmul(a, b));
-  }
-
-  hipsparseStatus_t describe_matmul(const Operand& left, const Operand& right) {
-    return hipsparseLtMatmulDescriptorInit(&context, &matmul, setting.op_a, setting.op_b, &left.descriptor,
-                                           &right.descriptor, &c.descriptor, &d.descriptor, HIPSPARSELT_COMPUTE_32F);
-  }
-
-  template <class T>
-  hipsparseStatus_t set(hipsparseLtMatmulDescAttribute_t attribute, T value) {
-    return hipsparseLtMatmulDescSetAttribute(&context, &matmul, attribute, static_cast<void*>(&value), sizeof value);
-  }
-
-  template <class T>
-  T get(hipsparseLtMatmulDescAttribute_t attribute) {
-    T value{};
-    EXPECT_EQ(hipsparseLtMatmulDescGetAttribute(&context, &matmul, attribute, &value, sizeof value), 0);
-    return value;
-  }
-
-  void plan_and_compress() {
-    ASSERT_OK(hipsparseLtMatmulAlgSelectionInit(&context, &selection, &matmul, HIPSPARSELT_MATMUL_ALG_DEFAULT));
-    ASSERT_OK(hipsparseLtMatmulPlanInit(&context, &plan, &matmul, &selection));
-    size_t scratch_bytes = 0;
-    ASSERT_OK(hipsparseLtSpMMACompressedSize(&context, &plan, &compressed_bytes, &scratch_bytes));
-    compressed = garbage(compressed_bytes);
-    ASSERT_OK(hipsparseLtSpMMACompress(&context, &plan, sparse().matrix.view.data, compressed.get(), nullptr, nullptr));
-  }
-
-  template <class Call>
-  hipsparseStatus_t run(Call* call, const void* alpha, const void* beta, const Operand& result) {
-    return call(&context, &plan, alpha, setting.sparse_a ? compressed.get() : a.matrix.view.data,
-                setting.sparse_a ? b.matrix.view.data : compressed.get(), beta, c.matrix.view.data,
-                result.matrix.view.data, nullptr, nullptr, 0);
-  }
-
-  void expect_result(const Operand& result, const Formula& formula, double tolerance = 0) {
-    const Values found = download(result.matrix.view);
-    for (int64_t i = 0; i < setting.batch * m * n; ++i) {
-      const int64_t item = i / (m * n);
-      const int64_t row = i / n % m;
-      const double sum = dot(&a.values[(item * m + row) * k % a.values.size()],
-                             &b.values[(item * k * n + i % n) % b.values.size()], k, n);
-      ASSERT_NEAR(found[i], formula({item, row, sum, c.values[i]}), tolerance) << "element " << i;
-    }
-  }
-
-  void expect_product(const void* alpha, const void* beta, const Formula& formula, double tolerance = 0) {
-    plan_and_compress();
-    ASSERT_OK(run(hipsparseLtMatmul, alpha, beta, d));
-    expect_result(d, formula, tolerance);
-  }
-
-  static void expect_refusal(hipsparseStatus_t status, hipsparseStatus_t expected, std::string_view cause) {
-    EXPECT_EQ(status, expected) << cause;
-    EXPECT_NE(std::string_view(last_error()).find(cause), std::string_view::npos) << last_error();
-  }
-
-  Operand& sparse() { return setting.sparse_a ? a : b; }
-
-  // hipSPARSELt takes none of these sizes.
-  int64_t m = 13;
-  int64_t n = 7;
-  int64_t k = 26;
-  const float two = 2;
-  const float three = 3;
-  Setting setting;
-  Operand a, b, c, d;
-  hipsparseLtHandle_t context{};
-  hipsparseLtMatmulDescriptor_t matmul{};
-  hipsparseLtMatmulAlgSelection_t selection{};
-  hipsparseLtMatmulPlan_t plan{};
-  Buffer compressed;
-  size_t compressed_bytes = 0;
-};
-
-double scaled(const Element& element) { return 2 * element.sum + 3 * element.c; }
 
 TEST_P(HipSparseLt, EitherOperandInEveryLayout) {
   for (int bits = 0; bits < 16; ++bits) {
@@ -252,6 +90,40 @@ TEST_P(HipSparseLt, Activations) {
   expect_product(&two, &three, scaled);
 }
 
+// With alpha = 0 and beta = 1, C is the activation's argument.
+TEST_P(HipSparseLt, ClippedReluIsNeverAboveItsBound) {
+  const Values arguments{-infinity, -1e5, -3, -2, -1.5, -1, -0.5, 0, 0.5, 1, 2, 1e5, infinity};
+  const float zero = 0;
+  const float one = 1;
+  n = 1;
+  for (const lacuna_type d_type : {LACUNA_F32, LACUNA_F16}) {
+    describe({.sparse_a = d_type == LACUNA_F32, .order = HIPSPARSE_ORDER_ROW, .d_type = d_type});
+    c.matrix = upload(c.matrix.view, arguments);
+    ASSERT_OK(set(HIPSPARSELT_MATMUL_ACTIVATION_RELU, 1));
+    for (const double threshold : unless_small(Values{-infinity, -2, -1, 0, 1, infinity, nan}, {-infinity, -2, 0})) {
+      for (const double bound : unless_small(Values{-infinity, -7e4, -1, 0, 1, infinity, nan}, {-1, 1})) {
+        ASSERT_OK(set(HIPSPARSELT_MATMUL_ACTIVATION_RELU_THRESHOLD, static_cast<float>(threshold)));
+        ASSERT_OK(set(HIPSPARSELT_MATMUL_ACTIVATION_RELU_UPPERBOUND, static_cast<float>(bound)));
+        plan_and_compress();
+        ASSERT_OK(run(hipsparseLtMatmul, &zero, &one, d));
+        Values expected;
+        for (const double x : arguments) expected.push_back(round_to(d_type, std::min(x > threshold ? x : 0, bound)));
+        EXPECT_TRUE(same_values(download(d.matrix.view), expected)) << "above " << threshold << ", up to " << bound;
+      }
+    }
+  }
+}
+
+TEST_P(HipSparseLt, ANegativeBoundClipsABatchInPlace) {
+  describe({.batch = 2, .type = LACUNA_I8});
+  ASSERT_OK(set(HIPSPARSELT_MATMUL_ACTIVATION_RELU, 1));
+  ASSERT_OK(set(HIPSPARSELT_MATMUL_ACTIVATION_RELU_THRESHOLD, -20.0F));
+  ASSERT_OK(set(HIPSPARSELT_MATMUL_ACTIVATION_RELU_UPPERBOUND, -4.0F));
+  plan_and_compress();
+  ASSERT_OK(run(hipsparseLtMatmul, &two, &three, c));
+  expect_result(c, [](const Element& at) { return scaled(at) > -20 ? std::min(scaled(at), -4.0) : -4; });
+}
+
 TEST_P(HipSparseLt, SearchNeverChangesC) {
   describe();
   plan_and_compress();
@@ -306,11 +178,12 @@ TEST_P(HipSparseLt, PrunesTiles) {
 
 TEST_P(HipSparseLt, NamesItsVersionAndDevice) {
   int version = 0;
-  int minor = 0;
+  int patch = 0;
   ASSERT_OK(hipsparseLtGetVersion(&context, &version));
-  ASSERT_OK(hipsparseLtGetProperty(HIP_LIBRARY_MINOR_VERSION, &minor));
-  EXPECT_EQ(version / 100 % 1000, hipsparseltVersionMinor);
-  EXPECT_EQ(minor, hipsparseltVersionMinor);
+  ASSERT_OK(hipsparseLtGetProperty(HIP_LIBRARY_PATCH_LEVEL, &patch));
+  EXPECT_EQ(version, 209);
+  EXPECT_EQ(patch, 9);
+  EXPECT_EQ(patch, hipsparseltVersionPatch);
   std::array<char, 64> revision{};
   ASSERT_OK(hipsparseLtGetGitRevision(context, revision.data()));
   EXPECT_STREQ(revision.data(), lacuna_version());
@@ -324,7 +197,7 @@ TEST_P(HipSparseLt, RefusesBadDescriptions) {
   constexpr auto invalid = HIPSPARSE_STATUS_INVALID_VALUE;
   constexpr auto unsupported = HIPSPARSE_STATUS_NOT_SUPPORTED;
   describe();
-  const hipsparseLtHandle_t blank{};
+  const hipsparseLtHandle_t blank;
   const auto describe_b = [&](const hipsparseLtHandle_t* with, int64_t rows, int64_t ld, int type) {
     return hipsparseLtDenseDescriptorInit(with, &b.descriptor, rows, n, ld, 16, static_cast<hipDataType>(type),
                                           HIPSPARSE_ORDER_COL);
@@ -367,4 +240,4 @@ TEST_P(HipSparseLt, RefusesBadPlansAndProducts) {
 LACUNA_TEST_ON_EACH_DEVICE(HipSparseLt);
 
 }  // namespace
-}  // namespace lacuna::clients
+}  // namespace lacuna::clients::workflow

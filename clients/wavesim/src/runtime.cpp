@@ -152,6 +152,10 @@ hipError_t hipFree(void* pointer) {
   return hipSuccess;
 }
 
+hipError_t hipMallocAsync(void** pointer, size_t bytes, hipStream_t /*stream*/) { return hipMalloc(pointer, bytes); }
+
+hipError_t hipFreeAsync(void* pointer, hipStream_t /*stream*/) { return hipFree(pointer); }
+
 hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyKind /*kind*/) {
   if (bytes == 0) return hipSuccess;
   if (to == nullptr || from == nullptr) return failed(hipErrorInvalidValue);
@@ -185,3 +189,8 @@ hipError_t hipStreamDestroy(hipStream_t stream) {
 }
 
 hipError_t hipStreamSynchronize(hipStream_t /*stream*/) { return hipSuccess; }
+
+hipError_t hipStreamIsCapturing(hipStream_t /*stream*/, hipStreamCaptureStatus* status) {
+  *status = hipStreamCaptureStatusNone;
+  return hipSuccess;
+}

@@ -41,6 +41,7 @@ struct hipDeviceProp_t {
 };
 
 using hipStream_t = struct ihipStream_t*;
+enum hipStreamCaptureStatus { hipStreamCaptureStatusNone, hipStreamCaptureStatusActive };
 
 struct dim3 {
   unsigned x, y, z;
@@ -60,6 +61,8 @@ WAVESIM_API hipError_t hipDeviceSynchronize();
 
 WAVESIM_API hipError_t hipMalloc(void** pointer, size_t bytes);
 WAVESIM_API hipError_t hipFree(void* pointer);
+WAVESIM_API hipError_t hipMallocAsync(void** pointer, size_t bytes, hipStream_t stream);
+WAVESIM_API hipError_t hipFreeAsync(void* pointer, hipStream_t stream);
 WAVESIM_API hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyKind kind);
 WAVESIM_API hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKind kind, hipStream_t stream);
 WAVESIM_API hipError_t hipMemset(void* to, int value, size_t bytes);
@@ -68,3 +71,5 @@ WAVESIM_API hipError_t hipMemsetAsync(void* to, int value, size_t bytes, hipStre
 WAVESIM_API hipError_t hipStreamCreate(hipStream_t* stream);
 WAVESIM_API hipError_t hipStreamDestroy(hipStream_t stream);
 WAVESIM_API hipError_t hipStreamSynchronize(hipStream_t stream);
+// There are no graphs, so no stream is ever captured.
+WAVESIM_API hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus* status);

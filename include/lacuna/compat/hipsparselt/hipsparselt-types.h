@@ -4,10 +4,17 @@
 
 #include <stdint.h>
 
+/* In C++ an object that is only declared starts as zeros, which every call refuses as not initialised. */
+#ifdef __cplusplus
+#define LACUNA_HIPSPARSELT_ZEROS = {}
+#else
+#define LACUNA_HIPSPARSELT_ZEROS
+#endif
+
 /* Those of earlier releases, which have 11,024 bytes and no alignment, are accepted too. */
-#define LACUNA_HIPSPARSELT_OBJECT(name)             \
-  typedef struct name {                             \
-    __attribute__((aligned(16))) uint8_t data[512]; \
+#define LACUNA_HIPSPARSELT_OBJECT(name)                                      \
+  typedef struct name {                                                      \
+    __attribute__((aligned(16))) uint8_t data[512] LACUNA_HIPSPARSELT_ZEROS; \
   } name
 
 LACUNA_HIPSPARSELT_OBJECT(hipsparseLtHandle_t);
@@ -17,6 +24,7 @@ LACUNA_HIPSPARSELT_OBJECT(hipsparseLtMatmulAlgSelection_t);
 LACUNA_HIPSPARSELT_OBJECT(hipsparseLtMatmulPlan_t);
 
 #undef LACUNA_HIPSPARSELT_OBJECT
+#undef LACUNA_HIPSPARSELT_ZEROS
 
 /* Older names of types, accepted wherever a hipDataType is. The 8-bit floats are FNUZ. */
 typedef enum {
@@ -46,7 +54,7 @@ typedef enum {
 
 /* A switch is an int, and 0 at first. The activation that was last switched on applies. */
 typedef enum {
-  HIPSPARSELT_MATMUL_ACTIVATION_RELU = 0,             /* switch: x > threshold ? min(x, upper bound) : 0 */
+  HIPSPARSELT_MATMUL_ACTIVATION_RELU = 0,             /* switch: min(x > threshold ? x : 0, upper bound) */
   HIPSPARSELT_MATMUL_ACTIVATION_RELU_UPPERBOUND = 1,  /* float, infinity at first */
   HIPSPARSELT_MATMUL_ACTIVATION_RELU_THRESHOLD = 2,   /* float, 0 at first */
   HIPSPARSELT_MATMUL_ACTIVATION_GELU = 3,             /* switch: the tanh form, times the scaling */

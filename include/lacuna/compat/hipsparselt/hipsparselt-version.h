@@ -4,7 +4,7 @@
 
 #define hipsparseltVersionMajor 0
 #define hipsparseltVersionMinor 2
-#define hipsparseltVersionPatch 7
+#define hipsparseltVersionPatch 9
 #define hipsparseltVersionTweak lacuna
 
 #endif

@@ -7,6 +7,7 @@
 #include <hip/hip_runtime_api.h>
 #include <hip/library_types.h>
 #include <hipsparselt/hipsparse-enums.h>
+#include <hipsparselt/hipsparselt-export.h>
 #include <hipsparselt/hipsparselt-types.h>
 #include <hipsparselt/hipsparselt-version.h>
 #include <stddef.h>
@@ -101,7 +102,8 @@ hipsparseStatus_t hipsparseLtMatmulGetWorkspace(const hipsparseLtHandle_t* handl
 /* ---- Products ---- */
 
 /* The structured operand is the compressed one. alpha and beta are floats on the host, unless they are vectors. The
- * workspace may hold garbage or be NULL. It runs on the first stream, or on the default one if there is none. */
+ * workspace has the size that GetWorkspace gives for the plan and may hold garbage, or is NULL. It runs on the first
+ * stream, or on the default one if there is none. */
 hipsparseStatus_t hipsparseLtMatmul(const hipsparseLtHandle_t* handle, const hipsparseLtMatmulPlan_t* plan,
                                     const void* alpha, const void* a, const void* b, const void* beta, const void* c,
                                     void* d, void* workspace, hipStream_t* streams, int32_t stream_count);
@@ -137,7 +139,9 @@ hipsparseStatus_t hipsparseLtSpMMACompressedSize2(const hipsparseLtHandle_t* han
                                                   const hipsparseLtMatDescriptor_t* matrix, size_t* bytes,
                                                   size_t* scratch_bytes);
 
-/* compressed holds only values and positions, so it can be copied anywhere. scratch is not used. */
+/* compressed holds only values and positions, as hipSPARSELt lays them out, so it can be copied anywhere. scratch is
+ * not used. These two wait for the stream, and refuse a matrix that is not 2:4 without writing. In a graph they do not
+ * wait: the handle's next Compress, PruneCheck, MatmulSearch or Destroy outside a capture returns the refusal. */
 hipsparseStatus_t hipsparseLtSpMMACompress(const hipsparseLtHandle_t* handle, const hipsparseLtMatmulPlan_t* plan,
                                            const void* dense, void* compressed, void* scratch, hipStream_t stream);
 hipsparseStatus_t hipsparseLtSpMMACompress2(const hipsparseLtHandle_t* handle, const hipsparseLtMatDescriptor_t* matrix,

@@ -5,6 +5,8 @@
 #ifdef LACUNA_HIP_ON_CUDA
 #include <cuda_fp16.h>
 #elif defined(__FLT16_MANT_DIG__)
+#include <cstdint>
+#include <cstring>
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these are HIP's names
 struct __half {
@@ -13,6 +15,19 @@ struct __half {
   operator float() const { return data; }
 
   __extension__ _Float16 data;
+};
+
+// The bits of a __half.
+struct __half_raw {
+  __half_raw() = default;
+  __half_raw(__half value) { std::memcpy(&x, &value, sizeof x); }
+  operator __half() const {
+    __half value;
+    std::memcpy(&value.data, &x, sizeof x);
+    return value;
+  }
+
+  uint16_t x;
 };
 
 inline __half __float2half(float value) { return value; }

@@ -7,6 +7,7 @@
 typedef cudaError_t hipError_t;
 typedef enum cudaMemcpyKind hipMemcpyKind;
 typedef cudaStream_t hipStream_t;
+typedef enum cudaStreamCaptureStatus hipStreamCaptureStatus;
 
 #define hipSuccess cudaSuccess
 #define hipErrorInvalidDevice cudaErrorInvalidDevice
@@ -16,6 +17,8 @@ typedef cudaStream_t hipStream_t;
 #define hipMemcpyDeviceToHost cudaMemcpyDeviceToHost
 #define hipMemcpyDeviceToDevice cudaMemcpyDeviceToDevice
 #define hipMemcpyDefault cudaMemcpyDefault
+#define hipStreamCaptureStatusNone cudaStreamCaptureStatusNone
+#define hipStreamCaptureStatusActive cudaStreamCaptureStatusActive
 
 #define hipGetErrorString cudaGetErrorString
 #define hipGetLastError cudaGetLastError
@@ -24,13 +27,16 @@ typedef cudaStream_t hipStream_t;
 #define hipSetDevice cudaSetDevice
 #define hipDeviceSynchronize cudaDeviceSynchronize
 #define hipMalloc cudaMalloc
+#define hipMallocAsync cudaMallocAsync
 #define hipFree cudaFree
+#define hipFreeAsync cudaFreeAsync
 #define hipMemcpy cudaMemcpy
 #define hipMemcpyAsync cudaMemcpyAsync
 #define hipMemset cudaMemset
 #define hipMemsetAsync cudaMemsetAsync
 #define hipStreamCreate cudaStreamCreate
 #define hipStreamDestroy cudaStreamDestroy
+#define hipStreamIsCapturing cudaStreamIsCapturing
 #define hipStreamSynchronize cudaStreamSynchronize
 
 #endif

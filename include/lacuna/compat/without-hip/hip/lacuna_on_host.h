@@ -16,6 +16,7 @@ typedef enum {
 } hipMemcpyKind;
 
 typedef struct ihipStream_t* hipStream_t;
+typedef enum { hipStreamCaptureStatusNone = 0, hipStreamCaptureStatusActive = 1 } hipStreamCaptureStatus;
 
 static inline const char* hipGetErrorString(hipError_t error) {
   if (error == hipSuccess) return "no error";
@@ -70,6 +71,23 @@ static inline hipError_t hipStreamSynchronize(hipStream_t stream) {
 }
 
 static inline hipError_t hipStreamDestroy(hipStream_t stream) { return hipStreamSynchronize(stream); }
+
+/* The host has no graphs. */
+static inline hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus* status) {
+  (void)stream;
+  *status = hipStreamCaptureStatusNone;
+  return hipSuccess;
+}
+
+static inline hipError_t hipMallocAsync(void** memory, size_t bytes, hipStream_t stream) {
+  (void)stream;
+  return hipMalloc(memory, bytes);
+}
+
+static inline hipError_t hipFreeAsync(void* memory, hipStream_t stream) {
+  (void)stream;
+  return hipFree(memory);
+}
 
 #ifdef __cplusplus
 #define LACUNA_DEFAULT_STREAM = nullptr
