@@ -15,6 +15,7 @@ constexpr int64_t largest_side = 256;
 lacuna_status load_corner(lacuna_handle host, lacuna_file file, const lacuna_tensor_info& tensor) {
   lacuna_shard corner = lacuna_row_shard(0, std::min(tensor.rows, largest_side));
   corner.cols = std::min(tensor.cols, largest_side);
+  corner.first_item = tensor.batch_count - 1;
   lacuna_sparse sparse = nullptr;
   const lacuna_status status =
       lacuna_load_sparse(host, file, tensor.name, &corner, LACUNA_COMPLEX_F64, nullptr, &sparse);

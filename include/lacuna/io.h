@@ -1,8 +1,9 @@
 /* lacuna::io: matrices and checkpoints in files. docs/files.md is the guide to this header.
  *
  * The conventions are those of lacuna.h, and lacuna_last_error() names the cause of a failure.
- * A file is a list of named tensors. As a matrix, a tensor has its first axis as rows and all others as columns.
- * The end of a path gives the kind of file: .safetensors, .json (a sharded checkpoint's index), .npy, .mtx or .smtx. */
+ * A file is a list of named tensors. As a matrix, a tensor has its first axis as rows and all others as columns. A
+ * sparse tensor may state another order of its axes, and may be a batch of matrices. The end of a path gives the kind
+ * of file: .safetensors, .json (a sharded checkpoint's index), .npy, .mtx or .smtx. */
 #ifndef LACUNA_IO_H
 #define LACUNA_IO_H
 
@@ -11,6 +12,10 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* The most that a checkpoint's header or index may have: bytes, and arrays that it lists. */
+#define LACUNA_MAX_HEADER_BYTES 33554432
+#define LACUNA_MAX_HEADER_ARRAYS 250000
 
 /* ---- Files: read by any number of threads at once ---- */
 
@@ -35,10 +40,16 @@ typedef struct lacuna_tensor_info {
   lacuna_format format;
   size_t rank;
   const int64_t* shape; /* of the dense tensor, whatever the format */
-  int64_t rows;
+  int64_t rows;         /* of the matrix that a load gives */
   int64_t cols;
   int64_t block_size;   /* blocked-ELL's, else 0 */
   int64_t stored_bytes; /* of all its arrays; for a text file, once it is parsed */
+  /* The tensor's axes in the matrix's order: the batch's, the rows', then the columns'. {1, 0} is a weight stored as
+   * [in, out], and {0, 2, 3, 1} a convolution. NULL where the file states none, and they are in their own order. */
+  const int32_t* axes;
+  size_t batch_rank;   /* 1 if the first of those axes numbers a batch of matrices, else 0 */
+  int64_t batch_count; /* that axis's extent, else 1 */
+  const char* path;    /* the one of the file's paths that holds its values */
 } lacuna_tensor_info;
 
 LACUNA_API lacuna_status lacuna_file_info_init(lacuna_file_info* info, size_t size);
@@ -57,22 +68,24 @@ LACUNA_API lacuna_status lacuna_file_find_tensor(lacuna_file file, const char* n
 
 #define LACUNA_TO_END (-1)
 
-/* A range of a tensor's rows and columns; NULL is all of it. A tensor that is stored as 2:4 is cut at multiples of 8
- * columns, and one that is stored as blocked-ELL between blocks. */
+/* A range of the matrix's rows and columns, in a range of its batch items; NULL is all of it. A tensor that is stored
+ * as 2:4 is cut at multiples of 8 columns, and one that is stored as blocked-ELL between blocks. */
 typedef struct lacuna_shard {
   size_t size;
   int64_t first_row;
   int64_t rows; /* or LACUNA_TO_END */
   int64_t first_col;
   int64_t cols; /* or LACUNA_TO_END */
+  int64_t first_item;
+  int64_t items; /* 0 or LACUNA_TO_END for all from first_item on */
 } lacuna_shard;
 
 LACUNA_API lacuna_status lacuna_shard_init(lacuna_shard* shard, size_t size, int64_t first_row, int64_t rows,
                                            int64_t first_col, int64_t cols);
 
 /* Both round values to the type that is asked for, and refuse one that it cannot hold.
- * dense is one row-major or column-major matrix of the shard's shape, on the handle's device. It is filled as the file
- * is read, so a fault in the data can leave it partly written. */
+ * dense is row-major or column-major, has the shard's shape and batch count, and lies on the handle's device. It is
+ * written only when all of the shard has been read into a temporary and checked. */
 LACUNA_API lacuna_status lacuna_load_dense(lacuna_handle handle, lacuna_file file, const char* name,
                                            const lacuna_shard* shard, const lacuna_dense* dense);
 /* type 0 is the stored one. The conversion applies to the shard, in that type. NULL keeps the stored format, and
@@ -87,22 +100,34 @@ typedef struct lacuna_writer_s* lacuna_writer;
 
 /* A .safetensors file takes any tensors and metadata, an .mtx file one matrix, and an .npy file one dense tensor. */
 LACUNA_API lacuna_status lacuna_writer_create(lacuna_writer* writer, const char* path);
-/* Completes the file, and puts it in the place of any other at the path. If that fails, the path keeps what it had.
- * Either way the writer takes nothing more, and is still to be destroyed. */
+/* Completes the file, and puts it in the place of any other at the path, whose permissions it takes; a symbolic link is
+ * followed. If that fails, the path keeps what it had. Either way the writer takes nothing more, and is still to be
+ * destroyed. */
 LACUNA_API lacuna_status lacuna_writer_commit(lacuna_writer writer);
 LACUNA_API lacuna_status lacuna_writer_destroy(lacuna_writer writer); /* NULL is allowed */
 
 LACUNA_API lacuna_status lacuna_writer_add_metadata(lacuna_writer writer, const char* key, const char* value);
 /* Each has written the tensor when it returns. shape has rank extents and flattens to the matrix; NULL is the matrix's
- * own. dense is one row-major or column-major matrix. A NULL name is "matrix". */
+ * own. dense is one row-major or column-major matrix. sparse may be a batch, which then is the shape's first axis.
+ * A NULL name is "matrix". */
 LACUNA_API lacuna_status lacuna_writer_add_dense(lacuna_handle handle, lacuna_writer writer, const char* name,
                                                  const lacuna_dense* dense, size_t rank, const int64_t* shape);
 LACUNA_API lacuna_status lacuna_writer_add_sparse(lacuna_handle handle, lacuna_writer writer, const char* name,
                                                   lacuna_sparse sparse, size_t rank, const int64_t* shape);
+/* The same for a matrix that has its tensor's axes in another order. axes and batch_rank are lacuna_tensor_info's. */
+LACUNA_API lacuna_status lacuna_writer_add_permuted(lacuna_handle handle, lacuna_writer writer, const char* name,
+                                                    lacuna_sparse sparse, size_t rank, const int64_t* shape,
+                                                    const int32_t* axes, size_t batch_rank);
 /* A tensor of any dtype, as it is stored. */
 LACUNA_API lacuna_status lacuna_writer_copy_tensor(lacuna_writer writer, lacuna_file file, const char* name);
 /* What the tensors so far take in the file, without a checkpoint's header. */
 LACUNA_API lacuna_status lacuna_writer_get_bytes(lacuna_writer writer, int64_t* bytes);
+
+/* Tells before any work whether a file of the path's kind can hold info's metadata and its tensor_count tensors: their
+ * names, types and formats, and the size of their header. It touches no file. The tensors' size is read from the first,
+ * and their stored_bytes may be estimates. */
+LACUNA_API lacuna_status lacuna_check_contents(const char* path, const lacuna_file_info* info,
+                                               const lacuna_tensor_info* tensors);
 
 /* ---- Initialisers ---- */
 

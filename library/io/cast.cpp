@@ -119,4 +119,12 @@ void cast(const Dtype& from, const std::byte* input, int64_t count, const Dtype&
   }
 }
 
+std::vector<std::byte> cast(const Dtype& from, std::vector<std::byte> elements, const Dtype& to) {
+  if (&from == &to) return elements;
+  const int64_t count = std::ssize(elements) / from.bytes();
+  std::vector<std::byte> output(count * to.bytes());
+  cast(from, elements.data(), count, to, output.data());
+  return output;
+}
+
 }  // namespace lacuna::io

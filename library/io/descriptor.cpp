@@ -24,8 +24,8 @@ void transfer(Call call, int file, int64_t offset, int64_t bytes, Byte* memory, 
 
 }  // namespace
 
-Descriptor::Descriptor(const std::string& path, int flags, const char* action)
-    : number_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+Descriptor::Descriptor(const std::string& path, int flags, const char* action, unsigned mode)
+    : number_(open(path.c_str(), flags | O_CLOEXEC, mode)) {
   if (number_ < 0) fail_to(action);
 }
 

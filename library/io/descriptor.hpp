@@ -10,8 +10,8 @@ namespace lacuna::io {
 
 class Descriptor {
  public:
-  // flags are those of open(); action is what a failure says that it cannot do.
-  Descriptor(const std::string& path, int flags, const char* action);
+  // flags and mode are those of open(); action is what a failure says that it cannot do.
+  Descriptor(const std::string& path, int flags, const char* action, unsigned mode = 0);
   Descriptor(const Descriptor&) = delete;
   Descriptor& operator=(const Descriptor&) = delete;
   ~Descriptor();

@@ -18,6 +18,13 @@ double as_number(T value) {
   return static_cast<double>(value);
 }
 
+// Every cast goes by way of f64, which would round these.
+template <class Integer>
+double as_exact_number(Integer value) {
+  if (!fits_f64(value)) fail(LACUNA_INVALID_VALUE, "it has the integer ", value, ", which f64 cannot hold exactly");
+  return static_cast<double>(value);
+}
+
 double as_truth(uint8_t value) { return value != 0 ? 1 : 0; }
 double as_bf16(uint16_t code) { return decode_bf16(code); }
 
@@ -58,8 +65,8 @@ constexpr std::array dtypes{
     Dtype{"I16", "i2", 16, {}, widen<int16_t>},
     Dtype{"U16", "u2", 16, {}, widen<uint16_t>},
     Dtype{"U32", "u4", 32, {}, widen<uint32_t>},
-    Dtype{"I64", "i8", 64, {}, widen<int64_t>},
-    Dtype{"U64", "u8", 64, {}, widen<uint64_t>},
+    Dtype{"I64", "i8", 64, {}, widen<int64_t, as_exact_number<int64_t>>},
+    Dtype{"U64", "u8", 64, {}, widen<uint64_t, as_exact_number<uint64_t>>},
     Dtype{"F8_E8M0", "", 8, {}, nullptr},
     Dtype{"F6_E2M3", "", 6, {}, nullptr},
     Dtype{"F6_E3M2", "", 6, {}, nullptr},

@@ -3,8 +3,10 @@
 
 #include <lacuna/lacuna.h>
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <string_view>
 
 namespace lacuna::io {
@@ -22,6 +24,15 @@ struct Dtype {
   [[nodiscard]] bool is_integer() const { return name[0] == 'I' || name[0] == 'U' || is("BOOL"); }
   [[nodiscard]] bool is(std::string_view other) const { return other == name; }
 };
+
+inline bool fits_f64(uint64_t integer) {
+  return std::countl_zero(integer) + std::countr_zero(integer) >= 64 - std::numeric_limits<double>::digits;
+}
+
+inline bool fits_f64(int64_t integer) {
+  const auto bits = static_cast<uint64_t>(integer);
+  return fits_f64(integer < 0 ? -bits : bits);
+}
 
 // Null for a code that is not known.
 const Dtype* find_npy_dtype(std::string_view code);

@@ -1,5 +1,7 @@
 #include "io/export.hpp"
 
+#include <algorithm>
+
 #include "common/problem.hpp"
 #include "io/failure.hpp"
 #include "io/reorder.hpp"
@@ -8,25 +10,41 @@
 namespace lacuna::io {
 namespace {
 
-Array flat_array(lacuna_handle handle, const Dtype& dtype, const Shape& shape, const void* data) {
+// The rows of each batch item in turn. Strides count elements.
+Array strided_array(lacuna_handle handle, const Dtype& dtype, const Shape& shape, const void* data, int64_t row_stride,
+                    int64_t batch_stride) {
   const int64_t bytes = element_count(shape) * dtype.bytes();
   if (data == nullptr) return {"", &dtype, shape, memory_source(std::vector<std::byte>(bytes))};  // nothing is stored
-  return {"", &dtype, shape, device_source(handle, {const_cast<void*>(data), 1, bytes})};
+  const Lines first{const_cast<void*>(data), shape.size() == 1 ? 1 : shape[shape.size() - 2],
+                    shape.back() * dtype.bytes(), row_stride * dtype.bytes()};
+  const auto read = [handle, first, pitch = batch_stride * dtype.bytes()](int64_t offset, int64_t size, std::byte* to) {
+    const int64_t item_bytes = first.count * first.bytes;
+    for (int64_t at = offset; at < offset + size;) {
+      Lines item = first;
+      item.data = static_cast<std::byte*>(first.data) + at / item_bytes * pitch;
+      const int64_t piece = std::min(item_bytes - at % item_bytes, offset + size - at);
+      device_source(handle, item).read(at % item_bytes, piece, to + (at - offset));
+      at += piece;
+    }
+  };
+  return {"", &dtype, shape, make_source(bytes, read)};
 }
 
-Array strided_array(lacuna_handle handle, const Dtype& dtype, const Shape& shape, void* data, int64_t row_stride) {
-  return {"", &dtype, shape,
-          device_source(handle, {data, shape[0], shape[1] * dtype.bytes(), row_stride * dtype.bytes()})};
+Array flat_array(lacuna_handle handle, const Dtype& dtype, int64_t length, const void* data) {
+  return strided_array(handle, dtype, {length}, data, length, 0);
 }
 
 const Dtype& dtype_of_indices(lacuna_index_type type) { return dtype_named(type == LACUNA_INDEX_I32 ? "I32" : "I64"); }
 
 // Files hold FP8 in the encoding that the matrix was made from, and not in the device's.
 lacuna_2_4 compress_again(lacuna_handle handle, lacuna_sparse sparse, const lacuna_sparse_info& info, Memory& memory) {
-  const Memory expanded = allocate(handle, info.rows * info.cols * lacuna_type_size(info.type));
-  const lacuna_dense dense = lacuna_row_major(expanded.get(), info.type, info.rows, info.cols, info.cols);
+  const int64_t item = info.rows * info.cols;
+  const Memory expanded = allocate(handle, info.batch_count * item * lacuna_type_size(info.type));
+  const lacuna_dense dense = lacuna_batched(
+      lacuna_row_major(expanded.get(), info.type, info.rows, info.cols, info.cols), info.batch_count, item);
   succeed(lacuna_sparse_to_dense(handle, sparse, &dense));
   lacuna_2_4 arrays = lacuna_2_4_shape(info.type, info.rows, info.cols);
+  arrays.batch_count = info.batch_count;
   size_t bytes = 0;
   succeed(lacuna_2_4_bytes(&arrays, LACUNA_PACKING_TIGHT, &bytes));
   memory = allocate(handle, bytes);
@@ -42,31 +60,37 @@ Source checked_positions(const Array& positions) {
     positions.source.read(offset, bytes, to);
     const int64_t bad = first_bad_positions(to, bytes);
     if (bad < bytes) {
-      fail(LACUNA_INVALID_VALUE, "the positions in row ", (offset + bad) / positions.shape[1], " do not ascend");
+      fail(LACUNA_INVALID_VALUE, "the positions in row ", (offset + bad) / positions.shape.back(), " do not ascend");
     }
   });
 }
 
-std::vector<Array> arrays_of(lacuna_handle handle, const lacuna_2_4& arrays) {
-  Array positions = strided_array(handle, dtype_named("U8"), {arrays.rows, position_bytes_per_row(arrays.cols)},
-                                  arrays.positions, arrays.positions_row_stride);
+std::vector<Array> arrays_of(lacuna_handle handle, const Tensor& tensor, const lacuna_2_4& arrays) {
+  Array positions =
+      strided_array(handle, dtype_named("U8"), tensor.batched({arrays.rows, position_bytes_per_row(arrays.cols)}),
+                    arrays.positions, arrays.positions_row_stride, arrays.positions_batch_stride);
   positions.source = checked_positions(positions);
-  return {strided_array(handle, dtype_of(arrays.type, "type"), {arrays.rows, values_per_row(arrays.cols)},
-                        arrays.values, arrays.values_row_stride),
-          positions};
+  return {
+      strided_array(handle, dtype_of(arrays.type, "type"), tensor.batched({arrays.rows, values_per_row(arrays.cols)}),
+                    arrays.values, arrays.values_row_stride, arrays.values_batch_stride),
+      positions};
 }
 
-std::vector<Array> arrays_of(lacuna_handle handle, const lacuna_csr& arrays) {
-  return {flat_array(handle, dtype_of(arrays.type, "type"), {arrays.entries}, arrays.values),
-          flat_array(handle, dtype_of_indices(arrays.index_type), {arrays.entries}, arrays.indices),
-          flat_array(handle, dtype_of_indices(arrays.offset_type), {arrays.rows + 1}, arrays.offsets)};
+// A conversion stacks the items of a batch as one tall matrix, and so does the file.
+std::vector<Array> arrays_of(lacuna_handle handle, const Tensor& /*tensor*/, const lacuna_csr& arrays) {
+  return {
+      flat_array(handle, dtype_of(arrays.type, "type"), arrays.entries, arrays.values),
+      flat_array(handle, dtype_of_indices(arrays.index_type), arrays.entries, arrays.indices),
+      flat_array(handle, dtype_of_indices(arrays.offset_type), arrays.batch_count * arrays.rows + 1, arrays.offsets)};
 }
 
-std::vector<Array> arrays_of(lacuna_handle handle, const lacuna_blocked_ell& arrays) {
-  const Shape slots{ceil_div(arrays.rows, arrays.block_size), arrays.width};
-  const Shape values{arrays.rows, arrays.width * arrays.block_size};
-  return {flat_array(handle, dtype_of(arrays.type, "type"), values, arrays.values),
-          flat_array(handle, dtype_of_indices(arrays.index_type), slots, arrays.indices)};
+std::vector<Array> arrays_of(lacuna_handle handle, const Tensor& tensor, const lacuna_blocked_ell& arrays) {
+  const Shape slots = tensor.batched({ceil_div(arrays.rows, arrays.block_size), arrays.width});
+  const Shape values = tensor.batched({arrays.rows, arrays.width * arrays.block_size});
+  return {strided_array(handle, dtype_of(arrays.type, "type"), values, arrays.values, values.back(),
+                        arrays.values_batch_stride),
+          strided_array(handle, dtype_of_indices(arrays.index_type), slots, arrays.indices, slots.back(),
+                        arrays.indices_batch_stride)};
 }
 
 }  // namespace
@@ -80,13 +104,19 @@ Exported export_dense(lacuna_handle handle, const std::string& name, const lacun
   return {dense_tensor(std::move(array)), {}, {}};
 }
 
-Exported export_sparse(lacuna_handle handle, const std::string& name, lacuna_sparse sparse) {
+Exported export_sparse(lacuna_handle handle, const std::string& name, lacuna_sparse sparse, bool as_batch) {
   lacuna_sparse_info info = lacuna_empty_sparse_info();
   succeed(lacuna_sparse_get_info(sparse, &info));
-  if (info.batch_count != 1) fail(LACUNA_INVALID_SIZE, "sparse is a batch of ", info.batch_count, ", but must be one");
+  Tensor matrix;
+  matrix.shape = {info.rows, info.cols};
+  if (as_batch || info.batch_count != 1) {
+    matrix.shape.insert(matrix.shape.begin(), info.batch_count);
+    matrix.batch_rank = 1;
+  }
   Exported exported;
   const auto export_arrays = [&](const auto& arrays) {
-    exported.tensor = sparse_tensor(name, info.format, {info.rows, info.cols}, arrays_of(handle, arrays));
+    exported.tensor = sparse_tensor(name, info.format, matrix.shape, arrays_of(handle, matrix, arrays));
+    exported.tensor.batch_rank = matrix.batch_rank;
   };
   if (info.format == LACUNA_FORMAT_2_4) {
     lacuna_2_4 arrays = lacuna_empty_2_4();

@@ -17,6 +17,7 @@ struct Exported {
 
 // Both give the tensor the shape of the matrix.
 Exported export_dense(lacuna_handle handle, const std::string& name, const lacuna_dense& dense);
-Exported export_sparse(lacuna_handle handle, const std::string& name, lacuna_sparse sparse);
+// The batch gets an axis unless it has one item and as_batch is false.
+Exported export_sparse(lacuna_handle handle, const std::string& name, lacuna_sparse sparse, bool as_batch);
 
 }  // namespace lacuna::io

@@ -1,17 +1,23 @@
 #include "io/file.hpp"
 
-#include "api/structs.hpp"
 #include "io/kind.hpp"
 #include "io/readers.hpp"
+#include "io/signature.hpp"
 #include "io/stored_format.hpp"
+#include "io/utf16.hpp"
 
 using namespace lacuna;
 using namespace lacuna::io;
 
 namespace {
 
-Contents read_contents(std::vector<std::string>& paths) {
-  const Source source = open_source(paths.front());
+Source open_by_kind(const std::string& path) {
+  const FileKind kind = kind_of(path);
+  return kind == FileKind::matrix_market || kind == FileKind::smtx ? without_utf16(open_source(path))
+                                                                   : open_source(path);
+}
+
+Contents read_contents(const Source& source, std::vector<std::string>& paths) {
   switch (kind_of(paths.front())) {
     case FileKind::safetensors:
       return assemble(read_safetensors(source));
@@ -28,7 +34,7 @@ Contents read_contents(std::vector<std::string>& paths) {
   }
 }
 
-void report_tensor(const Tensor& tensor, lacuna_tensor_info* info) {
+void report_tensor(const lacuna_file_s& file, const Tensor& tensor, lacuna_tensor_info* info) {
   lacuna_tensor_info found{};
   found.name = tensor.name.c_str();
   found.dtype = tensor.values().dtype->name;
@@ -41,13 +47,18 @@ void report_tensor(const Tensor& tensor, lacuna_tensor_info* info) {
   found.cols = tensor.cols();
   found.block_size = tensor.block_size;
   found.stored_bytes = tensor.stored_bytes();
+  found.axes = tensor.axes.empty() ? nullptr : tensor.axes.data();
+  found.batch_rank = tensor.batch_rank;
+  found.batch_count = tensor.batch_count();
+  found.path = file.path_texts[tensor.values().path];
   write_struct(info, found, "info");
 }
 
 }  // namespace
 
-lacuna_file_s::lacuna_file_s(const std::string& path)
-    : paths{path}, contents(within(path, [&] { return read_contents(paths); })) {
+lacuna_file_s::lacuna_file_s(const std::string& path) : paths{path} {
+  const auto read = [&](const Source& source) { return read_contents(source, paths); };
+  contents = within(path, [&] { return read_or_identify(open_by_kind(path), read); });
   for (const Tensor& tensor : contents.tensors) by_name[tensor.name] = &tensor;
   for (const auto& [key, value] : contents.metadata) {
     metadata_keys.push_back(key.c_str());
@@ -111,10 +122,13 @@ lacuna_status lacuna_file_get_tensor(lacuna_file file, size_t index, lacuna_tens
     if (index >= tensors.size()) {
       fail(LACUNA_INVALID_VALUE, "index is ", index, ", but the file has ", tensors.size(), " tensors");
     }
-    report_tensor(tensors[index], info);
+    report_tensor(*file, tensors[index], info);
   });
 }
 
 lacuna_status lacuna_file_find_tensor(lacuna_file file, const char* name, lacuna_tensor_info* info) {
-  return guarded([&] { report_tensor(required(file, "file").find(name), info); });
+  return guarded([&] {
+    const lacuna_file_s& open = required(file, "file");
+    report_tensor(open, open.find(name), info);
+  });
 }

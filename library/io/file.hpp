@@ -3,13 +3,18 @@
 
 #include <lacuna/io.h>
 
+#include <cstddef>
 #include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "api/structs.hpp"
 #include "io/failure.hpp"
 #include "io/tensor.hpp"
+
+template <>
+inline constexpr size_t lacuna::oldest_size<lacuna_tensor_info> = offsetof(lacuna_tensor_info, axes);
 
 struct lacuna_file_s {
   explicit lacuna_file_s(const std::string& path);

@@ -1,6 +1,8 @@
 // What a file may ask of its reader. docs/files.md states these.
 #pragma once
 
+#include <lacuna/io.h>
+
 #include <cstddef>
 #include <cstdint>
 
@@ -8,10 +10,10 @@
 
 namespace lacuna::io::limits {
 
-inline constexpr int64_t json_bytes = int64_t{32} << 20;       // a safetensors header, or an index
-inline constexpr size_t json_members = 250'000;                // of the document, and values inside any one of them
-inline constexpr size_t json_values = 3'000'000;               // in all
-inline constexpr int64_t json_token_bytes = int64_t{4} << 20;  // a string, with the white space before it
+inline constexpr int64_t json_bytes = LACUNA_MAX_HEADER_BYTES;    // a safetensors header, or an index
+inline constexpr size_t json_members = LACUNA_MAX_HEADER_ARRAYS;  // of the document, and values inside any one of them
+inline constexpr size_t json_values = 3'000'000;                  // in all
+inline constexpr int64_t json_token_bytes = int64_t{4} << 20;     // a string, with the white space before it
 inline constexpr size_t json_depth = 16;
 inline constexpr size_t description_bytes = 4096;  // of a tensor in the stored format
 inline constexpr int64_t npy_header_bytes = 65'535;

@@ -1,6 +1,4 @@
 // From a file's tensor to a matrix on a device.
-#include <algorithm>
-
 #include "api/structs.hpp"
 #include "io/file.hpp"
 #include "io/reorder.hpp"
@@ -9,36 +7,29 @@
 namespace lacuna::io {
 namespace {
 
-void expand(lacuna_handle handle, const Tensor& tensor, const Window& window, const Dtype& dtype, lacuna_dense band) {
-  // On the host, 2:4 goes a few rows at a time, which stay in the cache and add nothing to the peak of memory.
-  const bool in_bands = tensor.format == LACUNA_FORMAT_2_4 && window.cols.count > 0 && is_host(handle);
-  const int64_t height = in_bands ? chunk_bytes / (window.cols.count * dtype.bytes()) + 1 : window.rows.count;
-  auto* const first = static_cast<std::byte*>(band.data);
-  for (int64_t row = 0; row < window.rows.count; row += height) {
-    band.data = first + row * band.row_stride * dtype.bytes();
-    band.rows = std::min(height, window.rows.count - row);
-    const Staged staged = stage(handle, tensor, {{window.rows.first + row, band.rows}, window.cols}, dtype);
-    succeed(lacuna_sparse_to_dense(handle, staged.wrapped.get(), &band));
-    succeed(lacuna_synchronize(handle));
-  }
+void expand(lacuna_handle handle, const Tensor& tensor, const Shard& shard, const Dtype& dtype,
+            const lacuna_dense& dense) {
+  const Staged staged = stage(handle, tensor, shard, dtype);
+  succeed(lacuna_sparse_to_dense(handle, staged.wrapped.get(), &dense));
+  succeed(lacuna_synchronize(handle));
 }
 
-void load_dense(lacuna_handle handle, const Tensor& tensor, const Window& window, const lacuna_dense& dense) {
-  const Lines lines = lines_of(dense);
-  if (dense.rows != window.rows.count || dense.cols != window.cols.count) {
-    fail(LACUNA_INVALID_SIZE, "dense is ", dense.rows, " x ", dense.cols, ", but must be ", window.rows.count, " x ",
-         window.cols.count);
+// Whatever can fail in the file has passed before the first element of dense is written.
+void load_dense(lacuna_handle handle, const Tensor& tensor, const Shard& shard, const lacuna_dense& dense) {
+  const auto& [rows, cols] = shard.window;
+  const Lines lines = lines_of(lacuna_batched(dense, 1, 0));
+  if (dense.rows != rows.count || dense.cols != cols.count) {
+    fail(LACUNA_INVALID_SIZE, "dense is ", dense.rows, " x ", dense.cols, ", but must be ", rows.count, " x ",
+         cols.count);
+  }
+  if (dense.batch_count != shard.items.count) {
+    fail(LACUNA_INVALID_SIZE, "dense.batch_count is ", dense.batch_count, ", but must be ", shard.items.count);
   }
   const Dtype& dtype = dtype_of(dense.type, "dense.type");
-  if (tensor.format != LACUNA_FORMAT_DENSE) {
-    expand(handle, tensor, window, dtype, dense);
-  } else if (is_host(handle) && lines.is_contiguous() && !lines.are_columns) {
-    read_window(tensor.values(), tensor.cols(), window, dtype, static_cast<std::byte*>(dense.data));
-  } else {
-    std::vector<std::byte> elements = read_window(tensor.values(), tensor.cols(), window, dtype);
-    if (lines.are_columns) elements = from_fortran_order(elements.data(), {dense.cols, dense.rows}, dtype.bytes());
-    copy_to_lines(handle, elements, lines);
-  }
+  if (tensor.format != LACUNA_FORMAT_DENSE) return expand(handle, tensor, shard, dtype, dense);
+  std::vector<std::byte> elements = read_window(tensor.values(), tensor.cols(), shard.window, dtype);
+  if (lines.are_columns) elements = from_fortran_order(elements.data(), {dense.cols, dense.rows}, dtype.bytes());
+  copy_to_lines(handle, elements, lines);
 }
 
 const Dtype& dtype_to_load(const Tensor& tensor, lacuna_type type) {
@@ -56,29 +47,33 @@ lacuna_conversion conversion_to_apply(const Tensor& tensor, const lacuna_convers
                                               : plain_copy(tensor.format);
 }
 
-lacuna_sparse load_sparse(lacuna_handle handle, const Tensor& tensor, const Window& window, const Dtype& dtype,
+lacuna_sparse load_sparse(lacuna_handle handle, const Tensor& tensor, const Shard& shard, const Dtype& dtype,
                           const lacuna_conversion& conversion) {
   // Compressing a dense matrix is the fast way to 2:4, and the one that gives FP8 the device's encoding.
   const bool stays_2_4 = tensor.format == LACUNA_FORMAT_2_4 && conversion.format == LACUNA_FORMAT_2_4;
   if (tensor.format != LACUNA_FORMAT_DENSE && !stays_2_4) {
-    return convert(handle, stage(handle, tensor, window, dtype).wrapped.get(), conversion).release();
+    return convert(handle, stage(handle, tensor, shard, dtype).wrapped.get(), conversion).release();
   }
-  const auto& [rows, cols] = window;
-  const Memory memory = allocate(handle, rows.count * cols.count * dtype.bytes());
-  const lacuna_dense dense = lacuna_row_major(memory.get(), dtype.type, rows.count, cols.count, cols.count);
-  load_dense(handle, tensor, window, dense);
+  const auto& [rows, cols] = shard.window;
+  const int64_t item = rows.count * cols.count;
+  const Memory memory = stays_2_4
+                            ? allocate(handle, shard.items.count * item * dtype.bytes())
+                            : move_to_device(handle, read_window(tensor.values(), tensor.cols(), shard.window, dtype));
+  const lacuna_dense dense = lacuna_batched(
+      lacuna_row_major(memory.get(), dtype.type, rows.count, cols.count, cols.count), shard.items.count, item);
+  if (stays_2_4) expand(handle, tensor, shard, dtype, dense);
   lacuna_sparse sparse = nullptr;
   succeed(lacuna_sparse_convert_dense(handle, &dense, &conversion, &sparse));
   return sparse;
 }
 
 template <class Load>
-lacuna_status with_window(lacuna_handle handle, lacuna_file file, const char* name, const lacuna_shard* shard,
-                          const Load& load) {
+lacuna_status with_shard(lacuna_handle handle, lacuna_file file, const char* name, const lacuna_shard* shard,
+                         const Load& load) {
   return guarded([&] {
     required(handle, "handle");
     const Tensor& tensor = required(file, "file").find(name);
-    within(file->place_of(tensor), [&] { load(tensor, window_of(tensor, shard)); });
+    within(file->place_of(tensor), [&] { load(tensor, shard_of(tensor, shard)); });
   });
 }
 
@@ -90,15 +85,15 @@ using namespace lacuna::io;
 
 lacuna_status lacuna_load_dense(lacuna_handle handle, lacuna_file file, const char* name, const lacuna_shard* shard,
                                 const lacuna_dense* dense) {
-  return with_window(handle, file, name, shard, [&](const Tensor& tensor, const Window& window) {
-    load_dense(handle, tensor, window, read_struct(dense, "dense"));
+  return with_shard(handle, file, name, shard, [&](const Tensor& tensor, const Shard& part) {
+    load_dense(handle, tensor, part, read_struct(dense, "dense"));
   });
 }
 
 lacuna_status lacuna_load_sparse(lacuna_handle handle, lacuna_file file, const char* name, const lacuna_shard* shard,
                                  lacuna_type type, const lacuna_conversion* conversion, lacuna_sparse* sparse) {
-  return with_window(handle, file, name, shard, [&](const Tensor& tensor, const Window& window) {
+  return with_shard(handle, file, name, shard, [&](const Tensor& tensor, const Shard& part) {
     lacuna_sparse& loaded = required(sparse, "sparse");
-    loaded = load_sparse(handle, tensor, window, dtype_to_load(tensor, type), conversion_to_apply(tensor, conversion));
+    loaded = load_sparse(handle, tensor, part, dtype_to_load(tensor, type), conversion_to_apply(tensor, conversion));
   });
 }

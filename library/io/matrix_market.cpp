@@ -108,7 +108,10 @@ void for_each_entry(Scanner& scanner, const Header& header, const ReadEntry& rea
 void read_value(Scanner& scanner, Field field, double& value) {
   if (field == Field::pattern) value = 1;
   if (field == Field::real) value = scanner.real("the value");
-  if (field == Field::integer) value = scanner.integer("the value", -largest_integer - 1, largest_integer);
+  if (field != Field::integer) return;
+  const int64_t integer = scanner.integer("the value", -largest_integer - 1, largest_integer);
+  if (!fits_f64(integer)) scanner.refuse("the value is ", integer, ", which f64 cannot hold exactly");
+  value = static_cast<double>(integer);
 }
 
 void read_value(Scanner& scanner, Field /*field*/, Complex& value) {
@@ -179,8 +182,17 @@ Entries<Value> read_entries(Scanner& scanner, const Header& header) {
   return entries;
 }
 
+// A sum of reals may be rounded. One of integers may not, and a pattern's is kept in f32.
 template <class Value>
-void sort_and_add_repeats(Entries<Value>& entries) {
+bool can_add(Value left, Value right, Field field) {
+  const Value sum = left + right;
+  if (field == Field::pattern) return std::real(sum) <= 0x1p24;
+  if (field == Field::integer) return sum - left == right && sum - right == left;
+  return is_finite(sum) || !is_finite(left) || !is_finite(right);
+}
+
+template <class Value>
+void sort_and_add_repeats(Entries<Value>& entries, Field field) {
   // By their bits too, so that the order of repeats in the file cannot change their sum.
   std::sort(entries.begin(), entries.end(), [](const Entry<Value>& a, const Entry<Value>& b) {
     using Bits = std::array<uint64_t, sizeof(Value) / sizeof(uint64_t)>;
@@ -193,8 +205,9 @@ void sort_and_add_repeats(Entries<Value>& entries) {
       continue;
     }
     Value& sum = entries[kept - 1].value;
-    if (is_finite(sum) && is_finite(entry.value) && !is_finite(sum + entry.value)) {
-      bad_file("the entries in row ", entry.row + 1, " and column ", entry.col + 1, " add up to too much for f64");
+    if (!can_add(sum, entry.value, field)) {
+      bad_file("the entries in row ", entry.row + 1, " and column ", entry.col + 1, " add up to too much for ",
+               lacuna_type_name(dtype_for(field).type));
     }
     sum += entry.value;
   }
@@ -221,7 +234,7 @@ void add_mirror_images(Entries<Value>& entries, Symmetry symmetry) {
 template <class Value>
 Tensor read_coordinates(Scanner& scanner, const Header& header) {
   const auto entries = std::make_shared<Entries<Value>>(read_entries<Value>(scanner, header));
-  sort_and_add_repeats(*entries);
+  sort_and_add_repeats(*entries, header.field);
   if (header.symmetry != Symmetry::general) add_mirror_images(*entries, header.symmetry);
 
   const int64_t count = entries->size();

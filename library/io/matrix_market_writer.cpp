@@ -73,7 +73,7 @@ int64_t write_coordinates(const Tensor& tensor, const Descriptor& file) {
   conversion.keep_zeros = tensor.format == LACUNA_FORMAT_CSR ? 1 : 0;  // those of the other formats are padding
   conversion.offset_type = conversion.index_type = LACUNA_INDEX_I64;
   const Sparse sparse =
-      convert(handle, stage(handle, tensor, window_of(tensor, nullptr), dtype).wrapped.get(), conversion);
+      convert(handle, stage(handle, tensor, shard_of(tensor, nullptr), dtype).wrapped.get(), conversion);
   lacuna_csr csr = lacuna_empty_csr();
   succeed(lacuna_sparse_get_csr(sparse.get(), &csr));
   const auto* offsets = static_cast<const int64_t*>(csr.offsets);
@@ -93,8 +93,15 @@ int64_t write_coordinates(const Tensor& tensor, const Descriptor& file) {
 
 }  // namespace
 
-int64_t write_matrix_market(const Tensor& tensor, const Descriptor& file) {
+void check_matrix_market(const Tensor& tensor) {
   require_numbers(*tensor.values().dtype);
+  if (tensor.batch_count() != 1) {
+    fail(LACUNA_NOT_SUPPORTED, "it is a batch of ", tensor.batch_count(), ", but .mtx holds one matrix");
+  }
+}
+
+int64_t write_matrix_market(const Tensor& tensor, const Descriptor& file) {
+  check_matrix_market(tensor);
   return tensor.format == LACUNA_FORMAT_DENSE ? write_array(tensor, file) : write_coordinates(tensor, file);
 }
 

@@ -142,11 +142,17 @@ Tensor read_npy(const Source& source) {
   return dense_tensor(std::move(array));
 }
 
-int64_t write_npy(const Tensor& tensor, const Descriptor& file) {
-  if (tensor.format != LACUNA_FORMAT_DENSE)
+void check_npy(const Tensor& tensor) {
+  if (tensor.format != LACUNA_FORMAT_DENSE) {
     fail(LACUNA_NOT_SUPPORTED, "it is sparse, but .npy holds only dense tensors");
+  }
+  const Dtype& dtype = *tensor.values().dtype;
+  if (dtype.npy.empty()) fail(LACUNA_NOT_SUPPORTED, ".npy has no dtype for ", dtype.name, ": use f32");
+}
+
+int64_t write_npy(const Tensor& tensor, const Descriptor& file) {
+  check_npy(tensor);
   const Array& array = tensor.values();
-  if (array.dtype->npy.empty()) fail(LACUNA_NOT_SUPPORTED, ".npy has no dtype for ", array.dtype->name, ": use f32");
   std::string header = array.dtype->bits == 8 ? "{'descr': '|" : "{'descr': '<";
   header.append(array.dtype->npy).append("', 'fortran_order': False, 'shape': (");
   for (const int64_t extent : array.shape) header += std::to_string(extent) + ", ";

@@ -7,6 +7,8 @@
 #include "io/failure.hpp"
 #include "io/json.hpp"
 #include "io/readers.hpp"
+#include "io/signature.hpp"
+#include "io/stored_format.hpp"
 
 namespace lacuna::io {
 namespace {
@@ -60,7 +62,7 @@ std::map<std::string, std::vector<std::string>> read_weight_map(const Source& in
 }
 
 Archive read_shard(const std::string& path, const std::vector<std::string>& tensors) {
-  Archive shard = read_safetensors(open_source(path));
+  Archive shard = read_or_identify(open_source(path), read_safetensors);
   std::set<std::string_view> missing(tensors.begin(), tensors.end());
   for (const Array& array : shard.arrays) missing.erase(array.name);
   if (!missing.empty()) bad_file("it lacks ", quote(*missing.begin()), ", which the index places there");
@@ -87,6 +89,7 @@ Archive read_safetensors(const Source& source) {
       archive.arrays.push_back(within("tensor " + quote(member.key), [&] { return read_array(member, data); }));
     }
   });
+  check_version(archive.metadata);
   put_in_order_of_data(archive.arrays, data);
   return archive;
 }
@@ -104,13 +107,10 @@ Archive read_sharded(const Source& index, std::vector<std::string>& paths) {
       Archive shard = read_shard(paths.emplace_back(folder + name), listed.second);
       for (Array& array : shard.arrays) {
         if (!names.insert(array.name).second) bad_file("tensor ", quote(array.name), " is given twice");
+        array.path = paths.size() - 1;
         whole.arrays.push_back(std::move(array));
       }
-      for (const auto& [key, value] : shard.metadata) {
-        if (whole.metadata.emplace(key, value).first->second != value) {
-          whole.metadata.emplace(std::string(name).append(":").append(key), value);
-        }
-      }
+      join_metadata(name, shard.metadata, whole.metadata);
     });
   }
   return whole;

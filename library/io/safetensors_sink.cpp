@@ -5,11 +5,9 @@
 #include <utility>
 
 #include "common/problem.hpp"
-#include "io/failure.hpp"
-#include "io/json.hpp"
 #include "io/readers.hpp"
+#include "io/safetensors_header.hpp"
 #include "io/sink.hpp"
-#include "io/stored_format.hpp"
 #include "io/temporary.hpp"
 
 namespace lacuna::io {
@@ -30,47 +28,32 @@ void move_bytes(const Descriptor& file, int64_t from, int64_t to, int64_t bytes)
   }
 }
 
-// A file that could not be read again must not be written.
-void check_header(const std::string& header) {
-  try {
-    for_each_member(memory_source(std::vector(header.begin(), header.end())), [](const Json& /*member*/) {});
-  } catch (const Error& error) {
-    fail(LACUNA_NOT_SUPPORTED, "its header would be past a limit: ", error.what());
-  }
-}
-
 class SafetensorsSink final : public Sink {
  public:
   explicit SafetensorsSink(const std::string& path) : file_(path), ragged_file_(path) {}
 
   void add_metadata(const std::string& key, const std::string& value) override {
-    if (is_key_of_format(key)) fail(LACUNA_INVALID_VALUE, "the key ", quote(key), " belongs to the stored format");
-    require_utf8(key);
-    require_utf8(value);
-    if (!metadata_.emplace(key, value).second) fail(LACUNA_INVALID_VALUE, "the key ", quote(key), " is taken");
+    add_users_metadata(key, value, metadata_);
   }
 
   int64_t add(const Tensor& tensor) override {
-    std::set<std::string> names = check_names(tensor);
+    Entries entries = entries_of(tensor, names_);
     std::list<Array> aligned;
     std::list<Array> ragged;
     int64_t data_bytes = data_bytes_;
     int64_t ragged_bytes = ragged_bytes_;
-    for (const Array& array : tensor.stored_arrays()) {
-      if (array.dtype->is("C128")) fail(LACUNA_NOT_SUPPORTED, "safetensors has no dtype for c64: use c32");
+    for (const Array& array : entries.arrays) {
       if (array.source.size % alignment == 0) {
         aligned.push_back(append(array, file_, header_room, data_bytes));
       } else {
         ragged.push_back(append(array, ragged_file_, 0, ragged_bytes));
       }
     }
-    Metadata description;
-    if (tensor.format != LACUNA_FORMAT_DENSE && tensor.foreign.empty()) describe(tensor, description);
     const int64_t bytes = tensor.stored_bytes();
 
     // Nothing below allocates, so a tensor is added whole or not at all.
-    metadata_.merge(description);
-    names_.merge(names);
+    metadata_.merge(entries.description);
+    names_.merge(entries.names);
     arrays_.splice(arrays_.end(), aligned);
     ragged_.splice(ragged_.end(), ragged);
     data_bytes_ = data_bytes;
@@ -83,8 +66,7 @@ class SafetensorsSink final : public Sink {
     ragged_.sort([&](const Array& left, const Array& right) { return rank(left) < rank(right); });
     for (const Array& array : ragged_) arrays_.push_back(append(array, file_, header_room, data_bytes_));
 
-    std::string header = compose_header();
-    check_header(header);
+    std::string header = compose_header(metadata_, arrays_);
     int64_t data_start = alignment + round_up<int64_t>(header.size(), alignment);
     if (data_bytes_ >= least_data_to_keep_room) data_start = std::max(data_start, header_room);
     move_bytes(file_, header_room, data_start, data_bytes_);
@@ -101,40 +83,6 @@ class SafetensorsSink final : public Sink {
     array.source = file.source(start + used, array.source.size);
     used += array.source.size;
     return array;
-  }
-
-  [[nodiscard]] std::set<std::string> check_names(const Tensor& tensor) const {
-    std::set<std::string> names{tensor.name};
-    for (const Array& array : tensor.stored_arrays()) names.insert(array.name);
-    for (const std::string& name : names) {
-      require_utf8(name);
-      if (names_.contains(name)) fail(LACUNA_INVALID_VALUE, "the name ", quote(name), " is taken");
-    }
-    return names;
-  }
-
-  [[nodiscard]] std::string compose_header() const {
-    std::string header = "{";
-    const auto open_member = [&](const std::string& key) {
-      header.append(header.back() == '{' ? "" : ",").append(json_string(key)).append(":");
-    };
-    if (!metadata_.empty()) {
-      open_member(safetensors_metadata_key);
-      header += '{';
-      for (const auto& [key, value] : metadata_) {
-        open_member(key);
-        header += json_string(value);
-      }
-      header += '}';
-    }
-    int64_t offset = 0;
-    for (const Array& array : arrays_) {
-      open_member(array.name);
-      header.append(R"({"dtype":")").append(array.dtype->name).append(R"(","shape":)").append(shape_text(array.shape));
-      header.append(R"(,"data_offsets":)").append(shape_text({offset, offset + array.source.size})).append("}");
-      offset += array.source.size;
-    }
-    return header + "}";
   }
 
   Temporary file_;

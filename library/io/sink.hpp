@@ -29,5 +29,8 @@ std::unique_ptr<Sink> make_safetensors_sink(const std::string& path);
 // For the kinds of file that hold one tensor. Each returns the size of the file.
 int64_t write_npy(const Tensor& tensor, const Descriptor& file);
 int64_t write_matrix_market(const Tensor& tensor, const Descriptor& file);
+// These refuse what the two above would, and read no data.
+void check_npy(const Tensor& tensor);
+void check_matrix_market(const Tensor& tensor);
 
 }  // namespace lacuna::io

@@ -5,36 +5,12 @@
 
 #include "common/problem.hpp"
 #include "formats/group.hpp"
+#include "io/cast.hpp"
 #include "io/failure.hpp"
+#include "io/repeats.hpp"
 
 namespace lacuna::io {
 namespace {
-
-using Bytes = std::vector<std::byte>;
-
-// A range of a flat array of I32 or I64, kept as narrow as it is stored.
-class Integers {
- public:
-  Integers(const Array& array, const Range& range)
-      : width_(array.dtype->bytes()), bytes_(array.source.part(range.first * width_, range.count * width_).all()) {}
-
-  [[nodiscard]] int64_t operator[](int64_t i) const { return width_ == 4 ? load<int32_t>(i) : load<int64_t>(i); }
-  // The low bytes come first.
-  void set(int64_t i, int64_t value) { std::memcpy(&bytes_[i * width_], &value, width_); }
-  [[nodiscard]] lacuna_index_type type() const { return width_ == 4 ? LACUNA_INDEX_I32 : LACUNA_INDEX_I64; }
-  Bytes release() { return std::move(bytes_); }
-
- private:
-  template <class T>
-  [[nodiscard]] int64_t load(int64_t i) const {
-    T value;
-    std::memcpy(&value, &bytes_[i * sizeof value], sizeof value);
-    return value;
-  }
-
-  int64_t width_;
-  Bytes bytes_;
-};
 
 void check_element(const Array& array, int64_t place, int64_t value, int64_t least, int64_t most) {
   if (value < least || value > most) {
@@ -42,17 +18,16 @@ void check_element(const Array& array, int64_t place, int64_t value, int64_t lea
   }
 }
 
-void check_positions(const Bytes& positions, const Window& window) {
-  const int64_t bad = first_bad_positions(positions.data(), positions.size());
-  if (bad == std::ssize(positions)) return;
-  bad_file("the positions in row ", window.rows.first + bad / window.cols.count, ", byte ",
-           window.cols.first + bad % window.cols.count, ", do not ascend");
-}
-
 class Stager {
  public:
-  Stager(lacuna_handle handle, const Tensor& tensor, const Window& window, const Dtype& dtype)
-      : handle_(handle), tensor_(tensor), rows_(window.rows), cols_(window.cols), dtype_(dtype) {}
+  Stager(lacuna_handle handle, const Tensor& tensor, const Shard& shard, const Dtype& dtype)
+      : handle_(handle),
+        tensor_(tensor),
+        items_(shard.items),
+        rows_(shard.window.rows),
+        cols_(shard.window.cols),
+        stored_(*tensor.values().dtype),
+        dtype_(dtype) {}
 
   Staged stage() && {
     if (tensor_.format == LACUNA_FORMAT_2_4) wrap(lacuna_sparse_wrap_2_4, read_2_4());
@@ -71,81 +46,133 @@ class Stager {
     staged_.wrapped.reset(wrapped);
   }
 
+  // The shard's rows of each of its items, from an array that has a row for each of the matrix's.
+  [[nodiscard]] Bytes read_rows(const Array& array, const Range& cols, const Dtype& dtype) const {
+    const int64_t item_bytes = rows_.count * cols.count * dtype.bytes();
+    Bytes bytes(items_.count * item_bytes);
+    for (int64_t item = 0; item < items_.count; ++item) {
+      const Range rows{(items_.first + item) * tensor_.rows() + rows_.first, rows_.count};
+      read_window(array, array.shape.back(), {rows, cols}, dtype, bytes.data() + item * item_bytes);
+    }
+    return bytes;
+  }
+
+  [[nodiscard]] Bytes read_positions(const Range& cols) const {
+    Bytes positions = read_rows(tensor_.indices(), cols, *tensor_.indices().dtype);
+    const int64_t bad = first_bad_positions(positions.data(), positions.size());
+    if (bad == std::ssize(positions)) return positions;
+    const int64_t row = bad / cols.count;
+    const std::string item = " of item " + std::to_string(items_.first + row / rows_.count);
+    bad_file("the positions in row ", rows_.first + row % rows_.count, tensor_.batch_rank == 0 ? "" : item, ", byte ",
+             cols.first + bad % cols.count, ", do not ascend");
+  }
+
   lacuna_2_4 read_2_4() {
-    const Window values{rows_, {values_per_row(cols_.first), values_per_row(cols_.count)}};
-    const Window positions{rows_, {position_bytes_per_row(cols_.first), position_bytes_per_row(cols_.count)}};
-    Bytes bytes = read_window(tensor_.indices(), tensor_.indices().shape[1], positions, *tensor_.indices().dtype);
-    check_positions(bytes, positions);
+    const Range values{values_per_row(cols_.first), values_per_row(cols_.count)};
+    const Range positions{position_bytes_per_row(cols_.first), position_bytes_per_row(cols_.count)};
     lacuna_2_4 arrays = lacuna_2_4_shape(dtype_.type, rows_.count, cols_.count);
-    arrays.positions = static_cast<uint8_t*>(keep(std::move(bytes)));
-    arrays.positions_row_stride = positions.cols.count;
-    arrays.values = keep(read_window(tensor_.values(), tensor_.values().shape[1], values, dtype_));
-    arrays.values_row_stride = values.cols.count;
+    arrays.batch_count = items_.count;
+    arrays.positions = static_cast<uint8_t*>(keep(read_positions(positions)));
+    arrays.positions_row_stride = positions.count;
+    arrays.positions_batch_stride = rows_.count * positions.count;
+    arrays.values = keep(read_rows(tensor_.values(), values, dtype_));
+    arrays.values_row_stride = values.count;
+    arrays.values_batch_stride = rows_.count * values.count;
     return arrays;
   }
 
-  [[nodiscard]] Integers read_offsets() const {
-    const int64_t entries = tensor_.values().shape[0];
-    Integers offsets(tensor_.offsets(), {rows_.first, rows_.count + 1});
+  // Appends the entries of one item that lie in the shard, in the stored type.
+  void read_entries(int64_t item, CsrArrays& csr) const {
+    const int64_t all_entries = tensor_.values().shape[0];
+    const int64_t last_row = tensor_.batch_count() * tensor_.rows();
+    const int64_t first_row = item * tensor_.rows() + rows_.first;
+    Integers offsets(tensor_.offsets());
+    offsets.read({first_row, rows_.count + 1});
     for (int64_t i = 0; i <= rows_.count; ++i) {
-      const int64_t row = rows_.first + i;
+      const int64_t row = first_row + i;
       const int64_t before = i == 0 ? 0 : offsets[i - 1];
-      check_element(tensor_.offsets(), row, offsets[i], row == tensor_.rows() ? entries : before,
-                    row == 0 ? 0 : entries);
+      check_element(tensor_.offsets(), row, offsets[i], row == last_row ? all_entries : before,
+                    row == 0 ? 0 : all_entries);
     }
-    return offsets;
+    const Range entries{offsets[0], offsets[rows_.count] - offsets[0]};
+    const int64_t size = stored_.bytes();
+    const int64_t last_col = tensor_.cols() - 1;
+    const int64_t start = csr.indices.count();
+    csr.indices.read(entries);
+    csr.values.resize((start + entries.count) * size);
+    tensor_.values().source.read(entries.first * size, entries.count * size, csr.values.data() + start * size);
+    int64_t kept = start;
+    for (int64_t row = 1, entry = 0; row <= rows_.count; ++row) {
+      for (; entries.first + entry < offsets[row]; ++entry) {
+        const int64_t col = csr.indices[start + entry];
+        check_element(tensor_.indices(), entries.first + entry, col, 0, last_col);
+        if (col < cols_.first || col >= cols_.end()) continue;
+        csr.indices.set(kept, col - cols_.first);
+        std::memmove(&csr.values[kept++ * size], &csr.values[(start + entry) * size], size);
+      }
+      csr.offsets.set((item - items_.first) * rows_.count + row, kept);
+    }
+    csr.indices.resize(kept);
+    csr.values.resize(kept * size);
   }
 
   lacuna_csr read_csr() {
-    Integers offsets = read_offsets();
-    const Range entries{offsets[0], offsets[rows_.count] - offsets[0]};
-    Integers indices(tensor_.indices(), entries);
-    Bytes values = read_window(tensor_.values(), 1, {entries, {0, 1}}, dtype_);
-    const int64_t last_col = tensor_.cols() - 1;
-    const int64_t size = dtype_.bytes();
-    int64_t kept = 0;
-    for (int64_t row = 0, entry = 0; row <= rows_.count; ++row) {
-      for (; entries.first + entry < offsets[row]; ++entry) {
-        const int64_t col = indices[entry];
-        check_element(tensor_.indices(), entries.first + entry, col, 0, last_col);
-        if (col < cols_.first || col >= cols_.end()) continue;
-        indices.set(kept, col - cols_.first);
-        std::memmove(&values[kept++ * size], &values[entry * size], size);
-      }
-      offsets.set(row, kept);
-    }
-    lacuna_csr arrays = lacuna_csr_shape(dtype_.type, rows_.count, cols_.count, kept);
-    arrays.offset_type = offsets.type();
-    arrays.index_type = indices.type();
-    arrays.offsets = keep(offsets.release());
-    arrays.indices = keep(indices.release());
-    arrays.values = keep(std::move(values));
+    CsrArrays csr{Integers(tensor_.offsets()), Integers(tensor_.indices()), {}};
+    csr.offsets.resize(items_.count * rows_.count + 1);
+    for (int64_t item = items_.first; item < items_.end(); ++item) read_entries(item, csr);
+    const Dtype& summed = add_repeats(csr, stored_);
+    lacuna_csr arrays = lacuna_csr_shape(dtype_.type, rows_.count, cols_.count, csr.indices.count());
+    arrays.batch_count = items_.count;
+    arrays.offsets_batch_stride = rows_.count;
+    arrays.indices_batch_stride = arrays.values_batch_stride = 0;
+    arrays.offset_type = csr.offsets.type();
+    arrays.index_type = csr.indices.type();
+    arrays.offsets = keep(csr.offsets.release());
+    arrays.indices = keep(csr.indices.release());
+    arrays.values = keep(cast(summed, std::move(csr.values), dtype_));
     return arrays;
+  }
+
+  // Appends those of one item. A slot whose block lies outside the shard becomes empty.
+  void read_slots(int64_t item, Integers& indices) const {
+    const int64_t size = tensor_.block_size;
+    const int64_t width = tensor_.indices().shape.back();
+    const Range slots{(item * ceil_div(tensor_.rows(), size) + ceil_div(rows_.first, size)) * width,
+                      ceil_div(rows_.count, size) * width};
+    const Range blocks{ceil_div(cols_.first, size), ceil_div(cols_.count, size)};
+    const int64_t last_block = ceil_div(tensor_.cols(), size) - 1;
+    const int64_t start = indices.count();
+    indices.read(slots);
+    for (int64_t slot = 0; slot < slots.count; ++slot) {
+      const int64_t block = indices[start + slot];
+      check_element(tensor_.indices(), slots.first + slot, block, -1, last_block);
+      indices.set(start + slot, block >= blocks.first && block < blocks.end() ? block - blocks.first : -1);
+    }
   }
 
   lacuna_blocked_ell read_blocked_ell() {
     const int64_t size = tensor_.block_size;
-    const int64_t width = tensor_.indices().shape[1];
-    const Range slots{ceil_div(rows_.first, size) * width, ceil_div(rows_.count, size) * width};
-    const Range blocks{ceil_div(cols_.first, size), ceil_div(cols_.count, size)};
-    const int64_t last_block = ceil_div(tensor_.cols(), size) - 1;
-    Integers indices(tensor_.indices(), slots);
-    for (int64_t slot = 0; slot < slots.count; ++slot) {
-      const int64_t block = indices[slot];
-      check_element(tensor_.indices(), slots.first + slot, block, -1, last_block);
-      indices.set(slot, block >= blocks.first && block < blocks.end() ? block - blocks.first : -1);
-    }
+    const int64_t width = tensor_.indices().shape.back();
     lacuna_blocked_ell arrays = lacuna_blocked_ell_shape(dtype_.type, rows_.count, cols_.count, size, width);
+    arrays.batch_count = items_.count;
+    arrays.indices_batch_stride = ceil_div(rows_.count, size) * width;
+    arrays.values_batch_stride = rows_.count * width * size;
+    Integers indices(tensor_.indices());
+    for (int64_t item = items_.first; item < items_.end(); ++item) read_slots(item, indices);
+    Bytes values = read_rows(tensor_.values(), {0, width * size}, stored_);
+    const Dtype& summed = add_repeats(arrays, indices, values, stored_);
     arrays.index_type = indices.type();
     arrays.indices = keep(indices.release());
-    arrays.values = keep(read_window(tensor_.values(), width * size, {rows_, {0, width * size}}, dtype_));
+    arrays.values = keep(cast(summed, std::move(values), dtype_));
     return arrays;
   }
 
   lacuna_handle handle_;
   const Tensor& tensor_;
+  Range items_;
   Range rows_;
   Range cols_;
+  const Dtype& stored_;
   const Dtype& dtype_;
   Staged staged_;
 };
@@ -157,8 +184,8 @@ int64_t first_bad_positions(const std::byte* positions, int64_t bytes) {
   return std::find_if(positions, positions + bytes, is_bad) - positions;
 }
 
-Staged stage(lacuna_handle handle, const Tensor& tensor, const Window& window, const Dtype& dtype) {
-  return Stager(handle, tensor, window, dtype).stage();
+Staged stage(lacuna_handle handle, const Tensor& tensor, const Shard& shard, const Dtype& dtype) {
+  return Stager(handle, tensor, shard, dtype).stage();
 }
 
 }  // namespace lacuna::io

@@ -1,4 +1,4 @@
-// A window of a sparse tensor: read, checked, and wrapped on a device.
+// A shard of a sparse tensor: read, checked, and wrapped on a device.
 #pragma once
 
 #include <vector>
@@ -16,6 +16,6 @@ struct Staged {
 // The first byte of 2:4 positions in which a pair does not ascend, or else their number.
 int64_t first_bad_positions(const std::byte* positions, int64_t bytes);
 
-Staged stage(lacuna_handle handle, const Tensor& tensor, const Window& window, const Dtype& dtype);
+Staged stage(lacuna_handle handle, const Tensor& tensor, const Shard& shard, const Dtype& dtype);
 
 }  // namespace lacuna::io

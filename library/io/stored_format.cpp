@@ -14,7 +14,8 @@ namespace lacuna::io {
 namespace {
 
 constexpr const char* version_key = "lacuna.version";
-constexpr const char* version = "1";
+constexpr const char* first_version = "1";
+constexpr const char* version = "2";
 constexpr std::string_view tensor_prefix = "lacuna.tensor.";
 constexpr std::array<std::string_view, 3> format_names{"2:4", "csr", "blocked-ell"};  // in lacuna_format's order
 
@@ -24,8 +25,8 @@ lacuna_format format_named(const std::string& name) {
   return static_cast<lacuna_format>(LACUNA_FORMAT_2_4 + (found - format_names.begin()));
 }
 
-// 0 for an array of too low a rank, which require_shape then refuses.
-int64_t extent_of(const Array& array, size_t axis) { return axis < array.shape.size() ? array.shape[axis] : 0; }
+// 0 for a scalar, which require_shape then refuses.
+int64_t last_extent(const Array& array) { return array.shape.empty() ? 0 : array.shape.back(); }
 
 void require_indices(const Array& array, const Shape& shape) {
   require_shape(array, shape);
@@ -35,31 +36,57 @@ void require_indices(const Array& array, const Shape& shape) {
 void check_arrays(const Tensor& tensor) {
   const int64_t rows = tensor.rows();
   if (tensor.format == LACUNA_FORMAT_2_4) {
-    require_shape(tensor.values(), {rows, values_per_row(tensor.cols())});
-    require_shape(tensor.indices(), {rows, position_bytes_per_row(tensor.cols())});
+    require_shape(tensor.values(), tensor.batched({rows, values_per_row(tensor.cols())}));
+    require_shape(tensor.indices(), tensor.batched({rows, position_bytes_per_row(tensor.cols())}));
     require_dtype(tensor.indices(), "U8");
   } else if (tensor.format == LACUNA_FORMAT_CSR) {
-    require_indices(tensor.offsets(), {rows + 1});
-    require_indices(tensor.indices(), {extent_of(tensor.indices(), 0)});
+    require_indices(tensor.offsets(), {tensor.batch_count() * rows + 1});
+    require_indices(tensor.indices(), {last_extent(tensor.indices())});
     require_shape(tensor.values(), tensor.indices().shape);
   } else {
     const int64_t size = tensor.block_size;
     if (size < 1 || size > limits::block_size) {
       bad_file("'block_size' is ", size, ", but must be from 1 to ", limits::block_size);
     }
-    const int64_t width = extent_of(tensor.indices(), 1);
+    const int64_t width = last_extent(tensor.indices());
     if (width > limits::extent / size) bad_file("its rows have more than the limit of ", limits::extent, " values");
-    require_indices(tensor.indices(), {ceil_div(rows, size), width});
-    require_shape(tensor.values(), {rows, width * size});
+    require_indices(tensor.indices(), tensor.batched({ceil_div(rows, size), width}));
+    require_shape(tensor.values(), tensor.batched({rows, width * size}));
   }
+  check_rows_are_backed(tensor.batch_count() * std::max<int64_t>(rows, 1), tensor.stored_bytes());
 }
 
-Tensor take_tensor(const std::string& name, const Json& description, LooseArrays& loose) {
+// A member of a later release, such as the scales of quantised values, changes what the arrays mean.
+void read_members_of_version_2(const Json& description, Tensor& tensor) {
+  constexpr std::array<std::string_view, 5> known{"format", "shape", "block_size", "axes", "batch_rank"};
+  for (const Json& member : description.members()) {
+    if (std::ranges::count(known, member.key) == 0) {
+      fail(LACUNA_NOT_SUPPORTED, "it is described with ", quote(member.key), ", which Lacuna ", lacuna_version(),
+           " does not know");
+    }
+  }
+  if (const Json* axes = description.find("axes")) {
+    for (const int64_t axis : axes->counts()) tensor.axes.push_back(std::min<int64_t>(axis, INT32_MAX));
+  }
+  if (const Json* batch_rank = description.find("batch_rank")) tensor.batch_rank = batch_rank->count();
+}
+
+// An array that is not empty stays, and assemble() refuses it as a second tensor of that name.
+void take_placeholder(const std::string& name, LooseArrays& loose) {
+  const auto placeholder = loose.find(name);
+  if (placeholder != loose.end() && placeholder->second->source.size == 0) loose.erase(placeholder);
+}
+
+Tensor take_tensor(const std::string& name, const Json& description, bool is_first_version, LooseArrays& loose) {
   Tensor tensor;
   tensor.name = name;
   tensor.format = format_named(description.at("format").text());
   tensor.shape = description.at("shape").counts();
-  check_shape(tensor.shape);
+  if (!is_first_version) {
+    read_members_of_version_2(description, tensor);
+    take_placeholder(name, loose);
+  }
+  check_axes(tensor);
   if (tensor.format == LACUNA_FORMAT_BLOCKED_ELL) tensor.block_size = description.at("block_size").count();
   for (const std::string& suffix : array_suffixes(tensor.format)) {
     const auto array = loose.extract(name + suffix);
@@ -75,16 +102,14 @@ Tensor take_tensor(const std::string& name, const Json& description, LooseArrays
 
 std::vector<Tensor> take_described_tensors(const Metadata& metadata, LooseArrays& loose) {
   const auto stated = metadata.find(version_key);
-  if (stated != metadata.end() && stated->second != version) {
-    fail(LACUNA_NOT_SUPPORTED, "it has version ", quote(stated->second), " of the stored format, but Lacuna ",
-         lacuna_version(), " reads version ", version);
-  }
   std::vector<Tensor> tensors;
   for (const auto& entry : metadata) {
     if (!entry.first.starts_with(tensor_prefix)) continue;
     if (stated == metadata.end()) bad_file("the metadata has ", quote(entry.first), ", but lacks '", version_key, "'");
     const std::string name = entry.first.substr(tensor_prefix.size());
-    within("tensor " + quote(name), [&] { tensors.push_back(take_tensor(name, parse_object(entry.second), loose)); });
+    within("tensor " + quote(name), [&] {
+      tensors.push_back(take_tensor(name, parse_object(entry.second), stated->second == first_version, loose));
+    });
   }
   return tensors;
 }
@@ -117,10 +142,36 @@ Contents assemble(Archive archive) {
   return contents;
 }
 
+void check_version(const Metadata& metadata) {
+  const auto stated = metadata.find(version_key);
+  if (stated != metadata.end() && stated->second != first_version && stated->second != version) {
+    fail(LACUNA_NOT_SUPPORTED, "it has version ", quote(stated->second), " of the stored format, but Lacuna ",
+         lacuna_version(), " reads versions ", first_version, " and ", version);
+  }
+}
+
+void join_metadata(const std::string& shard, const Metadata& metadata, Metadata& whole) {
+  for (const auto& [key, value] : metadata) {
+    std::string& joined = whole.emplace(key, value).first->second;
+    if (joined == value) continue;
+    if (key == version_key) {
+      joined = std::max(joined, value);  // version 2 reads the tensors of version 1 too
+    } else if (is_key_of_format(key)) {
+      bad_file(quote(key), " differs from that of an earlier shard");
+    } else {
+      whole.emplace(std::string(shard).append(":").append(key), value);
+    }
+  }
+}
+
 void describe(const Tensor& tensor, Metadata& metadata) {
   std::string description = R"({"format":")";
   description.append(format_names.at(tensor.format - LACUNA_FORMAT_2_4));
   description.append(R"(","shape":)").append(shape_text(tensor.shape));
+  if (!tensor.axes.empty()) {
+    description.append(R"(,"axes":)").append(shape_text({tensor.axes.begin(), tensor.axes.end()}));
+  }
+  if (tensor.batch_rank != 0) description.append(R"(,"batch_rank":)").append(std::to_string(tensor.batch_rank));
   if (tensor.format == LACUNA_FORMAT_BLOCKED_ELL) {
     description.append(R"(,"block_size":)").append(std::to_string(tensor.block_size));
   }

@@ -9,7 +9,16 @@
 
 namespace lacuna::io {
 
-int64_t Tensor::cols() const { return shape.empty() ? 1 : element_count({shape.begin() + 1, shape.end()}); }
+int64_t Tensor::cols() const {
+  int64_t cols = 1;
+  for (size_t place = batch_rank + 1; place < shape.size(); ++place) cols *= extent(place);
+  return cols;
+}
+
+Shape Tensor::batched(Shape item) const {
+  if (batch_rank != 0) item.insert(item.begin(), batch_count());
+  return item;
+}
 
 int64_t Tensor::stored_bytes() const {
   int64_t bytes = 0;
@@ -57,6 +66,24 @@ void check_shape(const Shape& shape) {
       bad_file("the shape ", shape_text(shape), " is past the limit of ", limits::extent, " rows or columns");
     }
     if (axis > 0) cols *= std::max<int64_t>(shape[axis], 1);
+  }
+}
+
+void check_axes(const Tensor& tensor) {
+  check_shape(tensor.shape);
+  Shape ordered(tensor.shape.size());
+  std::iota(ordered.begin(), ordered.end(), 0);
+  if (!tensor.axes.empty() && !std::ranges::is_permutation(tensor.axes, ordered)) {
+    bad_file("the axes ", shape_text({tensor.axes.begin(), tensor.axes.end()}), " must name each axis of the shape ",
+             shape_text(tensor.shape), " once");
+  }
+  for (int64_t& place : ordered) place = tensor.extent(place);
+  check_shape(ordered);
+  if (tensor.batch_rank == 0) return;
+  if (tensor.batch_rank > 1) bad_file("the batch has ", tensor.batch_rank, " axes, but the limit is 1");
+  if (ordered.size() < 2 || ordered[0] == 0) bad_file("the shape ", shape_text(tensor.shape), " holds no batch");
+  if (ordered[1] > limits::extent / ordered[0]) {
+    bad_file("the batch has more than the limit of ", limits::extent, " rows in all");
   }
 }
 

@@ -24,12 +24,15 @@ struct Array {
   const Dtype* dtype = nullptr;
   Shape shape;
   Source source;
+  size_t path = 0;  // its file's place among the paths of a sharded checkpoint
 };
 
 struct Tensor {
   std::string name;
   lacuna_format format = LACUNA_FORMAT_DENSE;
   Shape shape;
+  std::vector<int32_t> axes;  // in the matrix's order; empty if that is their own
+  size_t batch_rank = 0;
   int64_t block_size = 0;
   std::vector<Array> arrays;   // the values; then the positions or the indices; then the offsets
   std::vector<Array> foreign;  // what the file holds instead, if the tensor is imported from another format
@@ -37,8 +40,13 @@ struct Tensor {
   [[nodiscard]] const Array& values() const { return arrays[0]; }
   [[nodiscard]] const Array& indices() const { return arrays[1]; }
   [[nodiscard]] const Array& offsets() const { return arrays[2]; }
-  [[nodiscard]] int64_t rows() const { return shape.empty() ? 1 : shape[0]; }
+  // Of the axis that has this place in the matrix's order.
+  [[nodiscard]] int64_t extent(size_t place) const { return shape[axes.empty() ? place : axes[place]]; }
+  [[nodiscard]] int64_t batch_count() const { return batch_rank == 0 ? 1 : extent(0); }
+  [[nodiscard]] int64_t rows() const { return shape.empty() ? 1 : extent(batch_rank); }
   [[nodiscard]] int64_t cols() const;
+  // The shape of an array that has this shape for each batch item.
+  [[nodiscard]] Shape batched(Shape item) const;
   [[nodiscard]] int64_t stored_bytes() const;
   [[nodiscard]] const std::vector<Array>& stored_arrays() const { return foreign.empty() ? arrays : foreign; }
 };
@@ -67,6 +75,8 @@ std::vector<std::string> array_suffixes(lacuna_format format);
 std::string shape_text(const Shape& shape);
 // Refuses a shape that is past the limits, so that sizes which follow from it cannot overflow.
 void check_shape(const Shape& shape);
+// The same for a tensor's shape in the matrix's order, and for its axes and its batch.
+void check_axes(const Tensor& tensor);
 // Of a shape that check_shape accepts.
 int64_t element_count(const Shape& shape);
 void check_rows_are_backed(int64_t rows, int64_t stored_values);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "api/structs.hpp"
 #include "io/cast.hpp"
 #include "io/failure.hpp"
 
@@ -39,12 +38,16 @@ void read_run(const Array& array, int64_t first, int64_t count, const Dtype& dty
 
 }  // namespace
 
-Window window_of(const Tensor& tensor, const lacuna_shard* shard) {
+Shard shard_of(const Tensor& tensor, const lacuna_shard* shard) {
   const lacuna_shard given = shard == nullptr ? lacuna_row_shard(0, LACUNA_TO_END) : read_struct(shard, "shard");
   const int64_t block = std::max<int64_t>(tensor.block_size, 1);
-  return {
-      range_of(given.first_row, given.rows, tensor.rows(), block, "rows"),
-      range_of(given.first_col, given.cols, tensor.cols(), tensor.format == LACUNA_FORMAT_2_4 ? 8 : block, "columns")};
+  const int64_t col_unit = tensor.format == LACUNA_FORMAT_2_4 ? 8 : block;
+  const Range items =
+      range_of(given.first_item, given.items == 0 ? LACUNA_TO_END : given.items, tensor.batch_count(), 1, "items");
+  if (items.count == 0) fail(LACUNA_INVALID_SIZE, "shard asks for item ", items.first, ", which is past the last");
+  return {items,
+          {range_of(given.first_row, given.rows, tensor.rows(), block, "rows"),
+           range_of(given.first_col, given.cols, tensor.cols(), col_unit, "columns")}};
 }
 
 void read_window(const Array& array, int64_t width, const Window& window, const Dtype& dtype, std::byte* to) {
@@ -65,5 +68,6 @@ std::vector<std::byte> read_window(const Array& array, int64_t width, const Wind
 
 lacuna_status lacuna_shard_init(lacuna_shard* shard, size_t size, int64_t first_row, int64_t rows, int64_t first_col,
                                 int64_t cols) {
-  return lacuna::guarded([&] { lacuna::fill_struct(shard, size, {size, first_row, rows, first_col, cols}, "shard"); });
+  return lacuna::guarded(
+      [&] { lacuna::fill_struct(shard, size, {size, first_row, rows, first_col, cols, 0, 0}, "shard"); });
 }

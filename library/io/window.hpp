@@ -7,7 +7,11 @@
 #include <cstdint>
 #include <vector>
 
+#include "api/structs.hpp"
 #include "io/tensor.hpp"
+
+template <>
+inline constexpr size_t lacuna::oldest_size<lacuna_shard> = offsetof(lacuna_shard, first_item);
 
 namespace lacuna::io {
 
@@ -23,8 +27,14 @@ struct Window {
   Range cols;
 };
 
+// The same window in each of some batch items.
+struct Shard {
+  Range items;
+  Window window;
+};
+
 // Null is all of the tensor. Refuses a shard that leaves the tensor, or cuts through a unit of its format.
-Window window_of(const Tensor& tensor, const lacuna_shard* shard);
+Shard shard_of(const Tensor& tensor, const lacuna_shard* shard);
 
 // Row by row and with no gaps, from an array whose rows have `width` elements.
 void read_window(const Array& array, int64_t width, const Window& window, const Dtype& dtype, std::byte* to);

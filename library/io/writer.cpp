@@ -1,4 +1,5 @@
 // The calls that write a file.
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -7,6 +8,7 @@
 #include "io/file.hpp"
 #include "io/kind.hpp"
 #include "io/limits.hpp"
+#include "io/safetensors_header.hpp"
 #include "io/sink.hpp"
 #include "io/temporary.hpp"
 
@@ -21,18 +23,19 @@ struct lacuna_writer_s {
 
 namespace {
 
+[[noreturn]] void refuse_metadata() { fail(LACUNA_NOT_SUPPORTED, "only .safetensors holds metadata"); }
+[[noreturn]] void refuse_second_tensor() { fail(LACUNA_NOT_SUPPORTED, "only .safetensors holds more than one tensor"); }
+
 class LoneTensorSink final : public Sink {
  public:
   using Write = int64_t (*)(const Tensor&, const Descriptor&);
 
   LoneTensorSink(const std::string& path, Write write) : file_(path), write_(write) {}
 
-  void add_metadata(const std::string& /*key*/, const std::string& /*value*/) override {
-    fail(LACUNA_NOT_SUPPORTED, "only .safetensors holds metadata");
-  }
+  void add_metadata(const std::string& /*key*/, const std::string& /*value*/) override { refuse_metadata(); }
 
   int64_t add(const Tensor& tensor) override {
-    if (bytes_) fail(LACUNA_NOT_SUPPORTED, "only .safetensors holds more than one tensor");
+    if (bytes_) refuse_second_tensor();
     return bytes_.emplace(write_(tensor, file_));
   }
 
@@ -47,12 +50,18 @@ class LoneTensorSink final : public Sink {
   std::optional<int64_t> bytes_;
 };
 
-std::unique_ptr<Sink> make_sink(const std::string& path) {
+FileKind writable_kind(const std::string& path) {
   const FileKind kind = kind_of(path);
+  if (kind != FileKind::safetensors && kind != FileKind::npy && kind != FileKind::matrix_market) {
+    bad_file("its name must end in .safetensors, .npy or .mtx");
+  }
+  return kind;
+}
+
+std::unique_ptr<Sink> make_sink(const std::string& path) {
+  const FileKind kind = writable_kind(path);
   if (kind == FileKind::safetensors) return make_safetensors_sink(path);
-  if (kind == FileKind::npy) return std::make_unique<LoneTensorSink>(path, write_npy);
-  if (kind == FileKind::matrix_market) return std::make_unique<LoneTensorSink>(path, write_matrix_market);
-  bad_file("its name must end in .safetensors, .npy or .mtx");
+  return std::make_unique<LoneTensorSink>(path, kind == FileKind::npy ? write_npy : write_matrix_market);
 }
 
 template <class Body>
@@ -63,29 +72,94 @@ lacuna_status with_sink(lacuna_writer writer, const Body& body) {
   });
 }
 
-void reshape(Tensor& tensor, size_t rank, const int64_t* extents) {
+// What the caller says of a tensor's shape. Without extents, the tensor has the matrix's.
+struct Shaping {
+  size_t rank = 0;
+  const int64_t* extents = nullptr;
+  const int32_t* axes = nullptr;
+};
+
+void set_shape(Tensor& tensor, const Shaping& shaping) {
+  const auto& [rank, extents, axes] = shaping;
   if (rank > limits::rank) fail(LACUNA_INVALID_SIZE, "rank is ", rank, ", but the limit is ", limits::rank);
-  const Shape matrix = std::exchange(tensor.shape, Shape(extents, extents + rank));
-  check_shape(tensor.shape);
-  if (matrix != Shape{tensor.rows(), tensor.cols()}) {
+  tensor.shape.assign(extents, extents + rank);
+  if (axes != nullptr) tensor.axes.assign(axes, axes + rank);
+  try {
+    check_axes(tensor);
+  } catch (const Error& error) {
+    fail(LACUNA_INVALID_SIZE, error.what());  // the fault is the caller's, and not a file's
+  }
+}
+
+void reshape(Tensor& tensor, const Shaping& shaping) {
+  const Shape matrix = tensor.shape;
+  set_shape(tensor, shaping);
+  if (matrix != tensor.batched({tensor.rows(), tensor.cols()})) {
     fail(LACUNA_INVALID_SIZE, "shape is ", shape_text(tensor.shape), ", but must flatten to ", shape_text(matrix));
   }
   if (tensor.format == LACUNA_FORMAT_DENSE) tensor.arrays[0].shape = tensor.shape;
 }
 
 template <class Export>
-lacuna_status add_matrix(lacuna_handle handle, lacuna_writer writer, const char* name, size_t rank,
-                         const int64_t* shape, const Export& export_matrix) {
+lacuna_status add_matrix(lacuna_handle handle, lacuna_writer writer, const char* name, const Shaping& shaping,
+                         const Export& export_matrix) {
   return with_sink(writer, [&] {
     required(handle, "handle");
     const std::string tensor_name = name != nullptr ? name : lone_tensor_name;
     within("tensor " + quote(tensor_name), [&] {
       Exported exported = export_matrix(tensor_name);
-      check_shape(exported.tensor.shape);
-      if (shape != nullptr) reshape(exported.tensor, rank, shape);
+      check_axes(exported.tensor);
+      if (shaping.extents != nullptr) reshape(exported.tensor, shaping);
       writer->bytes += writer->sink->add(exported.tensor);
     });
   });
+}
+
+// Its arrays have no data, and about the shapes and sizes that they will have.
+Tensor planned_tensor(const lacuna_tensor_info& info) {
+  if (info.format < LACUNA_FORMAT_DENSE || info.format > LACUNA_FORMAT_BLOCKED_ELL) {
+    fail(LACUNA_INVALID_VALUE, "format is ", +info.format, ", which is no lacuna_format");
+  }
+  Array array{info.name,
+              info.type != lacuna_type{} ? &dtype_of(info.type, "type") : &dtype_named(present(info.dtype, "dtype")),
+              {},
+              {}};
+  array.source.size = std::clamp<int64_t>(info.stored_bytes, 0, limits::extent);
+  Tensor tensor =
+      info.format == LACUNA_FORMAT_DENSE
+          ? dense_tensor(array)
+          : sparse_tensor(info.name, info.format, {}, std::vector(array_suffixes(info.format).size(), array));
+  tensor.batch_rank = info.batch_rank;
+  tensor.block_size = info.block_size;
+  set_shape(tensor, {info.rank, info.rank == 0 ? nullptr : present(info.shape, "shape"), info.axes});
+  for (Array& each : tensor.arrays) each.shape = tensor.shape;
+  return tensor;
+}
+
+Contents planned_contents(const lacuna_file_info& info, const lacuna_tensor_info* tensors) {
+  Contents contents;
+  for (size_t i = 0; i < info.metadata_count; ++i) {
+    add_users_metadata(present(present(info.metadata_keys, "info.metadata_keys")[i], "a key"),
+                       present(present(info.metadata_values, "info.metadata_values")[i], "a value"), contents.metadata);
+  }
+  for (size_t i = 0; i < info.tensor_count; ++i) {
+    const size_t offset = i * required(tensors, "tensors").size;
+    const lacuna_tensor_info tensor = read_struct(
+        reinterpret_cast<const lacuna_tensor_info*>(reinterpret_cast<const std::byte*>(tensors) + offset), "tensors");
+    within("tensor " + quote(present(tensor.name, "a name")),
+           [&] { contents.tensors.push_back(planned_tensor(tensor)); });
+  }
+  return contents;
+}
+
+void check_contents(FileKind kind, const Contents& contents) {
+  if (kind == FileKind::safetensors) return check_header_of(contents);
+  if (!contents.metadata.empty()) refuse_metadata();
+  if (contents.tensors.size() > 1) refuse_second_tensor();
+  for (const Tensor& tensor : contents.tensors) {
+    within("tensor " + quote(tensor.name),
+           [&] { kind == FileKind::npy ? check_npy(tensor) : check_matrix_market(tensor); });
+  }
 }
 
 }  // namespace
@@ -113,14 +187,28 @@ lacuna_status lacuna_writer_add_metadata(lacuna_writer writer, const char* key, 
 
 lacuna_status lacuna_writer_add_dense(lacuna_handle handle, lacuna_writer writer, const char* name,
                                       const lacuna_dense* dense, size_t rank, const int64_t* shape) {
-  return add_matrix(handle, writer, name, rank, shape,
+  return add_matrix(handle, writer, name, {rank, shape},
                     [&](const std::string& as) { return export_dense(handle, as, read_struct(dense, "dense")); });
 }
 
 lacuna_status lacuna_writer_add_sparse(lacuna_handle handle, lacuna_writer writer, const char* name,
                                        lacuna_sparse sparse, size_t rank, const int64_t* shape) {
-  return add_matrix(handle, writer, name, rank, shape,
-                    [&](const std::string& as) { return export_sparse(handle, as, sparse); });
+  return add_matrix(handle, writer, name, {rank, shape},
+                    [&](const std::string& as) { return export_sparse(handle, as, sparse, false); });
+}
+
+lacuna_status lacuna_writer_add_permuted(lacuna_handle handle, lacuna_writer writer, const char* name,
+                                         lacuna_sparse sparse, size_t rank, const int64_t* shape, const int32_t* axes,
+                                         size_t batch_rank) {
+  return add_matrix(handle, writer, name, {rank, shape, axes}, [&](const std::string& as) {
+    required(shape, "shape");
+    Exported exported = export_sparse(handle, as, sparse, batch_rank != 0);
+    if (batch_rank != exported.tensor.batch_rank) {
+      fail(LACUNA_INVALID_SIZE, "batch_rank is ", batch_rank, ", but must be 1 for a batch of ",
+           exported.tensor.batch_count());
+    }
+    return exported;
+  });
 }
 
 lacuna_status lacuna_writer_copy_tensor(lacuna_writer writer, lacuna_file file, const char* name) {
@@ -132,4 +220,11 @@ lacuna_status lacuna_writer_copy_tensor(lacuna_writer writer, lacuna_file file, 
 
 lacuna_status lacuna_writer_get_bytes(lacuna_writer writer, int64_t* bytes) {
   return guarded([&] { required(bytes, "bytes") = required(writer, "writer").bytes; });
+}
+
+lacuna_status lacuna_check_contents(const char* path, const lacuna_file_info* info, const lacuna_tensor_info* tensors) {
+  return guarded([&] {
+    within(present(path, "path"),
+           [&] { check_contents(writable_kind(path), planned_contents(read_struct(info, "info"), tensors)); });
+  });
 }

@@ -81,14 +81,16 @@ Files::~Files() {
 }
 
 std::string Files::write(const std::string& name, const std::string& bytes) {
+  fs::create_directories(fs::path(path(name)).parent_path());
   fs::remove(path(name));  // some file systems flush a file that is overwritten
   std::ofstream(path(name)) << bytes;
   return path(name);
 }
 
-std::vector<std::string> Files::names_in_folder() const {
+std::vector<std::string> Files::names_in_folder(const std::string& within) const {
   std::vector<std::string> names;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) names.push_back(entry.path().filename());
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder / within))
+    names.push_back(entry.path().filename());
   std::ranges::sort(names);
   return names;
 }
@@ -98,8 +100,10 @@ Values Files::load(const File& file, const char* name, const lacuna_shard* shard
   const lacuna_shard window = shard != nullptr ? *shard : lacuna_row_shard(0, LACUNA_TO_END);
   const int64_t rows = window.rows == LACUNA_TO_END ? info.rows - window.first_row : window.rows;
   const int64_t cols = window.cols == LACUNA_TO_END ? info.cols - window.first_col : window.cols;
-  Values values(rows * cols * (type == LACUNA_F64 ? 1 : 2), -777);
-  const lacuna_dense dense = lacuna_row_major(values.data(), type, rows, cols, cols);
+  const int64_t items = window.items > 0 ? window.items : info.batch_count - window.first_item;
+  Values values(items * rows * cols * (type == LACUNA_F64 ? 1 : 2), -777);
+  const lacuna_dense dense =
+      lacuna_batched(lacuna_row_major(values.data(), type, rows, cols, cols), items, rows * cols);
   require_success(lacuna_load_dense(handle, file.get(), name, shard, &dense));
   return values;
 }

@@ -60,9 +60,9 @@ class Files : public testing::Test {
   [[nodiscard]] std::string path(const std::string& name) const { return folder / name; }
   // Returns the path.
   std::string write(const std::string& name, const std::string& bytes);
-  [[nodiscard]] std::vector<std::string> names_in_folder() const;
+  [[nodiscard]] std::vector<std::string> names_in_folder(const std::string& within = "") const;
 
-  // Row by row; the complex type gives two for each element.
+  // Item by item, and row by row; the complex type gives two for each element.
   Values load(const File& file, const char* name = nullptr, const lacuna_shard* shard = nullptr,
               lacuna_type type = LACUNA_F64);
   Values values_in(const std::string& name, const std::string& bytes, lacuna_type type = LACUNA_F64);

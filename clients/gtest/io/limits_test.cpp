@@ -94,6 +94,7 @@ TEST_F(Limits, AWideMatrixCostsOnlyItsEntries) {
 TEST_F(Limits, ADamagedFileIsReadOrRefused) {
   const std::vector<std::pair<std::string, std::string>> files{
       {"a.safetensors", read_file(LACUNA_VERSION_1_FILE)},
+      {"b.safetensors", read_file(LACUNA_VERSION_2_FILE)},
       {"a.npy", npy("{'descr': '>i2', 'fortran_order': True, 'shape': (2, 2)}", "12345678")},
       {"a.mtx", "%%MatrixMarket matrix coordinate complex hermitian\n3 3 2\n2 1 1e3 -2\n3 3 4 0\n"},
       {"a.smtx", "2, 3, 3\n0 2 3\n0 2 1\n"}};

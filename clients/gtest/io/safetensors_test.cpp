@@ -50,14 +50,17 @@ TEST_F(Safetensors, NamesTheCause) {
   const std::vector<std::pair<std::string, std::string>> faults{
       {good.substr(0, good.size() - 1), "tensor 'a': it ends at byte 4 of the data, but the file is cut short after 3"},
       {good + "x", "1 bytes after its last tensor"},
-      {"version https://git-lfs", "it starts with 'version '"},
+      {"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n", "it is a Git LFS pointer"},
+      {"<!DOCTYPE html><html>", "it is a web page"},
+      {"PK\3\4archive/data.pkl", "it is a zip archive"},
+      {"some other text", "it starts with 'some oth'"},
       {with_length("{\"a\": "), "the JSON is malformed"},
       {with_length("{\"a\": " + entry + ", \"b\": " + entry + "}") + "x", "'b' starts at byte 0"},
       {safetensors({one, one}), "'a' is given twice"},
       {safetensors({{"a", "F32", "[2]", "1234"}}), "takes 8 bytes, but the data has 4"},
       {safetensors({{"a", "F33", "[1]", "1234"}}), "the dtype 'F33' is not known"},
       {safetensors({one}, R"("k": 1)"), "the metadata: 'k' is not a string"},
-      {safetensors({one}, R"("lacuna.version": "2")"), "version '2' of the stored format"},
+      {safetensors({one}, R"("lacuna.version": "3")"), "version '3' of the stored format"},
       {safetensors({one}, R"("lacuna.tensor.a": "{}")"), "lacks 'lacuna.version'"},
       {described(R"({\"format\": \"coo\"})", {}), "tensor 'w': its format is 'coo'"},
       {described(R"({\"format\": \"2:4\", \"shape\": [1, 4]})", {}), "'w.values' is missing"}};
@@ -113,7 +116,9 @@ TEST_F(Safetensors, JoinsShardsEvenThroughATensor) {
 TEST_F(Safetensors, NamesTheFaultOfAnIndex) {
   write("1.safetensors", safetensors({one}));
   write("again.safetensors", safetensors({one, two}));
+  write("pointer.safetensors", "version https://git-lfs.github.com/spec/v1\n");
   const std::vector<std::pair<std::string, std::string>> faults{
+      {R"("a": "pointer.safetensors")", "shard 'pointer.safetensors': it is a Git LFS pointer"},
       {R"("b": "1.safetensors")", "shard '1.safetensors': it lacks 'b'"},
       {R"("a": "2.safetensors")", "shard '2.safetensors': cannot open it"},
       {R"("a": "1.safetensors", "b": "again.safetensors")", "tensor 'a' is given twice"},
@@ -122,6 +127,48 @@ TEST_F(Safetensors, NamesTheFaultOfAnIndex) {
     EXPECT_THAT(outcome_of("index.json", R"({"weight_map": {)" + map + "}}"), HasSubstr(cause));
   }
   EXPECT_THAT(outcome_of("config.json", "{}"), HasSubstr("no 'weight_map'"));
+}
+
+TEST_F(Safetensors, RefusesAnIntegerThatWouldBeRounded) {
+  constexpr int64_t last = int64_t{1} << 53;
+  const auto holding = [](const char* dtype, int64_t value) {
+    return safetensors({{"a", dtype, "[1]", bytes_of<int64_t>({value})}});
+  };
+  EXPECT_THAT(values_in("a.safetensors", holding("I64", -last - 2)), ElementsAre(-0x1p53 - 2));
+  EXPECT_THAT(outcome_of("a.safetensors", holding("I64", last + 1)), HasSubstr("the integer 9007199254740993"));
+  EXPECT_THAT(outcome_of("a.safetensors", holding("U64", -1)), HasSubstr("the integer 18446744073709551615"));
+}
+
+TEST_F(Safetensors, RefusesRepeatsWhoseSumTheTypeCannotHold) {
+  const RawArray values{"w.values", "I8", "[2]", "dd"};
+  const RawArray indices{"w.indices", "I32", "[2]", bytes_of<int32_t>({0, 0})};
+  for (const std::string& bytes :
+       {described(R"({\"format\": \"csr\", \"shape\": [1, 1]})",
+                  {values, indices, {"w.offsets", "I32", "[2]", bytes_of<int32_t>({0, 2})}}),
+        described(R"({\"format\": \"blocked-ell\", \"shape\": [1, 1], \"block_size\": 1})",
+                  {{values.name, "I8", "[1, 2]", values.data}, {indices.name, "I32", "[1, 2]", indices.data}})}) {
+    const File file = open_file(write("a.safetensors", bytes));
+    EXPECT_THAT(load(file), ElementsAre(200));
+    EXPECT_THAT([&] { load_sparse(file, "w"); }, fails_with("the value 200"));
+  }
+}
+
+TEST_F(Safetensors, AFailedLoadWritesNothing) {
+  constexpr int64_t rows = 300'000;  // of several chunks
+  std::vector<float> values(2 * rows, 1);
+  values.back() = 1e6;
+  const std::string dense = safetensors({{"w", "F32", "[300000, 2]", bytes_of(values)}});
+  const std::string structured = described(R"({\"format\": \"2:4\", \"shape\": [300000, 2]})",
+                                           {{"w.values", "F32", "[300000, 2]", bytes_of(values)},
+                                            {"w.positions", "U8", "[300000, 1]", std::string(rows, '\xe4')}});
+  constexpr uint16_t seven = 0x4700;
+  for (const std::string& bytes : {dense, structured}) {
+    const File file = open_file(write("a.safetensors", bytes));
+    std::vector<uint16_t> halves(values.size(), seven);
+    const lacuna_dense view = lacuna_row_major(halves.data(), LACUNA_F16, rows, 2, 2);
+    EXPECT_THAT(outcome(lacuna_load_dense(handle, file.get(), "w", nullptr, &view)), HasSubstr("the value 1000000"));
+    EXPECT_TRUE(halves == std::vector(values.size(), seven));
+  }
 }
 
 TEST_F(Safetensors, RefusesAFileThatHasShrunk) {

@@ -51,6 +51,18 @@ TEST_F(MatrixMarket, ReadsAFileAsPeopleSaveIt) {
   }
 }
 
+TEST_F(MatrixMarket, ReadsUtf16InEitherOrderOfBytes) {
+  std::string little = "\xff\xfe";
+  std::string big = "\xfe\xff";
+  for (const char letter : mtx("matrix coordinate real general\r\n% \xe9\r\n1 2 1\r\n1 2 4\r\n")) {
+    little += {letter, '\0'};
+    big += {'\0', letter};
+  }
+  EXPECT_THAT(values_in("a.mtx", little), ElementsAre(0, 4));
+  EXPECT_THAT(values_in("a.mtx", big), ElementsAre(0, 4));
+  EXPECT_THAT(outcome_of("a.mtx", little + "x"), HasSubstr("it starts as UTF-16, but is not that at byte"));
+}
+
 TEST_F(MatrixMarket, GivesSortedCsrThatKeepsStoredZeros) {
   const File file = open_file(write("a.mtx", mtx("matrix coordinate real general\n3 4 3\n3 4 1\n1 2 0\n3 1 inf\n")));
   const Sparse sparse = load_sparse(file, nullptr, LACUNA_F32);
@@ -76,6 +88,9 @@ TEST_F(MatrixMarket, NamesTheLineAndTheCause) {
       {real + "2 2 1\n1 1\n", "line 3: the value is missing"},
       {real + "2 2 1\n1 1 -1e999\n", "line 3: the value is -1e999, which is too large for f64"},
       {real + "2 2 1\n1 1 \x1b[2J\n", R"(line 3: the value is '\x1b[2J')"},
+      {"matrix coordinate integer general\n1 1 1\n1 1 9007199254740993\n", "line 3: the value is 9007199254740993"},
+      {"matrix array integer general\n1 1\n-9007199254740993\n", "which f64 cannot hold exactly"},
+      {"matrix coordinate integer general\n1 1 2\n1 1 9007199254740992\n1 1 1\n", "add up to too much for f64"},
       {real + "1 1 2\n1 1 1e308\n1 1 1e308\n", "row 1 and column 1 add up to too much"},
       {"matrix array real skew-symmetric\n3 3\n1\n2\n3\n4\n5\n6\n", "line 6: the file has more than the 3 entries"},
       {"matrix coordinate real skew-symmetric\n2 2 1\n1 1 1\n", "line 3: the diagonal"},

@@ -124,7 +124,7 @@ TEST_F(Writing, AShardIsThatPartOfTheMatrix) {
       for (int64_t row = first_row; row < first_row + height; ++row) {
         std::copy_n(all.begin() + row * cols + first_col, width, std::back_inserter(expected));
       }
-      const lacuna_shard shard{sizeof shard, first_row, height, first_col, width};
+      const lacuna_shard shard{sizeof shard, first_row, height, first_col, width, 0, 0};
       EXPECT_EQ(load(file, "w", &shard), expected) << format << ' ' << first_row << ' ' << first_col;
       EXPECT_EQ(expand(load_sparse(file, "w", LACUNA_F64, &shard)), expected) << format << ' ' << first_row;
     }
@@ -264,21 +264,32 @@ TEST_F(Writing, ARefusedCallAddsNothing) {
   EXPECT_THAT(names_in_folder(), ElementsAre("a.safetensors"));
 }
 
-// The stored file is never to change: it is version 1.
-TEST_F(Writing, Version1IsPinned) {
-  const Writer writer = create_writer(path("a.safetensors"));
-  require_success(lacuna_writer_add_metadata(writer.get(), "format", "pt"));
-  add(writer, "structured", 7, 18, LACUNA_F16, LACUNA_FORMAT_2_4, {7, 6, 3});
-  add(writer, "dense", 7, 18, LACUNA_I8, LACUNA_FORMAT_DENSE);
-  add(writer, "csr", 7, 18, LACUNA_F32, LACUNA_FORMAT_CSR);
-  add(writer, "blocks", 7, 18, LACUNA_BF16, LACUNA_FORMAT_BLOCKED_ELL);
-  commit(writer, "a.safetensors");
-  EXPECT_TRUE(read_file(path("a.safetensors")) == read_file(LACUNA_VERSION_1_FILE));
+TEST_F(Writing, AReplacedFileKeepsItsPermissionsAndItsLinks) {
+  namespace fs = std::filesystem;
+  const fs::perms private_file = fs::perms::owner_read | fs::perms::owner_write;
+  for (const std::string kind : {".safetensors", ".npy", ".mtx"}) {
+    fs::permissions(write("store/a" + kind, "old"), private_file);
+    fs::create_symlink("store/a" + kind, path("link" + kind));
+    save("link" + kind, 2, 4, LACUNA_F32, LACUNA_FORMAT_DENSE);
+    EXPECT_TRUE(fs::is_symlink(path("link" + kind)));
+    EXPECT_EQ(fs::status(path("store/a" + kind)).permissions(), private_file);
+    EXPECT_EQ(load(open_file(path("store/a" + kind))), pattern(2, 4));
+  }
+}
 
+// Release 0.1.0 wrote the stored file, which is never to change.
+TEST_F(Writing, Version1Opens) {
   const File pinned = open_file(LACUNA_VERSION_1_FILE);
   EXPECT_THAT(metadata_of(pinned), ElementsAre(Pair("format", "pt")));
-  for (const char* name : {"structured", "dense", "csr", "blocks"})
+  EXPECT_THAT(tensor_names(pinned), ElementsAre("blocks", "csr", "structured", "dense"));
+  for (const char* name : {"structured", "dense", "csr", "blocks"}) {
     EXPECT_EQ(load(pinned, name), pattern(7, 18)) << name;
+    EXPECT_EQ(expand(load_sparse(pinned, name, LACUNA_F64)), pattern(7, 18)) << name;
+  }
+  const lacuna_tensor_info info = find_tensor(pinned, "structured");
+  EXPECT_THAT(std::vector(info.shape, info.shape + info.rank), ElementsAre(7, 6, 3));
+  EXPECT_EQ(info.axes, nullptr);
+  EXPECT_EQ(info.batch_count, 1);
 }
 
 }  // namespace
