@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <filesystem>
 
 #include "convert/failure.hpp"
 #include "convert/options.hpp"
@@ -17,14 +18,15 @@ CLI::Option* add_choice(CLI::App& app, const std::string& flag, Enum& target, En
   return app.add_option(flag, help)->check(CLI::IsMember(names))->each(choose)->type_name("NAME");
 }
 
-void add_options(CLI::App& app, Options& options) {
+void add_options(CLI::App& app, Options& options, std::vector<std::string>& layouts) {
   std::vector<std::string> types;
   for (int type = LACUNA_F16; type <= LACUNA_COMPLEX_F64; ++type) {
     types.emplace_back(lacuna_type_name(static_cast<lacuna_type>(type)));
   }
-  app.add_option("IN", options.input, ".safetensors, a sharded checkpoint's index .json, .npy, .mtx or .smtx")
+  app.add_option("IN", options.input,
+                 "A model's folder, .safetensors, a sharded checkpoint's index .json, .npy, .mtx or .smtx")
       ->required();
-  app.add_option("OUT", options.output, ".safetensors, .npy or .mtx")->required();
+  app.add_option("OUT", options.output, "A folder if IN is one, .safetensors, .npy or .mtx. A dry run needs none");
   add_choice(app, "--to", options.format, LACUNA_FORMAT_DENSE, {format_names.begin(), format_names.end()},
              "The format of the weights in OUT")
       ->required();
@@ -35,39 +37,66 @@ void add_options(CLI::App& app, Options& options) {
       ->type_name("S");
   app.add_option("--block", options.block_size, "The side of a block: by default 16 for blocked-ell, else 1")
       ->type_name("B");
-  app.add_option("--include", options.include, "Convert only these tensors, embeddings too; may be repeated")
+  app.add_option("--include", options.include,
+                 "Convert only these tensors, routers, tables and heads too; may be repeated")
       ->type_name("GLOB")
       ->allow_extra_args(false);
   app.add_option("--exclude", options.exclude, "Copy these tensors as they are; may be repeated")
       ->type_name("GLOB")
       ->allow_extra_args(false);
+  app.add_option(
+         "--layout", layouts,
+         "The axes of these weights, or of all of that rank: in,out or batch,in,out or out,in,k,k and the like; "
+         "may be repeated")
+      ->type_name("[GLOB=]AXES")
+      ->allow_extra_args(false);
+  app.add_flag("--force", options.force, "Replace an OUT that exists");
+  app.add_flag("--dry-run", options.dry_run, "Print the table, and write nothing");
 }
 
-[[noreturn]] void refuse(const std::string& cause) { throw Failure(bad_usage_or_input, cause + " (see --help)"); }
+[[noreturn]] void refuse_usage(const std::string& cause) { refuse(cause + " (see --help)"); }
+
+LayoutOption parse_layout(const std::string& text) {
+  const size_t axes = text.rfind('=') + 1;
+  const std::optional<Layout> layout = Layout::parse(text.substr(axes));
+  if (!layout) {
+    refuse_usage("--layout '" + text + "' must name each axis: one as out, one as in, and any other as batch or k");
+  }
+  return {text.substr(0, std::max<size_t>(axes, 1) - 1), *layout};
+}
 
 }  // namespace
 
 std::optional<Options> parse_command_line(int argc, const char* const* argv) {
   Options options;
-  CLI::App app("Prunes, compresses and expands the weights of a checkpoint, or one matrix.", "lacuna-convert");
+  CLI::App app("Prunes, compresses and expands the weights of a model, or one matrix.", "lacuna-convert");
   app.set_version_flag("--version", lacuna_version());
   app.footer("Exit status: 0 when all is well, 1 when memory or the disk runs out, 2 for bad usage or a bad input.");
-  add_options(app, options);
+  std::vector<std::string> layouts;
+  add_options(app, options, layouts);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& answered) {
     app.exit(answered);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
-    refuse(error.what());
+    refuse_usage(error.what());
   }
   if (app.count("--prune") == 0 && options.format == LACUNA_FORMAT_2_4) options.prune = LACUNA_PRUNE_STRIP;
   const bool is_share = options.sparsity >= 0 && options.sparsity <= 1;
-  if (!is_share) refuse("--sparsity must be from 0 to 1");
-  if (app.count("--block") != 0 && options.block_size < 1) refuse("--block must be at least 1");
+  if (!is_share) refuse_usage("--sparsity must be from 0 to 1");
+  if (app.count("--block") != 0 && options.block_size < 1) refuse_usage("--block must be at least 1");
   if (options.block_size != 0 && options.sparsity == 0 && options.format != LACUNA_FORMAT_BLOCKED_ELL) {
-    refuse("--block needs --sparsity or --to blocked-ell");
+    refuse_usage("--block needs --sparsity or --to blocked-ell");
   }
+  if (options.type == LACUNA_I32 && (options.format != LACUNA_FORMAT_DENSE || options.drops_values())) {
+    refuse_usage("--type i32 needs --to dense and no pruning, since no sparse matrix has that type");
+  }
+  if (options.dry_run && app.count("OUT") == 0) {
+    options.output = std::filesystem::is_directory(options.input) ? "OUT" : "OUT.safetensors";
+  }
+  if (options.input.empty() || options.output.empty()) refuse_usage("IN and OUT are required, and must not be empty");
+  for (const std::string& text : layouts) options.layouts.push_back(parse_layout(text));
   return options;
 }
 

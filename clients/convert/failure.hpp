@@ -1,7 +1,7 @@
 // What ends a conversion, and the exit status for it.
 #pragma once
 
-#include <lacuna/lacuna.h>
+#include <lacuna/io.h>
 
 #include <cstdint>
 #include <stdexcept>
@@ -16,6 +16,8 @@ struct Failure : std::runtime_error {
 
   ExitStatus status;
 };
+
+[[noreturn]] inline void refuse(const std::string& cause) { throw Failure(bad_usage_or_input, cause); }
 
 // The library names the tensor in its calls on files; the others need its name put in front.
 inline void require(lacuna_status status, const std::string& prefix = "") {

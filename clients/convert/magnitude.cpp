@@ -3,11 +3,9 @@
 #include <array>
 #include <cmath>
 #include <complex>
-#include <limits>
 #include <map>
 #include <vector>
 
-#include "common/elements.hpp"
 #include "convert/failure.hpp"
 
 namespace lacuna::convert {
@@ -15,87 +13,132 @@ namespace {
 
 constexpr int64_t least_elements_for_threads = int64_t{1} << 18;
 
+struct Encoding {
+  int mantissa_bits;
+  int least_exponent;         // of a subnormal's lowest bit
+  uint32_t first_not_finite;  // among the codes without a sign; the FNUZ encodings have theirs in the place of -0
+};
+
+const std::map<lacuna_type, Encoding> encodings{
+    {LACUNA_F16, {10, -24, 0x7c00}},  {LACUNA_BF16, {7, -133, 0x7f80}},      {LACUNA_F8_E4M3, {3, -9, 0x7f}},
+    {LACUNA_F8_E5M2, {2, -16, 0x7c}}, {LACUNA_F8_E4M3_FNUZ, {3, -10, 0x80}}, {LACUNA_F8_E5M2_FNUZ, {2, -17, 0x80}}};
+
 template <class Element, class SizeOf>
-double add_up(const lacuna_dense& dense, const SizeOf size_of) {
+Measure add_up(const lacuna_dense& dense, double limit, const SizeOf size_of) {
   double sum = 0;
-#pragma omp parallel for reduction(+ : sum) if (dense.rows * dense.cols >= least_elements_for_threads)
-  for (int64_t row = 0; row < dense.rows; ++row) {
-    const Element* elements = static_cast<const Element*>(dense.data) + row * dense.row_stride;
+  int64_t zeros = 0;
+  const int64_t rows = dense.batch_count * dense.rows;
+#pragma omp parallel for reduction(+ : sum, zeros) if (rows * dense.cols >= least_elements_for_threads)
+  for (int64_t row = 0; row < rows; ++row) {
+    const Element* elements = static_cast<const Element*>(dense.data) + row / dense.rows * dense.batch_stride +
+                              row % dense.rows * dense.row_stride;
     std::array<double, 4> sums{};  // several, so that no addition waits for the one before
+    const auto add = [&](int lane, int64_t col) {
+      const double size = size_of(elements[col]);
+      sums[lane] += size <= limit ? size : 0;
+      zeros += size == 0 ? 1 : 0;
+    };
     int64_t col = 0;
     for (; col + 4 <= dense.cols; col += 4) {
-      for (int lane = 0; lane < 4; ++lane) sums[lane] += size_of(elements[col + lane]);
+      for (int lane = 0; lane < 4; ++lane) add(lane, col + lane);
     }
-    for (; col < dense.cols; ++col) sums[0] += size_of(elements[col]);
+    for (; col < dense.cols; ++col) add(0, col);
     sum += sums[0] + sums[1] + sums[2] + sums[3];
   }
-  return sum;
+  return {sum, rows * dense.cols - zeros};
 }
 
 template <class Number>
-double finite_size(Number number) {
-  const double size = std::abs(number);
-  return std::isfinite(size) ? size : 0;
+Measure add_up_numbers(const lacuna_dense& dense, double limit) {
+  return add_up<Number>(dense, limit, [](Number number) { return std::abs(number); });
 }
 
-template <class Number>
-double add_up_numbers(const lacuna_dense& dense) {
-  return add_up<Number>(dense, [](Number number) { return finite_size(number); });
+float size_of_code(uint32_t code, uint32_t sign, const Encoding& encoding) {
+  if (code % sign >= encoding.first_not_finite || code == encoding.first_not_finite) return INFINITY;
+  const uint32_t one = 1U << encoding.mantissa_bits;
+  const int exponent = static_cast<int>(code % sign / one);
+  return exponent == 0 ? std::ldexp(static_cast<float>(code % one), encoding.least_exponent)
+                       : std::ldexp(static_cast<float>(one + code % one), encoding.least_exponent + exponent - 1);
 }
 
 // Looking a code up is faster than decoding it.
 template <class Code>
-double add_up_codes(const lacuna_dense& dense) {
+Measure add_up_codes(const lacuna_dense& dense, double limit) {
+  constexpr uint32_t codes = std::numeric_limits<Code>::max() + 1;
   static std::map<lacuna_type, std::vector<float>> tables;
   std::vector<float>& sizes = tables[dense.type];
-  for (uint32_t code = sizes.size(); code <= std::numeric_limits<Code>::max(); ++code) {
-    sizes.push_back(
-        finite_size(dense.type == LACUNA_BF16 ? decode_bf16(code) : decode(code, minifloat_of(dense.type))));
+  for (uint32_t code = sizes.size(); code < codes; ++code) {
+    sizes.push_back(size_of_code(code, codes / 2, encodings.at(dense.type)));
   }
-  return add_up<Code>(dense, [table = sizes.data()](Code code) { return table[code]; });
+  return add_up<Code>(dense, limit, [table = sizes.data()](Code code) { return table[code]; });
 }
 
-lacuna_dense values_of(lacuna_sparse sparse) {
+struct Arrays {
+  lacuna_dense values;
+  int64_t other_bytes;
+};
+
+Arrays arrays_of(lacuna_sparse sparse) {
   lacuna_sparse_info info = lacuna_empty_sparse_info();
   require(lacuna_sparse_get_info(sparse, &info));
+  const auto bytes_of = [](lacuna_index_type type) { return type == LACUNA_INDEX_I32 ? 4 : 8; };
+  const auto values = [&](const void* data, int64_t length, int64_t row_stride, int64_t batch_stride) {
+    return lacuna_batched(lacuna_row_major(data, info.type, info.rows, length, row_stride), info.batch_count,
+                          batch_stride);
+  };
   if (info.format == LACUNA_FORMAT_2_4) {
     lacuna_2_4 arrays = lacuna_empty_2_4();
     require(lacuna_sparse_get_2_4(sparse, &arrays));
-    return lacuna_row_major(arrays.values, info.type, info.rows, values_per_row(info.cols), arrays.values_row_stride);
+    return {values(arrays.values, (info.cols + 3) / 4 * 2, arrays.values_row_stride, arrays.values_batch_stride),
+            info.batch_count * info.rows * ((info.cols + 7) / 8)};
   }
   if (info.format == LACUNA_FORMAT_CSR) {
     lacuna_csr arrays = lacuna_empty_csr();
     require(lacuna_sparse_get_csr(sparse, &arrays));
-    return lacuna_row_major(arrays.values, info.type, 1, arrays.entries, arrays.entries);
+    return {lacuna_row_major(arrays.values, info.type, 1, arrays.entries, arrays.entries),
+            arrays.entries * bytes_of(arrays.index_type) +
+                (info.batch_count * info.rows + 1) * bytes_of(arrays.offset_type)};
   }
   lacuna_blocked_ell arrays = lacuna_empty_blocked_ell();
   require(lacuna_sparse_get_blocked_ell(sparse, &arrays));
   const int64_t length = arrays.width * arrays.block_size;
-  return lacuna_row_major(arrays.values, info.type, info.rows, length, length);
+  const int64_t block_rows = info.batch_count * ((info.rows + arrays.block_size - 1) / arrays.block_size);
+  return {values(arrays.values, length, length, arrays.values_batch_stride),
+          block_rows * arrays.width * bytes_of(arrays.index_type)};
 }
 
 }  // namespace
 
-double magnitude(const lacuna_dense& dense) {
+Measure measure(const lacuna_dense& dense, double limit) {
   switch (dense.type) {
     case LACUNA_F16:
     case LACUNA_BF16:
-      return add_up_codes<uint16_t>(dense);
+      return add_up_codes<uint16_t>(dense, limit);
     case LACUNA_F32:
-      return add_up_numbers<float>(dense);
+      return add_up_numbers<float>(dense, limit);
     case LACUNA_F64:
-      return add_up_numbers<double>(dense);
+      return add_up_numbers<double>(dense, limit);
     case LACUNA_I8:
-      return add_up_numbers<int8_t>(dense);
+      return add_up_numbers<int8_t>(dense, limit);
     case LACUNA_COMPLEX_F32:
-      return add_up_numbers<std::complex<float>>(dense);
+      return add_up_numbers<std::complex<float>>(dense, limit);
     case LACUNA_COMPLEX_F64:
-      return add_up_numbers<std::complex<double>>(dense);
+      return add_up_numbers<std::complex<double>>(dense, limit);
     default:
-      return add_up_codes<uint8_t>(dense);
+      return add_up_codes<uint8_t>(dense, limit);
   }
 }
 
-double magnitude(lacuna_sparse sparse) { return magnitude(values_of(sparse)); }
+Measure measure(lacuna_sparse sparse, double limit) { return measure(arrays_of(sparse).values, limit); }
+
+double underflow_limit(lacuna_type type) {
+  if (type == LACUNA_F32 || type == LACUNA_COMPLEX_F32) return 0x1p-150;
+  return encodings.contains(type) ? std::ldexp(1.0, encodings.at(type).least_exponent - 1) : 0;
+}
+
+int64_t stored_bytes(lacuna_sparse sparse) {
+  const auto [values, other_bytes] = arrays_of(sparse);
+  return values.batch_count * values.rows * values.cols * lacuna_type_size(values.type) + other_bytes;
+}
 
 }  // namespace lacuna::convert

@@ -1,13 +1,28 @@
-// The sum of a matrix's finite magnitudes, on the host.
+// How much a matrix holds, on the host.
 #pragma once
 
 #include <lacuna/lacuna.h>
 
+#include <cstdint>
+#include <limits>
+
 namespace lacuna::convert {
 
+inline constexpr double largest_finite = std::numeric_limits<double>::max();
+
+struct Measure {
+  double magnitude = 0;  // the sum of those up to the limit
+  int64_t non_zeros = 0;
+};
+
 // Of a row-major matrix.
-double magnitude(const lacuna_dense& dense);
+Measure measure(const lacuna_dense& dense, double limit = largest_finite);
 // Of a matrix that a conversion has made, whose padding is zero.
-double magnitude(lacuna_sparse sparse);
+Measure measure(lacuna_sparse sparse, double limit = largest_finite);
+
+// The largest magnitude that becomes zero in the type.
+double underflow_limit(lacuna_type type);
+// What the matrix's arrays take in a safetensors file.
+int64_t stored_bytes(lacuna_sparse sparse);
 
 }  // namespace lacuna::convert

@@ -1,7 +1,7 @@
 // lacuna-convert: prunes, compresses and expands the matrices in a file. docs/convert.md is its manual.
 #include <csignal>
 
-#include "convert/checkpoint.hpp"
+#include "convert/conversion.hpp"
 #include "convert/failure.hpp"
 #include "convert/terminal.hpp"
 
@@ -9,7 +9,7 @@ int main(int argc, char** argv) {
   using namespace lacuna::convert;
   try {
     const std::optional<Options> options = parse_command_line(argc, argv);
-    const int signal = options ? convert_file(*options) : 0;
+    const int signal = options ? run_conversion(*options) : 0;
     if (signal == 0) return all_well;
     complain("interrupted, and nothing is written");
     std::signal(signal, SIG_DFL);

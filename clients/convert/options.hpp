@@ -9,10 +9,18 @@
 #include <string>
 #include <vector>
 
+#include "convert/layout.hpp"
+#include "convert/name.hpp"
+
 namespace lacuna::convert {
 
 inline constexpr lacuna_type stored_type{};
 inline constexpr std::array format_names{"dense", "2:4", "csr", "blocked-ell"};  // by lacuna_format
+
+struct LayoutOption {
+  std::string glob;  // empty for all weights of the layout's rank
+  Layout layout;
+};
 
 struct Options {
   std::string input;
@@ -24,8 +32,17 @@ struct Options {
   int64_t block_size = 0;
   std::vector<std::string> include;
   std::vector<std::string> exclude;
+  std::vector<LayoutOption> layouts;
+  bool force = false;
+  bool dry_run = false;
 
   [[nodiscard]] bool drops_values() const { return prune != LACUNA_PRUNE_NONE || sparsity > 0; }
+  // Whether pruning weighs the values of one row against those of another.
+  [[nodiscard]] bool compares_rows() const { return prune == LACUNA_PRUNE_TILE || sparsity > 0; }
+  [[nodiscard]] bool writes_one_tensor() const { return is_any(lower_case(output), "*.npy *.mtx"); }
+  [[nodiscard]] bool writes_folder() const {
+    return !is_any(lower_case(output), "*.safetensors *.npy *.mtx *.smtx *.json");
+  }
 };
 
 // Nothing if --help or --version has been answered.

@@ -1,22 +1,34 @@
-// Which tensors of a checkpoint are converted. docs/convert.md lists the rules.
+// Tells the weights of linear layers and ordinary convolutions from all else. docs/convert.md lists the rules.
 #pragma once
 
-#include <lacuna/io.h>
+#include <cstdint>
 
-#include <initializer_list>
-#include <string>
-
-#include "convert/options.hpp"
+#include "convert/checkpoint.hpp"
 
 namespace lacuna::convert {
 
-// Whatever the case, and with a dot before and after the name, so that a glob can ask for a whole part of it.
-bool is_named(const std::string& name, std::initializer_list<const char*> globs);
-// For the user's globs.
-bool matches(const std::string& glob, const std::string& name);
+// What a weight is by its name and its rank.
+enum class Form : uint8_t { matrix, experts, convolution, transposed_convolution, unknown };
 
-// Both give null for a tensor that is converted. The first asks only --include and --exclude.
-const char* reason_of_globs(const lacuna_tensor_info& tensor, const Options& options);
-const char* reason_to_copy(const lacuna_tensor_info& tensor, const Options& options);
+Form form_of(const Checkpoint& checkpoint, const lacuna_tensor_info& tensor, const Name& name);
+
+class Selection {
+ public:
+  Selection(lacuna_handle host, const Checkpoint& checkpoint);
+
+  // Null for a weight that is converted by default. The tensor has two axes or more.
+  [[nodiscard]] const char* reason_to_copy(const lacuna_tensor_info& tensor, const Name& name, bool has_layout) const;
+
+ private:
+  [[nodiscard]] const char* doubt_of_matrix(const lacuna_tensor_info& tensor, const Name& name) const;
+  [[nodiscard]] const char* doubt_of_convolution(const lacuna_tensor_info& tensor, const Name& name) const;
+  [[nodiscard]] bool is_last_layer(const Name& name) const;
+
+  lacuna_handle host_;
+  const Checkpoint& checkpoint_;
+  size_t weights_ = 0;
+  bool has_blocks_ = false;
+  bool has_biases_ = false;
+};
 
 }  // namespace lacuna::convert

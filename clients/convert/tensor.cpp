@@ -2,22 +2,21 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <memory>
-#include <string_view>
 
 #include "convert/failure.hpp"
 #include "convert/magnitude.hpp"
-#include "io/device.hpp"
 
 namespace lacuna::convert {
 namespace {
 
-using io::Memory;
-using io::Sparse;
+using Sparse = std::unique_ptr<lacuna_sparse_s, decltype(&lacuna_sparse_destroy)>;
+using Memory = std::shared_ptr<void>;
 
-bool stays_dense(const lacuna_tensor_info& tensor, const Options& options) {
-  return tensor.format == LACUNA_FORMAT_DENSE && options.format == LACUNA_FORMAT_DENSE && !options.drops_values();
-}
+constexpr double most_underflow = 0.01;  // of a tensor's magnitude
+// A load takes a temporary of its own size, so a tensor is loaded in bands that stay in the cache.
+constexpr int64_t band_bytes = int64_t{1} << 19;
 
 lacuna_conversion conversion_for(const Options& options) {
   lacuna_conversion conversion = lacuna_default_conversion(options.format);
@@ -33,113 +32,196 @@ lacuna_conversion conversion_for(const Options& options) {
 
 class Job {
  public:
-  Job(const Files& files, const lacuna_tensor_info& tensor, const Options& options)
-      : files_(files),
-        tensor_(tensor),
+  Job(lacuna_handle host, const Checkpoint& input, const Step& step, const Options& options, lacuna_writer writer)
+      : host_(host),
+        file_(input.file()),
+        writer_(writer),
         options_(options),
-        type_(type_after(tensor, options)),
+        before_(*step.tensor),
+        after_(result_of(step, options)),
+        keeps_layout_(step.layout == Layout::stored(before_)),
         conversion_(conversion_for(options)),
-        prefix_(fmt::format("{}: tensor '{}': ", options.input, tensor.name)) {}
+        prefix_(input.place_of(before_)) {}
 
-  [[nodiscard]] double run() const {
-    if (options_.drops_values()) return prune_and_write();
-    if (stays_dense(tensor_, options_) && type_ == tensor_.type) {
-      require_written(lacuna_writer_copy_tensor(files_.output, files_.input, tensor_.name));
-    } else if (options_.format == LACUNA_FORMAT_DENSE) {
-      write(load_dense().view);
+  Outcome run() {
+    outcome_.kept = 1 - underflow();
+    if (options_.format != LACUNA_FORMAT_DENSE) {
+      write(make_sparse());
+    } else if (options_.drops_values()) {
+      write(expand(make_sparse()));
     } else {
-      write(load_sparse(conversion_));
+      write(load_elements());
     }
-    return 1;
+    return outcome_;
   }
 
  private:
-  struct Dense {
-    Memory memory;
-    lacuna_dense view;
-  };
-
-  struct Pruned {
-    Sparse sparse;
-    double magnitude_before;
-  };
-
-  [[nodiscard]] Dense allocate_dense() const {
-    const double bytes = static_cast<double>(tensor_.rows) * tensor_.cols * lacuna_type_size(type_);
+  [[nodiscard]] Memory allocate(lacuna_type type) const {
+    const double bytes =
+        static_cast<double>(before_.batch_count) * before_.rows * before_.cols * lacuna_type_size(type);
     void* memory = nullptr;
-    if (bytes >= 0x1p53 || lacuna_allocate(files_.host, static_cast<size_t>(bytes), &memory) != LACUNA_SUCCESS) {
+    if (bytes >= 0x1p53 || lacuna_allocate(host_, static_cast<size_t>(bytes), &memory) != LACUNA_SUCCESS) {
       throw Failure(could_not_finish, fmt::format("{}it needs {:.3g} bytes of memory when dense", prefix_, bytes));
     }
-    return {Memory(memory, [host = files_.host](void* allocated) { lacuna_free(host, allocated); }),
-            lacuna_row_major(memory, type_, tensor_.rows, tensor_.cols, tensor_.cols)};
+    return {memory, [host = host_](void* allocated) { lacuna_free(host, allocated); }};
   }
 
-  [[nodiscard]] Dense load_dense() const {
-    Dense dense = allocate_dense();
-    require(lacuna_load_dense(files_.host, files_.input, tensor_.name, nullptr, &dense.view));
-    return dense;
+  // For elements in the order of the tensor's matrices.
+  static lacuna_dense matrices(const lacuna_tensor_info& tensor, const Memory& elements, lacuna_type type) {
+    return lacuna_batched(lacuna_row_major(elements.get(), type, tensor.rows, tensor.cols, tensor.cols),
+                          tensor.batch_count, tensor.rows * tensor.cols);
   }
 
-  [[nodiscard]] Sparse load_sparse(const lacuna_conversion& conversion) const {
+  [[nodiscard]] Memory reordered(const lacuna_tensor_info& tensor, const Memory& elements, Towards towards) const {
+    Memory result = allocate(after_.type);
+    reorder(tensor, lacuna_type_size(after_.type), elements.get(), towards, result.get());
+    return result;
+  }
+
+  // Gives fill a view of the tensor's matrices, and returns the elements in the tensor's order.
+  template <class Fill>
+  [[nodiscard]] Memory fill_elements(const lacuna_tensor_info& tensor, const Fill& fill) const {
+    Memory elements = allocate(after_.type);
+    const std::optional<lacuna_dense> view = strided_view(tensor, elements.get(), after_.type);
+    fill(view.value_or(matrices(tensor, elements, after_.type)));
+    return view ? elements : reordered(tensor, elements, Towards::tensor);
+  }
+
+  // Calls visit with each band's shard.
+  template <class Visit>
+  void for_each_band(lacuna_type type, const Visit& visit) const {
+    const int64_t unit = std::max<int64_t>(before_.block_size, 1);
+    const int64_t row_bytes = std::max<int64_t>(before_.cols * lacuna_type_size(type), 1);
+    const int64_t height = (band_bytes / row_bytes / unit + 1) * unit;
+    for (int64_t item = 0; item < before_.batch_count; ++item) {
+      for (int64_t row = 0; row < before_.rows; row += height) {
+        lacuna_shard shard = lacuna_row_shard(row, std::min(height, before_.rows - row));
+        shard.first_item = item;
+        shard.items = 1;
+        visit(shard);
+      }
+    }
+  }
+
+  [[nodiscard]] Memory load_elements() const {
+    return fill_elements(before_, [&](const lacuna_dense& all) {
+      for_each_band(all.type, [&](const lacuna_shard& shard) {
+        const int64_t start = shard.first_item * all.batch_stride + shard.first_row * all.row_stride;
+        const lacuna_dense band = lacuna_strided(static_cast<std::byte*>(all.data) + start * lacuna_type_size(all.type),
+                                                 all.type, shard.rows, all.cols, all.row_stride, all.col_stride);
+        require(lacuna_load_dense(host_, file_, before_.name, &shard, &band));
+      });
+    });
+  }
+
+  [[nodiscard]] Memory expand(const Sparse& sparse) const {
+    return fill_elements(
+        after_, [&](const lacuna_dense& all) { require(lacuna_sparse_to_dense(host_, sparse.get(), &all), prefix_); });
+  }
+
+  [[nodiscard]] Sparse load_sparse(lacuna_type type, const lacuna_conversion& conversion) const {
     lacuna_sparse sparse = nullptr;
-    require(lacuna_load_sparse(files_.host, files_.input, tensor_.name, nullptr, type_, &conversion, &sparse));
-    return Sparse(sparse);
+    require(lacuna_load_sparse(host_, file_, before_.name, nullptr, type, &conversion, &sparse));
+    return {sparse, lacuna_sparse_destroy};
   }
 
-  [[nodiscard]] Pruned prune() const {
-    lacuna_sparse pruned = nullptr;
-    if (tensor_.format == LACUNA_FORMAT_DENSE || tensor_.format == LACUNA_FORMAT_2_4) {
-      const Dense dense = load_dense();
-      require(lacuna_sparse_convert_dense(files_.host, &dense.view, &conversion_, &pruned), prefix_);
-      return {Sparse(pruned), magnitude(dense.view)};
-    }
-    const Sparse stored = load_sparse(lacuna_default_conversion(tensor_.format));
-    require(lacuna_sparse_convert(files_.host, stored.get(), &conversion_, &pruned), prefix_);
-    return {Sparse(pruned), magnitude(stored.get())};
-  }
-
-  [[nodiscard]] double prune_and_write() const {
-    const Pruned pruned = prune();
-    if (options_.format == LACUNA_FORMAT_DENSE) {
-      const Dense dense = allocate_dense();
-      require(lacuna_sparse_to_dense(files_.host, pruned.sparse.get(), &dense.view), prefix_);
-      write(dense.view);
+  // The share of the magnitude that rounding turns into zeros.
+  [[nodiscard]] double underflow() const {
+    const double limit = underflow_limit(after_.type);
+    if (before_.type == stored_type || is_any(before_.dtype, "I*") || limit <= underflow_limit(before_.type)) return 0;
+    double all = 0;
+    double lost = 0;
+    const auto add = [&](const auto& matrix) {
+      all += measure(matrix).magnitude;
+      lost += measure(matrix, limit).magnitude;
+    };
+    if (before_.format == LACUNA_FORMAT_DENSE || before_.format == LACUNA_FORMAT_2_4) {
+      std::vector<std::byte> elements;
+      for_each_band(before_.type, [&](const lacuna_shard& shard) {
+        elements.resize(shard.rows * before_.cols * lacuna_type_size(before_.type));
+        const lacuna_dense band =
+            lacuna_row_major(elements.data(), before_.type, shard.rows, before_.cols, before_.cols);
+        require(lacuna_load_dense(host_, file_, before_.name, &shard, &band));
+        add(band);
+      });
     } else {
-      write(pruned.sparse);
+      add(load_sparse(before_.type, lacuna_default_conversion(LACUNA_FORMAT_CSR)).get());
     }
-    return pruned.magnitude_before == 0 ? 1 : magnitude(pruned.sparse.get()) / pruned.magnitude_before;
+    if (lost > most_underflow * all) {
+      refuse(fmt::format(
+          "{}{:.2f}% of its magnitude would underflow to zero in {}, which gets no scale: use a wider --type", prefix_,
+          100 * lost / all, lacuna_type_name(after_.type)));
+    }
+    return lost == 0 ? 0 : lost / all;
   }
 
-  void write(const lacuna_dense& dense) const {
-    require_written(
-        lacuna_writer_add_dense(files_.host, files_.output, tensor_.name, &dense, tensor_.rank, tensor_.shape));
+  Sparse make_sparse() {
+    const bool is_unstructured = before_.format == LACUNA_FORMAT_CSR || before_.format == LACUNA_FORMAT_BLOCKED_ELL;
+    lacuna_sparse made = nullptr;
+    Measure whole;
+    if (is_unstructured && keeps_layout_) {  // it may be too large to expand
+      if (!options_.drops_values()) return load_sparse(after_.type, conversion_);
+      lacuna_conversion plain = lacuna_default_conversion(before_.format);
+      const Sparse stored = load_sparse(after_.type, plain);
+      whole = measure(stored.get());
+      require(lacuna_sparse_convert(host_, stored.get(), &conversion_, &made), prefix_);
+    } else {
+      Memory elements = load_elements();
+      if (options_.drops_values()) whole = measure(matrices(after_, elements, after_.type));
+      const std::optional<lacuna_dense> view = strided_view(after_, elements.get(), after_.type);
+      if (!view) elements = reordered(after_, elements, Towards::matrix);
+      const lacuna_dense dense = view.value_or(matrices(after_, elements, after_.type));
+      require(lacuna_sparse_convert_dense(host_, &dense, &conversion_, &made), prefix_);
+    }
+    Sparse sparse(made, lacuna_sparse_destroy);
+    if (options_.drops_values()) {
+      const Measure left = measure(made);
+      outcome_.pruned = whole.non_zeros - left.non_zeros;
+      if (outcome_.pruned > 0 && whole.magnitude > 0) outcome_.kept *= left.magnitude / whole.magnitude;
+    }
+    return sparse;
   }
 
-  void write(const Sparse& sparse) const {
-    require_written(
-        lacuna_writer_add_sparse(files_.host, files_.output, tensor_.name, sparse.get(), tensor_.rank, tensor_.shape));
+  void write(const Memory& elements) {
+    const int64_t count = before_.batch_count * before_.rows * before_.cols;
+    outcome_.bytes = count * lacuna_type_size(after_.type);
+    if (writer_ == nullptr) return;
+    lacuna_tensor_info plain = before_;
+    plain.axes = nullptr;
+    plain.batch_rank = 0;
+    const Layout own_order = Layout::stored(plain);
+    const lacuna_dense dense = matrices(laid_out(plain, own_order), elements, after_.type);
+    require_written(lacuna_writer_add_dense(host_, writer_, after_.name, &dense, after_.rank, after_.shape));
   }
 
-  const Files& files_;
-  const lacuna_tensor_info& tensor_;
+  void write(const Sparse& sparse) {
+    outcome_.bytes = stored_bytes(sparse.get());
+    if (writer_ == nullptr) return;
+    require_written(lacuna_writer_add_permuted(host_, writer_, after_.name, sparse.get(), after_.rank, after_.shape,
+                                               after_.axes, after_.batch_rank));
+  }
+
+  lacuna_handle host_;
+  lacuna_file file_;
+  lacuna_writer writer_;
   const Options& options_;
-  lacuna_type type_;
+  const lacuna_tensor_info& before_;
+  lacuna_tensor_info after_;
+  bool keeps_layout_;
   lacuna_conversion conversion_;
   std::string prefix_;
+  Outcome outcome_;
 };
 
 }  // namespace
 
-lacuna_type type_after(const lacuna_tensor_info& tensor, const Options& options) {
-  if (options.type != stored_type) return options.type;
-  if (stays_dense(tensor, options) || (tensor.type != stored_type && tensor.type != LACUNA_I32)) return tensor.type;
-  // No sparse matrix has these integers, so they become floats that are wide enough.
-  const std::string_view dtype = tensor.dtype;
-  return dtype.ends_with("32") || dtype.ends_with("64") ? LACUNA_F64 : LACUNA_F32;
-}
-
-double convert_tensor(const Files& files, const lacuna_tensor_info& tensor, const Options& options) {
-  return Job(files, tensor, options).run();
+Outcome take_step(lacuna_handle host, const Checkpoint& input, const Step& step, const Options& options,
+                  lacuna_writer writer) {
+  const lacuna_tensor_info& tensor = *step.tensor;
+  const bool changes = !stays_dense(tensor, options) || type_after(tensor, options) != tensor.type;
+  if (step.converts() && changes) return Job(host, input, step, options, writer).run();
+  if (writer != nullptr) require_written(lacuna_writer_copy_tensor(writer, input.file(), tensor.name));
+  return {.bytes = tensor.stored_bytes};
 }
 
 }  // namespace lacuna::convert

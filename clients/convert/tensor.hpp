@@ -4,18 +4,18 @@
 #include <lacuna/io.h>
 
 #include "convert/options.hpp"
+#include "convert/plan.hpp"
 
 namespace lacuna::convert {
 
-struct Files {
-  lacuna_handle host;
-  lacuna_file input;
-  lacuna_writer output;
+struct Outcome {
+  int64_t bytes = 0;
+  double kept = 1;     // the share of the magnitude
+  int64_t pruned = 0;  // the non-zeros that pruning has dropped
 };
 
-// The type in which a converted tensor is written: 0 if it keeps a dtype that is no lacuna_type.
-lacuna_type type_after(const lacuna_tensor_info& tensor, const Options& options);
-// Returns the share of the magnitude that is kept.
-double convert_tensor(const Files& files, const lacuna_tensor_info& tensor, const Options& options);
+// Converts or copies it, as the step says. Without a writer it does the same work, and writes nothing.
+Outcome take_step(lacuna_handle host, const Checkpoint& input, const Step& step, const Options& options,
+                  lacuna_writer writer);
 
 }  // namespace lacuna::convert

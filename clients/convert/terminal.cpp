@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <utility>
 
 #include "common/printable.hpp"
 
@@ -25,16 +26,28 @@ void put(std::FILE* stream, const std::string& text) {
   std::fflush(stream);
 }
 
+// Such as "2:4 bf16", or "dense u8" for a dtype that is no lacuna_type.
+std::string form_text(const lacuna_tensor_info& tensor) {
+  const char* type = lacuna_type_name(tensor.type);
+  return fmt::format("{} {}", format_names.at(tensor.format), type != nullptr ? type : lower_case(tensor.dtype));
+}
+
+std::string result_text(const Step& step, const Options& options) {
+  if (!step.converts()) return fmt::format("{}, copied: {}", form_text(*step.tensor), step.reason_to_copy);
+  const std::string change = fmt::format("{} -> {}", form_text(*step.tensor), form_text(result_of(step, options)));
+  const bool is_plain = step.layout.batch_rank == 0 && std::ranges::is_sorted(step.layout.axes);
+  return is_plain ? change : fmt::format("{}, as [{}]", change, step.layout.text());
+}
+
+// A tensor that has lost anything does not show as whole.
+std::string kept_text(const Outcome& outcome) {
+  const bool is_whole = outcome.kept == 1 && outcome.pruned == 0;
+  return fmt::format("{:.2f}%", is_whole ? 100 : std::min(100 * outcome.kept, 99.99));
+}
+
 }  // namespace
 
 void complain(const std::string& message) { put(stderr, fmt::format("lacuna-convert: {}\n", printable(message))); }
-
-std::string type_text(const lacuna_tensor_info& tensor) {
-  if (const char* name = lacuna_type_name(tensor.type)) return name;
-  std::string text = tensor.dtype;
-  for (char& letter : text) letter = static_cast<char>(std::tolower(letter));
-  return text;
-}
 
 template <class Bytes>
 void Terminal::print_line(const std::string& name, const std::string& shape, const Bytes& before, const Bytes& after,
@@ -44,11 +57,16 @@ void Terminal::print_line(const std::string& name, const std::string& shape, con
                           shape_width_, before, after, kept, printable(result)));
 }
 
-Terminal::Terminal(const std::vector<lacuna_tensor_info>& tensors) : on_terminal_(isatty(STDERR_FILENO) != 0) {
-  for (const lacuna_tensor_info& tensor : tensors) {
-    name_width_ = std::clamp(std::string_view(tensor.name).size(), name_width_, widest_name_column);
-    shape_width_ = std::max(shape_width_, shape_text(tensor).size());
-    all_bytes_ += tensor.stored_bytes;
+Terminal::Terminal(const std::vector<Plan>& plans, const Options& options)
+    : options_(options),
+      on_terminal_(isatty(STDERR_FILENO) != 0),
+      shown_plan_(plans.size() == 1 ? plans.data() : nullptr) {
+  for (const Plan& plan : plans) {
+    for (const Step& step : plan.steps) {
+      name_width_ = std::clamp(std::string_view(step.tensor->name).size(), name_width_, widest_name_column);
+      shape_width_ = std::max(shape_width_, shape_text(*step.tensor).size());
+      all_bytes_ += step.tensor->stored_bytes;
+    }
   }
   print_line<std::string>("tensor", "shape", "bytes before", "bytes after", "kept", "result");
 }
@@ -66,16 +84,32 @@ void Terminal::show_progress(const std::string& next) {
   shown_tenth_ = percent / 10;
 }
 
-void Terminal::print_row(const lacuna_tensor_info& tensor, int64_t bytes_after, double kept,
-                         const std::string& result) {
+void Terminal::print_row(const Plan& plan, const Step& step, const Outcome& outcome) {
+  if (std::exchange(shown_plan_, &plan) != &plan) {
+    hide_progress();
+    put(stdout, fmt::format("{}:\n", printable(plan.place.string())));
+  }
+  const lacuna_tensor_info& tensor = *step.tensor;
+  ++(step.converts() ? converted_ : copied_);
+  pruned_ += outcome.pruned;
   bytes_before_ += tensor.stored_bytes;
-  bytes_after_ += bytes_after;
-  print_line(tensor.name, shape_text(tensor), tensor.stored_bytes, bytes_after, fmt::format("{:.2f}%", 100 * kept),
-             result);
+  bytes_after_ += outcome.bytes;
+  print_line(tensor.name, shape_text(tensor), tensor.stored_bytes, outcome.bytes, kept_text(outcome),
+             result_text(step, options_));
 }
 
-void Terminal::print_total(const std::string& summary) const {
-  print_line("total", "", bytes_before_, bytes_after_, "", summary);
+void Terminal::print_summary(const std::vector<std::filesystem::path>& left_out) const {
+  print_line("total", "", bytes_before_, bytes_after_, "", fmt::format("{} converted, {} copied", converted_, copied_));
+  for (const std::filesystem::path& file : left_out) {
+    put(stdout,
+        fmt::format("Left out {}, which holds weights in another framework's form.\n", printable(file.string())));
+  }
+  if (pruned_ > 0) {
+    put(stdout,
+        fmt::format("Pruning by magnitude dropped {} non-zeros. That ruins a language model unless it is retrained.\n",
+                    pruned_));
+  }
+  if (options_.dry_run) put(stdout, "This was a dry run, and nothing is written.\n");
 }
 
 void Terminal::hide_progress() const {

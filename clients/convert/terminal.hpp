@@ -1,31 +1,28 @@
 // The table on standard output; progress and complaints on standard error.
 #pragma once
 
-#include <lacuna/io.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
 
+#include "convert/tensor.hpp"
+
 namespace lacuna::convert {
 
 void complain(const std::string& message);
 
-// Such as "bf16", or "u8" for a dtype that is no lacuna_type.
-std::string type_text(const lacuna_tensor_info& tensor);
-
 class Terminal {
  public:
-  explicit Terminal(const std::vector<lacuna_tensor_info>& tensors);
+  Terminal(const std::vector<Plan>& plans, const Options& options);
   Terminal(const Terminal&) = delete;
   Terminal& operator=(const Terminal&) = delete;
   ~Terminal();
 
   // Before each tensor, and before the commit.
   void show_progress(const std::string& next);
-  void print_row(const lacuna_tensor_info& tensor, int64_t bytes_after, double kept, const std::string& result);
-  void print_total(const std::string& summary) const;
+  void print_row(const Plan& plan, const Step& step, const Outcome& outcome);
+  void print_summary(const std::vector<std::filesystem::path>& left_out) const;
 
  private:
   void hide_progress() const;
@@ -33,7 +30,12 @@ class Terminal {
   void print_line(const std::string& name, const std::string& shape, const Bytes& before, const Bytes& after,
                   const std::string& kept, const std::string& result) const;
 
+  const Options& options_;
   bool on_terminal_;
+  const Plan* shown_plan_;  // where a folder has several, each gets a heading
+  size_t converted_ = 0;
+  size_t copied_ = 0;
+  int64_t pruned_ = 0;
   size_t name_width_ = 6;
   size_t shape_width_ = 5;
   int64_t all_bytes_ = 0;

@@ -1,5 +1,5 @@
 # The samples build as a part of Lacuna, or by themselves against an installed one.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(lacuna_samples LANGUAGES C)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -27,7 +27,7 @@ add_sample(write_checkpoint lacuna::io ARGUMENTS dense.safetensors)
 add_sample(checkpoint_layer lacuna::io ARGUMENTS sparse.safetensors)
 if(converter)
   add_test(NAME sample-convert
-    COMMAND ${converter} dense.safetensors sparse.safetensors --to 2:4 --prune strip --type bf16)
+    COMMAND ${converter} dense.safetensors sparse.safetensors --to 2:4 --prune strip --type bf16 --force)
   set_tests_properties(sample-write_checkpoint PROPERTIES FIXTURES_SETUP dense)
   set_tests_properties(sample-convert PROPERTIES FIXTURES_REQUIRED dense FIXTURES_SETUP sparse)
   set_tests_properties(sample-checkpoint_layer PROPERTIES FIXTURES_REQUIRED sparse)

@@ -11,7 +11,7 @@ target_compile_definitions(lacuna-io-test PRIVATE
   LACUNA_VERSION_2_FILE="${CMAKE_CURRENT_SOURCE_DIR}/version-2.safetensors")
 
 if(BUILD_CLIENTS_CONVERTER)
-  target_sources(lacuna-io-test PRIVATE convert_test.cpp)
+  target_sources(lacuna-io-test PRIVATE convert_choice_test.cpp convert_output_test.cpp convert_test.cpp)
   add_dependencies(lacuna-io-test lacuna-convert)
   target_compile_definitions(lacuna-io-test PRIVATE
     LACUNA_CONVERT="${CMAKE_CROSSCOMPILING_EMULATOR} '$<TARGET_FILE:lacuna-convert>'")

@@ -1,62 +1,20 @@
-// lacuna-convert as a user runs it.
-#include <sys/wait.h>
-
+// The formats, types and kinds of file that lacuna-convert goes among, and its failures.
 #include <algorithm>
 #include <cmath>
 #include <csignal>
-#include <cstdlib>
 #include <numeric>
 
 #include "common/strip_prune.hpp"
-#include "files.hpp"
+#include "running.hpp"
 
 namespace lacuna::clients {
 namespace {
 
-using testing::ContainsRegex;
-using testing::UnorderedElementsAre;
-
-const std::string weights = bytes_of<float>({1, -4, 3, 2, 0, 0, 0, 10});
-const Values pruned_weights{0, -4, 3, 0, 0, 0, 0, 10};
-
-RawArray matrix(const std::string& name) { return {name, "F32", "[2, 4]", weights}; }
-
-template <class Base>
-class Running : public Base {
- protected:
-  // As a shell gives it: 128 and its number for a signal.
-  int convert(const std::string& arguments, const std::string& before = "") {
-    const std::string command =
-        "cd '" + this->folder.string() + "'; " + before + " " LACUNA_CONVERT " " + arguments + " >out 2>err";
-    const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)
-    out = read_file(this->path("out"));
-    err = read_file(this->path("err"));
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-  }
-
-  [[nodiscard]] File open(const std::string& name) const { return open_file(this->path(name)); }
-
-  [[nodiscard]] std::vector<std::string> sparse_tensors(const std::string& name) const {
-    const File file = open(name);
-    std::vector<std::string> names = tensor_names(file);
-    std::erase_if(names, [&](const std::string& tensor) {
-      return find_tensor(file, tensor.c_str()).format == LACUNA_FORMAT_DENSE;
-    });
-    return names;
-  }
-
-  std::string out;
-  std::string err;
-};
-
-using Convert = Running<Files>;
-using ConvertPublicFiles = Running<PublicFiles>;
-
 TEST_F(Convert, PrunesTheWeightsAndCopiesTheRest) {
-  std::vector<RawArray> arrays{{"conv.weight", "F32", "[2, 2, 2]", weights},
-                               {"conv.bias", "F32", "[8]", weights},
-                               {"q.qweight", "I32", "[2, 4]", weights},
-                               {"steps", "I64", "[]", "12345678"}};
+  std::vector<RawArray> arrays{{"conv.weight", "F32", "[2, 4, 1]", weights},
+                               {"conv.bias", "F32", "[2]", weights.substr(0, 8)},
+                               {"q.table", "I32", "[2, 4]", weights},
+                               {"steps", "I64", "[]", bytes_of<int64_t>({1234})}};
   for (const char* name : {"upscale.weight", "layer.output.dense.weight", "shared_expert.up.weight", "q.weight_scale",
                            "q.weight_scale_inv", "q.weight_zero_point", "model.embed_tokens.weight", "wte.weight",
                            "lm_head.weight", "output.weight"}) {
@@ -64,7 +22,8 @@ TEST_F(Convert, PrunesTheWeightsAndCopiesTheRest) {
   }
   write("in.safetensors", safetensors(arrays, R"("format": "pt", "note": "a \"b\"")"));
   ASSERT_EQ(convert("in.safetensors out.safetensors --to 2:4 --type f16"), 0) << err;
-  EXPECT_THAT(out, ContainsRegex("conv.weight +2x2x2 +32 +10 +85.00%  dense f32 -> 2:4 f16"));
+  EXPECT_THAT(out, ContainsRegex("conv.weight +2x4x1 +32 +10 +85.00%  dense f32 -> 2:4 f16"));
+  EXPECT_THAT(out, HasSubstr("dropped 8 non-zeros. That ruins a language model"));
   EXPECT_THAT(err, HasSubstr("[100%]"));
   EXPECT_THAT(
       sparse_tensors("out.safetensors"),
@@ -80,19 +39,55 @@ TEST_F(Convert, PrunesTheWeightsAndCopiesTheRest) {
   }
 
   ASSERT_EQ(convert("in.safetensors out.safetensors --to 2:4 --include 'lm_*' --include 'q.*' --include 'conv.*' "
-                    "--exclude conv.weight --exclude typo"),
+                    "--exclude conv.weight --force"),
             0)
       << err;
   EXPECT_THAT(sparse_tensors("out.safetensors"), ElementsAre("lm_head.weight"));
-  EXPECT_THAT(err, HasSubstr("--exclude 'typo' matches no tensor"));
+}
+
+TEST_F(Convert, RefusesAGlobThatMatchesNothing) {
+  for (const std::string flag : {"--exclude up", "--include up", "--layout up=in,out"}) {
+    EXPECT_EQ(convert_arrays({matrix("mlp.up.weight")}, flag), 2);
+    EXPECT_THAT(err, AllOf(HasSubstr("'up' matches no tensor"), HasSubstr("as '*up*' does")));
+  }
+}
+
+TEST_F(Convert, CountsWhatUnderflowsAndRefusesMuchOfIt) {
+  const auto row = [](const std::vector<float>& values) { return RawArray{"w", "F32", "[1, 4]", bytes_of(values)}; };
+  EXPECT_EQ(convert_arrays({row({1e-9, 2e-9, 0, 0})}, "--type f16"), 2);
+  EXPECT_THAT(err, HasSubstr("100.00% of its magnitude would underflow to zero in f16"));
+  EXPECT_EQ(convert_arrays({row({0x1p-11, 63 * 0x1p-11, 0, 0})}, "--type e4m3"), 2);
+  EXPECT_THAT(err, HasSubstr("1.56% of its magnitude"));
+  EXPECT_EQ(convert("in.safetensors out.safetensors --to dense --type e4m3"), 2);
+  EXPECT_THAT(err, HasSubstr("1.56% of its magnitude"));
+  ASSERT_EQ(convert_arrays({row({0x1p-11, 199 * 0x1p-11, 0, 0})}, "--type e4m3"), 0) << err;
+  EXPECT_THAT(out, AllOf(HasSubstr("99.50%"), Not(HasSubstr("ruins"))));
+}
+
+TEST_F(Convert, RefusesAHeaderPastTheLimitBeforeAnyWork) {
+  std::vector<RawArray> arrays;
+  arrays.reserve(4000);
+  for (int i = 0; i < 4000; ++i)
+    arrays.push_back(matrix(std::string(2500, 'x') + "." + std::to_string(i) + ".fc.weight"));
+  EXPECT_EQ(convert_arrays(arrays), 2);
+  EXPECT_THAT(err, HasSubstr("its header would be past a limit"));
+  EXPECT_EQ(out.size(), 0U);
+}
+
+TEST_F(Convert, ReadsVersion1) {
+  ASSERT_EQ(convert("'" LACUNA_VERSION_1_FILE "' out.safetensors --to 2:4"), 0) << err;
+  ASSERT_EQ(convert("out.safetensors dense.safetensors --to dense"), 0) << err;
+  for (const char* name : {"structured", "dense", "csr", "blocks"}) {
+    EXPECT_EQ(load(open("dense.safetensors"), name), load(open_file(LACUNA_VERSION_1_FILE), name)) << name;
+  }
 }
 
 TEST_F(Convert, DenseRestoresThePrunedBits) {
   const std::string bits = bytes_of<uint16_t>({0x7e01, 0, 0, 0x0001, 0, 0xfc00, 0, 0});
   write("in.safetensors", safetensors({{"w", "F16", "[2, 1, 4]", bits}}, R"("k": "v")"));
   for (const std::string format : {"2:4", "csr", "blocked-ell"}) {
-    ASSERT_EQ(convert("in.safetensors sparse.safetensors --prune none --to " + format), 0) << err;
-    ASSERT_EQ(convert("sparse.safetensors out.safetensors --to dense"), 0) << err;
+    ASSERT_EQ(convert("in.safetensors sparse.safetensors --include w --force --prune none --to " + format), 0) << err;
+    ASSERT_EQ(convert("sparse.safetensors out.safetensors --to dense --force"), 0) << err;
     EXPECT_THAT(read_file(path("out.safetensors")),
                 AllOf(testing::EndsWith(bits), HasSubstr("[2,1,4]"), HasSubstr(R"("__metadata__":{"k":"v"})")));
   }
@@ -117,7 +112,10 @@ TEST_F(Convert, ImportsAShardedBitmaskCheckpoint) {
   EXPECT_THAT(read_file(path("out.safetensors")), AllOf(HasSubstr("q.weight.positions"), Not(HasSubstr("bitmask"))));
   EXPECT_THAT(load(open("out.safetensors"), "q.weight"), ElementsAre(0, 1, -2, 0));
 
-  ASSERT_EQ(convert("index.json out.safetensors --to 2:4 --exclude q.weight"), 0) << err;
+  write("3.safetensors", safetensors({matrix("k.weight")}));
+  write("index.json", R"({"weight_map": {"q.compressed": "1.safetensors", "q.bitmask": "2.safetensors", )"
+                      R"("k.weight": "3.safetensors"}})");
+  ASSERT_EQ(convert("index.json out.safetensors --to 2:4 --exclude q.weight --force"), 0) << err;
   EXPECT_THAT(read_file(path("out.safetensors")), HasSubstr("q.bitmask"));
   EXPECT_THAT(load(open("out.safetensors"), "q.weight"), ElementsAre(0, 1, -2, 0));
 
@@ -141,25 +139,28 @@ TEST_F(Convert, GoesAmongTheKindsOfFile) {
 }
 
 TEST_F(Convert, AFailureNamesItsCauseAndLeavesTheOutputAsItWas) {
-  write("in.safetensors", safetensors({{"big", "F32", "[1, 2]", bytes_of<float>({1e9, 0})}, matrix(R"(w\u001b[2J)")}));
+  write("in.safetensors",
+        safetensors({{"up.weight", "F32", "[1, 2]", bytes_of<float>({1e9, 0})}, matrix(R"(\u001b[2J.fc1.weight)")}));
   write("old.safetensors", "old");
   const std::vector<std::pair<std::string, std::string>> faults{
       {"in.safetensors old.safetensors --to 2:4 --prune none", "not 2:4: row 0, group 0"},
-      {"in.safetensors old.safetensors --to 2:4 --type f16", "tensor 'big': it has the value 1000000000"},
+      {"in.safetensors old.safetensors --to 2:4 --type f16", "tensor 'up.weight': it has the value 1000000000"},
       {"in.safetensors in.safetensors --to 2:4", "OUT is the input"},
       {"in.safetensors old.safetensors --to 3:4", "--to"},
       {"in.safetensors old.safetensors --to csr --sparsity 2", "--sparsity"},
-      {"in.safetensors a.npy --to 2:4", ".npy holds only dense"},
+      {"in.safetensors --to 2:4", "IN and OUT are required"},
+      {"in.safetensors old.safetensors --to dense", "nothing would be converted: already dense"},
+      {"in.safetensors a.npy --to 2:4 --include up.weight", ".npy holds only dense"},
       {"in.safetensors a.mtx --to csr", "name one with --include"},
       {"in.safetensors absent/a.safetensors --to csr", "cannot create it"},
       {"old.safetensors a.safetensors --to csr", "it ends after 3 bytes"}};
   for (const auto& [arguments, cause] : faults) {
-    EXPECT_EQ(convert(arguments), 2) << arguments;
+    EXPECT_EQ(convert(arguments + " --force"), 2) << arguments;
     EXPECT_THAT(err, HasSubstr(cause));
     EXPECT_THAT(out + err, Not(HasSubstr("\x1b")));
   }
   // A limit on the size of files stands in for a full disk.
-  EXPECT_EQ(convert("in.safetensors old.safetensors --to csr", "ulimit -f 8;"), 1);
+  EXPECT_EQ(convert("in.safetensors old.safetensors --to csr --force", "ulimit -f 8;"), 1);
   EXPECT_THAT(err, HasSubstr("cannot write it"));
   EXPECT_EQ(read_file(path("old.safetensors")), "old");
   EXPECT_THAT(names_in_folder(), ElementsAre("err", "in.safetensors", "old.safetensors", "out"));
@@ -168,7 +169,7 @@ TEST_F(Convert, AFailureNamesItsCauseAndLeavesTheOutputAsItWas) {
 TEST_F(Convert, AnInterruptionLeavesNothingBehind) {
   std::vector<RawArray> arrays;
   arrays.reserve(200);
-  for (int i = 0; i < 200; ++i) arrays.push_back(matrix(std::string(2000, 'w') + std::to_string(i)));
+  for (int i = 0; i < 200; ++i) arrays.push_back(matrix(std::string(2000, 'w') + std::to_string(i) + ".fc1.weight"));
   write("in.safetensors", safetensors(arrays));
   // The table is more than a pipe holds, so the program cannot end before the signal is sent.
   const std::string script = "mkfifo rows; " LACUNA_CONVERT
@@ -185,10 +186,17 @@ TEST_F(ConvertPublicFiles, SileroVadConvertsLoadsAndMultiplies) {
   const File before = open_file(original);
   const File after = open("out.safetensors");
   const std::vector<std::string> layers = sparse_tensors("out.safetensors");
-  EXPECT_EQ(layers.size(), 8U);
+  EXPECT_THAT(layers, UnorderedElementsAre("conv2.weight", "conv3.weight", "conv4.weight", "lstm_cell.weight_ih",
+                                           "lstm_cell.weight_hh"));
   for (const std::string& name : layers) {
     const lacuna_tensor_info info = find_tensor(after, name.c_str());
-    Values reference = load(before, info.name);
+    const Values stored = load(before, info.name);
+    const int64_t channels = info.shape[1];
+    const int64_t taps = info.cols / channels;
+    Values reference(stored.size());
+    for (int64_t i = 0; i < std::ssize(stored); ++i) {
+      reference[i / info.cols * info.cols + i % taps * channels + i / taps % channels] = stored[i];
+    }
     strip_prune(lacuna_row_major(reference.data(), LACUNA_F64, info.rows, info.cols, info.cols));
     EXPECT_TRUE(load(after, info.name) == reference) << name;
 

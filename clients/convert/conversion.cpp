@@ -1,0 +1,163 @@
+#include "convert/conversion.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <memory>
+
+#include "convert/failure.hpp"
+#include "convert/host.hpp"
+#include "convert/input_folder.hpp"
+#include "convert/output_folder.hpp"
+#include "convert/target.hpp"
+#include "convert/tensor.hpp"
+#include "convert/terminal.hpp"
+
+namespace lacuna::convert {
+namespace {
+
+namespace fs = std::filesystem;
+using Writer = std::unique_ptr<lacuna_writer_s, decltype(&lacuna_writer_destroy)>;
+
+std::atomic<int> stopping_signal = 0;
+
+struct Interruption : std::exception {};
+
+// Signals end the work between tensors, so that the temporary files are removed.
+void defer_signals() {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    // One that is ignored, as under nohup, stays so.
+    if (std::signal(number, [](int received) { stopping_signal = received; }) == SIG_IGN) std::signal(number, SIG_IGN);
+  }
+  for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
+}
+
+void stop_if_signalled() {
+  if (stopping_signal != 0) throw Interruption();
+}
+
+InputFolder read_input(const Options& options) {
+  if (!fs::is_directory(options.input)) {
+    InputFolder lone;
+    lone.plans.push_back({Checkpoint(options.input), {}, {}});
+    if (options.writes_folder()) {
+      refuse(fmt::format("{}: its name must end in .safetensors, .npy or .mtx, since IN is no folder", options.output));
+    }
+    return lone;
+  }
+  InputFolder folder = read_folder(options.input, options.writes_folder() ? options.output : "");
+  if (options.writes_folder()) return folder;
+  if (folder.plans.size() > 1) {
+    refuse(fmt::format("{}: it holds {} checkpoints, so OUT must be a folder", options.input, folder.plans.size()));
+  }
+  return {std::move(folder.plans), {}, {}};
+}
+
+class Conversion {
+ public:
+  Conversion(lacuna_handle host, const InputFolder& input, const Options& options)
+      : host_(host), input_(input), options_(options), terminal_(input.plans, options) {}
+
+  // targets has those of each plan.
+  void run(const std::vector<std::vector<Target>>& targets) {
+    if (options_.dry_run) {
+      for (size_t i = 0; i < targets.size(); ++i) {
+        for (const Target& target : targets[i]) take_steps(input_.plans[i], target, nullptr);
+      }
+    } else if (options_.writes_folder()) {
+      write_folder(targets);
+    } else {
+      write_file(input_.plans[0], targets[0][0], options_.output);
+    }
+    terminal_.print_summary(input_.left_out);
+  }
+
+ private:
+  void take_steps(const Plan& plan, const Target& target, lacuna_writer writer) {
+    for (const Step* step : target.steps) {
+      terminal_.show_progress(step->tensor->name);
+      terminal_.print_row(plan, *step, take_step(host_, plan.input, *step, options_, writer));
+      stop_if_signalled();
+    }
+  }
+
+  void write_file(const Plan& plan, const Target& target, const std::string& path) {
+    lacuna_writer created = nullptr;
+    require(lacuna_writer_create(&created, path.c_str()));
+    const Writer writer(created, lacuna_writer_destroy);
+    for (const auto& [key, value] : target.metadata) {
+      require(lacuna_writer_add_metadata(created, key.c_str(), value.c_str()));
+    }
+    take_steps(plan, target, created);
+    terminal_.show_progress("completing " + fs::path(path).filename().string());
+    require_free_output(options_);  // another program may have made it meanwhile
+    require_written(lacuna_writer_commit(created));
+  }
+
+  void write_checkpoint(const Plan& plan, const std::vector<Target>& targets, OutputFolder& output) {
+    if (!plan.input.is_sharded()) return write_file(plan, targets[0], output.add(plan.place));
+    std::vector<std::string> shards;
+    for (const Target& target : targets) {
+      write_file(plan, target, output.add(plan.place.parent_path() / target.shard));
+      shards.push_back(target.shard);
+    }
+    output.add_text(plan.place, compose_index(plan.input.path(), output.partial() / plan.place.parent_path(), shards));
+  }
+
+  // A config.json that still named the bitmask form would send a loader after arrays that are gone.
+  [[nodiscard]] bool has_lost_its_bitmasks(const fs::path& file) const {
+    const auto is_kept_sparse = [](const Step& step) {
+      return !step.converts() && step.tensor->format != LACUNA_FORMAT_DENSE;
+    };
+    return std::ranges::any_of(input_.plans, [&](const Plan& plan) {
+      return file == plan.place.parent_path() / "config.json" && plan.input.config.names_bitmask &&
+             std::ranges::none_of(plan.steps, is_kept_sparse);
+    });
+  }
+
+  void write_folder(const std::vector<std::vector<Target>>& targets) {
+    OutputFolder output(options_.output);
+    for (const fs::path& file : input_.copied) {
+      if (has_lost_its_bitmasks(file)) {
+        output.add_text(file, config_without_bitmask(options_.input / file));
+      } else {
+        output.add_copy(file, options_.input / file);
+      }
+      stop_if_signalled();
+    }
+    for (size_t i = 0; i < targets.size(); ++i) write_checkpoint(input_.plans[i], targets[i], output);
+    stop_if_signalled();
+    output.commit();
+  }
+
+  lacuna_handle host_;
+  const InputFolder& input_;
+  const Options& options_;
+  Terminal terminal_;
+};
+
+}  // namespace
+
+int run_conversion(const Options& options) {
+  InputFolder input = read_input(options);
+  if (!options.dry_run) {
+    require_separate_output(input.plans, options);
+    require_free_output(options);
+  }
+  Host host;
+  choose_steps(host.handle(), input.plans, options);
+  std::vector<std::vector<Target>> targets;
+  targets.reserve(input.plans.size());
+  for (const Plan& plan : input.plans) targets.push_back(targets_of(plan, options));
+  defer_signals();
+  try {
+    Conversion(host.handle(), input, options).run(targets);
+  } catch (const Interruption&) {
+    return stopping_signal;
+  }
+  return 0;
+}
+
+}  // namespace lacuna::convert

@@ -1,0 +1,204 @@
+#include "convert/plan.hpp"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <map>
+
+#include "convert/companions.hpp"
+#include "convert/failure.hpp"
+#include "convert/input_axis.hpp"
+#include "convert/pattern.hpp"
+#include "convert/selection.hpp"
+
+namespace lacuna::convert {
+namespace {
+
+constexpr const char* no_matrix = "no weight matrix";
+
+bool matches(const std::string& glob, const char* name) { return glob == name || fnmatch(glob.c_str(), name, 0) == 0; }
+
+void require_match(const std::vector<Plan>& plans, const char* flag, const std::string& glob) {
+  const auto has_match = [&](const std::string& pattern) {
+    return std::ranges::any_of(plans, [&](const Plan& plan) {
+      return std::ranges::any_of(plan.input.tensors, [&](const auto& tensor) { return matches(pattern, tensor.name); });
+    });
+  };
+  if (has_match(glob)) return;
+  const std::string wider = fmt::format("*{}*", glob);
+  refuse(fmt::format("{} '{}' matches no tensor{}", flag, glob,
+                     has_match(wider) ? fmt::format(": a glob must match the whole name, as '{}' does", wider) : ""));
+}
+
+class Planner {
+ public:
+  Planner(lacuna_handle host, Plan& plan, const Options& options)
+      : host_(host), input_(plan.input), steps_(plan.steps), options_(options), selection_(host, plan.input) {}
+
+  void choose() {
+    for (const lacuna_tensor_info& tensor : input_.tensors) {
+      if (options_.writes_one_tensor() && reason_of_globs(tensor) != nullptr) continue;
+      steps_.push_back({&tensor, reason_to_copy(tensor), Layout::stored(tensor)});
+    }
+    if (options_.writes_one_tensor() && steps_.size() != 1) {
+      refuse(fmt::format("{} holds one tensor, but {} are chosen: name one with --include", options_.output,
+                         steps_.size()));
+    }
+    choose_layouts();
+    for (Step& step : steps_) check_channels(step);
+  }
+
+ private:
+  [[nodiscard]] const char* reason_of_globs(const lacuna_tensor_info& tensor) const {
+    const auto matches_tensor = [&](const std::string& glob) { return matches(glob, tensor.name); };
+    if (std::ranges::any_of(options_.exclude, matches_tensor)) return "excluded";
+    return options_.include.empty() || std::ranges::any_of(options_.include, matches_tensor) ? nullptr : "not included";
+  }
+
+  // The last flag wins. One without a glob applies to the weights of its rank.
+  [[nodiscard]] const LayoutOption* given_layout(const lacuna_tensor_info& tensor) const {
+    const LayoutOption* found = nullptr;
+    for (const LayoutOption& given : options_.layouts) {
+      if (given.glob.empty() ? given.layout.axes.size() == tensor.rank : matches(given.glob, tensor.name))
+        found = &given;
+    }
+    return found;
+  }
+
+  // A sparse tensor that only changes its format or type has been chosen before, and keeps its matrix.
+  [[nodiscard]] bool is_only_recoded(const lacuna_tensor_info& tensor) const {
+    const bool stays_2_4 =
+        tensor.format == LACUNA_FORMAT_2_4 && options_.prune == LACUNA_PRUNE_STRIP && options_.sparsity == 0;
+    return tensor.format != LACUNA_FORMAT_DENSE && (!options_.drops_values() || stays_2_4);
+  }
+
+  [[nodiscard]] std::string reason_to_copy(const lacuna_tensor_info& tensor) const {
+    if (const char* reason = reason_of_globs(tensor)) return reason;
+    if (!is_checkpoint(input_.path()) || is_only_recoded(tensor)) return "";
+    if (stays_dense(tensor, options_) && options_.writes_one_tensor()) return "";
+    if (const std::string form = packed_form(input_, tensor); !form.empty()) {
+      refuse(
+          fmt::format("{}it is packed in {} form, which cannot be converted: start from the model's unpacked weights",
+                      input_.place_of(tensor), form));
+    }
+    const Name name(tensor.name);
+    const Companions companions = companions_of(input_, tensor, name);
+    if (!companions.reason_to_copy.empty()) return companions.reason_to_copy;
+    if (tensor.rank < 2 || tensor.rows == 0 || tensor.cols == 0) return no_matrix;
+    if (tensor.type == stored_type || tensor.type == LACUNA_I32) return "no type of weights";
+    if (companions.scales_rows() && options_.compares_rows()) return "its rows have different scales";
+    if (options_.include.empty()) {
+      const LayoutOption* given = given_layout(tensor);
+      const bool has_layout = given != nullptr && !given->glob.empty();
+      if (const char* reason = selection_.reason_to_copy(tensor, name, has_layout)) return reason;
+      if (may_be_packed(tensor, companions)) return "quantised, perhaps with two values in a byte";
+    }
+    return stays_dense(tensor, options_) && type_after(tensor, options_) == tensor.type ? "already dense" : "";
+  }
+
+  [[nodiscard]] bool may_be_packed(const lacuna_tensor_info& tensor, const Companions& companions) const {
+    const std::string& stated = input_.config.quantization;
+    return tensor.type == LACUNA_I8 && (companions.scale != nullptr || !stated.empty()) &&
+           !is_any(stated, "*int-quantized*");
+  }
+
+  void choose_layouts() {
+    std::vector<Step*> open;
+    std::vector<const lacuna_tensor_info*> weights;
+    for (Step& step : steps_) {
+      const lacuna_tensor_info& tensor = *step.tensor;
+      if (!step.converts() || (options_.format == LACUNA_FORMAT_DENSE && !options_.drops_values())) continue;
+      if (const LayoutOption* given = given_layout(tensor)) {
+        if (given->layout.axes.size() != tensor.rank) {
+          refuse(fmt::format("{}it has {} axes, but --layout names {}", input_.place_of(tensor), tensor.rank,
+                             given->layout.axes.size()));
+        }
+        step.layout = given->layout;
+      } else if (is_checkpoint(input_.path()) && !is_only_recoded(tensor) && tensor.axes == nullptr &&
+                 tensor.batch_rank == 0) {
+        open.push_back(&step);
+        weights.push_back(&tensor);
+      }
+    }
+    std::vector<Layout> layouts = learn_layouts(host_, input_, weights);
+    for (size_t i = 0; i < open.size(); ++i) open[i]->layout = std::move(layouts[i]);
+  }
+
+  // Unless a convolution's channels fill whole groups, a group of its matrix would span two taps.
+  void check_channels(Step& step) const {
+    const bool needs_groups = options_.format == LACUNA_FORMAT_2_4 || options_.prune != LACUNA_PRUNE_NONE;
+    const lacuna_tensor_info& tensor = *step.tensor;
+    if (!step.converts() || !needs_groups || !step.layout.has_taps() || step.layout == Layout::stored(tensor)) return;
+    const int64_t channels = tensor.shape[step.layout.input_axis()];
+    if (channels % 4 == 0 || channels == laid_out(tensor, step.layout).cols) return;
+    const bool would_lose_pattern = channels > 2 && is_2_4_along(host_, input_, tensor, step.layout.input_axis());
+    if (options_.include.empty() || would_lose_pattern) {
+      step.reason_to_copy = fmt::format("its {} input channels do not fill groups of four", channels);
+    }
+  }
+
+  lacuna_handle host_;
+  const Checkpoint& input_;
+  std::vector<Step>& steps_;
+  const Options& options_;
+  Selection selection_;
+};
+
+void require_work(const std::vector<Plan>& plans, const Options& options) {
+  const bool joins_shards =
+      plans[0].input.is_sharded() && !options.writes_folder() && options.format == LACUNA_FORMAT_DENSE;
+  std::map<std::string, std::vector<const char*>> by_reason;
+  for (const Plan& plan : plans) {
+    for (const Step& step : plan.steps) {
+      if (step.converts() || joins_shards) return;
+      by_reason[step.reason_to_copy].push_back(step.tensor->name);
+    }
+  }
+  if (by_reason.size() > 1) by_reason.erase("not included");
+  if (by_reason.size() > 1) by_reason.erase(no_matrix);
+  std::string reasons;
+  for (const auto& [reason, names] : by_reason) {
+    reasons += fmt::format("{}{} ('{}'{})", reasons.empty() ? "" : "; ", reason, names[0],
+                           names.size() == 1 ? "" : fmt::format(" and {} more", names.size() - 1));
+  }
+  const std::string& stated = plans[0].input.config.quantization;
+  if (!stated.empty()) reasons += fmt::format(". config.json names the quantisation '{}'", stated);
+  if (options.include.empty() && options.format != LACUNA_FORMAT_DENSE)
+    reasons += ". --include chooses tensors by name";
+  refuse(fmt::format("{}: nothing would be converted: {}", options.input,
+                     by_reason.empty() ? "it has no tensor" : reasons));
+}
+
+}  // namespace
+
+void choose_steps(lacuna_handle host, std::vector<Plan>& plans, const Options& options) {
+  for (const std::string& glob : options.include) require_match(plans, "--include", glob);
+  for (const std::string& glob : options.exclude) require_match(plans, "--exclude", glob);
+  for (const LayoutOption& given : options.layouts) {
+    if (!given.glob.empty()) require_match(plans, "--layout", given.glob);
+  }
+  for (Plan& plan : plans) Planner(host, plan, options).choose();
+  require_work(plans, options);
+}
+
+bool stays_dense(const lacuna_tensor_info& tensor, const Options& options) {
+  return tensor.format == LACUNA_FORMAT_DENSE && options.format == LACUNA_FORMAT_DENSE && !options.drops_values();
+}
+
+lacuna_type type_after(const lacuna_tensor_info& tensor, const Options& options) {
+  if (options.type != stored_type) return options.type;
+  if (stays_dense(tensor, options) || (tensor.type != stored_type && tensor.type != LACUNA_I32)) return tensor.type;
+  // No sparse matrix has these integers, so they become floats that are wide enough.
+  return is_any(tensor.dtype, "*32 *64") ? LACUNA_F64 : LACUNA_F32;
+}
+
+lacuna_tensor_info result_of(const Step& step, const Options& options) {
+  if (!step.converts()) return *step.tensor;
+  lacuna_tensor_info result = laid_out(*step.tensor, step.layout);
+  result.format = options.format;
+  result.type = type_after(*step.tensor, options);
+  return result;
+}
+
+}  // namespace lacuna::convert
