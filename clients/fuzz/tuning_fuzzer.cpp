@@ -30,6 +30,12 @@ void try_file(lacuna_handle host, const std::string& text) {
   if (lacuna_load_tuning(host, path.c_str()) != LACUNA_SUCCESS || saved(host) != first) std::abort();
 }
 
+// The files of other releases may name kernels that this one lacks.
+std::string with_release(std::string header, const std::string& release) {
+  const std::string own = lacuna_version();
+  return header.replace(header.find(own), own.size(), release);
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
@@ -39,6 +45,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string text(reinterpret_cast<const char*>(data), size);
   try_file(host, text);
   try_file(host, header + text);
+  try_file(host, with_release(header, "0.1.0") + text);
   std::filesystem::remove(path);
   return 0;
 }

@@ -16,6 +16,7 @@ add_executable(lacuna-test
   harness.cpp
   kernel_trials.cpp
   main.cpp
+  overlap_test.cpp
   product_test.cpp
   select_test.cpp
   streams_test.cpp

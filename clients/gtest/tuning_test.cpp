@@ -1,8 +1,11 @@
 // Asking which kernel runs, forcing one, and tuning files.
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -129,24 +132,85 @@ TEST_P(Tuning, AnEntryServesOnlyProductsLikeItsOwn) {
   EXPECT_NE(splits_of(32, 0.9), odd);
 }
 
-TEST_P(Tuning, TheEnvironmentNamesAFileForGpusAlone) {
-  const std::string favourite = kernel_through(handle);
+TEST_P(Tuning, TheEnvironmentNamesAFileForEveryNewHandle) {
   const std::string tuned = save_tuning();
   setenv("LACUNA_TUNING_FILE", path.c_str(), 1);
-  EXPECT_EQ(kernel_through(Device(GetParam()).handle()), device.is_host() ? favourite : tuned);
+  EXPECT_EQ(kernel_through(Device(GetParam()).handle()), tuned);
 
   std::filesystem::remove(path);
   lacuna_handle other = nullptr;
-  const lacuna_status status = lacuna_create(&other, GetParam());
-  const Handle owner(other);
-  EXPECT_TRUE(device.is_host() ? succeeds(status) : refused(status, LACUNA_BAD_FILE, {"LACUNA_TUNING_FILE", path}));
+  EXPECT_TRUE(refused(lacuna_create(&other, GetParam()), LACUNA_BAD_FILE, {"LACUNA_TUNING_FILE", path}));
 }
 
-TEST_P(Tuning, AFileForAnotherDeviceOrVersionIsRefused) {
+TEST_P(Tuning, AFileForAnotherDeviceIsRefusedButStopsNoNewHandle) {
+  const std::string favourite = kernel_through(handle);
   const char* architecture = device.info().architecture;
   EXPECT_TRUE(refused(load_with(architecture, "gfx000"), LACUNA_BAD_FILE, {"gfx000", architecture}));
-  EXPECT_TRUE(refused(load_with(lacuna_version(), "9.9.9"), LACUNA_BAD_FILE, {"9.9.9", lacuna_version()}));
+  setenv("LACUNA_TUNING_FILE", path.c_str(), 1);
+  EXPECT_EQ(kernel_through(Device(GetParam()).handle()), favourite);
+}
+
+TEST_P(Tuning, AFileOfAnotherFormatIsRefused) {
   EXPECT_TRUE(refused(load_with("lacuna-tuning 1", "lacuna-tuning 77"), LACUNA_BAD_FILE, {"version 77"}));
+}
+
+TEST_P(Tuning, AFileOfAnotherReleaseLoads) {
+  const std::string tuned = save_tuning();
+  ASSERT_TRUE(succeeds(load_with(lacuna_version(), "0.1.0")));
+  const Device other(GetParam());
+  ASSERT_TRUE(succeeds(lacuna_load_tuning(other.handle(), path.c_str())));
+  EXPECT_EQ(kernel_through(other.handle()), tuned);
+}
+
+TEST_P(Tuning, TheFirstReleasesFileLoadsWithoutTheKernelsThatAreGone) {
+  if (!device.is_host()) GTEST_SKIP() << "the file names the host's kernels";
+  std::ofstream(path) << "lacuna-tuning 1\nlibrary 0.1.0\ndevice " << device.info().architecture << ' '
+                      << device.info().name << R"(
+# format A B D layout alignment epilogue activation block stored batch M N K kernel splits
+2:4 f16 f16 f16 along_n aligned light simple 0 0 1 32 24 512 host_portable 1
+2:4 f16 f16 f16 along_k aligned light simple 0 0 1 32 24 512 host_portable 1
+csr f32 f32 f32 along_n aligned light simple 0 0 1 9 5 9 host_retired 1
+dense f32 f32 f32 along_k aligned light simple 0 0 1 64 64 64 host_cblas 1
+)";
+  ASSERT_TRUE(succeeds(lacuna_load_tuning(handle, path.c_str())));
+  EXPECT_EQ(kernel_through(handle), "host_portable / 1");
+}
+
+TEST_P(Tuning, SavingKeepsTheModeAndTheLinks) {
+  namespace fs = std::filesystem;
+  const fs::path link = path + ".link";
+  fs::create_symlink(fs::path(path).filename(), link);
+  EXPECT_TRUE(succeeds(lacuna_save_tuning(handle, link.c_str())));  // while it dangles
+  const uintmax_t empty_bytes = fs::file_size(path);
+  constexpr fs::perms mode = fs::perms::owner_read | fs::perms::owner_write | fs::perms::group_read;
+  fs::permissions(path, mode);
+  kernel_through(handle);
+  require_success(lacuna_record_tuning(handle));
+  EXPECT_TRUE(succeeds(lacuna_save_tuning(handle, link.c_str())));
+  EXPECT_TRUE(fs::is_symlink(link));
+  EXPECT_EQ(fs::status(path).permissions(), mode);
+  EXPECT_GT(fs::file_size(path), empty_bytes);
+  fs::remove(link);
+
+  ASSERT_EQ(mkfifo(link.c_str(), 0600), 0);
+  EXPECT_TRUE(refused(lacuna_save_tuning(handle, link.c_str()), LACUNA_BAD_FILE, {"not a regular file"}));
+  EXPECT_TRUE(fs::is_fifo(link));
+  fs::remove(link);
+}
+
+TEST_P(Tuning, AFailedSaveLeavesTheEarlierFile) {
+  const std::string tuned = save_tuning();
+  rlimit usual{};
+  ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &usual), 0);
+  const rlimit full_disk{16, usual.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &full_disk), 0);
+  const lacuna_status status = lacuna_save_tuning(handle, path.c_str());
+  setrlimit(RLIMIT_FSIZE, &usual);
+  std::signal(SIGXFSZ, handler);
+  EXPECT_TRUE(refused(status, LACUNA_BAD_FILE, {path}));
+  ASSERT_TRUE(succeeds(lacuna_load_tuning(handle, path.c_str())));
+  EXPECT_EQ(kernel_through(handle), tuned);
 }
 
 TEST_P(Tuning, AMalformedFileIsRefusedByLineAndChangesNothing) {

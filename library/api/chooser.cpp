@@ -1,14 +1,24 @@
 #include "api/chooser.hpp"
 
+#include <atomic>
 #include <cstdint>
 #include <sstream>
 #include <string>
 #include <utility>
 
 #include "common/error.hpp"
+#include "common/fork.hpp"
 
 namespace lacuna {
 namespace {
+
+struct LastProduct {
+  uint64_t chooser = 0;
+  std::optional<Decision> decision;
+};
+
+thread_local LastProduct last_of_thread;
+std::atomic<uint64_t> choosers_made = 0;
 
 // Its high bits depend on all of the input.
 uint64_t hash(const Shape& shape) {
@@ -30,6 +40,22 @@ std::string describe(const Shape& shape) {
 
 }  // namespace
 
+Chooser::Chooser(const Device& device) : device_(&device), serial_(++choosers_made) {}
+
+const std::optional<Decision>& Chooser::last() const {
+  return last_of_thread.chooser == serial_ ? last_of_thread.decision : last_;
+}
+
+void Chooser::set_last(const std::optional<Decision>& decision) {
+  last_ = decision;
+  last_of_thread = {serial_, decision};
+}
+
+void Chooser::forget_decisions() {
+  last_.reset();
+  cache_.fill(Decision());
+}
+
 const Decision& Chooser::decide(const Shape& shape) {
   Decision& cached = cache_[hash(shape) >> (64 - cache_bits)];
   if (cached.shape != shape) {
@@ -44,7 +70,11 @@ Choice Chooser::choose(const Shape& shape) const {
   if (const auto tuned = tuning_.find(shape)) {
     if (const auto choice = device_->estimate(shape, tuned->kernel, tuned->splits)) return *choice;
   }
-  if (const auto choice = device_->choose(shape)) return *choice;
+  return by_cost_model(shape).choice;
+}
+
+Decision Chooser::by_cost_model(const Shape& shape) const {
+  if (const auto choice = device_->choose(shape)) return {.shape = shape, .choice = *choice};
   fail(LACUNA_NOT_SUPPORTED, "no kernel for ", device_->info().architecture, " runs ", describe(shape));
 }
 
@@ -61,16 +91,19 @@ Choice Chooser::apply_forced(const Shape& shape, const Choice& forced) const {
 }
 
 void Chooser::force(const std::optional<Choice>& choice) {
+  const ForkFence fence;
   forced_ = choice;
   cache_.fill(Decision());
 }
 
 void Chooser::set_tuning(Tuning tuning) {
+  const ForkFence fence;
   tuning_ = std::move(tuning);
   cache_.fill(Decision());
 }
 
 void Chooser::record(const Decision& decision) {
+  const ForkFence fence;
   tuning_.add(decision.shape, decision.choice);
   cache_.fill(Decision());
 }

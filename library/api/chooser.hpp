@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <optional>
 
 #include "api/device.hpp"
@@ -16,10 +17,12 @@ struct Decision {
 
 class Chooser {
  public:
-  explicit Chooser(const Device& device) : device_(&device) {}
+  explicit Chooser(const Device& device);
 
   // Allocates nothing for a shape that it has lately seen.
   const Decision& decide(const Shape& shape);
+  // Whatever is forced or tuned.
+  [[nodiscard]] Decision by_cost_model(const Shape& shape) const;
 
   // Splits of 0 leave their number to the cost model.
   void force(const std::optional<Choice>& choice);
@@ -27,7 +30,11 @@ class Chooser {
   void record(const Decision& decision);
   [[nodiscard]] const Tuning& tuning() const { return tuning_; }
 
-  std::optional<Decision> last;  // empty if the last product had nothing to do
+  // The calling thread's last product, if that came through here, and otherwise the last that did. It is empty if the
+  // product had nothing to do.
+  [[nodiscard]] const std::optional<Decision>& last() const;
+  void set_last(const std::optional<Decision>& decision);
+  void forget_decisions();
 
  private:
   [[nodiscard]] Choice choose(const Shape& shape) const;
@@ -36,6 +43,8 @@ class Chooser {
   static constexpr int cache_bits = 6;
 
   const Device* device_;
+  uint64_t serial_;  // unlike an address, no later chooser has the same
+  std::optional<Decision> last_;
   std::optional<Choice> forced_;
   Tuning tuning_;
   std::array<Decision, 1U << cache_bits> cache_{};  // an unused entry has m = 0, which no shape has

@@ -95,6 +95,7 @@ void expand(Device& device, const lacuna_2_4& arrays, const Operand& dense) {
   FormatJob job = job_on(dense, FormatTask::expand);
   job.arrays = check_arrays(arrays, Access::read);
   dense.check_pointer();
+  check_apart(region_of(dense), regions_of({dense.extents, arrays.type, job.arrays}));
   run(device, job);
 }
 
@@ -104,15 +105,15 @@ using namespace lacuna;
 
 lacuna_status lacuna_2_4_prune(lacuna_handle handle, const lacuna_dense* dense, lacuna_prune prune,
                                const lacuna_dense* pruned) {
-  return guarded([&] {
-    Device& device = device_of(handle);
+  return in_turn(handle, [&] {
+    Device& device = *handle->device;
     const Operand weights = read_weights(dense);
     check_prune(prune);
     const Operand output = read_view(pruned, "pruned", Access::write);
     check_same_matrix(output, weights.view.type, weights.extents, "dense");
     if (weights.extents.empty()) return;
     output.check_pointer();
-    check_in_place(weights, output);
+    check_same_or_apart(weights, output);
     if (handle->log) handle->log->conversion("prune", weights, prune);
     if (prune == LACUNA_PRUNE_NONE) require_2_4(device, weights);
     FormatJob job = job_on(weights, FormatTask::prune);
@@ -123,10 +124,11 @@ lacuna_status lacuna_2_4_prune(lacuna_handle handle, const lacuna_dense* dense, 
 }
 
 lacuna_status lacuna_2_4_check(lacuna_handle handle, const lacuna_dense* dense, int64_t* first_bad) {
-  return guarded([&] {
-    Device& device = device_of(handle);
+  return in_turn(handle, [&] {
+    Device& device = *handle->device;
     check_aligned(first_bad, sizeof *first_bad, "first_bad");
     const Operand weights = read_weights(dense);
+    check_apart(region_of("first_bad", first_bad, 1), region_of(weights));
     if (handle->log) handle->log->conversion("check", weights);
     check_2_4(device, weights, first_bad);
   });
@@ -134,18 +136,20 @@ lacuna_status lacuna_2_4_check(lacuna_handle handle, const lacuna_dense* dense, 
 
 lacuna_status lacuna_2_4_compress(lacuna_handle handle, const lacuna_dense* dense, lacuna_prune prune,
                                   const lacuna_2_4* arrays, int64_t* first_bad) {
-  return guarded([&] {
-    Device& device = device_of(handle);
+  return in_turn(handle, [&] {
+    Device& device = *handle->device;
     const Operand weights = read_weights(dense);
     check_prune(prune);
     const lacuna_2_4 output = read_struct(arrays, "arrays");
-    check_arrays(output, Access::write);
+    const Structured checked = check_arrays(output, Access::write);
     check_unscaled(output);
     check_same_matrix(weights, output.type, extents_of(output), "arrays");
     check_aligned(first_bad, sizeof *first_bad, "first_bad");
-    if (!weights.extents.empty() && output.values == weights.view.data) {
-      fail(LACUNA_INVALID_VALUE, "arrays.values is the data of dense, but compressing cannot work in place");
-    }
+    const Regions written = regions_of({weights.extents, output.type, checked});
+    check_apart(written[0], written[1]);
+    check_apart(written[0], region_of(weights));
+    check_apart(written[1], region_of(weights));
+    check_apart(region_of("first_bad", first_bad, 1), {region_of(weights), written[0], written[1]});
     if (handle->log) handle->log->conversion("compress", weights, prune);
     if (prune == LACUNA_PRUNE_NONE) {
       check_2_4(device, weights, first_bad);
@@ -157,8 +161,8 @@ lacuna_status lacuna_2_4_compress(lacuna_handle handle, const lacuna_dense* dens
 }
 
 lacuna_status lacuna_2_4_expand(lacuna_handle handle, const lacuna_2_4* arrays, const lacuna_dense* dense) {
-  return guarded([&] {
-    Device& device = device_of(handle);
+  return in_turn(handle, [&] {
+    Device& device = *handle->device;
     const lacuna_2_4 input = read_struct(arrays, "arrays");
     check_arrays(input, Access::read);
     const Operand output = read_view(dense, "dense", Access::write);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "api/memory.hpp"
+#include "api/overlap.hpp"
 #include "common/problem.hpp"
 #include "common/unstructured.hpp"
 #include "formats/conversion.hpp"
@@ -31,6 +32,7 @@ class Device {
   virtual ~Device() = default;
 
   [[nodiscard]] virtual const lacuna_device_info& info() const = 0;
+  [[nodiscard]] bool is_host() const { return info().device == LACUNA_DEVICE_HOST; }
   [[nodiscard]] virtual const std::shared_ptr<Memory>& memory() const = 0;
 
   [[nodiscard]] virtual void* stream() const = 0;
@@ -61,10 +63,16 @@ class Device {
   // The time of a product with n columns, if the matrix were packed so.
   [[nodiscard]] virtual double estimate_us(const Matrix& matrix, const Packing& packing, int64_t n) const = 0;
 
+  // Whether an infinity or a NaN is known to be in the view. A GPU could not tell without waiting.
+  [[nodiscard]] virtual bool finds_non_finite(const View& /*view*/, const Dimensions& /*extents*/) { return false; }
+
   virtual void multiply(const StructuredProduct& product, const Choice& choice) = 0;
   virtual void multiply(const DenseProduct& product, const Choice& choice) = 0;
   virtual void multiply(const CsrProduct& product, const Choice& choice) = 0;
   virtual void multiply(const BlockedEllProduct& product, const Choice& choice) = 0;
+
+  // The host uses no workspace, but refuses the same overlaps, so that a program behaves alike on every device.
+  Region lent_workspace;
 };
 
 std::unique_ptr<Device> open_host(const lacuna_options& options);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "api/overlap.hpp"
 #include "common/error.hpp"
 #include "common/layout.hpp"
 
@@ -51,7 +52,9 @@ Operand read_operand(const lacuna_dense* dense, const char* name, Varies varies,
 View optional_view(const lacuna_dense* dense, const char* name, Varies varies, const Operand& d) {
   if (dense == nullptr) return {};
   const Operand operand = read_operand(dense, name, varies, d);
-  if (!d.extents.empty()) operand.check_pointer();
+  if (d.extents.empty()) return operand.view;
+  operand.check_pointer();
+  check_apart(region_of(d), region_of(operand));
   return operand.view;
 }
 
@@ -64,7 +67,7 @@ View view_of_c(const lacuna_dense* dense, bool is_read, const Operand& d) {
   const Operand c = read_operand(dense, "C", Varies::freely, d);
   if (!is_read) return {};
   c.check_pointer();
-  check_in_place(c, d);
+  check_same_or_apart(c, d);
   return c.view;
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <limits>
 #include <memory>
@@ -7,6 +8,7 @@
 #include "api/device.hpp"
 #include "arch/devices.hpp"
 #include "arch/runtime.hpp"
+#include "common/fork.hpp"
 #include "kernels/convert/converter.hpp"
 #include "kernels/formats/launch.hpp"
 #include "kernels/products.hpp"
@@ -16,6 +18,17 @@ namespace {
 
 using arch::check;
 using arch::CurrentGpu;
+
+// The generation of the process that first called the GPU runtime, and the GPUs that it found. The runtime's threads
+// and its connection to the driver do not survive a fork, so a later generation must not call it at all.
+constexpr int64_t never = -1;
+std::atomic<int64_t> runtime_generation = never;
+std::atomic<int> gpus_found = 0;
+
+bool is_runtime_inherited() {
+  const int64_t generation = runtime_generation;
+  return generation != never && generation != ForkFence::generation();
+}
 
 // The caller's allocator, too, runs with the handle's GPU as the current one.
 class GpuMemory final : public Memory {
@@ -28,6 +41,7 @@ class GpuMemory final : public Memory {
   }
 
   void release(void* memory) const override {
+    if (is_runtime_inherited()) return;  // the memory is the parent's
     const CurrentGpu current(ordinal_);
     Memory::release(memory);
   }
@@ -193,11 +207,20 @@ class GpuDevice final : public Device {
 
 }  // namespace
 
-int gpu_count() { return arch::gpu_count(); }
+int gpu_count() {
+  if (is_runtime_inherited()) return gpus_found;
+  runtime_generation = ForkFence::generation();
+  return gpus_found = arch::gpu_count();
+}
 
 std::unique_ptr<Device> open_gpu(int ordinal, const lacuna_options& options) {
   const int count = gpu_count();
   if (ordinal >= count) fail(LACUNA_INVALID_VALUE, "device is ", ordinal, ", but the number of GPUs is ", count);
+  if (is_runtime_inherited()) {
+    fail(LACUNA_DEVICE_ERROR, "GPU ", ordinal,
+         " cannot be opened: the GPU runtime was in use before this process forked, and does not survive a fork. Use "
+         "LACUNA_DEVICE_HOST, or start a new program");
+  }
   return std::make_unique<GpuDevice>(ordinal, arch::query_gpu(ordinal), options);
 }
 

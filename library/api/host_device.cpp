@@ -1,4 +1,3 @@
-#include <omp.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -9,10 +8,13 @@
 #include <string_view>
 
 #include "api/device.hpp"
+#include "arch/cpu.hpp"
+#include "common/fork.hpp"
 #include "host/convert/converter.hpp"
 #include "host/costs.hpp"
 #include "host/formats.hpp"
 #include "host/products.hpp"
+#include "host/scans.hpp"
 #include "host/team.hpp"
 
 namespace lacuna {
@@ -58,9 +60,10 @@ Shape host_shape(const Product<A>& product, lacuna_route route, lacuna_type a_ty
 class HostDevice final : public Device {
  public:
   explicit HostDevice(const lacuna_options& options)
-      : memory_(std::make_shared<Memory>(options)),
-        team_(options.host_threads == 0 ? omp_get_max_threads() : static_cast<int>(options.host_threads)),
-        converter_(team_.size()) {
+      : memory_(std::make_shared<Memory>(options)), team_(static_cast<int>(options.host_threads)), converter_(team_) {
+    // A child that is forked while a local static is being made would wait for it for ever.
+    const ForkFence fence;
+    arch::Avx2::available();
     static const lacuna_device_info host = describe_host();
     info_ = host;
     info_.compute_units = team_.size();
@@ -80,7 +83,7 @@ class HostDevice final : public Device {
 
   [[nodiscard]] int64_t* verdict() override { return &verdict_; }
   void clear_verdict(int64_t* verdict) override { *verdict = -1; }
-  void run(const FormatJob& job) override { host::run_format_job(job, team_.size()); }
+  void run(const FormatJob& job) override { host::run_format_job(job, team_); }
   [[nodiscard]] Converter& converter() override { return converter_; }
 
   [[nodiscard]] std::vector<int> kernels() const override { return host::kernels(1); }
@@ -118,7 +121,11 @@ class HostDevice final : public Device {
   }
 
   [[nodiscard]] double estimate_us(const Matrix& matrix, const Packing& packing, int64_t n) const override {
-    return host::estimate_us(matrix, packing, n, team_);
+    return host::estimate_us(matrix, packing, n);
+  }
+
+  [[nodiscard]] bool finds_non_finite(const View& view, const Dimensions& extents) override {
+    return host::has_non_finite(view, extents, team_);
   }
 
   void multiply(const StructuredProduct& product, const Choice& choice) override {

@@ -46,24 +46,24 @@ Choice read_choice(const Device& device, const lacuna_kernel& kernel) {
 }  // namespace
 
 lacuna_status lacuna_last_kernel(lacuna_handle handle, lacuna_kernel* kernel) {
-  return guarded([&] {
+  return in_turn(handle, [&] {
     constexpr lacuna_kernel none{.size = 0, .name = "none", .splits = 1, .estimated_us = 0};
-    const std::optional<Decision>& last = chooser_of(handle).last;
-    write_struct(kernel, last ? describe(device_of(handle), last->choice) : none, "kernel");
+    const std::optional<Decision>& last = handle->chooser.last();
+    write_struct(kernel, last ? describe(*handle->device, last->choice) : none, "kernel");
   });
 }
 
 lacuna_status lacuna_last_candidates(lacuna_handle handle, lacuna_kernel* kernels, size_t capacity, size_t* count) {
-  return guarded([&] {
-    const Device& device = device_of(handle);
-    const std::optional<Decision>& last = chooser_of(handle).last;
+  return in_turn(handle, [&] {
+    const Device& device = *handle->device;
+    const std::optional<Decision>& last = handle->chooser.last();
     write_list(device, last ? device.candidates(last->shape) : std::vector<Choice>(), kernels, capacity, count);
   });
 }
 
 lacuna_status lacuna_list_kernels(lacuna_handle handle, lacuna_kernel* kernels, size_t capacity, size_t* count) {
-  return guarded([&] {
-    const Device& device = device_of(handle);
+  return in_turn(handle, [&] {
+    const Device& device = *handle->device;
     std::vector<Choice> choices;
     for (const int kernel : device.kernels()) choices.push_back({.kernel = kernel});
     write_list(device, choices, kernels, capacity, count);
@@ -71,26 +71,29 @@ lacuna_status lacuna_list_kernels(lacuna_handle handle, lacuna_kernel* kernels, 
 }
 
 lacuna_status lacuna_force_kernel(lacuna_handle handle, const lacuna_kernel* kernel) {
-  return guarded([&] {
+  return in_turn(handle, [&] {
     std::optional<Choice> choice;
-    if (kernel != nullptr) choice = read_choice(device_of(handle), read_struct(kernel, "kernel"));
-    chooser_of(handle).force(choice);
+    if (kernel != nullptr) choice = read_choice(*handle->device, read_struct(kernel, "kernel"));
+    handle->chooser.force(choice);
   });
 }
 
 lacuna_status lacuna_record_tuning(lacuna_handle handle) {
-  return guarded([&] {
-    Chooser& chooser = chooser_of(handle);
-    if (!chooser.last) fail(LACUNA_INVALID_VALUE, "there is nothing to record: no product has just run a kernel");
-    chooser.record(*chooser.last);
+  return in_turn(handle, [&] {
+    Chooser& chooser = handle->chooser;
+    const std::optional<Decision>& last = chooser.last();
+    if (!last) fail(LACUNA_INVALID_VALUE, "there is nothing to record: no product has just run a kernel");
+    chooser.record(*last);
   });
 }
 
 lacuna_status lacuna_save_tuning(lacuna_handle handle, const char* path) {
-  return guarded([&] { chooser_of(handle).tuning().save(present(path, "path"), device_of(handle)); });
+  return in_turn(handle, [&] { handle->chooser.tuning().save(present(path, "path"), *handle->device); });
 }
 
 lacuna_status lacuna_load_tuning(lacuna_handle handle, const char* path) {
-  return guarded(
-      [&] { chooser_of(handle).set_tuning(path == nullptr ? Tuning() : Tuning::load(path, device_of(handle))); });
+  return in_turn(handle, [&] {
+    handle->chooser.set_tuning(path == nullptr ? Tuning()
+                                               : Tuning::load(path, *handle->device, Tuning::OtherDevice::refuse));
+  });
 }

@@ -1,5 +1,8 @@
 #include "api/log.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -147,10 +150,12 @@ std::unique_ptr<Log> Log::from_environment() {
   return path == nullptr || *path == '\0' ? nullptr : std::make_unique<Log>(path);
 }
 
-Log::Log(const char* path) : file_(std::fopen(path, "ae")) {
-  if (!file_)
+Log::Log(const char* path) : file_(open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) {
+  if (file_ < 0)
     fail(LACUNA_BAD_FILE, "LACUNA_LOG_FILE: cannot write ", path, ": ", std::generic_category().message(errno));
 }
+
+Log::~Log() { close(file_); }
 
 void Log::spmm(const lacuna_sparse_s& a, const Operand& b, const Operand& d, const Epilogue& epilogue) {
   Command command = product_of("spmm", b, d);
@@ -181,9 +186,9 @@ void Log::conversion(const char* function, const Operand& dense, lacuna_prune pr
 }
 
 // One appending write for each line, so that handles and processes may share a file. A full disk fails no product.
-void Log::write(const std::string& command) {
-  std::fputs((command + '\n').c_str(), file_.get());
-  std::fflush(file_.get());
+void Log::write(const std::string& command) const {
+  const std::string line = command + '\n';
+  while (::write(file_, line.data(), line.size()) < 0 && errno == EINTR) continue;
 }
 
 }  // namespace lacuna

@@ -3,7 +3,6 @@
 
 #include <lacuna/lacuna.h>
 
-#include <cstdio>
 #include <memory>
 #include <string>
 
@@ -16,6 +15,9 @@ class Log {
   // Null unless the variable names a file.
   static std::unique_ptr<Log> from_environment();
   explicit Log(const char* path);
+  Log(const Log&) = delete;
+  Log& operator=(const Log&) = delete;
+  ~Log();
 
   void spmm(const lacuna_sparse_s& a, const Operand& b, const Operand& d, const Epilogue& epilogue);
   void gemm(const Operand& a, const Operand& b, const Operand& d, const Epilogue& epilogue);
@@ -23,12 +25,9 @@ class Log {
   void conversion(const char* function, const Operand& dense, lacuna_prune prune = LACUNA_PRUNE_STRIP);
 
  private:
-  void write(const std::string& command);
+  void write(const std::string& command) const;
 
-  struct Close {
-    void operator()(std::FILE* file) const { std::fclose(file); }
-  };
-  std::unique_ptr<std::FILE, Close> file_;
+  int file_;  // a descriptor, since a forked child would write again what a stream had buffered
 };
 
 }  // namespace lacuna

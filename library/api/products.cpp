@@ -1,13 +1,16 @@
 // The two products: check, normalise, choose, run.
 #include <cmath>
+#include <utility>
 #include <variant>
 
 #include "api/arrays.hpp"
 #include "api/epilogue.hpp"
 #include "api/handle.hpp"
+#include "api/overlap.hpp"
 #include "api/sparse.hpp"
 #include "api/structs.hpp"
 #include "api/unstructured.hpp"
+#include "api/validation.hpp"
 
 using namespace lacuna;
 
@@ -46,15 +49,29 @@ void check_sizes(const Dimensions& a, const Operand& b, const Operand& d) {
   check_batch("B", b.extents.batch, d);
 }
 
-void check_not_in_place(const View& factor, const char* name, const View& d) {
-  if (factor.data == d.data) {
-    fail(LACUNA_INVALID_VALUE, "D has the data of ", name, ", but a product cannot work in place");
-  }
+// A product writes D and the workspace.
+void check_not_written(const Device& device, const Operand& d, const Region& input) {
+  check_apart(region_of(d), input);
+  check_apart(device.lent_workspace, input);
 }
 
-void check_factor(const Operand& factor, const View& d) {
+void check_factor(const Device& device, const Operand& factor, const Operand& d) {
   factor.check_pointer();
-  check_not_in_place(factor.view, factor.name, d);
+  check_not_written(device, d, region_of(factor));
+}
+
+void check_workspace(const Region& workspace, const Operand& d, const Epilogue& epilogue) {
+  if (workspace.empty()) return;
+  check_apart(workspace, region_of(d));
+  for (const auto& [name, view] : {std::pair{"C", &epilogue.c},
+                                   {"device_alpha", &epilogue.device_alpha},
+                                   {"device_beta", &epilogue.device_beta},
+                                   {"row_scale", &epilogue.row_scale},
+                                   {"col_scale", &epilogue.col_scale},
+                                   {"bias", &epilogue.bias},
+                                   {"scale_d", &epilogue.scale_d}}) {
+    check_apart(workspace, region_of(name, *view, d.extents));
+  }
 }
 
 template <class A>
@@ -64,7 +81,7 @@ bool is_empty(const Product<A>& product) {
 
 // Checks all but A's own pointers. k is 0 wherever A and B are not to be read.
 template <class A>
-Product<A> normalise(const A& a, const Dimensions& a_extents, const Operand& b, const Operand& d,
+Product<A> normalise(const Device& device, const A& a, const Dimensions& a_extents, const Operand& b, const Operand& d,
                      const lacuna_epilogue* epilogue) {
   check_sizes(a_extents, b, d);
   Product<A> product{
@@ -78,58 +95,85 @@ Product<A> normalise(const A& a, const Dimensions& a_extents, const Operand& b, 
       .epilogue = epilogue == nullptr ? Epilogue() : check_epilogue(read_struct(epilogue, "epilogue"), d)};
   if (is_empty(product) || (product.epilogue.alpha == 0 && product.epilogue.alpha_imag == 0)) product.k = 0;
   d.check_pointer();
-  if (product.k > 0) check_factor(b, d.view);
+  check_workspace(device.lent_workspace, d, product.epilogue);
+  if (product.k > 0) check_factor(device, b, d);
   return product;
 }
 
 template <class A>
-void multiply(lacuna_handle_s& handle, const Product<A>& product) {
-  if (is_empty(product)) {
-    handle.chooser.last.reset();
-    return;
-  }
-  const Decision& decision = handle.chooser.decide(handle.device->shape_for(product));
+void run(lacuna_handle_s& handle, const Product<A>& product, const Decision& decision) {
   handle.device->multiply(product, decision.choice);
-  handle.chooser.last = decision;
+  handle.chooser.set_last(decision);
+}
+
+template <class A>
+void multiply(lacuna_handle_s& handle, const Product<A>& product) {
+  if (is_empty(product)) return handle.chooser.set_last(std::nullopt);
+  run(handle, product, handle.chooser.decide(handle.device->shape_for(product)));
+}
+
+template <class Visit>
+void with_arrays(const Matrix& matrix, const Visit& visit) {
+  if (const auto* structured = std::get_if<Structured>(&matrix.arrays)) return visit(*structured);
+  if (const auto* csr = std::get_if<Csr>(&matrix.arrays)) return visit(*csr);
+  if (const auto* ell = std::get_if<BlockedEll>(&matrix.arrays)) return visit(*ell);
+  visit(std::get<View>(matrix.arrays));
+}
+
+// By the matrix's own arrays, in place of its copy. A forced kernel is one for the copy, so the cost model chooses.
+template <class Copy>
+void multiply_unoptimised(lacuna_handle_s& handle, const Matrix& a, const Product<Copy>& routed) {
+  with_arrays(a, [&]<class A>(const A& arrays) {
+    const Product<A> product{routed.m, routed.n, routed.k, routed.batch, arrays, routed.b, routed.d, routed.epilogue};
+    run(handle, product, handle.chooser.by_cost_model(handle.device->shape_for(product)));
+  });
+}
+
+// Returns whether the product has to read the matrix's own arrays, although it has a copy.
+bool check_sparse(Device& device, const lacuna_sparse_s& a, const Operand& b, const Operand& d) {
+  for (const Region& array : regions_of(a.matrix)) check_not_written(device, d, array);
+  if (a.repacked) {
+    for (const Region& array : regions_of(a.repacked->matrix)) check_not_written(device, d, array);
+  }
+  const bool avoids_copy = a.copy_needs_finite_b() && device.finds_non_finite(b.view, b.extents);
+  // The caller may have written the arrays since the last product.
+  if (device.is_host() && a.is_exposed && (!a.repacked || avoids_copy)) require_valid(device, a.matrix);
+  return avoids_copy;
 }
 
 }  // namespace
 
 lacuna_status lacuna_spmm(lacuna_handle handle, lacuna_sparse a, const lacuna_dense* b, const lacuna_dense* d,
                           const lacuna_epilogue* epilogue) {
-  return guarded([&] {
-    const lacuna_sparse_s& left = sparse_on(device_of(handle), a, "A");
+  return in_turn(handle, [&] {
+    Device& device = *handle->device;
+    const lacuna_sparse_s& left = sparse_on(device, a, "A");
     const Operand right = read_view(b, "B", Access::read);
     const Operand result = read_view(d, "D", Access::write);
     check_types(left.matrix.type, right.view.type, result.view.type, route_of(left.matrix));
-    const auto run = [&](const auto& arrays) {
-      auto product = normalise(arrays, left.matrix.extents, right, result, epilogue);
-      if (product.k > 0) check_not_in_place(values_of(left.matrix), "A", result.view);
+    with_arrays(left.routed(), [&](const auto& arrays) {
+      auto product = normalise(device, arrays, left.matrix.extents, right, result, epilogue);
+      const bool avoids_copy = product.k > 0 && check_sparse(device, left, right, result);
       if (handle->log) handle->log->spmm(left, right, result, product.epilogue);
       if (left.exponent() != 0) {
         product.epilogue.alpha = std::ldexp(product.epilogue.alpha, left.exponent());
         product.epilogue.alpha_imag = std::ldexp(product.epilogue.alpha_imag, left.exponent());
       }
+      if (avoids_copy) return multiply_unoptimised(*handle, left.matrix, product);
       multiply(*handle, product);
-    };
-    const auto& arrays = left.routed().arrays;
-    if (const auto* structured = std::get_if<Structured>(&arrays)) return run(*structured);
-    if (const auto* csr = std::get_if<Csr>(&arrays)) return run(*csr);
-    if (const auto* ell = std::get_if<BlockedEll>(&arrays)) return run(*ell);
-    run(std::get<View>(arrays));
+    });
   });
 }
 
 lacuna_status lacuna_gemm(lacuna_handle handle, const lacuna_dense* a, const lacuna_dense* b, const lacuna_dense* d,
                           const lacuna_epilogue* epilogue) {
-  return guarded([&] {
-    required(handle, "handle");
+  return in_turn(handle, [&] {
     const Operand left = read_view(a, "A", Access::read);
     const Operand right = read_view(b, "B", Access::read);
     const Operand result = read_view(d, "D", Access::write);
     check_types(left.view.type, right.view.type, result.view.type, LACUNA_ROUTE_DENSE);
-    const DenseProduct product = normalise(left.view, left.extents, right, result, epilogue);
-    if (product.k > 0) check_factor(left, result.view);
+    const DenseProduct product = normalise(*handle->device, left.view, left.extents, right, result, epilogue);
+    if (product.k > 0) check_factor(*handle->device, left, result);
     if (handle->log) handle->log->gemm(left, right, result, product.epilogue);
     multiply(*handle, product);
   });

@@ -142,14 +142,21 @@ using namespace lacuna;
 
 lacuna_status lacuna_sparse_optimize(lacuna_handle handle, lacuna_sparse sparse,
                                      const lacuna_optimization* optimization) {
-  return guarded([&] {
-    Device& device = device_of(handle);
+  return in_turn(handle, [&] {
+    Device& device = *handle->device;
     lacuna_sparse_s& own = sparse_on(device, sparse, "sparse");
-    const lacuna_optimization wishes = read_optimization(optimization);
+    lacuna_optimization wishes = read_optimization(optimization);
     require_valid(device, own.matrix);
     const Census census = inspect(device, own.matrix);
-    const Candidate best = choose_route(device, own.matrix, census, wishes);
-    own.repacked = best.is_copy ? repack(device, own.matrix, best.packing) : nullptr;
+    Candidate best = choose_route(device, own.matrix, census, wishes);
+    try {
+      own.repacked = best.is_copy ? repack(device, own.matrix, best.packing) : nullptr;
+    } catch (const SumOutOfRange&) {
+      if (wishes.route != LACUNA_ROUTE_AUTOMATIC) throw;
+      wishes.memory_limit_bytes = 0;  // the matrix's own arrays keep its repeats apart
+      best = choose_route(device, own.matrix, census, wishes);
+      own.repacked = nullptr;
+    }
     Matrix& routed = own.repacked ? own.repacked->matrix : own.matrix;
     if (auto* csr = std::get_if<Csr>(&routed.arrays)) csr->heaviest_band = census.heaviest_band;
     own.route = {.stored_entries_only = best.stored_entries_only,

@@ -46,8 +46,9 @@ void expand_2_4(Device& device, const lacuna_sparse_s& sparse, const Operand& ou
 
 template <class Arrays>
 void wrap(lacuna_handle handle, const Arrays* arrays, lacuna_sparse* sparse) {
-  auto wrapper = std::make_unique<lacuna_sparse_s>(device_of(handle));
+  auto wrapper = std::make_unique<lacuna_sparse_s>(*handle->device);
   wrapper->matrix = check_matrix(read_struct(arrays, "arrays"));
+  wrapper->is_exposed = true;
   lacuna_sparse& created = required(sparse, "sparse");
   created = wrapper.release();
 }
@@ -99,27 +100,28 @@ using namespace lacuna;
 lacuna_format lacuna_sparse_s::format() const { return static_cast<lacuna_format>(route_of(matrix)); }
 
 lacuna_status lacuna_sparse_wrap_2_4(lacuna_handle handle, const lacuna_2_4* arrays, lacuna_sparse* sparse) {
-  return guarded([&] {
-    auto wrapper = std::make_unique<lacuna_sparse_s>(device_of(handle));
+  return in_turn(handle, [&] {
+    auto wrapper = std::make_unique<lacuna_sparse_s>(*handle->device);
     const lacuna_2_4& given = wrapper->arrays_2_4 = read_struct(arrays, "arrays");
     wrapper->matrix = {.extents = extents_of(given), .type = given.type, .arrays = check_arrays(given, Access::read)};
+    wrapper->is_exposed = true;
     lacuna_sparse& created = required(sparse, "sparse");
     created = wrapper.release();
   });
 }
 
 lacuna_status lacuna_sparse_wrap_csr(lacuna_handle handle, const lacuna_csr* arrays, lacuna_sparse* sparse) {
-  return guarded([&] { wrap(handle, arrays, sparse); });
+  return in_turn(handle, [&] { wrap(handle, arrays, sparse); });
 }
 
 lacuna_status lacuna_sparse_wrap_blocked_ell(lacuna_handle handle, const lacuna_blocked_ell* arrays,
                                              lacuna_sparse* sparse) {
-  return guarded([&] { wrap(handle, arrays, sparse); });
+  return in_turn(handle, [&] { wrap(handle, arrays, sparse); });
 }
 
 lacuna_status lacuna_sparse_to_dense(lacuna_handle handle, lacuna_sparse sparse, const lacuna_dense* dense) {
-  return guarded([&] {
-    Device& device = device_of(handle);
+  return in_turn(handle, [&] {
+    Device& device = *handle->device;
     const lacuna_sparse_s& input = sparse_on(device, sparse, "sparse");
     const Operand output = read_view(dense, "dense", Access::write);
     check_same_matrix(output, input.matrix.type, input.matrix.extents, "sparse");
@@ -128,9 +130,8 @@ lacuna_status lacuna_sparse_to_dense(lacuna_handle handle, lacuna_sparse sparse,
       return expand_2_4(device, input, output);
     }
     output.check_pointer();
-    if (!output.extents.empty() && output.view.data == values_of(input.matrix).data) {
-      fail(LACUNA_INVALID_VALUE, "dense has the values of sparse, but expanding cannot work in place");
-    }
+    check_apart(region_of(output), regions_of(input.matrix));
+    check_apart(region_of(output), device.lent_workspace);
     require_valid(device, input.matrix);
     Storage scratch = device.scratch();
     device.converter().fill(input.matrix, {.keep_zeros = true}, matrix_of(output), scratch);
@@ -156,6 +157,7 @@ lacuna_status lacuna_sparse_get_2_4(lacuna_sparse sparse, lacuna_2_4* arrays) {
   return guarded([&] {
     require_format(required(sparse, "sparse"), LACUNA_FORMAT_2_4);
     write_struct(arrays, sparse->arrays_2_4, "arrays");
+    sparse->is_exposed = true;
   });
 }
 
@@ -163,6 +165,7 @@ lacuna_status lacuna_sparse_get_csr(lacuna_sparse sparse, lacuna_csr* arrays) {
   return guarded([&] {
     require_format(required(sparse, "sparse"), LACUNA_FORMAT_CSR);
     write_struct(arrays, describe_csr(sparse->matrix), "arrays");
+    sparse->is_exposed = true;
   });
 }
 
@@ -170,6 +173,7 @@ lacuna_status lacuna_sparse_get_blocked_ell(lacuna_sparse sparse, lacuna_blocked
   return guarded([&] {
     require_format(required(sparse, "sparse"), LACUNA_FORMAT_BLOCKED_ELL);
     write_struct(arrays, describe_blocked_ell(sparse->matrix), "arrays");
+    sparse->is_exposed = true;
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <lacuna/lacuna.h>
 
+#include <atomic>
 #include <memory>
 
 #include "api/device.hpp"
@@ -21,11 +22,17 @@ struct lacuna_sparse_s {
   [[nodiscard]] int64_t repacked_bytes() const { return repacked ? repacked->storage.bytes() : 0; }
   // The power of two that the routed values stand for. A copy of recoded arrays is in the caller's encoding.
   [[nodiscard]] int exponent() const { return repacked && is_recoded() ? 0 : arrays_2_4.exponent; }
+  // The copy multiplies zeros that are not stored, or has added up repeats. Both show if B has an infinity or a NaN.
+  [[nodiscard]] bool copy_needs_finite_b() const {
+    return repacked && (!route.stored_entries_only || route.has_repeats);
+  }
 
   int device;
   lacuna::Matrix matrix;  // its type is as the caller gave it; 2:4 arrays may hold another encoding
   lacuna_2_4 arrays_2_4 = lacuna_empty_2_4();
   lacuna::Storage storage;
+  std::atomic<bool> is_exposed = false;  // the caller has its arrays, wrapped or handed out, and so may write them
+  int64_t permuted_span = 0;  // after a transpose or an import, the length of the values that its permutation indexes
   std::unique_ptr<lacuna_sparse_s> repacked;  // a copy for another route, which may be dense
   struct {
     bool stored_entries_only = true;

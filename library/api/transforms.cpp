@@ -1,6 +1,9 @@
 // The calls that make one sparse matrix from another, from a dense one, or from an imported layout.
 #include "api/transforms.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "api/conversions.hpp"
 #include "api/handle.hpp"
 #include "api/structs.hpp"
@@ -56,6 +59,7 @@ Owned apply(Device& device, const Matrix& from, const lacuna_conversion& convers
 
 Owned from_dense(lacuna_handle_s& handle, const Operand& dense, const lacuna_conversion& conversion) {
   if (conversion.format != LACUNA_FORMAT_2_4 || conversion.sparsity != 0) {
+    check_apart(handle.device->lent_workspace, region_of(dense));
     return apply(*handle.device, matrix_of(dense), conversion);
   }
   if (handle.log) handle.log->conversion("compress", dense, conversion.prune);
@@ -68,9 +72,42 @@ const Matrix& valid_input(Device& device, const lacuna_sparse_s& sparse) {
   return sparse.matrix;
 }
 
-Owned sort_by_row(Device& device, const Matrix& from, int64_t* permutation) {
+// Of valid COO or CSC, over all items. It waits for the offsets.
+int64_t count_entries(Device& device, const Matrix& matrix) {
+  if (const auto* coo = std::get_if<Coo>(&matrix.arrays)) return coo->entries * matrix.extents.batch;
+  const Csr& columns = std::get<Csc>(matrix.arrays).transposed;
+  const auto offset = [&, offsets = columns.offsets](int64_t item, int64_t col) {
+    const std::byte* const place = offsets.data + (item * offsets.batch_stride + col) * offsets.bytes();
+    int64_t wide = 0;
+    int32_t narrow = 0;
+    device.copy(offsets.wide ? static_cast<void*>(&wide) : &narrow, place, offsets.bytes());
+    return wide + narrow;
+  };
+  int64_t entries = 0;
+  for (int64_t item = 0; item < matrix.extents.batch && columns.entries > 0; ++item) {
+    entries += offset(item, matrix.extents.cols) - offset(item, 0);
+  }
+  return entries;
+}
+
+void check_permutation(Device& device, const Matrix& from, const int64_t* permutation) {
   check_aligned(permutation, sizeof *permutation, "permutation");
+  const auto [values, indices, offsets] = regions_of(from);
+  const std::array others{values, indices, offsets, device.lent_workspace};
+  // The arrays may be longer than what the offsets cover, so the entries are counted only where it matters.
+  int64_t most = 0;
+  if (!accumulate(most, indices.extents.cols, from.extents.batch) || most > PTRDIFF_MAX / 8) most = PTRDIFF_MAX / 8;
+  const Region at_most = region_of("permutation", permutation, most);
+  if (std::ranges::none_of(others, [&](const Region& other) { return overlap(at_most, other); })) return;
+  const Region written = region_of("permutation", permutation, count_entries(device, from));
+  for (const Region& other : others) check_apart(written, other);
+}
+
+Owned sort_by_row(Device& device, const Matrix& from, int64_t* permutation) {
+  check_permutation(device, from, permutation);
   auto sorted = std::make_unique<lacuna_sparse_s>(device);
+  const Region values = regions_of(from)[0];
+  if (!values.empty()) sorted->permuted_span = static_cast<int64_t>(values.span()) / values.element_bytes;
   Storage scratch = device.scratch();
   sorted->matrix = from;
   sorted->matrix.arrays = device.converter().sort_by_row(from, permutation, sorted->storage, scratch);
@@ -102,7 +139,7 @@ Owned transpose(Device& device, const lacuna_sparse_s& sparse, bool conjugate, i
 
 template <class Arrays>
 void import_entries(lacuna_handle handle, const Arrays* arrays, int64_t* permutation, lacuna_sparse* sparse) {
-  Device& device = device_of(handle);
+  Device& device = *handle->device;
   const Matrix matrix = check_matrix(read_struct(arrays, "arrays"));
   lacuna_sparse& created = required(sparse, "sparse");
   require_valid(device, matrix);
@@ -152,8 +189,7 @@ using namespace lacuna;
 
 lacuna_status lacuna_sparse_from_dense(lacuna_handle handle, const lacuna_dense* dense, lacuna_format format,
                                        lacuna_prune prune, lacuna_sparse* sparse) {
-  return guarded([&] {
-    required(handle, "handle");
+  return in_turn(handle, [&] {
     const Operand weights = read_weights(dense);
     check_format(format, "format");
     check_prune(prune);
@@ -166,8 +202,7 @@ lacuna_status lacuna_sparse_from_dense(lacuna_handle handle, const lacuna_dense*
 
 lacuna_status lacuna_sparse_convert_dense(lacuna_handle handle, const lacuna_dense* dense,
                                           const lacuna_conversion* conversion, lacuna_sparse* converted) {
-  return guarded([&] {
-    required(handle, "handle");
+  return in_turn(handle, [&] {
     const Operand weights = read_weights(dense);
     lacuna_sparse& created = required(converted, "converted");
     created = from_dense(*handle, weights, read_conversion(conversion)).release();
@@ -176,8 +211,8 @@ lacuna_status lacuna_sparse_convert_dense(lacuna_handle handle, const lacuna_den
 
 lacuna_status lacuna_sparse_convert(lacuna_handle handle, lacuna_sparse sparse, const lacuna_conversion* conversion,
                                     lacuna_sparse* converted) {
-  return guarded([&] {
-    Device& device = device_of(handle);
+  return in_turn(handle, [&] {
+    Device& device = *handle->device;
     const lacuna_sparse_s& input = sparse_on(device, sparse, "sparse");
     const lacuna_conversion checked = read_conversion(conversion);
     lacuna_sparse& created = required(converted, "converted");
@@ -187,8 +222,8 @@ lacuna_status lacuna_sparse_convert(lacuna_handle handle, lacuna_sparse sparse, 
 
 lacuna_status lacuna_sparse_transpose(lacuna_handle handle, lacuna_sparse sparse, int32_t conjugate,
                                       int64_t* permutation, lacuna_sparse* transposed) {
-  return guarded([&] {
-    Device& device = device_of(handle);
+  return in_turn(handle, [&] {
+    Device& device = *handle->device;
     const lacuna_sparse_s& input = sparse_on(device, sparse, "sparse");
     lacuna_sparse& created = required(transposed, "transposed");
     created = transpose(device, input, conjugate != 0, permutation).release();
@@ -197,18 +232,18 @@ lacuna_status lacuna_sparse_transpose(lacuna_handle handle, lacuna_sparse sparse
 
 lacuna_status lacuna_sparse_from_coo(lacuna_handle handle, const lacuna_coo* arrays, int64_t* permutation,
                                      lacuna_sparse* sparse) {
-  return guarded([&] { import_entries(handle, arrays, permutation, sparse); });
+  return in_turn(handle, [&] { import_entries(handle, arrays, permutation, sparse); });
 }
 
 lacuna_status lacuna_sparse_from_csc(lacuna_handle handle, const lacuna_csc* arrays, int64_t* permutation,
                                      lacuna_sparse* sparse) {
-  return guarded([&] { import_entries(handle, arrays, permutation, sparse); });
+  return in_turn(handle, [&] { import_entries(handle, arrays, permutation, sparse); });
 }
 
 lacuna_status lacuna_sparse_from_bsr(lacuna_handle handle, const lacuna_bsr* arrays, lacuna_format format,
                                      lacuna_sparse* sparse) {
-  return guarded([&] {
-    Device& device = device_of(handle);
+  return in_turn(handle, [&] {
+    Device& device = *handle->device;
     const Matrix matrix = check_matrix(read_struct(arrays, "arrays"));
     const BlockShape shape = std::get<Bsr>(matrix.arrays).shape;
     if (format != LACUNA_FORMAT_CSR && format != LACUNA_FORMAT_BLOCKED_ELL) {
@@ -224,8 +259,8 @@ lacuna_status lacuna_sparse_from_bsr(lacuna_handle handle, const lacuna_bsr* arr
 
 lacuna_status lacuna_sparse_from_slot_major_ell(lacuna_handle handle, const lacuna_blocked_ell* arrays,
                                                 lacuna_block_order block_order, lacuna_sparse* sparse) {
-  return guarded([&] {
-    Device& device = device_of(handle);
+  return in_turn(handle, [&] {
+    Device& device = *handle->device;
     const Matrix matrix = check_slot_major(read_struct(arrays, "arrays"), block_order);
     import_blocks(device, matrix, LACUNA_FORMAT_BLOCKED_ELL, arrays->block_size, sparse);
   });

@@ -19,7 +19,9 @@ class Tuning {
   // The entry that is nearest in N and then in the stored values, if it is within a quarter in both.
   [[nodiscard]] std::optional<Choice> find(const Shape& shape) const;
 
-  static Tuning load(const std::string& path, const Device& device);
+  // What becomes of a file for another device: it is an error, or gives an empty tuning.
+  enum class OtherDevice : uint8_t { refuse, pass_over };
+  static Tuning load(const std::string& path, const Device& device, OtherDevice other_device);
   void save(const std::string& path, const Device& device) const;
 
  private:

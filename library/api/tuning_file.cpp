@@ -1,17 +1,15 @@
 // Reads and writes tuning files. docs/api.md has the format.
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <charconv>
-#include <cstdio>
 #include <fstream>
 #include <limits>
 #include <sstream>
 #include <system_error>
 #include <utility>
 
+#include "api/replace_file.hpp"
 #include "api/tuning.hpp"
 #include "api/views.hpp"
 #include "common/error.hpp"
@@ -144,16 +142,19 @@ class Reader {
   int64_t line_number_ = 0;
 };
 
-void read_header(Reader& reader, const Device& device) {
+struct Header {
+  std::string library;
+  std::string device;
+};
+
+Header read_header(Reader& reader) {
   if (const auto version = reader.header("lacuna-tuning"); version != file_version) {
     reader.refuse("the file's format is version ", version, ", but this library reads version ", file_version);
   }
-  if (const auto version = reader.header("library"); version != lacuna_version()) {
-    reader.refuse("the file is for Lacuna version ", version, ", but this is version ", lacuna_version());
-  }
-  if (const auto name = reader.header("device"); name != device_line(device)) {
-    reader.refuse("the file is for the device '", name, "', but this is '", device_line(device), "'");
-  }
+  Header header;
+  header.library = reader.header("library");
+  header.device = reader.header("device");
+  return header;
 }
 
 Shape read_shape(Reader& reader) {
@@ -175,34 +176,29 @@ Shape read_shape(Reader& reader) {
   return shape;
 }
 
-Choice read_choice(Reader& reader, const Device& device) {
+// Another release may have had kernels that this one lacks. In a file of this release, such a name is a mistake.
+std::optional<Choice> read_choice(Reader& reader, const Device& device, const Header& header) {
   const std::string_view name = reader.word("the kernel");
   const std::optional<int> kernel = kernel_named(device, name);
-  if (!kernel) reader.refuse("this device has no kernel '", name, "'");
-  return {.kernel = *kernel, .splits = reader.number<int>("the number of splits", 1)};
-}
-
-// A reader finds the old file or the new one, never a part of either. Nothing throws while the temporary exists.
-void replace_file(const std::string& path, const std::string& text) {
-  const std::string temporary = path + ".tmp" + std::to_string(gettid());
-  std::FILE* const file = std::fopen(temporary.c_str(), "wbe");
-  if (file == nullptr) fail(LACUNA_BAD_FILE, "cannot write ", path, ": ", system_reason(errno));
-  const bool is_written = std::fwrite(text.data(), 1, text.size(), file) == text.size();
-  if (std::fclose(file) == 0 && is_written && std::rename(temporary.c_str(), path.c_str()) == 0) return;
-  const int error = errno;
-  unlink(temporary.c_str());
-  fail(LACUNA_BAD_FILE, "cannot write ", path, ": ", system_reason(error));
+  if (!kernel && header.library == lacuna_version()) reader.refuse("this device has no kernel '", name, "'");
+  const int splits = reader.number<int>("the number of splits", 1);
+  if (!kernel) return std::nullopt;
+  return Choice{.kernel = *kernel, .splits = splits};
 }
 
 }  // namespace
 
-Tuning Tuning::load(const std::string& path, const Device& device) {
+Tuning Tuning::load(const std::string& path, const Device& device, OtherDevice other_device) {
   Reader reader(path);
-  read_header(reader, device);
+  const Header header = read_header(reader);
   Tuning tuning;
+  if (header.device != device_line(device)) {
+    if (other_device == OtherDevice::pass_over) return tuning;
+    reader.refuse("the file is for the device '", header.device, "', but this is '", device_line(device), "'");
+  }
   while (reader.next_line()) {
     const Shape shape = read_shape(reader);
-    tuning.add(shape, read_choice(reader, device));
+    if (const auto choice = read_choice(reader, device, header)) tuning.add(shape, *choice);
     reader.end_of_line();
   }
   return tuning;

@@ -3,13 +3,49 @@
 #include "api/structs.hpp"
 #include "api/transforms.hpp"
 #include "api/unstructured.hpp"
+#include "api/validation.hpp"
 
 namespace lacuna {
 namespace {
 
+// The host can check a permutation without waiting.
+void check_places(const int64_t* permutation, const View& layout, const Dimensions& extents, int64_t span) {
+  for (int64_t item = 0; item < extents.batch; ++item) {
+    const int64_t first = layout.index(item, 0, 0);
+    for (int64_t place = first; place < first + extents.cols; ++place) {
+      if (permutation[place] >= 0 && permutation[place] < span) continue;
+      fail(LACUNA_INVALID_VALUE, "permutation[", place, "] is ", permutation[place], ", but must be from 0 to ",
+           span - 1);
+    }
+  }
+}
+
+void check_sources(const Device& device, const lacuna_sparse_s& sparse, const View& from, const int64_t* permutation) {
+  const auto [written, indices, offsets] = regions_of(sparse.matrix);
+  const Dimensions extents = extents_of_values(sparse.matrix);
+  Region source = region_of("values", from, extents);
+  if (permutation != nullptr) {
+    if (sparse.permuted_span > 0) source = region_of("values", from, {1, sparse.permuted_span, 1});
+    Region places = region_of("permutation", from, extents);
+    places.data = permutation;
+    places.element_bytes = sizeof *permutation;
+    check_apart(written, places);
+  }
+  check_apart(written, {source, indices, offsets});
+  if (permutation != nullptr && device.is_host()) {
+    check_places(permutation, from, extents, static_cast<int64_t>(source.span()) / source.element_bytes);
+  }
+}
+
+// Refreshing a copy follows the matrix's offsets and indices. A GPU's update does not wait for a check of them.
+void check_pattern(Device& device, const lacuna_sparse_s& sparse) {
+  if (!sparse.repacked) return;
+  if (sparse.route.has_repeats) check_apart(device.lent_workspace, regions_of(sparse.matrix));
+  if (device.is_host() && sparse.is_exposed) require_valid(device, sparse.matrix);
+}
+
 void replace_values(Device& device, const lacuna_sparse_s& sparse, const void* values, const int64_t* permutation,
                     bool conjugate) {
-  Converter& converter = device.converter();
   const Matrix& matrix = sparse.matrix;
   const View own = values_of(matrix);
   const Dimensions extents = extents_of_values(matrix);
@@ -19,11 +55,9 @@ void replace_values(Device& device, const lacuna_sparse_s& sparse, const void* v
   View from = own;
   from.data = static_cast<std::byte*>(const_cast<void*>(values));
   from.conjugate = conjugate && is_complex(matrix.type);
-  if (from.data == own.data) {
-    if (permutation == nullptr) return;
-    fail(LACUNA_INVALID_VALUE, "values is the array of sparse, but a permutation cannot work in place");
-  }
-  converter.copy_values(from, permutation, own, extents);
+  if (from.data == own.data && permutation == nullptr) return;
+  check_sources(device, sparse, from, permutation);
+  device.converter().copy_values(from, permutation, own, extents);
   if (!sparse.is_recoded()) return;
   View copied = own;
   copied.type = matrix.type;
@@ -32,11 +66,18 @@ void replace_values(Device& device, const lacuna_sparse_s& sparse, const void* v
 
 void refresh_copy(Device& device, lacuna_sparse_s& sparse) {
   if (!sparse.repacked) return;
+  const auto drop_copy = [&] {  // a stale one would give wrong products
+    sparse.route = {};
+    sparse.repacked.reset();
+  };
   try {
     refill(device, sparse.matrix, sparse.repacked->matrix, !sparse.route.has_repeats);
+  } catch (const SumOutOfRange&) {
+    // The matrix's own arrays still give the right products, but a graph that a GPU has captured would read the copy.
+    drop_copy();
+    if (!device.is_host()) throw;
   } catch (...) {
-    sparse.route = {};  // a stale copy would give wrong products
-    sparse.repacked.reset();
+    drop_copy();
     throw;
   }
 }
@@ -47,9 +88,10 @@ void refresh_copy(Device& device, lacuna_sparse_s& sparse) {
 using namespace lacuna;
 
 lacuna_status lacuna_sparse_update(lacuna_handle handle, lacuna_sparse sparse, const void* values) {
-  return guarded([&] {
-    Device& device = device_of(handle);
+  return in_turn(handle, [&] {
+    Device& device = *handle->device;
     lacuna_sparse_s& own = sparse_on(device, sparse, "sparse");
+    check_pattern(device, own);
     if (values != nullptr) replace_values(device, own, values, nullptr, false);
     refresh_copy(device, own);
   });
@@ -57,13 +99,14 @@ lacuna_status lacuna_sparse_update(lacuna_handle handle, lacuna_sparse sparse, c
 
 lacuna_status lacuna_sparse_update_permuted(lacuna_handle handle, lacuna_sparse sparse, const void* values,
                                             const int64_t* permutation, int32_t conjugate) {
-  return guarded([&] {
-    Device& device = device_of(handle);
+  return in_turn(handle, [&] {
+    Device& device = *handle->device;
     lacuna_sparse_s& own = sparse_on(device, sparse, "sparse");
     require_format(own, LACUNA_FORMAT_CSR);
     if (extents_of_values(own.matrix).empty()) return;
     present(values, "values");
     check_aligned(present(permutation, "permutation"), sizeof *permutation, "permutation");
+    check_pattern(device, own);
     replace_values(device, own, values, permutation, conjugate != 0);
     refresh_copy(device, own);
   });

@@ -32,6 +32,7 @@ const char* line_name(const Matrix& matrix) {
 }
 
 std::optional<Fault> first_fault(Device& device, const Matrix& matrix) {
+  check_apart(device.lent_workspace, regions_of(matrix));
   Storage scratch = device.scratch();
   return device.converter().validate(matrix, scratch);
 }
@@ -47,8 +48,8 @@ void require_valid(Device& device, const Matrix& matrix) {
 using namespace lacuna;
 
 lacuna_status lacuna_sparse_validate(lacuna_handle handle, lacuna_sparse sparse, lacuna_fault* fault) {
-  return guarded([&] {
-    Device& device = device_of(handle);
+  return in_turn(handle, [&] {
+    Device& device = *handle->device;
     const Matrix& matrix = sparse_on(device, sparse, "sparse").matrix;
     const std::optional<Fault> found = first_fault(device, matrix);
     if (fault != nullptr) {

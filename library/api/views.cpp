@@ -172,13 +172,4 @@ void Operand::check_pointer() const {
   }
 }
 
-void check_in_place(const Operand& input, const Operand& output) {
-  const View& in = input.view;
-  const View& out = output.view;
-  if (in.data == out.data && (size_of(in.type) != size_of(out.type) || in.row_stride != out.row_stride ||
-                              in.col_stride != out.col_stride || in.batch_stride != out.batch_stride)) {
-    fail(LACUNA_INVALID_VALUE, input.name, " has the data of ", output.name, ", but other strides or another type");
-  }
-}
-
 }  // namespace lacuna

@@ -35,7 +35,4 @@ struct Operand {
 Operand check_view(const lacuna_dense& dense, const char* name, Access access);
 Operand read_view(const lacuna_dense* dense, const char* name, Access access);
 
-// Refuses a view that begins where `output` does, unless each of its elements lies where the output's does.
-void check_in_place(const Operand& input, const Operand& output);
-
 }  // namespace lacuna

@@ -20,6 +20,13 @@ using Vector [[gnu::vector_size(Bytes)]] = Real;
 
 using EightFloats = Vector<float, 32>;
 
+// For the body of a loop that waits for another thread.
+inline void spin_pause() {
+#ifdef __x86_64__
+  _mm_pause();
+#endif
+}
+
 struct Portable {
   static constexpr int vector_bytes = 16;
 

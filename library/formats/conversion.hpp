@@ -83,6 +83,12 @@ class Converter {
   ~Converter() = default;
 };
 
+// Repeated entries add up to more than their type holds.
+class SumOutOfRange : public Error {
+ public:
+  explicit SumOutOfRange(const std::string& message) : Error(LACUNA_INVALID_VALUE, message) {}
+};
+
 [[noreturn]] inline void refuse_group(const char* name, const Dimensions& extents, int64_t item, int64_t row,
                                       int64_t group) {
   const std::string where = extents.batch > 1 ? "batch item " + std::to_string(item) + ", " : "";

@@ -1,3 +1,4 @@
-target_sources(lacuna PRIVATE blocks.cpp costs.cpp epilogue.cpp formats.cpp gemm.cpp kernels.cpp spmm.cpp spmm_thin.cpp)
+target_sources(lacuna PRIVATE
+  blocks.cpp costs.cpp epilogue.cpp formats.cpp gemm.cpp kernels.cpp pool.cpp scans.cpp spmm.cpp spmm_thin.cpp team.cpp)
 add_subdirectory(convert)
 add_subdirectory(unstructured)

@@ -72,23 +72,21 @@ struct Integer {
 class Fp8 {
  public:
   using Stored = uint8_t;
-  explicit Fp8(lacuna_type type) : format_(minifloat_of(type)), values_(tables()[type - LACUNA_F8_E4M3].data()) {}
+  explicit Fp8(lacuna_type type) : format_(minifloat_of(type)), values_(tables[type - LACUNA_F8_E4M3].data()) {}
   [[nodiscard]] float read(Stored code) const { return values_[code]; }
   [[nodiscard]] Stored write(auto value) const { return encode(static_cast<float>(value), format_); }
 
  private:
   using Tables = std::array<std::array<float, 256>, 4>;
 
-  static const Tables& tables() {
-    static const Tables all = [] {
-      Tables made;
-      for (int i = 0; i < 4 * 256; ++i) {
-        made[i / 256][i % 256] = decode(i % 256, minifloat_of(static_cast<lacuna_type>(LACUNA_F8_E4M3 + i / 256)));
-      }
-      return made;
-    }();
-    return all;
-  }
+  // Made when the library loads: a child that is forked while a local static is being made would wait for it for ever.
+  static inline const Tables tables = [] {
+    Tables made;
+    for (int i = 0; i < 4 * 256; ++i) {
+      made[i / 256][i % 256] = decode(i % 256, minifloat_of(static_cast<lacuna_type>(LACUNA_F8_E4M3 + i / 256)));
+    }
+    return made;
+  }();
 
   Minifloat format_;
   const float* values_;

@@ -40,7 +40,7 @@ double nanoseconds_per_term(const Packing& packing, double cols) {
 
 }  // namespace
 
-double estimate_us(const Matrix& matrix, const Packing& packing, int64_t n, const Team& team) {
+double estimate_us(const Matrix& matrix, const Packing& packing, int64_t n) {
   const auto terms = static_cast<double>(packing.terms);
   const auto rows = static_cast<double>(matrix.extents.rows * matrix.extents.batch);
   const auto cols = static_cast<double>(n);
@@ -51,7 +51,7 @@ double estimate_us(const Matrix& matrix, const Packing& packing, int64_t n, cons
     nanoseconds += terms * nanoseconds_per_term<T>(packing, cols);
     nanoseconds += rows * per_vector_of_d * std::ceil(cols * sizeof(T) / 64);
   });
-  return nanoseconds / 1000 / team.threads_for(terms * cols);
+  return nanoseconds / 1000;
 }
 
 }  // namespace lacuna::host

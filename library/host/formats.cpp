@@ -1,6 +1,7 @@
 #include "host/formats.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 
 #include "arch/cpu.hpp"
@@ -67,23 +68,43 @@ uint64_t run_on_block(const FormatJob job, const Place& block, const Encoding en
   return first;
 }
 
-}  // namespace
+int64_t blocks_of(const Dimensions& extents) {
+  return extents.batch * ceil_div(extents.rows, block_rows) * ceil_div(extents.cols, block_cols);
+}
 
-void run_format_job(const FormatJob& job, int threads) {
-  if (is_cancelled(job)) return;
+uint64_t run_on_blocks(const FormatJob& job, int64_t first, int64_t end) {
   decltype(&run_on_block<uint8_t>) run = nullptr;
   with_bits_of(job.dense.type, [&](auto bits) { run = run_on_block<decltype(bits)>; });
   const Encoding encoding = encoding_of(job.dense.type);
   const int64_t down = ceil_div(job.extents.rows, block_rows);
   const int64_t across = ceil_div(job.extents.cols, block_cols);
-  const int64_t blocks = job.extents.batch * down * across;
-  uint64_t first = none_bad;
-#pragma omp parallel for num_threads(threads) if (blocks >= blocks_per_thread * threads) reduction(min : first)
-  for (int64_t block = 0; block < blocks; ++block) {
+  uint64_t first_bad = none_bad;
+  for (int64_t block = first; block < end; ++block) {
     const Place place{block / across / down, block / across % down * block_rows, block % across * block_cols};
-    first = std::min(first, run(job, place, encoding));
+    first_bad = std::min(first_bad, run(job, place, encoding));
   }
-  if (first != none_bad) *job.first_bad = static_cast<int64_t>(first);
+  return first_bad;
+}
+
+void report(const FormatJob& job, uint64_t first_bad) {
+  if (first_bad != none_bad) *job.first_bad = static_cast<int64_t>(first_bad);
+}
+
+}  // namespace
+
+void run_format_job(const FormatJob& job, Team& team) {
+  if (is_cancelled(job)) return;
+  const int64_t blocks = blocks_of(job.extents);
+  std::atomic<uint64_t> first_bad = none_bad;
+  team.for_ranges(blocks, team.threads_for(blocks, blocks_per_thread), [&](int64_t first, int64_t end, int /*thread*/) {
+    const uint64_t found = run_on_blocks(job, first, end);
+    for (uint64_t seen = first_bad; found < seen && !first_bad.compare_exchange_weak(seen, found);) continue;
+  });
+  report(job, first_bad);
+}
+
+void run_format_job(const FormatJob& job) {
+  if (!is_cancelled(job)) report(job, run_on_blocks(job, 0, blocks_of(job.extents)));
 }
 
 }  // namespace lacuna::host

@@ -1,5 +1,6 @@
 // The dense product: the CBLAS multiplies blocks of a fixed size, so the bits do not depend on the number of threads.
 #include <cblas.h>
+#include <omp.h>
 
 #include <algorithm>
 #include <complex>
@@ -82,7 +83,10 @@ void gemm(const DenseProduct& product, Team& team) {
       team.threads_for(static_cast<double>(product.m * product.n * product.batch) * static_cast<double>(product.k + 1));
   with_sum_type(product.a.type, [&]<class T>(T) {
     team.for_each<Scratch<T>>(tiling.count(), threads, [&](int64_t index, Scratch<T>& scratch) {
+      const int threads_before = omp_get_max_threads();
+      omp_set_num_threads(1);  // for the CBLAS
       multiply_block(product, tiling.block(index), scratch);
+      omp_set_num_threads(threads_before);
     });
   });
 }

@@ -1,19 +1,20 @@
 // A handle's threads, and the scratch memory that each keeps from one product to the next.
 #pragma once
 
-#include <omp.h>
-
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <vector>
 
+#include "host/pool.hpp"
+
 namespace lacuna::host {
 
 class Team {
  public:
-  explicit Team(int size) : size_(size) {}
+  // 0 asks for as many threads as an OpenMP region would have.
+  explicit Team(int size);
 
   [[nodiscard]] int size() const { return size_; }
 
@@ -23,11 +24,24 @@ class Team {
     return static_cast<int>(std::clamp(multiplications / least_share, 1.0, static_cast<double>(size_)));
   }
 
+  [[nodiscard]] int threads_for(int64_t tasks, int64_t least_share) const {
+    return static_cast<int>(std::clamp<int64_t>(tasks / least_share, 1, size_));
+  }
+
   // Gives that many threads their scratch, so that no later step of a product can fail. Returns the caller's own.
   template <class Scratch>
   Scratch& prepare(int threads) {
     reserve(threads, sizeof(Scratch));
-    return *reinterpret_cast<Scratch*>(scratch_[0].memory.get());
+    return scratch_of<Scratch>(0);
+  }
+
+  // Calls body(first, end, thread), which must not throw, for ranges that cover the tasks.
+  template <class Body>
+  void for_ranges(int64_t tasks, int threads, const Body& body) {
+    const auto call = [](const void* context, int64_t first, int64_t end, int thread) {
+      (*static_cast<const Body*>(context))(first, end, thread);
+    };
+    run(tasks, threads, {call, &body});
   }
 
   // Calls body(task, scratch), which must not throw, for each task. The scratch holds garbage.
@@ -35,13 +49,9 @@ class Team {
   void for_each(int64_t tasks, int threads, const Body& body) {
     threads = static_cast<int>(std::min<int64_t>(threads, tasks));
     reserve(threads, sizeof(Scratch));
-#pragma omp parallel num_threads(threads)
-    {
-      omp_set_num_threads(1);  // for the CBLAS, within this region alone
-      auto& scratch = *reinterpret_cast<Scratch*>(scratch_[omp_get_thread_num()].memory.get());
-#pragma omp for schedule(guided) nowait
-      for (int64_t task = 0; task < tasks; ++task) body(task, scratch);
-    }
+    for_ranges(tasks, threads, [&](int64_t first, int64_t end, int thread) {
+      for (int64_t task = first; task < end; ++task) body(task, scratch_of<Scratch>(thread));
+    });
   }
 
  private:
@@ -54,17 +64,18 @@ class Team {
     size_t bytes = 0;
   };
 
-  void reserve(size_t threads, size_t bytes) {
-    if (scratch_.size() < threads) scratch_.resize(threads);
-    for (size_t thread = 0; thread < threads; ++thread) {
-      if (scratch_[thread].bytes >= bytes) continue;
-      scratch_[thread].memory = std::make_unique_for_overwrite<CacheLine[]>(bytes / sizeof(CacheLine) + 1);
-      scratch_[thread].bytes = bytes;
-    }
+  template <class Scratch>
+  Scratch& scratch_of(int thread) {
+    return *reinterpret_cast<Scratch*>(scratch_[thread].memory.get());
   }
+
+  void prepare_pool();
+  void reserve(size_t threads, size_t bytes);
+  void run(int64_t tasks, int threads, Work work);
 
   int size_;
   std::vector<Memory> scratch_;
+  std::unique_ptr<Pool> pool_;  // made when a second thread is first wanted
 };
 
 }  // namespace lacuna::host

@@ -214,20 +214,22 @@ TEST_P(UnstructuredProduct, OffsetsPass2To31) {
   if (!owner) GTEST_SKIP() << "this system does not grant 8 GiB of unbacked addresses";
   void* memory = owner.get();
 
-  // Each of two far lines holds a line of B, a line of D, and A's indices and values, of which the second's are used.
+  // Each of two far lines holds a line of B and a line of D. A's arrays are as long, and only their ends are used.
   auto* numbers = static_cast<float*>(memory);
   numbers[0] = 1;
   numbers[1] = numbers[far] = 10;
   numbers[far + 1] = 100;
-  std::ranges::copy(std::array{1, 0}, static_cast<int32_t*>(memory) + far + 16);
-  std::ranges::copy(std::array{2.0F, 3.0F}, numbers + far + 32);
   // A GPU's grid grows with the entries of the arrays, and a simulator cannot afford so many blocks.
   const int64_t first = device.is_host() ? far : 0;
+  const Buffer entries = far_memory(device, (first + 4) * sizeof(float));
+  if (!entries) GTEST_SKIP() << "this system does not grant 16 GiB of unbacked addresses";
+  std::ranges::copy(std::array{1, 0}, reinterpret_cast<int32_t*>(entries.get()) + first);
+  std::ranges::copy(std::array{2.0F, 3.0F}, reinterpret_cast<float*>(entries.get()) + first + 2);
   lacuna_csr arrays = lacuna_csr_shape(LACUNA_F32, 2, 2, first + 2);
   arrays.offset_type = LACUNA_INDEX_I64;
   arrays.offsets = array_of(LACUNA_INDEX_I64, {first, first + 1, first + 2});
-  arrays.indices = numbers + (far - first) + 16;
-  arrays.values = numbers + (far - first) + 32;
+  arrays.indices = entries.get();
+  arrays.values = entries.get() + 2 * sizeof(float);
   const Sparse csr = wrap(arrays);
   const Sparse ell = convert(csr, lacuna_default_conversion(LACUNA_FORMAT_BLOCKED_ELL));
   for (lacuna_sparse a : {csr.get(), ell.get()}) {
@@ -382,9 +384,8 @@ TEST_P(UnstructuredProduct, ASplitRowGivesTheSameBitsOnEveryRun) {
 
 TEST_P(UnstructuredProduct, TheNumberOfThreadsChangesNoBit) {
   if (!device.is_host()) GTEST_SKIP() << "only the host has a number of threads";
-  // LLVM's OpenMP leaks when a team outgrows the default, which the simulator's sanitizer would report.
   const int64_t usual = device.info().compute_units;
-  const int64_t most = unless_small(usual + 3, usual);
+  const int64_t most = usual + 3;
   Model skewed = skewed_model(700, 80'000);
   Model even = random_model({LACUNA_F32, 500, 700}, 0.1);
   for (Model* model : {&skewed, &even}) {

@@ -79,9 +79,17 @@ TEST_P(Routes, TheLeastEstimateDecides) {
 TEST_P(Routes, ThePatternDecides) {
   if (!device.is_host()) GTEST_SKIP() << "these sizes are too small to tell a GPU's routes apart";
   const Model shape{LACUNA_F32, 128, 256};
-  EXPECT_EQ(chosen_for(random_model(shape, 0.02)), LACUNA_ROUTE_CSR);
-  EXPECT_EQ(chosen_for(random_model(shape, 0.95)), LACUNA_ROUTE_DENSE);
-  EXPECT_EQ(chosen_for(random_model(shape, 0.2, 16)), LACUNA_ROUTE_BLOCKED_ELL);
+  // The number of threads must not, since the route decides the last bits.
+  for (const int64_t threads : {1, 16, 192}) {
+    lacuna_options options = lacuna_default_options();
+    options.host_threads = threads;
+    const Device team(GetParam(), Memory::exact, options);
+    handle = team.handle();
+    EXPECT_EQ(chosen_for(random_model(shape, 0.02)), LACUNA_ROUTE_CSR) << threads;
+    EXPECT_EQ(chosen_for(random_model(shape, 0.95)), LACUNA_ROUTE_DENSE) << threads;
+    EXPECT_EQ(chosen_for(random_model(shape, 0.2, 16)), LACUNA_ROUTE_BLOCKED_ELL) << threads;
+    handle = device.handle();
+  }
 }
 
 TEST_P(Routes, ATuningNamesTheRoute) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <mutex>
 #include <tuple>
 
 #include "common/error.hpp"
@@ -134,38 +135,36 @@ class Reader {
 
 }  // namespace
 
-void for_each_band(const Matrix& matrix, bool keep_zeros, int64_t unit, int threads,
+void for_each_band(const Matrix& matrix, bool keep_zeros, int64_t unit, Team& team,
                    const std::function<void(Band&)>& visit) {
   if (matrix.extents.empty()) return;
   const int64_t height = round_up(least_height, unit);
   const int64_t down = ceil_div(matrix.extents.rows, height);
   const int64_t bands = down * matrix.extents.batch;
+  const int threads = team.threads_for(bands, bands_per_thread);
+  std::vector<std::vector<Entry>> spare_entries(threads);  // each thread keeps its memory from range to range
   int64_t first_failed = bands;
   std::exception_ptr failure;
-#pragma omp parallel num_threads(threads) if (bands >= bands_per_thread * threads)
-  {
-    Band band;
-    Reader reader(matrix, keep_zeros, band);
-    bool failed = false;
-#pragma omp for schedule(monotonic : guided) nowait
-    for (int64_t index = 0; index < bands; ++index) {
-      if (failed) continue;
-      band.item = index / down;
-      band.first_row = index % down * height;
-      band.end_row = std::min(band.first_row + height, matrix.extents.rows);
-      try {
+  std::mutex mutex;
+  team.for_ranges(bands, threads, [&](int64_t index, int64_t end, int thread) {
+    try {
+      Band band{.entries = std::move(spare_entries[thread])};
+      Reader reader(matrix, keep_zeros, band);
+      for (; index < end; ++index) {
+        band.item = index / down;
+        band.first_row = index % down * height;
+        band.end_row = std::min(band.first_row + height, matrix.extents.rows);
         reader.read(matrix);
         visit(band);
-      } catch (...) {
-        failed = true;
-#pragma omp critical
-        if (index < first_failed) {
-          first_failed = index;
-          failure = std::current_exception();
-        }
       }
+      spare_entries[thread] = std::move(band.entries);
+    } catch (...) {
+      const std::scoped_lock lock(mutex);
+      if (index > first_failed) return;
+      first_failed = index;
+      failure = std::current_exception();
     }
-  }
+  });
   if (failure) std::rethrow_exception(failure);
 }
 

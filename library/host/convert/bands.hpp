@@ -9,6 +9,7 @@
 
 #include "formats/elements.hpp"
 #include "formats/matrix.hpp"
+#include "host/team.hpp"
 
 namespace lacuna::host {
 
@@ -42,7 +43,7 @@ struct Band {
 };
 
 // Visits bands, whose heights are multiples of unit, from many threads. What the first band to fail throws is thrown.
-void for_each_band(const Matrix& matrix, bool keep_zeros, int64_t unit, int threads,
+void for_each_band(const Matrix& matrix, bool keep_zeros, int64_t unit, Team& team,
                    const std::function<void(Band&)>& visit);
 
 // The block columns that some entries lie in, ascending.

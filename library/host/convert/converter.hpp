@@ -1,12 +1,13 @@
 #pragma once
 
 #include "formats/conversion.hpp"
+#include "host/team.hpp"
 
 namespace lacuna::host {
 
 class HostConverter final : public Converter {
  public:
-  explicit HostConverter(int threads) : threads_(threads) {}
+  explicit HostConverter(Team& team) : team_(&team) {}
 
   std::optional<Fault> validate(const Matrix& matrix, Arena& scratch) override;
   Census inspect(const Matrix& matrix, Arena& scratch) override;
@@ -19,7 +20,7 @@ class HostConverter final : public Converter {
   void copy_values(const View& from, const int64_t* permutation, const View& to, const Dimensions& extents) override;
 
  private:
-  int threads_;
+  Team* team_;
 };
 
 // Turns counts[1 + row], over the rows of all items, into offsets, and allocates the stacked CSR that has those.

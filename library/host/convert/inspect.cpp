@@ -37,7 +37,7 @@ Census HostConverter::inspect(const Matrix& matrix, Arena& /*scratch*/) {
   Census census;
   for (const int64_t size : block_sizes) census.blockings.push_back({.block_size = size});
   std::mutex mutex;
-  for_each_band(matrix, true, block_sizes.back(), threads_, [&](Band& band) {
+  for_each_band(matrix, true, block_sizes.back(), *team_, [&](Band& band) {
     const bool conforms = is_2_4(band.entries);
     std::array<Blocking, block_sizes.size()> blockings;
     for (size_t i = 0; i < blockings.size(); ++i) blockings[i] = blocking_of(band, block_sizes[i], matrix.extents);

@@ -18,11 +18,11 @@ void erase_dropped(Band& band) {
 
 }  // namespace
 
-Selector::Selector(const Matrix& matrix, const Selection& selection, int threads, Arena& scratch)
+Selector::Selector(const Matrix& matrix, const Selection& selection, Team& team, Arena& scratch)
     : matrix_(&matrix),
       selection_(selection),
       elements_(matrix.type),
-      threads_(threads),
+      team_(&team),
       block_rows_(ceil_div(matrix.extents.rows, selection.block_size)),
       block_cols_(ceil_div(matrix.extents.cols, selection.block_size)) {
   if (selection.sparsity > 0 && !matrix.extents.empty()) find_cuts(scratch);
@@ -38,7 +38,7 @@ void Selector::for_each_band(const std::function<void(Band&)>& visit) const {
 
 void Selector::for_each_whole_band(const std::function<void(Band&)>& visit) const {
   const int64_t unit = std::lcm(selection_.block_size, selection_.prune == LACUNA_PRUNE_NONE ? 1 : 4);
-  host::for_each_band(*matrix_, selection_.keep_zeros, unit, threads_, visit);
+  host::for_each_band(*matrix_, selection_.keep_zeros, unit, *team_, visit);
 }
 
 // A block weighs the sum of its magnitudes.
@@ -110,8 +110,7 @@ void Selector::prune_to_2_4(Band& band) const {
                     .by_tiles = selection_.prune == LACUNA_PRUNE_TILE,
                     .extents = {4, dense.row_stride, 1},
                     .dense = dense,
-                    .pruned = dense},
-                   1);
+                    .pruned = dense});
     for (Entry& entry : entries) {
       if (elements_.is_zero(elements_.load(dense, index_of(entry)))) entry.col = dropped;
     }

@@ -21,7 +21,7 @@ struct Rank {
 class Selector {
  public:
   // A sparsity makes it read the matrix, to find where to cut.
-  Selector(const Matrix& matrix, const Selection& selection, int threads, Arena& scratch);
+  Selector(const Matrix& matrix, const Selection& selection, Team& team, Arena& scratch);
 
   // The heights of the bands are multiples of the selection's block size.
   void for_each_band(const std::function<void(Band&)>& visit) const;
@@ -36,7 +36,7 @@ class Selector {
   const Matrix* matrix_;
   Selection selection_;
   Elements elements_;
-  int threads_;
+  Team* team_;
   int64_t block_rows_;
   int64_t block_cols_;
   Rank* cuts_ = nullptr;  // the first rank to drop, for each item or for each row of blocks

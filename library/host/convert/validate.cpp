@@ -2,6 +2,7 @@
 #include "common/layout.hpp"
 #include "formats/group.hpp"
 #include "host/convert/converter.hpp"
+#include "host/scans.hpp"
 
 namespace lacuna::host {
 namespace {
@@ -97,6 +98,13 @@ class Validator {
 }  // namespace
 
 std::optional<Fault> HostConverter::validate(const Matrix& matrix, Arena& /*scratch*/) {
+  // Products come here too, so the slow search for the place runs only once a fault is known to exist.
+  const auto is_known_sound = [&](const auto& arrays) {
+    if constexpr (requires { is_sound(arrays, matrix.extents, *team_); })
+      return is_sound(arrays, matrix.extents, *team_);
+    return false;
+  };
+  if (std::visit(is_known_sound, matrix.arrays)) return std::nullopt;
   for (int64_t item = 0; item < matrix.extents.batch; ++item) {
     const Validator validator(matrix.extents, item);
     if (Found found = std::visit([&](const auto& arrays) { return validator.find(arrays); }, matrix.arrays)) {

@@ -133,7 +133,7 @@ Csr csr_with_counts(const Matrix& shape, int64_t* counts, const IndexForm& form,
 
 Csr HostConverter::to_csr(const Matrix& from, const Selection& selection, const IndexForm& form, Arena& result,
                           Arena& scratch) {
-  const Selector selector(from, selection, threads_, scratch);
+  const Selector selector(from, selection, *team_, scratch);
   const int64_t rows = from.extents.rows;
   auto* counts = scratch.array_of<int64_t>(from.extents.batch * rows + 1);
   std::fill_n(counts, from.extents.batch * rows + 1, 0);
@@ -148,7 +148,7 @@ Csr HostConverter::to_csr(const Matrix& from, const Selection& selection, const 
 
 BlockedEll HostConverter::to_blocked_ell(const Matrix& from, const Selection& selection, const IndexForm& form,
                                          Arena& result, Arena& scratch) {
-  const Selector selector(from, selection, threads_, scratch);
+  const Selector selector(from, selection, *team_, scratch);
   const int64_t size = selection.block_size;
   std::atomic<int64_t> widest = 0;
   selector.for_each_band([&](Band& band) {
@@ -164,7 +164,7 @@ BlockedEll HostConverter::to_blocked_ell(const Matrix& from, const Selection& se
 }
 
 void HostConverter::fill(const Matrix& from, const Selection& selection, const Matrix& to, Arena& scratch) {
-  write_all(Selector(from, selection, threads_, scratch), to);
+  write_all(Selector(from, selection, *team_, scratch), to);
 }
 
 }  // namespace lacuna::host

@@ -1,0 +1,118 @@
+// Optimising never changes which results are finite.
+#include <array>
+#include <cmath>
+
+#include "model.hpp"
+
+namespace lacuna::clients {
+namespace {
+
+constexpr std::array routes{LACUNA_ROUTE_AUTOMATIC, LACUNA_ROUTE_2_4, LACUNA_ROUTE_CSR, LACUNA_ROUTE_BLOCKED_ELL,
+                            LACUNA_ROUTE_DENSE};
+
+class NonFinite : public UnstructuredTest {
+ protected:
+  void SetUp() override {
+    if (!device.is_host()) GTEST_SKIP() << "a GPU's optimised routes spread an infinity as a dense product does";
+  }
+
+  Values product_of(const Sparse& a, const lacuna_dense& b, lacuna_activation activation = LACUNA_ACTIVATION_NONE) {
+    const lacuna_type type = element_bytes(b.type) < 4 ? LACUNA_F32 : b.type;
+    const int64_t rows = info_of(a).rows;
+    const Output d(device, lacuna_batched(packed(type, rows, b.cols), b.batch_count, rows * b.cols));
+    lacuna_epilogue epilogue = lacuna_default_epilogue();
+    epilogue.activation = activation;
+    require_success(lacuna_spmm(handle, a.get(), &b, &d.view(), &epilogue));
+    return download(d);
+  }
+
+  // Each sum is exact, so every route must give the very values that the matrix's own does.
+  void expect_same_on_every_route(const Sparse& a, const lacuna_dense& b,
+                                  lacuna_activation activation = LACUNA_ACTIVATION_NONE) {
+    const Values before = product_of(a, b, activation);
+    lacuna_optimization wishes = lacuna_default_optimization();
+    for (const lacuna_route route : routes) {
+      wishes.route = route;
+      ASSERT_TRUE(succeeds(lacuna_sparse_optimize(handle, a.get(), &wishes)));
+      EXPECT_TRUE(same_values(product_of(a, b, activation), before)) << "on route " << route;
+    }
+  }
+
+  // Ones, but for one element of the last item.
+  Matrix ones_with(const lacuna_dense& layout, int64_t row, int64_t col, double value) {
+    Values values(layout.batch_count * layout.rows * layout.cols, 1);
+    values[((layout.batch_count - 1) * layout.rows + row) * layout.cols + col] = value;
+    return upload(layout, values);
+  }
+
+  // It fits 2:4, with groups to spare.
+  static Model thinned_2_4(const Model& shape) {
+    Model model = model_2_4(shape);
+    std::erase_if(model.entries, [](const ModelEntry& entry) { return (entry.row + 2 * entry.col) % 3 == 0; });
+    return model;
+  }
+};
+
+TEST_P(NonFinite, AnInfinityReachesOnlyTheRowsThatStoreItsColumn) {
+  Model model{LACUNA_F32, 4, 4, 1, {{0, 0, 0, 1}}};
+  for (int64_t i = 0; i < 12; ++i) model.entries.push_back({0, i / 3, 1 + i % 3, 1});
+  const Sparse a = wrap(csr_of(model));
+  ASSERT_TRUE(succeeds(lacuna_sparse_optimize(handle, a.get(), nullptr)));
+  EXPECT_EQ(product_of(a, ones_with(packed(LACUNA_F32, 4, 1), 0, 0, infinity).view), (Values{infinity, 3, 3, 3}));
+}
+
+TEST_P(NonFinite, InEveryType) {
+  for (const lacuna_type type : {LACUNA_F16, LACUNA_BF16, LACUNA_F32, LACUNA_F64, LACUNA_F8_E4M3, LACUNA_F8_E5M2,
+                                 LACUNA_F8_E4M3_FNUZ, LACUNA_F8_E5M2_FNUZ, LACUNA_COMPLEX_F32, LACUNA_COMPLEX_F64}) {
+    SCOPED_TRACE(lacuna_type_name(type));
+    for (const double value : {-infinity, nan}) {
+      expect_same_on_every_route(wrap(csr_of(thinned_2_4({type, 6, 11}))),
+                                 ones_with(packed(type, 11, 3), 10, 2, value).view);
+    }
+  }
+}
+
+TEST_P(NonFinite, InEveryLayoutOfB) {
+  const Model model = thinned_2_4({LACUNA_F32, 6, 11, 2});
+  for (const auto& [row_stride, col_stride] : {std::pair{3, 1}, {5, 1}, {1, 11}, {1, 13}, {7, 2}}) {
+    const lacuna_dense layout =
+        lacuna_batched(lacuna_strided(nullptr, LACUNA_F32, 11, 3, row_stride, col_stride), 2, 80);
+    expect_same_on_every_route(wrap(csr_of(model)), ones_with(layout, 10, 2, infinity).view);
+  }
+}
+
+TEST_P(NonFinite, FromEveryFormatAndUnderActivationsThatHideAnInfinity) {
+  const Model model = thinned_2_4({LACUNA_F32, 6, 11});
+  const Matrix b = ones_with(packed(LACUNA_F32, 11, 3), 5, 1, -infinity);
+  for (const lacuna_activation activation : {LACUNA_ACTIVATION_RELU, LACUNA_ACTIVATION_SIGMOID}) {
+    expect_same_on_every_route(wrap(csr_of(model)), b.view, activation);
+    expect_same_on_every_route(wrap(blocked_ell_of(model, 1)), b.view, activation);
+  }
+  // Some GPUs multiply the pruned entries of 2:4 even before optimising.
+  if (device.is_host()) expect_same_on_every_route(compress(dense_of(model).view), b.view);
+}
+
+TEST_P(NonFinite, RepeatsMeetAnInfinityOneByOne) {
+  // Their sum would give an infinity, which ReLU makes 0, but 2 Inf - Inf is NaN.
+  const Sparse a = wrap(csr_of({LACUNA_F32, 1, 2, 1, {{0, 0, 0, 2}, {0, 0, 0, -1}, {0, 0, 1, 1}}}));
+  const Matrix b = ones_with(packed(LACUNA_F32, 2, 1), 0, 0, -infinity);
+  EXPECT_TRUE(std::isnan(product_of(a, b.view, LACUNA_ACTIVATION_RELU)[0]));
+  expect_same_on_every_route(a, b.view, LACUNA_ACTIVATION_RELU);
+}
+
+TEST_P(NonFinite, AKernelThatIsForcedForTheCopyIsNoObstacle) {
+  const Sparse a = wrap(csr_of({LACUNA_F32, 2, 2, 1, {{0, 0, 0, 1}, {0, 1, 1, 1}}}));
+  lacuna_optimization wishes = lacuna_default_optimization();
+  wishes.route = LACUNA_ROUTE_DENSE;
+  require_success(lacuna_sparse_optimize(handle, a.get(), &wishes));
+  product_of(a, upload(LACUNA_F32, 2, 1, {1, 1}).view);
+  for (const lacuna_kernel& kernel : last_candidates(handle)) {
+    require_success(lacuna_force_kernel(handle, &kernel));
+    EXPECT_EQ(product_of(a, upload(LACUNA_F32, 2, 1, {infinity, 2}).view), (Values{infinity, 2})) << kernel.name;
+  }
+}
+
+LACUNA_TEST_ON_EACH_DEVICE(NonFinite);
+
+}  // namespace
+}  // namespace lacuna::clients

@@ -1,0 +1,49 @@
+// OpenMP says how many threads a program wants, but runs none of them: its regions wait for every thread to arrive, and
+// hang in a forked child.
+#include "host/team.hpp"
+
+#include <omp.h>
+
+#include <utility>
+
+#include "common/fork.hpp"
+
+namespace lacuna::host {
+namespace {
+
+// Within a parallel region of the program's own, each core has a thread already.
+bool may_add_threads() { return omp_get_active_level() < omp_get_max_active_levels(); }
+
+}  // namespace
+
+Team::Team(int size) : size_(std::min(size == 0 ? omp_get_max_threads() : size, omp_get_thread_limit())) {}
+
+void Team::prepare_pool() {
+  if (pool_ && !pool_->is_inherited()) return;
+  auto pool = std::make_unique<Pool>(size_);
+  const ForkFence fence;
+  pool_.swap(pool);
+}
+
+void Team::reserve(size_t threads, size_t bytes) {
+  if (threads > 1) prepare_pool();
+  if (scratch_.size() < threads) {
+    const ForkFence fence;
+    scratch_.resize(threads);
+  }
+  for (size_t thread = 0; thread < threads; ++thread) {
+    if (scratch_[thread].bytes >= bytes) continue;
+    Memory larger{std::make_unique_for_overwrite<CacheLine[]>(bytes / sizeof(CacheLine) + 1), bytes};
+    const ForkFence fence;
+    std::swap(scratch_[thread], larger);
+  }
+}
+
+void Team::run(int64_t tasks, int threads, Work work) {
+  if (tasks == 0) return;
+  if (tasks == 1 || threads <= 1 || !may_add_threads()) return work.run(work.context, 0, tasks, 0);
+  prepare_pool();
+  pool_->run(tasks, static_cast<int>(std::min<int64_t>(threads, tasks)), work);
+}
+
+}  // namespace lacuna::host
