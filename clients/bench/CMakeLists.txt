@@ -7,7 +7,8 @@ find_package(fmt REQUIRED)
 
 # All but the command line and the GPU, so that the tests can reach it.
 add_library(lacuna_bench_core STATIC
-  call_flags.cpp cases.cpp charts.cpp csv.cpp host_timer.cpp matrices.cpp report.cpp runner.cpp summary.cpp svg.cpp sweep.cpp tables.cpp
+  call_flags.cpp cases.cpp charts.cpp csv.cpp host_timer.cpp interrupt.cpp matrices.cpp output_file.cpp peer_copies.cpp
+  peer_timing.cpp report.cpp rotation.cpp runner.cpp summary.cpp svg.cpp sweep.cpp sweep_files.cpp tables.cpp
   terminal.cpp tune.cpp workload.cpp)
 target_link_libraries(lacuna_bench_core
   PUBLIC lacuna_clients_common lacuna_clients_peers lacuna_clients_sizes fmt::fmt

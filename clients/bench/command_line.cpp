@@ -1,11 +1,7 @@
-#include <fmt/core.h>
-
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <filesystem>
-#include <map>
 #include <span>
-#include <utility>
 
 #include "bench/call_flags.hpp"
 #include "bench/options.hpp"
@@ -68,54 +64,35 @@ void add_run_options(CLI::App& app, Options& options) {
   app.option_defaults()->group("Running");
   app.add_option_function<std::string>(
          "--device", [&options](const std::string& text) { options.device = parse_device(text); },
-         "By default GPU 0, or the host where there is none")
+         "By default the best GPU that this build serves, or the host where there is none")
       ->type_name("host|ORDINAL");
   app.add_flag("-v,--verify", options.verify, "Check every result against the reference");
-  app.add_flag("--peers", options.peers, "Time the other libraries too");
+  app.add_flag("--peers", options.peers, "Time the other libraries too; implies --verify");
   app.add_option("--kernels", options.kernel_prefixes, "Use only kernels whose names start so; may be repeated")
       ->type_name("PREFIX")
       ->allow_extra_args(false)
       ->delimiter(',');
   app.add_flag("--list", options.list, "Run nothing, and print the cases as CSV");
   app.add_flag("--overheads", options.overheads, "Measure a GPU's fixed costs and its compression; takes no FILE");
+  app.add_flag("--device-info", options.device_info, "Print the facts of the device; takes no FILE")
+      ->excludes("--list")
+      ->excludes("--overheads");
 }
 
 void add_output_options(CLI::App& app, Options& options) {
   app.option_defaults()->group("Files");
   const auto add_path = [&](const std::string& flag, std::string& path, const std::string& help) {
-    return app.add_option(flag, path, help)->type_name("OUT")->excludes("--list")->excludes("--overheads");
+    return app.add_option(flag, path, help)
+        ->type_name("OUT")
+        ->excludes("--list")
+        ->excludes("--overheads")
+        ->excludes("--device-info");
   };
   add_path("--csv", options.csv_path, "A line for each row");
   add_path("--report", options.report_path, "A self-contained HTML page");
   add_path("--chart", options.chart_path, "The speed-up of each set, as SVG")->needs("--peers");
-  add_path("--tune", options.tuning_path, "Time every candidate kernel, and write a tuning file");
-  add_path("--candidates", options.candidates_path, "A line of CSV for each candidate timed")->needs("--tune");
-}
-
-// Hours of measuring must not end in a file that cannot be written, or that replaces another.
-void check_paths(const Options& options) {
-  namespace fs = std::filesystem;
-  using Paths = std::vector<std::pair<std::string, std::string>>;
-  std::map<fs::path, std::string> uses;
-  const auto add_input = [&](const std::string& name, const char* use) {
-    if (!name.empty()) uses.emplace(fs::weakly_canonical(fs::absolute(name)), use);
-  };
-  add_input(options.file, "the size file");
-  for (const std::string& matrix : options.matrices) add_input(matrix, "--matrix");
-  for (const auto& [flag, text] : Paths{{"--csv", options.csv_path},
-                                        {"--report", options.report_path},
-                                        {"--chart", options.chart_path},
-                                        {"--tune", options.tuning_path},
-                                        {"--candidates", options.candidates_path}}) {
-    if (text.empty()) continue;
-    const auto refuse = [&](const std::string& why) {
-      throw BadUsage(fmt::format("{} names '{}', {}", flag, text, why));
-    };
-    const fs::path path = fs::weakly_canonical(fs::absolute(text));
-    if (fs::is_directory(path)) refuse("which is a folder");
-    if (!fs::is_directory(path.parent_path())) refuse("but its folder does not exist");
-    if (const auto [use, fresh] = uses.emplace(path, flag); !fresh) refuse("and so does " + use->second);
-  }
+  add_path("--tune", options.tuning_path, "Time the promising kernels, and write a tuning file");
+  add_path("--candidates", options.candidates_path, "Time every kernel and split, and write a line of CSV for each");
 }
 
 // A bare name that is no file here is one of the size sets that are installed with the program.
@@ -143,6 +120,7 @@ std::optional<Options> parse_command_line(int argc, const char* const* argv) {
   add_run_options(app, options);
   add_output_options(app, options);
   app.get_option("--overheads")->excludes(file);
+  app.get_option("--device-info")->excludes(file);
   app.get_option("--matrix")->excludes(file);
   try {
     app.parse(words_for(app, argc, argv));
@@ -154,7 +132,7 @@ std::optional<Options> parse_command_line(int argc, const char* const* argv) {
   } catch (const std::invalid_argument& error) {
     throw BadUsage(error.what());
   }
-  if (options.overheads) return options;
+  if (options.overheads || options.device_info) return options;
   if (options.file.empty()) {
     options.calls = options.matrices.empty() ? flags.calls() : flags.calls_on_a_matrix();
   } else {
@@ -162,7 +140,7 @@ std::optional<Options> parse_command_line(int argc, const char* const* argv) {
     options.file = found_or_shipped(options.file);
   }
   if (!(options.max_gflop.value_or(1) > 0)) throw BadUsage("--max-gflop must be more than 0");
-  check_paths(options);
+  options.verify |= options.peers;  // a library that returns without computing would win every row
   return options;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "bench/summary.hpp"
 #include "common/names.hpp"
 #include "common/printable.hpp"
 
@@ -33,6 +34,10 @@ std::string case_fields(const Case& product) {
 
 std::string number(std::optional<double> value) { return value ? fmt::format("{:.3f}", *value) : ""; }
 
+std::string rotation_fields(const Measurement& measured, bool cached) {
+  return measured.us ? fmt::format("{},{}", measured.copies, cached ? "yes" : "no") : ",";
+}
+
 }  // namespace
 
 std::string csv_text(std::string_view text) {
@@ -54,7 +59,7 @@ std::string results_header(const Sweep& sweep) {
   if (sweep.tuned) line += ",tuned_kernel,tuned_splits,tuned_gain";
   line += ",verified,lacuna_setup_ms";
   for (const std::string& peer : sweep.peers) line += fmt::format(",{0}_status,{0}_setup_ms", peer);
-  return line + ",fault\n";
+  return line + ",fault,copies,cached\n";
 }
 
 std::string results_line(const Sweep& sweep, const Row& row) {
@@ -78,20 +83,27 @@ std::string results_line(const Sweep& sweep, const Row& row) {
                 ? fmt::format(",{},{}", status_name(row.peers[i].status), number(row.peers[i].setup_ms))
                 : ",,";
   }
-  return line + ',' + csv_text(outcome.fault) + '\n';
+  return line + ',' + csv_text(outcome.fault) + ',' + rotation_fields(row.lacuna.measured, is_cached(row)) + '\n';
 }
 
 std::string candidates_header() {
-  return fmt::format("{},kernel,splits,estimated_us,measured_us,status\n", case_columns);
+  return fmt::format("{},kernel,splits,estimated_us,measured_us,status,fault,copies,cached\n", case_columns);
 }
 
 std::string candidates_lines(const Row& row) {
-  std::string lines;
-  if (!row.tuning) return lines;
   const std::string fields = case_fields(row.product);
+  // A conversion has no candidates, and a case that failed before them says why.
+  if (!row.tuning) {
+    const Measurement& measured = row.lacuna.measured;
+    return measured.status == Status::failed ? fmt::format("{},,,,,failed,{},,\n", fields, csv_text(measured.fault))
+                                             : "";
+  }
+  std::string lines;
   for (const Trial& trial : row.tuning->candidates) {
-    lines += fmt::format("{},{},{},{},{},{}\n", fields, csv_text(trial.kernel), trial.splits,
-                         number(trial.estimated_us), number(trial.measured.us), status_name(trial.measured.status));
+    const Measurement& measured = trial.measured;
+    lines += fmt::format("{},{},{},{},{},{},{},{}\n", fields, csv_text(trial.kernel), trial.splits,
+                         number(trial.estimated_us), number(measured.us), status_name(measured.status),
+                         csv_text(measured.fault), rotation_fields(measured, measured.cached));
   }
   return lines;
 }

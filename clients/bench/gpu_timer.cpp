@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
+#include <optional>
 
 #include "bench/probes.hpp"
 #include "bench/timer.hpp"
@@ -11,6 +11,9 @@ namespace lacuna::clients::bench {
 namespace {
 
 using Event = Owned<LACUNA_GPU(Event_t), LACUNA_GPU(EventDestroy)>;
+
+constexpr double quick_launch_us = 100;  // no limit on the copies or the launches applies below this
+constexpr double slow_copy_us = 25e3;
 
 class GpuTimer final : public Timer {
  public:
@@ -24,13 +27,17 @@ class GpuTimer final : public Timer {
   ~GpuTimer() override { lacuna_set_stream(device_->handle(), nullptr); }
 
   [[nodiscard]] std::string method() const override {
-    return "Each time is the median of 7 replays of a graph of 20 launches, which rotate over copies of the operands.";
+    return "Each time is the median of up to 7 replays of a graph whose launches rotate over copies of the operands.";
   }
 
-  // Twice the last cache, so that no launch finds its operands there.
-  [[nodiscard]] size_t copies(double bytes) const override {
-    const double wanted = std::ceil(2.0 * device_->info().cache_bytes / bytes);
-    return static_cast<size_t>(std::clamp<double>(wanted, 1, Repeats{}.launches));
+  // Only a second launch tells a slow one from one that had to load its code.
+  double warm_up(const Launch& launch) override {
+    const double first_us = clocked_microseconds(*device_, launch);
+    return first_us < quick_launch_us ? first_us : std::min(first_us, clocked_microseconds(*device_, launch));
+  }
+
+  [[nodiscard]] size_t copies(const Footprint& each, double launch_us) const override {
+    return copies_to_rotate(device_->info(), each, launch_us);
   }
 
   double microseconds(const Launch& launch, size_t copies, Repeats repeats) override {
@@ -41,9 +48,9 @@ class GpuTimer final : public Timer {
         },
         LACUNA_GPU(StreamCaptureModeRelaxed));
 
-    // Replay 0 warms up. All are queued at once, so that the GPU never waits for the host.
+    // All replays are queued at once, so that the GPU never waits for the host.
     for (size_t replay = 0; replay <= repeats.replays; ++replay) {
-      graph.launch();
+      if (replay > 0 || repeats.warm_up) graph.launch();
       gpu::check(LACUNA_GPU(EventRecord)(events_.at(replay).get(), stream_.get()), "recording an event");
     }
     gpu::check(LACUNA_GPU(StreamSynchronize)(stream_.get()), "running a graph");
@@ -57,9 +64,17 @@ class GpuTimer final : public Timer {
     return median(samples);
   }
 
-  // The better of the runtime's copy and a plain kernel.
+  // The copy grows for as long as it is quick, which keeps it small under an emulator.
   double copy_gb_per_s() override {
-    const auto bytes = std::min<int64_t>(std::bit_floor<uint64_t>(device_->info().memory_bytes / 16), 1 << 30);
+    const auto most = std::min<int64_t>(std::bit_floor<uint64_t>(device_->info().memory_bytes / 16), 1 << 30);
+    for (int64_t bytes = std::min<int64_t>(most, 1 << 18);; bytes = std::min(4 * bytes, most)) {
+      if (const std::optional<double> us = copy_microseconds(bytes, bytes == most)) return 2e-3 * bytes / *us;
+    }
+  }
+
+ private:
+  // The better of the runtime's copy and a plain kernel; empty if there is time for a larger copy.
+  std::optional<double> copy_microseconds(int64_t bytes, bool is_largest) {
     const Buffer from = device_->allocate(bytes);
     const Buffer to = device_->allocate(bytes);
     device_->fill(from.get(), std::byte{1}, bytes);
@@ -71,12 +86,12 @@ class GpuTimer final : public Timer {
       launch_copy_kernel(to.get(), from.get(), bytes, stream_.get());
       gpu::check(LACUNA_GPU(GetLastError)(), "launching a copy");
     };
-    by_kernel(0);
-    const Repeats few{.launches = 4};
-    return 2e-3 * bytes / std::min(microseconds(by_runtime, 1, few), microseconds(by_kernel, 1, few));
+    const double launch_us = warm_up(by_kernel);
+    if (!is_largest && launch_us < slow_copy_us) return std::nullopt;
+    const Repeats few = affordable({.launches = 4}, 1, launch_us);
+    return std::min(microseconds(by_runtime, 1, few), microseconds(by_kernel, 1, few));
   }
 
- private:
   Device* device_;
   Owned<gpu::Stream, LACUNA_GPU(StreamDestroy)> stream_;
   std::array<Event, Repeats{}.replays + 1> events_;

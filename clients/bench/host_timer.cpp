@@ -17,8 +17,10 @@ class HostTimer final : public Timer {
     return "Each time is the median of up to 7 runs after a warm-up, by the clock.";
   }
 
+  double warm_up(const Launch& launch) override { return clocked_microseconds(*device_, launch); }
+
   // Arithmetic limits these products, not the caches.
-  [[nodiscard]] size_t copies(double /*bytes*/) const override { return 1; }
+  [[nodiscard]] size_t copies(const Footprint& /*each*/, double /*launch_us*/) const override { return 1; }
 
   double microseconds(const Launch& launch, size_t copies, Repeats repeats) override {
     const Stopwatch total;
@@ -55,6 +57,13 @@ class HostTimer final : public Timer {
 }  // namespace
 
 std::unique_ptr<Timer> make_host_timer(Device& device) { return std::make_unique<HostTimer>(device); }
+
+double clocked_microseconds(const Device& device, const Launch& launch) {
+  const Stopwatch watch;
+  launch(0);
+  require_success(lacuna_synchronize(device.handle()));
+  return std::max(watch.microseconds(), 1.0);
+}
 
 double median(std::vector<double> samples) {
   std::ranges::sort(samples);

@@ -1,13 +1,18 @@
 // lacuna-bench: times Lacuna and its peers on the sizes in a file. docs/bench.md is its manual.
 #include <fmt/core.h>
 
+#include <csignal>
+
 #include "bench/cases.hpp"
 #include "bench/csv.hpp"
+#include "bench/interrupt.hpp"
 #include "bench/options.hpp"
 #include "bench/overheads.hpp"
 #include "bench/sweep.hpp"
+#include "bench/sweep_files.hpp"
 #include "bench/tables.hpp"
 #include "bench/terminal.hpp"
+#include "common/peers/crashes.hpp"
 #include "common/printable.hpp"
 #include "common/sizes/size_file.hpp"
 
@@ -19,8 +24,6 @@ constexpr bool gpu_build = true;
 #else
 constexpr bool gpu_build = false;
 #endif
-
-void complain(const std::string& message) { fmt::print(stderr, "lacuna-bench: {}\n", printable(message)); }
 
 Device open_device(int ordinal) {
   int gpus = 0;
@@ -45,27 +48,44 @@ ExitStatus run_overheads(const Options& options) {
 }
 
 ExitStatus list(const Selection& selection) {
-  fmt::print("{}", list_header());
-  for (const Case& product : selection.cases) fmt::print("{}", list_line(product));
+  print(list_header());
+  for (const Case& product : selection.cases) print(list_line(product));
   for (const std::string& note : left_out_notes(selection.left_out, selection.skipped))
     fmt::print(stderr, "{}\n", printable(note));
   return selection.unread == 0 ? all_well : wrong_or_failed;
 }
 
+Crashes crashing_peers([[maybe_unused]] const Options& options) {
+#ifdef LACUNA_BACKEND_AMD
+  if (options.peers && !options.list) return find_crashing_peers(options.device);
+#endif
+  return {};
+}
+
 ExitStatus run(const Options& options) {
   if (options.overheads) return run_overheads(options);
+  if (options.device_info) {
+    print_device_info(open_device(options.device));
+    return all_well;
+  }
+  const Crashes crashes = crashing_peers(options);
   SizeFile file = read_cases(options);
+  check_output_paths(options, file.sources);
   for (const std::string& warning : file.warnings) complain(warning);
   const Selection selection = select_cases(std::move(file), options);
   if (options.list) return list(selection);
   Device device = open_device(options.device);
-  return run_sweep(device, *make_timer(device), selection, options);
+  const std::unique_ptr<Timer> timer = make_timer(device);
+  catch_interrupts();
+  return run_sweep(device, *timer, selection, options, crashes);
 }
 
 ExitStatus run_command_line(int argc, const char* const* argv) {
   try {
     const std::optional<Options> options = parse_command_line(argc, argv);
-    return options ? run(*options) : all_well;
+    const ExitStatus status = options ? run(*options) : all_well;
+    flush_output();
+    return status;
   } catch (const BadUsage& error) {
     complain(std::string(error.what()) + " (see --help)");
     return bad_usage;
@@ -73,6 +93,7 @@ ExitStatus run_command_line(int argc, const char* const* argv) {
     complain(error.what());
     return bad_usage;
   } catch (const std::exception& error) {
+    end_if_interrupted();  // the reader of a pipe may have left, which needs no message
     complain(error.what());
     return wrong_or_failed;
   }
@@ -81,4 +102,9 @@ ExitStatus run_command_line(int argc, const char* const* argv) {
 }  // namespace
 }  // namespace lacuna::clients::bench
 
-int main(int argc, char** argv) { return lacuna::clients::bench::run_command_line(argc, argv); }
+int main(int argc, char** argv) {
+  std::signal(SIGXFSZ, SIG_IGN);  // a limit on the size of files then fails a write, as a full disk does
+  const int status = lacuna::clients::bench::run_command_line(argc, argv);
+  lacuna::clients::bench::end_if_interrupted();
+  return status;
+}

@@ -52,6 +52,7 @@ struct Options {
   bool verify = false;
   bool peers = false;
   bool overheads = false;
+  bool device_info = false;
 
   // Empty where that file is not wanted.
   std::string csv_path;
@@ -61,6 +62,7 @@ struct Options {
   std::string candidates_path;
 
   [[nodiscard]] bool tune() const { return !tuning_path.empty(); }
+  [[nodiscard]] bool times_candidates() const { return tune() || !candidates_path.empty(); }
 };
 
 // Empty once it has answered --help or --version. Throws BadUsage.

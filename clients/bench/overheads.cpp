@@ -72,17 +72,18 @@ bool measure_compression(Device& device, Timer& timer, const Case& product, doub
   const double bytes = span_bytes(dense.view) + written;
 
   const Buffer compressed = device.allocate(written);
-  const size_t copies = timer.copies(bytes);
-  const Copies sources(device, dense.view, copies);
-  const Copies targets(device, compressed.get(), written, copies);
-  const Launch compress = [&](size_t copy) {
-    const lacuna_dense source = sources.moved(dense.view, copy);
-    require_success(lacuna_2_4_place(&arrays, LACUNA_PACKING_ALIGNED, targets.at(copy)));
+  const auto compress = [&](const lacuna_dense& source, void* target) {
+    require_success(lacuna_2_4_place(&arrays, LACUNA_PACKING_ALIGNED, target));
     require_success(lacuna_2_4_compress(device.handle(), &source, product.prune, &arrays, nullptr));
   };
-  compress(0);
+  const double launch_us = timer.warm_up([&](size_t /*copy*/) { compress(dense.view, compressed.get()); });
   device.fill(compressed.get(), std::byte{0xee}, written);  // legal positions, and values that A does not hold
-  const double us = timer.microseconds(compress, copies, {});
+  const size_t copies = timer.copies({bytes, bytes}, launch_us);
+  const Copies sources(device, dense.view, copies);
+  const Copies targets(device, compressed.get(), written, copies);
+  const double us =
+      timer.microseconds([&](size_t copy) { compress(sources.moved(dense.view, copy), targets.at(copy)); }, copies,
+                         affordable({}, copies, launch_us));
 
   const Output expanded(device, dense.view);
   require_success(lacuna_2_4_expand(device.handle(), &arrays, &expanded.view()));

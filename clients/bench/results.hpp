@@ -22,9 +22,11 @@ inline const char* status_name(Status status) {
 
 struct Measurement {
   Status status = Status::failed;
-  std::optional<double> us{};        // a wrong result has a time too
+  std::optional<double> us{};        // a wrong result has a time too, unless it is a peer's and far off
   std::optional<double> setup_ms{};  // the one-time work
   std::string fault{};               // unless it is ok
+  size_t copies = 0;                 // of the operands, which the launches rotated over
+  bool cached = false;               // they did not cover twice the last cache
 };
 
 struct Trial {
@@ -63,6 +65,7 @@ struct Sweep {
   std::vector<Row> rows{};
   std::vector<Case> left_out{};
   Skipped skipped{};
+  size_t not_run = 0;  // the rows after an interruption, or after the device was lost
 };
 
 }  // namespace lacuna::clients::bench

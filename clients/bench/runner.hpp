@@ -14,7 +14,7 @@ class Runner {
   Runner(Device& device, Timer& timer, const Peers& peers, const Options& options)
       : device_(&device), timer_(&timer), peers_(&peers), options_(&options) {}
 
-  // A failure is a status of the row. With --tune, a winner is recorded in the handle.
+  // A failure is a status of the row. With --tune, a winner is recorded in the handle. Throws Interrupted.
   Row run(const Case& product);
 
  private:

@@ -61,6 +61,11 @@ std::optional<double> gb_per_s(const Row& row) {
   return ratio(bytes_moved(row.product) * 1e-3, time_if_right(row.lacuna.measured));
 }
 
+bool is_cached(const Row& row) {
+  return row.lacuna.measured.cached || (row.plain && row.plain->cached) ||
+         std::ranges::any_of(row.peers, &Measurement::cached);
+}
+
 std::vector<std::string> faults(const Row& row) {
   std::vector<std::string> lines;
   const auto note = [&](const std::string& subject, const Measurement& measured) {

@@ -20,6 +20,9 @@ std::optional<double> fused_over_plain(const Row& row);
 std::optional<double> tflop_per_s(const Row& row);
 std::optional<double> gb_per_s(const Row& row);
 
+// Whether Lacuna or a peer was timed on operands that may have stayed in the last cache.
+bool is_cached(const Row& row);
+
 // What went wrong with Lacuna in this row, a line each: its product, the plain one, any candidate.
 std::vector<std::string> faults(const Row& row);
 

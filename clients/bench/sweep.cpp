@@ -3,44 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstring>
-#include <fstream>
 #include <set>
-#include <system_error>
 
-#include "bench/charts.hpp"
-#include "bench/csv.hpp"
-#include "bench/report.hpp"
+#include "bench/interrupt.hpp"
 #include "bench/runner.hpp"
 #include "bench/summary.hpp"
+#include "bench/sweep_files.hpp"
 #include "bench/terminal.hpp"
 #include "bench/tune.hpp"
 
 namespace lacuna::clients::bench {
 namespace {
-
-// Does nothing if its path is empty. Each write is flushed, so that an interrupted sweep keeps its rows.
-class OutputFile {
- public:
-  explicit OutputFile(const std::string& path) : path_(path) {
-    if (wanted()) stream_.open(path);
-    if (!stream_) throw BadUsage(complaint());
-  }
-
-  [[nodiscard]] bool wanted() const { return !path_.empty(); }
-  void write(const std::string& text) {
-    if (wanted() && !(stream_ << text << std::flush)) throw std::runtime_error(complaint());
-  }
-
- private:
-  [[nodiscard]] std::string complaint() const {
-    return fmt::format("cannot write {}: {}", path_, std::generic_category().message(errno));
-  }
-
-  std::string path_;
-  std::ofstream stream_;
-};
 
 void require_kernels(const Device& device, const Options& options) {
   for (const std::string& prefix : options.kernel_prefixes) {
@@ -56,8 +30,14 @@ void require_kernels(const Device& device, const Options& options) {
   }
 }
 
-void save_tuning(const Device& device, const Options& options) {
-  if (options.tune()) require_success(lacuna_save_tuning(device.handle(), options.tuning_path.c_str()));
+Peers make_peers(Device& device, const Selection& selection, const Crashes& crashes) {
+  const bool with_general_sparse = std::ranges::any_of(selection.cases, has_any_sparsity, &Case::format);
+  Peers peers;
+  for (const std::string& name : peer_names(device.is_host(), with_general_sparse)) {
+    peers.push_back(crashes.contains(name) ? make_broken_peer(name, crashes.at(name)) : make_peer(device, name));
+  }
+  if (peers.empty()) complain("this build has no peer for the device");
+  return peers;
 }
 
 Sweep empty_sweep(const Device& device, Timer& timer, const Peers& peers, const Selection& selection,
@@ -69,7 +49,8 @@ Sweep empty_sweep(const Device& device, Timer& timer, const Peers& peers, const 
               .fused = std::ranges::any_of(selection.cases, has_epilogue),
               .tuned = options.tune(),
               .left_out = selection.left_out,
-              .skipped = selection.skipped};
+              .skipped = selection.skipped,
+              .not_run = selection.cases.size()};
   if (device.is_host()) sweep.device += fmt::format(", {} threads", device.info().compute_units);
   for (const lacuna_kernel& kernel : list_kernels(device.handle())) {
     sweep.longest_kernel_name = std::max(sweep.longest_kernel_name, std::strlen(kernel.name));
@@ -79,52 +60,56 @@ Sweep empty_sweep(const Device& device, Timer& timer, const Peers& peers, const 
   return sweep;
 }
 
-}  // namespace
-
-ExitStatus run_sweep(Device& device, Timer& timer, const Selection& selection, const Options& options) {
-  require_kernels(device, options);
-  const Peers peers = options.peers
-                          ? make_peers(device, std::ranges::any_of(selection.cases, has_any_sparsity, &Case::format))
-                          : Peers{};
-  if (options.peers && peers.empty()) fmt::print(stderr, "lacuna-bench: this build has no peer for the device\n");
-
-  Sweep sweep = empty_sweep(device, timer, peers, selection, options);
-  OutputFile csv(options.csv_path);
-  OutputFile candidates(options.candidates_path);
-  OutputFile report(options.report_path);
-  OutputFile chart(options.chart_path);
-  csv.write(results_header(sweep));
-  candidates.write(candidates_header());
-  if (options.tune()) require_success(lacuna_load_tuning(device.handle(), nullptr));  // or old choices would stay
-  save_tuning(device, options);
-  print_opening(sweep);
-
-  Runner runner(device, timer, peers, options);
-  Progress progress(selection.cases.size());
-  ExitStatus status = selection.unread == 0 ? all_well : wrong_or_failed;
-  for (const Case& product : selection.cases) {
+// Whether all were run.
+bool run_rows(Device& device, Runner& runner, const std::vector<Case>& cases, Sweep& sweep, SweepFiles& files) {
+  Progress progress(cases.size());
+  for (const Case& product : cases) {
     progress.show(sweep.rows.size(), product);
-    const Row& row = sweep.rows.emplace_back(runner.run(product));
+    try {
+      stop_if_interrupted();
+      sweep.rows.push_back(runner.run(product));
+    } catch (const Interrupted&) {
+      progress.hide();
+      return false;
+    }
+    --sweep.not_run;
     progress.hide();
+    files.add_last_row();
     print_last_row(sweep);
-    csv.write(results_line(sweep, row));
-    candidates.write(candidates_lines(row));
-    save_tuning(device, options);
-    if (!faults(row).empty()) status = wrong_or_failed;
 
     // After a kernel has faulted, a GPU fails every call of the process.
     if (lacuna_synchronize(device.handle()) != LACUNA_SUCCESS) {
-      fmt::print("\nThe device is lost, so the last {} rows are not run: {}\n",
-                 selection.cases.size() - sweep.rows.size(), lacuna_last_error());
-      status = wrong_or_failed;
-      break;
+      complain(fmt::format("the device is lost: {}", lacuna_last_error()));
+      return false;
     }
   }
+  return true;
+}
 
+}  // namespace
+
+ExitStatus run_sweep(Device& device, Timer& timer, const Selection& selection, const Options& options,
+                     const Crashes& crashes) {
+  require_kernels(device, options);
+  const Peers peers = options.peers ? make_peers(device, selection, crashes) : Peers{};
+  if (options.tune()) require_success(lacuna_load_tuning(device.handle(), nullptr));  // or old choices would stay
+
+  Sweep sweep = empty_sweep(device, timer, peers, selection, options);
+  SweepFiles files(device, sweep, options);
+  Runner runner(device, timer, peers, options);
+  bool complete = false;
+  try {
+    print_opening(sweep);
+    complete = run_rows(device, runner, selection.cases, sweep, files);
+  } catch (const std::exception&) {
+    files.close(false);
+    throw;
+  }
+  // The files come first, since standard output may fail.
+  const bool written = files.close(complete);
   print_summary(sweep);
-  if (report.wanted()) report.write(html_report(sweep));
-  if (chart.wanted()) chart.write(speedup_by_set_chart(sweep));
-  return status;
+  const bool right = std::ranges::all_of(sweep.rows, [](const Row& row) { return faults(row).empty(); });
+  return complete && written && right && selection.unread == 0 ? all_well : wrong_or_failed;
 }
 
 }  // namespace lacuna::clients::bench

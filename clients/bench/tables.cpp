@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "bench/cases.hpp"
 #include "bench/timer.hpp"
@@ -62,11 +63,12 @@ std::string outcome_note(const Sweep& sweep) {
 }
 
 void add_peer_notes(const Sweep& sweep, size_t peer, std::vector<std::string>& notes) {
-  for (const auto& [status, verb] : {std::pair{Status::refused, "refused"},
-                                     {Status::failed, "failed on"},
-                                     {Status::wrong, "was outside our error bound, but is counted, on"}}) {
-    const auto affected = [&, status = status](const Row& row) {
-      return peer < row.peers.size() && row.peers[peer].status == status;
+  for (const auto& [status, timed, verb] : {std::tuple{Status::refused, false, "refused"},
+                                            {Status::failed, false, "failed on"},
+                                            {Status::wrong, false, "gave a wrong result, which is not counted, on"},
+                                            {Status::wrong, true, "was outside our error bound, but is counted, on"}}) {
+    const auto affected = [&, status = status, timed = timed](const Row& row) {
+      return peer < row.peers.size() && row.peers[peer].status == status && row.peers[peer].us.has_value() == timed;
     };
     const auto first = std::ranges::find_if(sweep.rows, affected);
     if (first == sweep.rows.end()) continue;
@@ -105,7 +107,7 @@ std::vector<Column> row_columns(const Sweep& sweep) {
   for (const std::string& peer : sweep.peers) columns.push_back({peer, 8});
   if (sweep.peers.size() > 1) columns.push_back({"best peer", 9});
   if (sweep.fused) columns.push_back({"over plain", 10});
-  columns.push_back({"status", 8, true});
+  columns.insert(columns.end(), {{"operands", 8, true}, {"status", 8, true}});
   if (sweep.tuned) columns.insert(columns.end(), {{"tuned", 6}, {"tuned kernel", 0, true}});
   return columns;
 }
@@ -117,6 +119,7 @@ Cells row_cells(const Sweep& sweep, const Row& row) {
   for (size_t peer = 0; peer < sweep.peers.size(); ++peer) cells.push_back(peer_cell(row, peer));
   if (sweep.peers.size() > 1) cells.push_back(times(speedup_over_best_peer(row)));
   if (sweep.fused) cells.push_back(times(fused_over_plain(row)));
+  cells.emplace_back(!measured.us ? "-" : is_cached(row) ? "cached" : "cold");
   cells.emplace_back(sweep.verified && measured.status == Status::ok ? "verified" : status_name(measured.status));
   if (sweep.tuned) {
     const bool changed = row.tuning && row.tuning->winner.label() != row.lacuna.label();
@@ -174,8 +177,15 @@ std::vector<std::string> closing_notes(const Sweep& sweep, const Group& all) {
     notes.push_back(fmt::format("One-time work for a row, outside the times (median / most, ms): {}.", costs));
   }
   if (const auto gain = all.tuning_gain.value()) {
-    notes.push_back(fmt::format("Tuning gains {:.1f}% over the selector in the geometric mean.", 100 * (*gain - 1)));
+    notes.push_back(fmt::format("Tuning {} {:.1f}% over the selector in the geometric mean.",
+                                sweep.tuned ? "gains" : "would gain", 100 * (*gain - 1)));
   }
+  if (const auto cached = std::ranges::count_if(sweep.rows, is_cached); cached > 0) {
+    notes.push_back(fmt::format("In {} marked cached, the operands' copies do not cover twice the last cache.",
+                                counted(cached, "row")));
+  }
+  if (sweep.not_run > 0)
+    notes.push_back(fmt::format("The sweep ended early, with {} not run.", counted(sweep.not_run, "row")));
   for (const std::string& note : left_out_notes(sweep.left_out, sweep.skipped)) notes.push_back(note);
   notes.push_back(outcome_note(sweep));
   return notes;

@@ -1,19 +1,27 @@
 #include "bench/terminal.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
+#include <system_error>
 
 #include "bench/cases.hpp"
 #include "bench/tables.hpp"
+#include "common/peers/peer.hpp"
 #include "common/printable.hpp"
 
 namespace lacuna::clients::bench {
 namespace {
 
-void print_line(const std::string& line) { fmt::print("{}\n", printable(line)); }
+[[noreturn]] void fail_to_print() {
+  throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+}
+
+void print_line(const std::string& line) { print(printable(line) + '\n'); }
 
 void print_cells(const std::vector<Column>& columns, const Cells& cells) {
   std::string line;
@@ -25,16 +33,44 @@ void print_cells(const std::vector<Column>& columns, const Cells& cells) {
 }
 
 void print_heading(const std::string& heading, const std::vector<Column>& columns) {
-  fmt::print("\n");
+  print("\n");
   print_line(heading);
   print_cells(columns, titles(columns));
 }
 
 }  // namespace
 
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size()) fail_to_print();
+}
+
+void flush_output() {
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) fail_to_print();
+}
+
+void complain(std::string_view message) { std::fputs(("lacuna-bench: " + printable(message) + '\n').c_str(), stderr); }
+
+void print_device_info(const Device& device) {
+  const lacuna_device_info& info = device.info();
+  const auto fact = [](std::string_view key, const auto& value) { print_line(fmt::format("{}: {}", key, value)); };
+  const std::vector<std::string> peers = peer_names(device.is_host(), true);
+  fact("version", lacuna_version());
+  fact("device", device.is_host() ? "host" : std::to_string(info.device));
+  fact("backend", device.is_host() ? "host" : info.backend == LACUNA_BACKEND_NVIDIA_GPU ? "nvidia" : "amd");
+  fact("name", std::string_view(info.name));
+  fact("architecture", std::string_view(info.architecture));
+  fact("compute_units", info.compute_units);
+  fact("cache_bytes", info.cache_bytes);
+  fact("memory_bytes", info.memory_bytes);
+  fact("native_e4m3", lacuna_type_name(info.native_e4m3));
+  fact("native_e5m2", lacuna_type_name(info.native_e5m2));
+  fact("kernels", list_kernels(device.handle()).size());
+  fact("peers", peers.empty() ? "none" : fmt::format("{}", fmt::join(peers, " ")));
+}
+
 void print_opening(const Sweep& sweep) {
   for (const std::string& note : opening_notes(sweep)) print_line(note);
-  std::fflush(stdout);
+  flush_output();
 }
 
 void print_last_row(const Sweep& sweep) {
@@ -45,7 +81,7 @@ void print_last_row(const Sweep& sweep) {
   }
   print_cells(columns, row_cells(sweep, row));
   for (const std::string& fault : faults(row)) print_line("    " + fault);
-  std::fflush(stdout);
+  flush_output();
 }
 
 void print_summary(const Sweep& sweep) {
@@ -54,9 +90,9 @@ void print_summary(const Sweep& sweep) {
   for (const Group& group : groups) columns[0].width = std::max(columns[0].width, group.name.size());
   print_heading(std::string(group_heading), columns);
   for (const Group& group : groups) print_cells(columns, group_cells(sweep, group));
-  fmt::print("\n");
+  print("\n");
   for (const std::string& note : closing_notes(sweep, groups.back())) print_line(note);
-  std::fflush(stdout);
+  flush_output();
 }
 
 Progress::Progress(size_t total) : total_(total), on_terminal_(isatty(STDERR_FILENO) != 0) {}

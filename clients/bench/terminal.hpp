@@ -3,10 +3,21 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 
 #include "bench/results.hpp"
+#include "common/device.hpp"
 
 namespace lacuna::clients::bench {
+
+// All that print to standard output throw if it cannot be written.
+void print(std::string_view text);
+void flush_output();
+// A line on standard error, after the program's name.
+void complain(std::string_view message);
+
+// As "key: value" lines, none of which tells one machine of a model from another.
+void print_device_info(const Device& device);
 
 void print_opening(const Sweep& sweep);
 // Under its set's heading, if it is the set's first.

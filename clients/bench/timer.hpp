@@ -7,15 +7,11 @@
 #include <string>
 #include <vector>
 
+#include "bench/rotation.hpp"
 #include "common/device.hpp"
 #include "common/peers/peer.hpp"
 
 namespace lacuna::clients::bench {
-
-struct Repeats {
-  size_t launches = 20;  // in one replay
-  size_t replays = 7;
-};
 
 class Timer {
  public:
@@ -25,9 +21,11 @@ class Timer {
   virtual ~Timer() = default;
 
   [[nodiscard]] virtual std::string method() const = 0;
-  // The copies to rotate over, for operands of this many bytes in all.
-  [[nodiscard]] virtual size_t copies(double bytes) const = 0;
-  // Of one launch. It must have run once already, since a first call may load code.
+  // Launches on the first copy, since a first call may load code. Returns the time of a launch roughly, never 0.
+  virtual double warm_up(const Launch& launch) = 0;
+  // The copies to rotate over.
+  [[nodiscard]] virtual size_t copies(const Footprint& each, double launch_us) const = 0;
+  // Of one launch, which has warmed up. The launches take the copies in turn.
   virtual double microseconds(const Launch& launch, size_t copies, Repeats repeats) = 0;
   // Bytes read plus bytes written, in a copy far larger than the caches.
   virtual double copy_gb_per_s() = 0;
@@ -48,5 +46,8 @@ class Stopwatch {
  private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
+
+// Of a launch on the first copy and the wait for its end, by the host's clock; at least 1.
+double clocked_microseconds(const Device& device, const Launch& launch);
 
 }  // namespace lacuna::clients::bench

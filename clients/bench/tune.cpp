@@ -10,8 +10,8 @@ constexpr double least_gain = 1.02;      // repeats of one kernel differ by less
 constexpr double screening_replay_us = 500;
 
 // Enough to rank the candidates; the winner is timed again in full.
-Repeats screening(double us, size_t copies) {
-  return {.launches = std::clamp(static_cast<size_t>(screening_replay_us / us), copies, Repeats{}.launches),
+Repeats screening(double us) {
+  return {.launches = static_cast<size_t>(std::clamp<double>(screening_replay_us / us, 1, Repeats{}.launches)),
           .replays = 3};
 }
 
@@ -26,7 +26,7 @@ std::vector<lacuna_kernel> named(std::vector<lacuna_kernel> kernels, const std::
   return kernels;
 }
 
-Tuning tune(const std::vector<lacuna_kernel>& candidates, double favourite_us, size_t copies,
+Tuning tune(const std::vector<lacuna_kernel>& candidates, double favourite_us, bool hopeless_too,
             const MeasureKernel& measure) {
   const auto trial_of = [&](const lacuna_kernel& kernel, Repeats repeats) {
     return Trial{.kernel = kernel.name,
@@ -40,9 +40,8 @@ Tuning tune(const std::vector<lacuna_kernel>& candidates, double favourite_us, s
   const lacuna_kernel* fastest = &favourite;
   std::optional<double> fastest_us;
   for (const lacuna_kernel& kernel : candidates) {
-    if (kernel.estimated_us > hopeless_estimate * favourite.estimated_us) continue;
-    const Measurement& measured =
-        tuning.candidates.emplace_back(trial_of(kernel, screening(favourite_us, copies))).measured;
+    if (!hopeless_too && kernel.estimated_us > hopeless_estimate * favourite.estimated_us) continue;
+    const Measurement& measured = tuning.candidates.emplace_back(trial_of(kernel, screening(favourite_us))).measured;
     if (measured.status == Status::ok && (!fastest_us || measured.us < fastest_us)) {
       fastest = &kernel;
       fastest_us = measured.us;

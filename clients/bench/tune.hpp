@@ -17,8 +17,9 @@ std::vector<lacuna_kernel> named(std::vector<lacuna_kernel> kernels, const std::
 
 using MeasureKernel = std::function<Measurement(const lacuna_kernel&, Repeats)>;
 
-// The first candidate is the favourite, and took favourite_us.
-Tuning tune(const std::vector<lacuna_kernel>& candidates, double favourite_us, size_t copies,
+// The first candidate is the favourite, and took favourite_us. Those with a hopeless estimate are timed only on
+// request.
+Tuning tune(const std::vector<lacuna_kernel>& candidates, double favourite_us, bool hopeless_too,
             const MeasureKernel& measure);
 
 }  // namespace lacuna::clients::bench

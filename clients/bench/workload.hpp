@@ -1,4 +1,4 @@
-// One case on the device, with the copies of its operands that the launches rotate over.
+// One case on the device, with the copies of its operands that Lacuna's launches rotate over.
 #pragma once
 
 #include <cstddef>
@@ -12,54 +12,68 @@
 
 namespace lacuna::clients::bench {
 
+// A way to compute the product, Lacuna's or a peer's, that has warmed up.
+struct Contender {
+  Launch launch;
+  double launch_us;  // roughly
+  Output* d;         // of the first copy
+  const Matrix* c;   // in that D's type and layout
+  Footprint footprint;
+  size_t copies;
+};
+
 class Workload {
  public:
-  // Throws if the library refuses the case.
+  // Warms up. Throws if the library refuses the case.
   Workload(Device& device, Timer& timer, const Case& product, bool verify);
   Workload(const Workload&) = delete;
   Workload& operator=(const Workload&) = delete;
 
-  [[nodiscard]] size_t copies() const { return copies_; }
   void multiply(size_t copy) const;
+  // Multiplies outside any timing. It must follow each change of the handle's kernel.
+  void warm_up();
+  // What ran then, and how long that roughly took.
+  [[nodiscard]] const lacuna_kernel& kernel() const { return kernel_; }
+  [[nodiscard]] double launch_us() const { return launch_us_; }
 
-  // Lacuna, with whatever kernel the handle chooses, which must have multiplied once already.
+  // Lacuna, with that kernel.
   Measurement measure(Repeats repeats = {});
-  // The peer at its best. Its refusal or failure is a status.
-  Measurement measure(Peer& peer);
+  // The two steps of any measurement. The verdict is on what the last timing left in D.
+  Measurement time(const Contender& contender, Repeats repeats);
+  Verdict check(const Contender& contender);
+  // Lacuna's D, computed afresh.
+  Matrix result();
   // Of optimising, or else of compressing to 2:4; empty where there is neither.
   [[nodiscard]] std::optional<double> setup_ms() const;
 
- private:
-  // What a peer needs beyond Lacuna's own operands.
-  struct PeerSide {
-    Matrix a;
-    Matrix b;
-    Matrix c;
-    std::optional<Output> d;
-    std::vector<Copies> memory;
-    PeerProduct product;
-  };
-
-  void copy_2_4_arrays();
-  void require_suitable(const Peer& peer) const;
+  [[nodiscard]] Device& device() const { return *device_; }
+  [[nodiscard]] Timer& timer() const { return *timer_; }
+  [[nodiscard]] const HostOperands& host() const { return host_; }
+  [[nodiscard]] DeviceOperands& first() { return first_; }
+  // Of the pruned A.
   const Csr& csr();
-  PeerSide& native_side();
-  PeerSide& widened_side();
-  Measurement measure(const Launch& launch, Output& d, const Matrix& c, Repeats repeats);
+
+ private:
+  void copy_a(size_t wanted);
+  void copy_2_4_arrays();
+  [[nodiscard]] bool accumulates() const { return host_.product.in_place && host_.extras.c.buffer; }
+  void reset(const Contender& contender) const;
 
   Device* device_;
   Timer* timer_;
-  size_t copies_;
   HostOperands host_;
   DeviceOperands first_;
+  Footprint footprint_;
+  lacuna_kernel kernel_ = lacuna_empty_kernel();
+  double launch_us_ = 0;
+  size_t copies_ = 1;
   Copies b_;
+  Copies c_;
   Copies d_;
   std::vector<Copies> a_memory_;
   std::vector<Sparse> a_;  // after the first
   std::optional<Expected> expected_;
   std::optional<Csr> csr_;
-  std::optional<PeerSide> native_;
-  std::optional<PeerSide> widened_;
 };
 
 }  // namespace lacuna::clients::bench

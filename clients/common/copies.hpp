@@ -11,6 +11,7 @@ namespace lacuna::clients {
 // Copies of a range of device memory; the first is the range itself.
 class Copies {
  public:
+  Copies() = default;
   Copies(Device& device, void* first, int64_t bytes, size_t count);
   Copies(Device& device, const lacuna_dense& view, size_t count) : Copies(device, view.data, span_bytes(view), count) {}
 
@@ -18,8 +19,8 @@ class Copies {
   [[nodiscard]] lacuna_dense moved(lacuna_dense view, size_t copy) const;
 
  private:
-  void* first_;
-  int64_t pitch_;
+  void* first_ = nullptr;
+  int64_t pitch_ = 0;
   Buffer others_;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <exception>
 #include <memory>
 #include <string>
 #include <vector>
@@ -14,7 +15,7 @@ class Algorithms {
  public:
   Algorithms(Device& device, const PeerProduct& product) : device_(&device), product_(&product) {}
 
-  // Makes a Call(device, *a, product, copy, arguments...) for each copy, unless the library refuses.
+  // Makes a Call(device, *a, product, copy, arguments...) for each copy, unless the library refuses or fails.
   template <class Call, class... Arguments>
   void offer(const std::shared_ptr<const SparseCopies>& a, const Arguments&... arguments) {
     const auto calls = std::make_shared<std::deque<Call>>();
@@ -26,12 +27,15 @@ class Algorithms {
       launches_.emplace_back([a, calls](size_t copy) { (*calls)[copy].launch(); });
     } catch (const Refusal& refusal) {
       refusal_ = refusal.what();
+    } catch (const std::runtime_error&) {
+      failure_ = std::current_exception();
     }
     require_success(lacuna_synchronize(device_->handle()));
   }
 
   [[nodiscard]] bool empty() const { return launches_.empty(); }
   [[nodiscard]] std::vector<Launch> launches() const {
+    if (empty() && failure_) std::rethrow_exception(failure_);
     if (empty()) throw Refusal(refusal_);
     return launches_;
   }
@@ -41,6 +45,7 @@ class Algorithms {
   const PeerProduct* product_;
   std::vector<Launch> launches_;
   std::string refusal_;
+  std::exception_ptr failure_;
 };
 
 }  // namespace lacuna::clients::peers

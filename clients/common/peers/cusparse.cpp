@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "common/peers/algorithms.hpp"
-#include "common/peers/column_major.hpp"
 #include "common/peers/gpu_runtime.hpp"
 #include "common/peers/libraries.hpp"
+#include "common/peers/readings.hpp"
 
 namespace lacuna::clients::peers {
 namespace {
@@ -22,7 +22,7 @@ void check(cusparseStatus_t status, const char* call) {
       status == CUSPARSE_STATUS_ARCH_MISMATCH) {
     throw Refusal(message);
   }
-  static_cast<void>(cudaGetLastError());  // or the next launch would be blamed for it
+  gpu::clear_last_error();
   throw std::runtime_error(message);
 }
 
@@ -47,42 +47,16 @@ void describe_blocked_ell(SparseDescriptor& descriptor, const SparseCopies& a, c
         "cusparseCreateBlockedEll");
 }
 
-bool lies_in(const lacuna_dense& view, cusparseOrder_t order) {
-  return order == CUSPARSE_ORDER_ROW ? is_row_major(view) : is_column_major(view);
-}
-
-void describe(DenseDescriptor& descriptor, const lacuna_dense& view, cusparseOrder_t order) {
-  check(cusparseCreateDnMat(descriptor.out(), view.rows, view.cols,
-                            order == CUSPARSE_ORDER_ROW ? view.row_stride : view.col_stride, view.data,
-                            gpu::data_type(view.type), order),
+void describe(DenseDescriptor& descriptor, const lacuna_dense& view, Order order) {
+  check(cusparseCreateDnMat(descriptor.out(), view.rows, view.cols, leading_dimension(view, order), view.data,
+                            gpu::data_type(view.type),
+                            order == Order::row_major ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL),
         "cusparseCreateDnMat");
 }
 
-bool is_conjugated(const lacuna_dense& view) { return view.conjugate != 0 && is_complex_type(view.type); }
-
-// One way to describe B and D.
-struct Reading {
-  cusparseOperation_t b_operation;
-  cusparseOrder_t b_order;
-  cusparseOrder_t d_order;
-};
-
-// B in one order is also its transpose in the other, and a single column is in both. They may lead to other kernels.
-std::vector<Reading> readings(const PeerOperands& operands) {
-  const bool conjugated = is_conjugated(operands.b);
-  const auto turned = conjugated ? CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE : CUSPARSE_OPERATION_TRANSPOSE;
-  std::vector<Reading> found;
-  for (const cusparseOrder_t d_order : {CUSPARSE_ORDER_ROW, CUSPARSE_ORDER_COL}) {
-    if (!lies_in(operands.d, d_order)) continue;
-    const cusparseOrder_t other = d_order == CUSPARSE_ORDER_ROW ? CUSPARSE_ORDER_COL : CUSPARSE_ORDER_ROW;
-    if (lies_in(operands.b, d_order)) {
-      found.push_back(conjugated ? Reading{turned, other, d_order} : Reading{as_it_is, d_order, d_order});
-      continue;
-    }
-    found.push_back({turned, d_order, d_order});
-    if (!conjugated) found.push_back({as_it_is, other, d_order});
-  }
-  return found;
+cusparseOperation_t operation_on_b(const Reading& reading) {
+  if (reading.b_conjugated) return CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE;
+  return reading.b_transposed ? CUSPARSE_OPERATION_TRANSPOSE : as_it_is;
 }
 
 // One algorithm on one copy of the operands. A's descriptor remembers its preprocessing, so none is shared.
@@ -93,12 +67,12 @@ class MatrixProduct {
       : scalars_(product, scalar_type(product.copies[copy])),
         handle_(handle),
         algorithm_(algorithm),
-        b_operation_(reading.b_operation),
+        b_operation_(operation_on_b(reading)),
         compute_type_(gpu::data_type(scalar_type(product.copies[copy]))) {
     const PeerOperands& operands = product.copies[copy];
     const bool blocked = algorithm == CUSPARSE_SPMM_BLOCKED_ELL_ALG1;
     (blocked ? describe_blocked_ell : describe_csr)(a_, a, product, copy);
-    describe(b_, b_operation_ == as_it_is ? operands.b : lacuna_transposed(operands.b), reading.b_order);
+    describe(b_, reading.stored_b(operands), reading.b_order);
     describe(d_, operands.d, reading.d_order);
     size_t bytes = 0;
     check(call(cusparseSpMM_bufferSize, &bytes), "cusparseSpMM_bufferSize");
@@ -125,10 +99,6 @@ class MatrixProduct {
   DenseDescriptor b_;
   DenseDescriptor d_;
 };
-
-bool is_vector_product(const PeerOperands& operands) {
-  return operands.d.cols == 1 && operands.b.row_stride == 1 && operands.d.row_stride == 1 && !is_conjugated(operands.b);
-}
 
 class VectorProduct {
  public:
@@ -178,7 +148,7 @@ class Cusparse final : public Peer {
   }
 
   [[nodiscard]] std::string name() const override { return "cusparse"; }
-  [[nodiscard]] bool takes_csr() const override { return true; }
+  [[nodiscard]] Format reads() const override { return Format::csr; }
 
   std::vector<Launch> prepare(const PeerProduct& product) override {
     if (!has_any_sparsity(product.format)) throw Refusal("it is run on CSR and blocked-ELL only");

@@ -37,8 +37,8 @@ class EigenSparse final : public Peer {
   }
 
   [[nodiscard]] std::string name() const override { return "eigen"; }
-  [[nodiscard]] bool widens(lacuna_type input) const override { return element_bytes(input) < 4; }
-  [[nodiscard]] bool takes_csr() const override { return true; }
+  [[nodiscard]] OperandTypes types_for(const OperandTypes& asked) const override { return at_least_f32(asked); }
+  [[nodiscard]] Format reads() const override { return Format::csr; }
 
   std::vector<Launch> prepare(const PeerProduct& product) override {
     const PeerOperands& first = product.copies.front();

@@ -22,9 +22,12 @@ namespace lacuna::clients::gpu {
 
 using Stream = LACUNA_GPU(Stream_t);
 
+// The runtime keeps a failed call's error until it is read, and the next launch would be blamed for it.
+inline void clear_last_error() { static_cast<void>(LACUNA_GPU(GetLastError)()); }
+
 inline void check(LACUNA_GPU(Error_t) error, const char* action) {
   if (error == LACUNA_GPU(Success)) return;
-  static_cast<void>(LACUNA_GPU(GetLastError)());  // or the next launch would be blamed for it
+  clear_last_error();
   throw Failure(LACUNA_DEVICE_ERROR, std::string(action) + " failed: " + LACUNA_GPU(GetErrorString)(error));
 }
 

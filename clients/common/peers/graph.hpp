@@ -18,7 +18,7 @@ class Graph {
       enqueue();
     } catch (...) {
       static_cast<void>(LACUNA_GPU(StreamEndCapture)(stream_, graph_.out()));
-      static_cast<void>(LACUNA_GPU(GetLastError)());
+      gpu::clear_last_error();
       throw;
     }
     gpu::check(LACUNA_GPU(StreamEndCapture)(stream_, graph_.out()), "ending a capture");

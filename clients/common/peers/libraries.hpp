@@ -7,6 +7,12 @@
 #include "common/peers/owned.hpp"
 #include "common/peers/peer.hpp"
 
+#ifdef LACUNA_BACKEND_NVIDIA
+#define LACUNA_SPARSELT_NAME "cusparselt"
+#else
+#define LACUNA_SPARSELT_NAME "hipsparselt"
+#endif
+
 namespace lacuna::clients::peers {
 
 inline constexpr int64_t workspace_bytes = int64_t{64} << 20;
@@ -18,6 +24,7 @@ std::unique_ptr<Peer> make_eigen(Device& device);
 std::unique_ptr<Peer> make_cublas(Device& device);
 std::unique_ptr<Peer> make_cusparse(Device& device);
 std::unique_ptr<Peer> make_rocblas(Device& device);
+std::unique_ptr<Peer> make_hipblaslt(Device& device);
 std::unique_ptr<Peer> make_rocsparse(Device& device);
 std::unique_ptr<Peer> make_sparselt(Device& device, Algorithm algorithm);
 
@@ -44,6 +51,18 @@ class Scalars {
 inline lacuna_type scalar_type(const PeerOperands& operands) {
   if (operands.d.type == LACUNA_I32) return LACUNA_I32;
   return element_bytes(operands.a.type) < 4 ? LACUNA_F32 : operands.a.type;
+}
+
+inline OperandTypes at_least_f32(const OperandTypes& types) { return element_bytes(types.a) < 4 ? all_f32 : types; }
+
+// The vendors multiply FP8 only in the chip's own encoding. Where that is FNUZ, users convert their OCP operands, and
+// the random values here, which lie within 1, all survive that. FNUZ's smallest values have no OCP form.
+inline OperandTypes in_native_fp8(const Device& device, const OperandTypes& types) {
+  const auto native = [&](lacuna_type type) {
+    if (type == LACUNA_F8_E4M3) return device.info().native_e4m3;
+    return type == LACUNA_F8_E5M2 ? device.info().native_e5m2 : type;
+  };
+  return {native(types.a), native(types.b), native(types.d)};
 }
 
 template <class Stream>

@@ -51,7 +51,7 @@ class OpenBlas final : public Peer {
   explicit OpenBlas(const Device& device) { openblas_set_num_threads(narrowed(device.info().compute_units)); }
 
   [[nodiscard]] std::string name() const override { return "openblas"; }
-  [[nodiscard]] bool widens(lacuna_type input) const override { return element_bytes(input) < 4; }
+  [[nodiscard]] OperandTypes types_for(const OperandTypes& asked) const override { return at_least_f32(asked); }
 
   std::vector<Launch> prepare(const PeerProduct& product) override {
     const PeerOperands& first = product.copies.front();

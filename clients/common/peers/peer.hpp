@@ -23,12 +23,23 @@ class Refusal : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Views on the device, each contiguous along one axis. A is dense, and pruned already.
+// Views on the device, each contiguous along one axis. A is dense, and pruned already. A peer that makes its own form
+// of A gets the same view of it in every copy.
 struct PeerOperands {
   lacuna_dense a;
   lacuna_dense b;
   lacuna_dense d;
 };
+
+struct OperandTypes {
+  lacuna_type a;
+  lacuna_type b;
+  lacuna_type d;
+
+  bool operator==(const OperandTypes&) const = default;
+};
+
+inline constexpr OperandTypes all_f32{LACUNA_F32, LACUNA_F32, LACUNA_F32};
 
 // D = alpha * A * B + beta * D, on any of several copies that differ only in their addresses.
 struct PeerProduct {
@@ -52,9 +63,11 @@ class Peer {
 
   // As in the CSV column NAME_us.
   [[nodiscard]] virtual std::string name() const = 0;
-  // Whether it must be handed operands of this type as f32.
-  [[nodiscard]] virtual bool widens(lacuna_type /*input*/) const { return false; }
-  [[nodiscard]] virtual bool takes_csr() const { return false; }
+  // The types in which it must be handed a product of these. They hold the inputs' values exactly.
+  [[nodiscard]] virtual OperandTypes types_for(const OperandTypes& asked) const { return asked; }
+  // The form in which its launches read A. Format::csr stands for any that is made from PeerProduct::csr.
+  [[nodiscard]] virtual Format reads() const { return Format::dense; }
+  [[nodiscard]] bool takes_csr() const { return reads() == Format::csr; }
   // Does the one-time work, which may overwrite D, and gives a launch for each algorithm worth timing. They own that
   // work's results, and must outlive neither the peer nor the product.
   virtual std::vector<Launch> prepare(const PeerProduct& product) = 0;
@@ -62,8 +75,13 @@ class Peer {
 
 using Peers = std::vector<std::unique_ptr<Peer>>;
 
-// Those of this build that run on the device. A GPU must be the current one, and its handle must have its stream.
-// The general sparse ones join only where asked for, unless the GPU may have no other.
-Peers make_peers(Device& device, bool with_general_sparse);
+// Those of this build for the host or for a GPU. The general sparse ones join only where asked for, unless the GPU may
+// have no other.
+std::vector<std::string> peer_names(bool on_host, bool with_general_sparse);
+
+// It makes a GPU the current one, whose handle must have its stream already. A peer whose library does not start fails
+// every product with the reason.
+std::unique_ptr<Peer> make_peer(Device& device, const std::string& name);
+std::unique_ptr<Peer> make_broken_peer(const std::string& name, const std::string& reason);
 
 }  // namespace lacuna::clients

@@ -11,6 +11,7 @@ namespace lacuna::clients::peers {
 namespace {
 
 void check(rocblas_status status, const char* call) {
+  gpu::clear_last_error();
   if (status == rocblas_status_success) return;
   const std::string message = std::string(call) + ": " + rocblas_status_to_string(status);
   if (status == rocblas_status_not_implemented || status == rocblas_status_arch_mismatch) throw Refusal(message);
@@ -59,12 +60,25 @@ class Rocblas final : public Peer {
   std::vector<Launch> prepare(const PeerProduct& product) override {
     const PeerOperands& first = product.copies.front();
     const lacuna_type compute = first.a.type == LACUNA_I8 ? LACUNA_I32 : scalar_type(first);
-    return {[this, &product, compute, scalars = Scalars(product, compute)](size_t copy) {
+    const Scalars scalars(product, compute);
+    std::vector<Launch> launches{[this, &product, compute, scalars](size_t copy) {
       gemm(as_column_major(product.copies[copy]), compute, scalars);
     }};
+    if (is_sgemv(first)) {
+      launches.emplace_back([this, &product, scalars](size_t copy) { gemv(as_sgemv(product.copies[copy]), scalars); });
+    }
+    return launches;
   }
 
  private:
+  void gemv(const BlasGemv& call, const Scalars& scalars) const {
+    const auto& [a, x, x_step, y, y_step] = call;
+    check(rocblas_sgemv(handle_.get(), operation(a), a.stored_rows, a.stored_cols,
+                        static_cast<const float*>(scalars.alpha()), static_cast<const float*>(a.data), a.ld, x, x_step,
+                        static_cast<const float*>(scalars.beta()), y, y_step),
+          "rocblas_sgemv");
+  }
+
   void gemm(const BlasGemm& call, lacuna_type compute, const Scalars& scalars) const {
     const auto& [a, b, d, m, n, k, batch] = call;
     check(rocblas_gemm_strided_batched_ex(handle_.get(), operation(a), operation(b), m, n, k, scalars.alpha(), a.data,

@@ -4,19 +4,20 @@
 #define SPARSE(name) cusparse##name
 #define SPARSE_CONSTANT(name) CUSPARSE##name
 #define SPARSE_COMPUTE(name) CUSPARSE_COMPUTE_##name
-#define SPARSE_NAME "cusparselt"
 #else
+// hipsparselt.h includes hip_fp8.h, which g++ cannot compile. It uses nothing of it, so this guard keeps it out.
+#define HIP_INCLUDE_HIP_HIP_FP8_H
 #include <hipsparselt/hipsparselt.h>
 #define SPARSE(name) hipsparse##name
 #define SPARSE_CONSTANT(name) HIPSPARSE##name
 #define SPARSE_COMPUTE(name) HIPSPARSELT_COMPUTE_##name
-#define SPARSE_NAME "hipsparselt"
 #endif
 
 #include <algorithm>
 #include <optional>
 #include <string>
 
+#include "common/copies.hpp"
 #include "common/peers/column_major.hpp"
 #include "common/peers/gpu_runtime.hpp"
 #include "common/peers/libraries.hpp"
@@ -37,10 +38,12 @@ std::string explained(Status status, const char* call) {
 
 // While a product is being described, any complaint means that the library does not offer it.
 void accept(Status status, const char* call) {
+  gpu::clear_last_error();
   if (status != SPARSE_CONSTANT(_STATUS_SUCCESS)) throw Refusal(explained(status, call));
 }
 
 void check(Status status, const char* call) {
+  gpu::clear_last_error();
   if (status == SPARSE_CONSTANT(_STATUS_NOT_SUPPORTED)) throw Refusal(explained(status, call));
   if (status != SPARSE_CONSTANT(_STATUS_SUCCESS)) throw std::runtime_error(explained(status, call));
 }
@@ -103,7 +106,7 @@ class Multiplication {
       reserve_workspace();
     }
     // Only now, since the search may have rewritten the first.
-    for (size_t copy = 1; copy < product.copies.size(); ++copy) device.copy(compressed(copy), compressed(0), pitch_);
+    copies_.emplace(device, compressed_.get(), compressed_bytes_, product.copies.size());
   }
 
   void launch(size_t copy) { check(call(SPARSE(LtMatmul), copy), "Matmul"); }
@@ -160,8 +163,8 @@ class Multiplication {
     size_t scratch_bytes = 0;
     check(SPARSE(LtSpMMACompressedSize)(handle_, plan_.get(), &compressed_bytes, &scratch_bytes),
           "SpMMACompressedSize");
-    pitch_ = static_cast<int64_t>((compressed_bytes + 1023) / 1024 * 1024);
-    compressed_ = device_->allocate(pitch_ * std::ssize(product_->copies));
+    compressed_bytes_ = static_cast<int64_t>((compressed_bytes + 1023) / 1024 * 1024);
+    compressed_ = device_->allocate(compressed_bytes_);
     scratch_ = device_->allocate(static_cast<int64_t>(scratch_bytes));
     check(SPARSE(LtSpMMACompress)(handle_, plan_.get(), product_->copies.front().a.data, compressed(0), scratch_.get(),
                                   stream_),
@@ -177,7 +180,7 @@ class Multiplication {
     workspace_ = device_->allocate(std::max(static_cast<int64_t>(needed), workspace_bytes));
   }
 
-  [[nodiscard]] std::byte* compressed(size_t copy) const { return compressed_.get() + (copy * pitch_); }
+  [[nodiscard]] void* compressed(size_t copy) const { return copies_ ? copies_->at(copy) : compressed_.get(); }
 
   // The product and its search take the same arguments.
   template <class Function>
@@ -201,7 +204,8 @@ class Multiplication {
   Buffer workspace_;
   Buffer compressed_;
   Buffer scratch_;
-  int64_t pitch_ = 0;
+  int64_t compressed_bytes_ = 0;
+  std::optional<Copies> copies_;
 };
 
 class SparseLt final : public Peer {
@@ -216,8 +220,12 @@ class SparseLt final : public Peer {
   }
 
   [[nodiscard]] std::string name() const override {
-    return algorithm_ == Algorithm::searched ? SPARSE_NAME "_searched" : SPARSE_NAME "_default";
+    return algorithm_ == Algorithm::searched ? LACUNA_SPARSELT_NAME "_searched" : LACUNA_SPARSELT_NAME "_default";
   }
+  [[nodiscard]] OperandTypes types_for(const OperandTypes& asked) const override {
+    return in_native_fp8(*device_, asked);
+  }
+  [[nodiscard]] Format reads() const override { return Format::structured; }
 
   std::vector<Launch> prepare(const PeerProduct& product) override {
     if (unavailable_) throw Refusal(*unavailable_);

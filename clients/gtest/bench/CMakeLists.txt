@@ -3,8 +3,8 @@ if(NOT BUILD_CLIENTS_BENCHMARKS OR LACUNA_BACKEND STREQUAL "wavesim")
 endif()
 
 add_executable(lacuna-bench-test
-  command_line_test.cpp log_test.cpp measuring_test.cpp peer_files_test.cpp results_test.cpp size_file_test.cpp
-  size_limits_test.cpp sparse_peers_test.cpp)
+  command_line_test.cpp crashes_test.cpp log_test.cpp measuring_test.cpp output_files_test.cpp peer_files_test.cpp
+  results_test.cpp rotation_test.cpp size_file_test.cpp size_limits_test.cpp)
 add_dependencies(lacuna-bench-test lacuna-bench)
 target_link_libraries(lacuna-bench-test PRIVATE lacuna_bench_core lacuna_test_heap lacuna_warnings GTest::gmock_main)
 target_compile_options(lacuna-bench-test PRIVATE -O0)

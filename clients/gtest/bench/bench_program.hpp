@@ -25,9 +25,9 @@ class BenchProgram : public testing::Test {
     return text.str();
   }
 
-  int bench(const std::string& arguments, const std::string& environment = "") {
+  int bench(const std::string& arguments, const std::string& environment = "", const std::string& output = "out") {
     const std::string command =
-        "cd '" + folder.string() + "' && " + environment + " " LACUNA_BENCH " " + arguments + " >out 2>err";
+        "cd '" + folder.string() + "' && " + environment + " " LACUNA_BENCH " " + arguments + " 2>err >" + output;
     const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)
     out = read("out");
     err = read("err");

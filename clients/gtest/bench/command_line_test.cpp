@@ -2,12 +2,9 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
-#include <array>
-#include <csignal>
-#include <cstdio>
 
 #include "bench_program.hpp"
-#include "common/device.hpp"
+#include "common/operands.hpp"
 
 namespace lacuna::clients {
 namespace {
@@ -141,8 +138,38 @@ TEST_F(CommandLine, TuningTimesTheCandidatesAndWritesAFileThatLoads) {
   EXPECT_THAT(out, HasSubstr("over the selector"));
   const Device host(LACUNA_DEVICE_HOST);
   EXPECT_EQ(lacuna_load_tuning(host.handle(), (folder / "t.txt").c_str()), LACUNA_SUCCESS) << lacuna_last_error();
-  EXPECT_THAT(read("c.csv"), AllOf(HasSubstr(",kernel,splits,estimated_us,measured_us,status\nnet_fwd,32,8,64,"),
-                                   HasSubstr(",ok\nnet_bwd,17,9,33,")));
+  EXPECT_THAT(read("c.csv"),
+              AllOf(HasSubstr(",kernel,splits,estimated_us,measured_us,status,fault,copies,cached\nnet_fwd,32,8,64,"),
+                    HasSubstr(",ok,,1,"), HasSubstr("\nnet_bwd,17,9,33,")));
+}
+
+TEST_F(CommandLine, EveryCandidateIsTimedWithoutTuningAndAfterACaseThatFails) {
+  write("two.yaml", "sets: {huge: [{M: 4000000000, N: 4000000000, K: 8}], s: [{M: 32, N: 8, K: 64}]}");
+  EXPECT_EQ(bench("two.yaml --device host --verify --candidates c.csv"), 1);
+  const std::string csv = read("c.csv");
+  EXPECT_THAT(csv, HasSubstr(",,,,,failed,\"too large"));
+
+  Device host(LACUNA_DEVICE_HOST);
+  require_success(DeviceOperands(host, HostOperands(host, {.m = 32, .n = 8, .k = 64})).multiply());
+  const std::vector<lacuna_kernel> candidates = last_candidates(host.handle());
+  EXPECT_EQ(std::ranges::count(csv, '\n'), 2 + std::ssize(candidates));
+  for (const lacuna_kernel& kernel : candidates) {
+    EXPECT_THAT(csv, testing::ContainsRegex(std::string(",") + kernel.name + ",[0-9]+,[0-9.]+,[0-9.]+,ok,"));
+  }
+}
+
+TEST_F(CommandLine, PrintsTheFactsOfTheDevice) {
+  ASSERT_EQ(bench("--device-info --device host"), 0) << err;
+  const Device host(LACUNA_DEVICE_HOST);
+  EXPECT_THAT(out, AllOf(StartsWith(std::string("version: ") + lacuna_version() + "\ndevice: host\n"),
+                         HasSubstr("\ncache_bytes: " + std::to_string(host.info().cache_bytes) + "\n"),
+                         testing::MatchesRegex("([a-z0-9_]+: [^\n]*\n)+")));
+  EXPECT_EQ(bench("--device-info sizes.yaml"), 2);
+}
+
+TEST_F(CommandLine, AComparisonIsAlwaysVerified) {
+  ASSERT_EQ(bench("sizes.yaml --device host --set net --peers"), 0) << err;
+  EXPECT_THAT(out, HasSubstr("2 rows: 2 verified"));
 }
 
 TEST_F(CommandLine, KernelsCanBeChosenByName) {
@@ -150,6 +177,7 @@ TEST_F(CommandLine, KernelsCanBeChosenByName) {
   int chosen = 0;
   for (const lacuna_kernel& kernel : list_kernels(host.handle())) {
     const std::string name = kernel.name;
+    fs::remove(folder / "t.csv");
     const int status = bench("sizes.yaml --device host --set net_fwd --verify --csv t.csv --kernels " + name);
     chosen += status == 0 ? 1 : 0;
     EXPECT_THAT(read("t.csv"), HasSubstr(status == 0 ? ",ok," + name : "none of the kernels asked for can run it"));
@@ -162,29 +190,6 @@ TEST_F(CommandLine, ACaseTooLargeIsReportedAndTheSweepGoesOn) {
   EXPECT_EQ(bench("huge.yaml --device host --csv t.csv"), 1);
   EXPECT_THAT(out, AllOf(HasSubstr("failed: too large"), HasSubstr("1 ran unverified, 0 wrong, 1 could not run")));
   EXPECT_THAT(read("t.csv"), AllOf(HasSubstr(",failed,"), HasSubstr(",ok,")));
-}
-
-TEST_F(CommandLine, AnInterruptedSweepKeepsTheRowsThatItFinished) {
-  // So many that the pipe, which is no longer read, holds the sweep up before its end.
-  write("long.yaml", "Tests: [{name: s, function: spmm, M: 1..100, N: 1..100, K: 8}]");
-  const std::string command =
-      "cd '" + folder.string() + "' && echo $$ && exec " LACUNA_BENCH " long.yaml --device host --csv t.csv 2>err";
-  std::FILE* const pipe = popen(command.c_str(), "r");  // NOLINT(bugprone-command-processor)
-  ASSERT_NE(pipe, nullptr);
-  std::array<char, 1024> line{};
-  ASSERT_NE(std::fgets(line.data(), line.size(), pipe), nullptr);
-  const pid_t sweep = std::stoi(line.data());
-  for (int rows = 0; rows < 4 && std::fgets(line.data(), line.size(), pipe) != nullptr;) {
-    rows += std::string_view(line.data()).find("x8 NN") != std::string_view::npos ? 1 : 0;
-  }
-  kill(sweep, SIGKILL);
-  EXPECT_TRUE(WIFSIGNALED(pclose(pipe)));
-  EXPECT_THAT(read("t.csv"), AllOf(HasSubstr("\ns,1,1,8,"), HasSubstr("\ns,1,3,8,"), EndsWith("\n")));
-}
-
-TEST_F(CommandLine, AFullDiskIsAFailure) {
-  EXPECT_EQ(bench("sizes.yaml --device host --set net --csv /dev/full"), 1);
-  EXPECT_THAT(err, HasSubstr("cannot write /dev/full"));
 }
 
 TEST_F(CommandLine, BadUsageOrABadFileWritesNothing) {
@@ -211,7 +216,6 @@ TEST_F(CommandLine, BadUsageOrABadFileWritesNothing) {
            {"sizes.yaml --max-gflop 0", "--max-gflop must be more than 0"},
            {"sizes.yaml --max-gflop 1e-9", "leaves out every row"},
            {"sizes.yaml --kernels nonesuch", "no kernel's name starts with 'nonesuch'"},
-           {"sizes.yaml --candidates c.csv", "--tune"},
            {"sizes.yaml --report nowhere/r.html", "its folder does not exist"},
            {"sizes.yaml --report t.csv", "and so does --csv"},
            {"sizes.yaml --report ./sizes.yaml", "and so does the size file"}}) {

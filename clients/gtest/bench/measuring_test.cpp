@@ -20,13 +20,22 @@ using testing::HasSubstr;
 class ScriptedTimer final : public Timer {
  public:
   bool launches = true;
+  size_t copies_wanted = 3;
+  mutable std::vector<double> footprints;
   double next_us = 10;  // each time is 1 less than the one before
 
   [[nodiscard]] std::string method() const override { return "Scripted."; }
-  [[nodiscard]] size_t copies(double /*bytes*/) const override { return 3; }
+  [[nodiscard]] size_t copies(const Footprint& each, double /*launch_us*/) const override {
+    footprints.push_back(each.touched);
+    return copies_wanted;
+  }
   double copy_gb_per_s() override { return 1; }
-  double microseconds(const Launch& launch, size_t copies, Repeats /*repeats*/) override {
-    for (size_t copy = 0; launches && copy < copies; ++copy) launch(copy);
+  double warm_up(const Launch& launch) override {
+    launch(0);
+    return 1;
+  }
+  double microseconds(const Launch& launch, size_t copies, Repeats repeats) override {
+    for (size_t i = 0; launches && i < repeats.launches; ++i) launch(i % copies);
     return next_us--;
   }
 };
@@ -34,24 +43,32 @@ class ScriptedTimer final : public Timer {
 class ScriptedPeer final : public Peer {
  public:
   using Prepare = std::function<std::vector<Launch>(const PeerProduct&)>;
-  explicit ScriptedPeer(Prepare prepare) : prepare_(std::move(prepare)) {}
+  ScriptedPeer(Prepare prepare, std::optional<OperandTypes> types) : prepare_(std::move(prepare)), types_(types) {}
 
   [[nodiscard]] std::string name() const override { return "scripted"; }
+  [[nodiscard]] OperandTypes types_for(const OperandTypes& asked) const override { return types_.value_or(asked); }
   std::vector<Launch> prepare(const PeerProduct& product) override { return prepare_(product); }
 
  private:
   Prepare prepare_;
+  std::optional<OperandTypes> types_;
 };
 
 class Measuring : public testing::Test {
  protected:
-  void add_peer(const ScriptedPeer::Prepare& prepare) { peers.push_back(std::make_unique<ScriptedPeer>(prepare)); }
+  void add_peer(const ScriptedPeer::Prepare& prepare, std::optional<OperandTypes> types = {}) {
+    peers.push_back(std::make_unique<ScriptedPeer>(prepare, types));
+  }
   Row run(const Case& product) { return Runner(device, timer, peers, options).run(product); }
 
-  Launch dense_product(const PeerProduct& product) {
-    return [this, &product](size_t copy) {
+  Launch dense_product(const PeerProduct& product, double error = 0) {
+    return [this, &product, error](size_t copy) {
       const auto& [a, b, d] = product.copies[copy];
-      require_success(lacuna_gemm(device.handle(), &a, &b, &d, nullptr));
+      lacuna_epilogue epilogue = lacuna_default_epilogue();
+      epilogue.alpha = product.alpha.real() * (1 + error);
+      epilogue.beta = product.beta.real();
+      epilogue.c = &d;
+      require_success(lacuna_gemm(device.handle(), &a, &b, &d, &epilogue));
     };
   }
 
@@ -95,6 +112,65 @@ TEST_F(Measuring, APeerGetsItsFastestAlgorithm) {
   EXPECT_EQ(row.peers.at(0).us, 7);
 }
 
+TEST_F(Measuring, AnAlgorithmThatFailsOrIsWrongNeitherWinsNorSinksTheOthers) {
+  add_peer([this](const PeerProduct& product) {
+    const Launch broken = [](size_t) { throw std::runtime_error("broken"); };
+    return std::vector<Launch>{broken, dense_product(product), [](size_t) {}, dense_product(product, 1), broken};
+  });
+  const Measurement measured = run(small).peers.at(0);
+  EXPECT_EQ(measured.status, Status::ok);
+  EXPECT_EQ(measured.us, 9);
+}
+
+TEST_F(Measuring, OnlyAPeerThatIsNearlyRightKeepsItsTime) {
+  add_peer([this](const PeerProduct& product) { return std::vector{dense_product(product, 0.02)}; });
+  add_peer([this](const PeerProduct& product) { return std::vector{dense_product(product, 0.5)}; });
+  const Row row = run(small);
+  for (const Measurement& measured : row.peers) EXPECT_EQ(measured.status, Status::wrong);
+  EXPECT_TRUE(row.peers.at(0).us);
+  EXPECT_FALSE(row.peers.at(1).us);
+}
+
+TEST_F(Measuring, APeerGetsTheSameProductInItsOwnTypes) {
+  const auto multiply = [this](const PeerProduct& product) { return std::vector{dense_product(product)}; };
+  add_peer(multiply, OperandTypes{LACUNA_F8_E4M3_FNUZ, LACUNA_F8_E4M3_FNUZ, LACUNA_F16});
+  add_peer(multiply, OperandTypes{LACUNA_F16, LACUNA_F16, LACUNA_F32});
+  add_peer(multiply, all_f32);
+  small.a_type = small.b_type = LACUNA_F8_E4M3;
+  small.k = 200;
+  small.beta = 1;
+  small.in_place = true;
+  for (const Order order : {Order::row_major, Order::col_major}) {
+    small.order = order;
+    const Row row = run(small);
+    ASSERT_EQ(row.peers.size(), 3) << row.lacuna.measured.fault;
+    for (const Measurement& measured : row.peers) EXPECT_EQ(measured.status, Status::ok) << measured.fault;
+  }
+  // Each gets as many copies as its own bytes call for.
+  EXPECT_EQ(timer.footprints.back(), 4 * ((9 * 200) + (200 * 7) + (9 * 7)));
+}
+
+TEST_F(Measuring, TheTimedLaunchesVisitFarMoreThanTwentyCopies) {
+  timer.copies_wanted = 75;
+  std::set<const void*> written;
+  add_peer([&](const PeerProduct& product) {
+    return std::vector<Launch>{[&, multiply = dense_product(product)](size_t copy) {
+      multiply(copy);
+      const lacuna_dense& d = product.copies[copy].d;
+      written.insert(d.data);
+      EXPECT_EQ(get(d, 0, 8, 6), get(product.copies[0].d, 0, 8, 6)) << "copy " << copy << " holds other operands";
+    }};
+  });
+  for (const Format format : {Format::structured, Format::csr, Format::dense}) {
+    small.format = format;
+    written.clear();
+    const Row row = run(small);
+    EXPECT_EQ(row.lacuna.measured.status, Status::ok) << row.lacuna.measured.fault;
+    EXPECT_EQ(row.lacuna.measured.copies, 75);
+    EXPECT_EQ(written.size(), 75);
+  }
+}
+
 TEST_F(Measuring, EveryCopyIsTheSameProductElsewhere) {
   // The last copy's operands, into the first copy's D, which is the one that is checked.
   add_peer([this](const PeerProduct& product) {
@@ -116,8 +192,8 @@ TEST_F(Measuring, EveryCopyIsTheSameProductElsewhere) {
 
 // The GPU peers translate views for their column-major libraries by the same code.
 TEST_F(Measuring, TheHostsPeerIsRightInEveryLayout) {
-  peers = make_peers(device, false);
-  if (peers.empty()) GTEST_SKIP() << "the CBLAS is not OpenBLAS";
+  if (peer_names(true, false).empty()) GTEST_SKIP() << "the CBLAS is not OpenBLAS";
+  peers.push_back(make_peer(device, "openblas"));
   for (const auto& [m, n, k] : {std::tuple{5, 6, 7}, {1, 6, 7}, {5, 1, 7}, {5, 6, 1}}) {
     for (int bits = 0; bits < 32; ++bits) {
       const int64_t ld = (bits & 8) != 0 ? 9 : 0;
@@ -152,9 +228,9 @@ lacuna_kernel kernel(const char* name, double estimated_us) {
 }
 
 // Each kernel's times in the order of its measurements; a negative one is a wrong result.
-Tuning tuned(std::map<std::string, std::vector<double>> times) {
+Tuning tuned(std::map<std::string, std::vector<double>> times, bool hopeless_too = false) {
   const std::vector candidates{kernel("favourite", 10), kernel("rival", 20), kernel("hopeless", 41)};
-  return tune(candidates, 10, 1, [&](const lacuna_kernel& candidate, Repeats /*repeats*/) {
+  return tune(candidates, 10, hopeless_too, [&](const lacuna_kernel& candidate, Repeats /*repeats*/) {
     std::vector<double>& left = times.at(candidate.name);
     const double us = left.at(0);
     left.erase(left.begin());
@@ -167,6 +243,12 @@ TEST(Tune, TheGainComesFromTheSecondTiming) {
   EXPECT_EQ(tuning.winner.kernel, "rival");
   EXPECT_EQ(tuning.gain, 1.5);
   EXPECT_EQ(tuning.candidates.size(), 2);
+}
+
+TEST(Tune, AHopelessCandidateIsTimedOnRequestEvenAfterAWrongOne) {
+  const Tuning tuning = tuned({{"favourite", {10}}, {"rival", {-1}}, {"hopeless", {50}}}, true);
+  ASSERT_EQ(tuning.candidates.size(), 3);
+  EXPECT_EQ(tuning.candidates[2].measured.us, 50);
 }
 
 TEST(Tune, NoiseIsNoGain) {

@@ -17,7 +17,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-Measurement took(double us) { return {.status = Status::ok, .us = us}; }
+Measurement took(double us) { return {.status = Status::ok, .us = us, .copies = 30}; }
 
 const Measurement refusal{.status = Status::refused, .fault = "too thin"};
 
@@ -81,6 +81,18 @@ TEST(Summary, PeersAreComparedWithThePlainProduct) {
   EXPECT_EQ(fused_over_plain(row), 1.5);
 }
 
+TEST(Summary, ARowIsMarkedWhereEitherSideStayedInTheCache) {
+  Sweep sweep = example();
+  sweep.rows[0].lacuna.measured.cached = true;
+  sweep.rows[1].peers[0].cached = true;
+  for (const size_t row : {0, 1}) {
+    EXPECT_THAT(row_cells(sweep, sweep.rows[row]), Contains("cached"));
+    EXPECT_THAT(results_line(sweep, sweep.rows[row]), testing::EndsWith(",30,yes\n"));
+  }
+  EXPECT_THAT(row_cells(sweep, sweep.rows[2]), Contains("cold"));
+  EXPECT_THAT(html_report(sweep), testing::AllOf(HasSubstr(">cached</td>"), HasSubstr("In 2 rows marked cached")));
+}
+
 TEST(Csv, HasAFieldForEachColumn) {
   const Sweep sweep = example();
   EXPECT_EQ(results_header(sweep),
@@ -88,12 +100,12 @@ TEST(Csv, HasAFieldForEachColumn) {
             "alpha,beta,"
             "status,kernel,splits,lacuna_us,"
             "dense_us,sparse_us,verified,lacuna_setup_ms,dense_status,dense_setup_ms,sparse_status,sparse_setup_ms,"
-            "fault\n");
+            "fault,copies,cached\n");
   EXPECT_EQ(results_line(sweep, sweep.rows[1]),
             "net_fwd,64,8,256,N,T,f16,2:4,1,row,f16,256,256,8,multiply,,A,0.5,,1,0,ok,tiled,2,2.000,16.000,,yes,,ok,,"
-            "refused,,\n");
+            "refused,,,30,no\n");
   EXPECT_THAT(results_line(sweep, sweep.rows[3]),
-              testing::EndsWith(",wrong,tiled,2,0.100,9.000,9.000,no,,ok,,ok,,\"D(0, 1) is nan\"\n"));
+              testing::EndsWith(",wrong,tiled,2,0.100,9.000,9.000,no,,ok,,ok,,\"D(0, 1) is nan\",0,no\n"));
 }
 
 TEST(Csv, RowsThatFailedOrWereTunedKeepTheColumns) {
@@ -107,7 +119,7 @@ TEST(Csv, RowsThatFailedOrWereTunedKeepTheColumns) {
   EXPECT_EQ(commas(results_line(sweep, tuned)), commas(results_header(sweep)));
   EXPECT_THAT(results_line(sweep, tuned), HasSubstr(",0.500,async,1,1.250,yes,"));
   EXPECT_EQ(candidates_lines(tuned),
-            "net_fwd,64,8,256,N,T,f16,2:4,1,row,f16,256,256,8,multiply,,A,0.5,,1,0,tiled,2,0.000,1.000,ok\n");
+            "net_fwd,64,8,256,N,T,f16,2:4,1,row,f16,256,256,8,multiply,,A,0.5,,1,0,tiled,2,0.000,1.000,ok,,30,no\n");
   EXPECT_EQ(commas(candidates_lines(tuned)), commas(candidates_header()));
 }
 

@@ -1,0 +1,127 @@
+#include "bench/peer_copies.hpp"
+
+#include <algorithm>
+#include <vector>
+
+namespace lacuna::clients::bench {
+namespace {
+
+// CSR, and BSR and blocked-ELL in each order of a block's elements, exist at once. CSR may take twice the others' room.
+constexpr double most_forms_of_a = 6;
+
+lacuna_dense packed_layout(const lacuna_dense& view, lacuna_type type, bool row_major) {
+  const lacuna_dense layout = row_major ? lacuna_row_major(nullptr, type, view.rows, view.cols, view.cols)
+                                        : lacuna_col_major(nullptr, type, view.rows, view.cols, view.rows);
+  return lacuna_batched(layout, view.batch_count, view.rows * view.cols);
+}
+
+// Of a view of a real type on the host.
+Matrix uploaded_as(Device& device, const lacuna_dense& view, lacuna_type type, bool row_major) {
+  const Matrix packed = host_matrix(device, packed_layout(view, type, row_major));
+  const lacuna_dense lines = row_major ? view : lacuna_transposed(view);
+  const int64_t bytes = element_bytes(type);
+#pragma omp parallel
+  {
+    std::vector<double> values(lines.cols);
+#pragma omp for
+    for (int64_t line = 0; line < lines.batch_count * lines.rows; ++line) {
+      const std::byte* const from = address(lines, line / lines.rows, line % lines.rows, 0);
+      void* const to = static_cast<std::byte*>(packed.view.data) + (line * lines.cols * bytes);
+      if (type == view.type && bytes == 1) {
+        for (int64_t col = 0; col < lines.cols; ++col) static_cast<std::byte*>(to)[col] = from[col * lines.col_stride];
+        continue;
+      }
+      load_run(lines.type, from, lines.col_stride, lines.cols, values.data());
+      if (type == LACUNA_F32) {
+        std::ranges::copy(values, static_cast<float*>(to));
+        continue;
+      }
+      for (int64_t col = 0; col < lines.cols; ++col)
+        store(type, static_cast<std::byte*>(to) + (col * bytes), values[col]);
+    }
+  }
+  return copy_to_device(device, packed);
+}
+
+// A peer reads other bytes than Lacuna does, so it needs another number of copies to get past the cache.
+Footprint footprint_for(const Peer& peer, Case product, const OperandTypes& types) {
+  product.a_type = types.a;
+  product.b_type = types.b;
+  product.d_type = types.d;
+  product.optimize = false;
+  if (!peer.takes_csr() || !has_any_sparsity(product.format)) {
+    product.sparsity = sparsity_of(product);
+    product.format = peer.reads();
+  }
+  Footprint each = footprint_of(product);
+  if (product.format == Format::blocked_ell) each.allocated += (most_forms_of_a - 1) * each.touched;
+  return each;
+}
+
+}  // namespace
+
+PeerCopies::PeerCopies(Workload& workload, const Peer& peer) : workload_(&workload) {
+  Device& device = workload.device();
+  const Case& product = workload.host().product;
+  const OperandTypes types = peer.types_for({product.a_type, product.b_type, product.d_type});
+  const PeerOperands first = first_copy(types, !peer.takes_csr());
+  footprint_ = footprint_for(peer, product, types);
+  const size_t copies = workload.timer().copies(footprint_, workload.launch_us());
+  a_copies_ = Copies(device, first.a, peer.reads() == Format::dense ? copies : 1);
+  b_copies_ = Copies(device, first.b, copies);
+  d_copies_ = Copies(device, first.d, copies);
+  product_ = {.copies = {},
+              .alpha = {product.alpha, product.alpha_imag},
+              .beta = {product.beta, product.beta_imag},
+              .format = product.format,
+              .block = product.block,
+              .csr = peer.takes_csr() ? &workload.csr() : nullptr};
+  for (size_t copy = 0; copy < copies; ++copy) {
+    product_.copies.push_back(
+        {a_copies_.moved(first.a, copy), b_copies_.moved(first.b, copy), d_copies_.moved(first.d, copy)});
+  }
+}
+
+PeerOperands PeerCopies::first_copy(const OperandTypes& types, bool needs_dense_a) {
+  Device& device = workload_->device();
+  const HostOperands& host = workload_->host();
+  const DeviceOperands& own = workload_->first();
+  PeerOperands first{own.pruned_a.view, own.b.view, own.d.view()};
+
+  // The peers' 8-bit kernels read A only along K. Turning it is one-time work, like our own compression.
+  const bool turn = element_bytes(types.a) == 1 && first.a.col_stride != 1;
+  if (!needs_dense_a) {
+    first.a.data = nullptr;
+    first.a.type = types.a;
+  } else if (turn || types.a != first.a.type) {
+    a_ = uploaded_as(device, host.pruned_a.view, types.a, turn || first.a.col_stride == 1);
+    first.a = a_.view;
+  }
+  if (types.b != first.b.type) {
+    b_ = uploaded_as(device, host.b.view, types.b, first.b.col_stride == 1);
+    first.b = b_.view;
+  }
+  if (types.d != first.d.type) {
+    const bool row_major = first.d.col_stride == 1;
+    Output& d = d_.emplace(device, packed_layout(first.d, types.d, row_major));
+    if (host.extras.c.buffer) {
+      c_ = uploaded_as(device, host.extras.c.view, types.d, row_major);
+      d.reset_to(c_.view);
+    }
+    first.d = d.view();
+  } else if (host.extras.c.buffer) {
+    workload_->first().reset_d(host);  // earlier launches have added to it, perhaps up to infinity
+  }
+  return first;
+}
+
+Contender PeerCopies::contender(const Launch& launch) {
+  return {.launch = launch,
+          .launch_us = workload_->timer().warm_up(launch),
+          .d = d_ ? &*d_ : &workload_->first().d,
+          .c = d_ ? &c_ : &workload_->host().extras.c,
+          .footprint = footprint_,
+          .copies = product_.copies.size()};
+}
+
+}  // namespace lacuna::clients::bench
