@@ -50,7 +50,7 @@ const Dtype& add_repeats(CsrArrays& csr, const Dtype& stored) {
   const int64_t rows = csr.offsets.count() - 1;
   int64_t plain_rows = 0;
   while (plain_rows < rows && ascend(csr.indices, csr.offsets[plain_rows], csr.offsets[plain_rows + 1])) ++plain_rows;
-  if (plain_rows == rows) return stored;
+  if (plain_rows == rows) return stored;  // NOLINT(bugprone-return-const-ref-from-parameter): every Dtype is static
 
   const Dtype& wide = widest(stored);
   const int64_t size = wide.bytes();
