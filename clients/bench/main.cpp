@@ -41,8 +41,8 @@ std::unique_ptr<Timer> make_timer(Device& device) {
 
 ExitStatus run_overheads(const Options& options) {
   Device device = open_device(options.device);
-  if constexpr (gpu_build) {
-    if (!device.is_host()) return measure_overheads(device, *make_timer(device));
+  if (!device.is_host()) {
+    if constexpr (gpu_build) return measure_overheads(device, *make_timer(device));
   }
   throw BadUsage("--overheads needs a GPU");
 }
