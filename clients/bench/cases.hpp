@@ -13,7 +13,7 @@ struct Selection {
   std::vector<Case> cases;
   std::vector<Case> left_out;  // by --max-gflop
   Skipped skipped;
-  int64_t unread = 0;  // matrix files
+  int64_t unread = 0;  // matrix files, and calls of a log
 };
 
 // Those of the size file, or of the command line. Throws BadSizeFile.

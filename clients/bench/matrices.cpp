@@ -1,30 +1,73 @@
 #include "bench/matrices.hpp"
 
 #include <fmt/format.h>
+#include <lacuna/io.h>
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
+#include <fstream>
 #include <map>
+#include <set>
 
 #include "common/device.hpp"
 #include "common/pattern.hpp"
+#include "common/sizes/content.hpp"
+#include "common/sizes/source.hpp"
 
 namespace lacuna::clients::bench {
 namespace {
 
 namespace fs = std::filesystem;
 
+// Archives go to the library too, which reads them or says why not.
+bool may_hold_a_matrix(const fs::path& path) {
+  constexpr std::array endings{".mtx", ".smtx", ".gz", ".tgz", ".tar", ".bz2", ".xz", ".zst", ".zip", ".npz"};
+  return std::ranges::count(endings, sizes::lower_case(path.extension().string())) != 0;
+}
+
 // By the names of their sets. A folder's name is their family.
-std::map<std::string, std::string> matrices_in(const std::string& name) {
+std::map<std::string, std::string> matrices_in(const std::string& name, std::vector<std::string>& warnings) {
   if (names_a_generator(name)) return {{name, name}};
   if (!fs::is_directory(name)) return {{fs::path(name).stem(), name}};
   std::map<std::string, std::string> found;
+  std::set<std::string> passed_over;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(name)) {
-    const fs::path& path = entry.path();
-    if (path.extension() != ".mtx" && path.extension() != ".smtx") continue;
-    found.emplace(fs::canonical(name).filename().string() + '_' + path.lexically_relative(name).string(), path);
+    if (entry.is_directory() && !entry.is_symlink()) continue;
+    const std::string below = entry.path().lexically_relative(name);
+    if (may_hold_a_matrix(entry.path())) {
+      found.emplace(fs::canonical(name).filename().string() + '_' + below, entry.path());
+    } else {
+      passed_over.insert(below);
+    }
   }
-  if (found.empty()) throw BadSizeFile(name + ": the folder has no .mtx or .smtx file");
+  const std::string others = fmt::format("{}", fmt::join(passed_over, ", "));
+  if (found.empty()) {
+    throw BadSizeFile(name + ": the folder has no .mtx or .smtx file" + (others.empty() ? "" : ", only " + others));
+  }
+  if (!others.empty()) warnings.push_back(name + ": not named as matrices, and so passed over: " + others);
   return found;
+}
+
+// The library's message is about a format that the file turns out not to have, or about an argument of its own.
+std::string why_unread(const std::string& path, const Failure& failure) {
+  std::string start(64, 0);
+  if (fs::is_regular_file(path)) start.resize(std::ifstream(path).read(start.data(), std::ssize(start)).gcount());
+  const std::string_view cause = sizes::packaging_of(start);
+  // An .npz file is a zip archive by design.
+  if (!cause.empty() && !sizes::lower_case(path).ends_with(".npz")) return fmt::format("{}: {}", path, cause);
+
+  lacuna_file opened = nullptr;
+  if (lacuna_file_open(&opened, path.c_str()) != LACUNA_SUCCESS) {
+    const bool is_utf16 = sizes::lower_case(path).ends_with("mtx") && sizes::utf16_encoding_of(start) != nullptr;
+    return is_utf16 ? path + ": it is in UTF-16; save it as UTF-8" : failure.what();
+  }
+  lacuna_file_info info = lacuna_empty_file_info();
+  const bool has_many = lacuna_file_get_info(opened, &info) == LACUNA_SUCCESS && info.tensor_count != 1;
+  lacuna_file_close(opened);
+  if (!has_many) return failure.what();
+  return fmt::format("{}: it is a checkpoint of {} tensors, but --matrix takes a file with one", path,
+                     info.tensor_count);
 }
 
 void add_cases(SizeFile& file, const std::string& set, const std::string& matrix, const Options& options) {
@@ -46,14 +89,14 @@ void add_cases(SizeFile& file, const std::string& set, const std::string& matrix
 SizeFile matrix_cases(const Options& options) {
   SizeFile file;
   for (const std::string& name : options.matrices) {
-    for (const auto& [set, matrix] : matrices_in(name)) {
+    for (const auto& [set, matrix] : matrices_in(name, file.warnings)) {
       if (!names_a_generator(matrix)) file.sources.emplace_back(matrix);
       try {
         add_cases(file, set, matrix, options);
       } catch (const std::invalid_argument& error) {
         throw BadUsage(error.what());
       } catch (const Failure& error) {
-        file.warnings.emplace_back(error.what());
+        file.warnings.push_back(why_unread(matrix, error));
         ++file.unread;
       }
     }

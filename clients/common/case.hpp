@@ -60,6 +60,8 @@ struct NamedMatrix {
 // one order, and a leading dimension belongs to the matrix as it is stored.
 struct Case {
   std::string set{};
+  std::string name{};  // of the layer, if the file gives one
+  int64_t count = 1;   // how often the model or the log has this product
   Task task = Task::multiply;
   int64_t m = 0;
   int64_t n = 0;

@@ -15,9 +15,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (text.find('/') != std::string::npos && sizes::lower_case(text).find("include") != std::string::npos) return -1;
   try {
     const SizeFile file = parse_size_file(text, "fuzzed");
-    auto cases = static_cast<double>(file.cases.size());
-    for (const auto& [skip, count] : file.skipped) cases += static_cast<double>(count);
-    if (cases > sizes::most_cases) std::abort();
+    // A log may repeat a call, or fail to give one, any number of times.
+    if (static_cast<double>(file.cases.size()) > sizes::most_cases) std::abort();
+    if (file.cases.empty() && file.skipped.empty()) std::abort();
     skip_notes(file.skipped);
     for (const Case& product : file.cases) {
       if (has_valid_sizes(product) && describe(product).empty()) std::abort();

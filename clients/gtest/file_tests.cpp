@@ -70,6 +70,7 @@ std::string identifier(std::string name) {
 void register_file(const std::string& path, const FileChoice& choice, const std::vector<int>& devices) {
   SizeFile file = read_size_file(path, choice.include_folders);
   for (const std::string& warning : file.warnings) std::cerr << "lacuna-test: " << printable(warning) << '\n';
+  if (file.unread > 0) throw BadSizeFile(path + ": some of its calls cannot be read, so they would go untested");
   narrow(file, {}, choice.categories);
   const size_t all = file.cases.size();
   if (choice.sample) keep_sample(file.cases, *choice.sample);

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <stdexcept>
+#include <unordered_map>
 
 #include "common/sizes/source.hpp"
 
@@ -12,7 +13,8 @@ namespace lacuna::clients::sizes {
 namespace {
 
 constexpr Key inert(std::string_view name, std::string_view flags) { return {name, flags, {}}; }
-constexpr Key inert_switch(std::string_view flags) { return {flags, flags, {}, {}, {}, true}; }
+constexpr Key inert_switch(std::string_view name, std::string_view flags) { return {name, flags, {}, {}, {}, true}; }
+constexpr Key inert_switch(std::string_view flags) { return inert_switch(flags, flags); }
 
 constexpr std::string_view transpositions = "n|t|c|*";
 constexpr std::string_view orders = "c|r|n";  // hipsparselt-bench writes n for "as --order"
@@ -76,6 +78,7 @@ constexpr std::array table{
     Key{"graph_test", "", &Call::in_graph},
     Key{"repeatability_check", "", &Call::repeated},
     Key{"iters", "-i,--iters", &Call::iterations},
+    Key{"call_count", "", &Call::call_count},
 
     // What Lacuna's own log needs beyond those.
     Key{"format", "--format", &Call::format, "The format of A: 2:4, csr, blocked-ell or dense",
@@ -108,7 +111,6 @@ constexpr std::array table{
     inert("atomics_mode", ""),
     inert("os_flags", ""),
     inert("devices", ""),
-    inert("call_count", ""),
     inert("uplo", "--uplo"),
     inert("cold_iters", "-j,--cold_iters"),
     inert("search_iters", "--search_iters"),
@@ -122,6 +124,56 @@ constexpr std::array table{
     inert_switch("--atomics_not_allowed"),
     inert_switch("--log_function_name"),
     inert_switch("--log_datatype"),
+};
+
+constexpr Key word_or_switch(std::string_view name, std::string_view flags, std::string Call::* field) {
+  return {name, flags, field, {}, {}, true};
+}
+
+constexpr std::array file_table{
+    // hipBLASLt's. Where a name is in the table above too, only its flag is new.
+    Key{"transa", "--transA", &Call::trans_a, "", transpositions},
+    Key{"transb", "--transB", &Call::trans_b, "", transpositions},
+    word_or_switch("scalea", "--scaleA", &Call::scale_a),
+    word_or_switch("scaleb", "--scaleB", &Call::scale_b),
+    Key{"scalec", "--scaleC", &Call::scale_c},
+    Key{"scaled", "--scaleD", &Call::scale_d},
+    Key{"scalealpha_vector", "--scaleAlpha_vector", &Call::row_scale},
+    Key{"activation", "", &Call::activation_after_bias},
+    Key{"c_equal_d", "--c_equal_d", &Call::c_is_d},
+    Key{"batch_mode", "--batch_mode", &Call::batch_mode},
+    word_or_switch("grouped_gemm", "--grouped_gemm", &Call::grouped),
+    Key{"gradient", "--gradient", &Call::gradient},
+    Key{"use_e", "--use_e", &Call::second_output},
+    Key{"amaxscalea", "--amaxScaleA", &Call::amax_a},
+    Key{"amaxscaleb", "--amaxScaleB", &Call::amax_b},
+    Key{"amaxd", "--amaxD", &Call::amax_d},
+
+    // These choose, name or time one of its kernels, or belong to an epilogue that is skipped.
+    inert("api_method", "--api_method"),
+    inert("algo_method", "--algo_method"),
+    inert("requested_solution_num", "--requested_solution"),
+    inert("skip_slow_solution_ratio", "--skip_slow_solution_ratio"),
+    inert("solution_name", ""),
+    inert("kernel_name", ""),
+    inert("gsu_vector", "--splitk"),
+    inert("wgm_vector", "--wgm"),
+    inert("rotating", "--rotating"),
+    inert("compute_input_typea", "--compute_input_typeA"),
+    inert("compute_input_typeb", "--compute_input_typeB"),
+    inert("bias_source", "--bias_source"),
+    inert("aux_type", "--aux_type"),
+    inert("lde", "--lde"),
+    inert("stride_e", "--stride_e"),
+    inert_switch("swizzlea", "--swizzleA"),
+    inert_switch("swizzleb", "--swizzleB"),
+    inert_switch("flush", "--flush"),
+    inert_switch("use_gpu_timer", "--use_gpu_timer"),
+    inert_switch("print_kernel_info", "--print_kernel_info"),
+
+    // rocBLAS's, for routines that are skipped.
+    inert("side", "--side"),
+    inert("diag", "--diag"),
 };
 
 bool is_listed(std::string_view word, std::string_view list, char separator) {
@@ -154,7 +206,7 @@ struct Assignment {
 
   // NaN asks for a zero that must leave its operands unread, which every zero is tested for.
   void operator()(Call::Number Call::* field) const {
-    call->*field = is_listed(word, ".nan|nan", '|') ? 0 : parsed<double>(text, "a number");
+    call->*field = is_listed(word, ".nan|nan|-nan", '|') ? 0 : parsed<double>(text, "a number");
   }
 
   void operator()(bool Call::* field) const {
@@ -170,10 +222,26 @@ struct Assignment {
   }
 };
 
-template <class Matches>
-const Key* find_key(const Matches& matches) {
-  const auto found = std::ranges::find_if(keys(), matches);
-  return found == keys().end() ? nullptr : &*found;
+using Index = std::unordered_map<std::string_view, const Key*>;
+
+// A log may have millions of keys, so the tables are not searched for each.
+Index index_by(std::string_view Key::* words) {
+  Index index;
+  for (const std::span<const Key> part : {keys(), std::span<const Key>(file_table)}) {
+    for (const Key& key : part) {
+      for (std::string_view list = key.*words; !list.empty();) {
+        const std::string_view word = list.substr(0, list.find(','));
+        index.emplace(word, &key);
+        list.remove_prefix(std::min(word.size() + 1, list.size()));
+      }
+    }
+  }
+  return index;
+}
+
+const Key* find_key(const Index& index, std::string_view word) {
+  const auto found = index.find(word);
+  return found == index.end() ? nullptr : found->second;
 }
 
 }  // namespace
@@ -181,11 +249,13 @@ const Key* find_key(const Matches& matches) {
 std::span<const Key> keys() { return table; }
 
 const Key* key_named(std::string_view lower_case_name) {
-  return find_key([&](const Key& key) { return key.name == lower_case_name; });
+  static const Index index = index_by(&Key::name);
+  return find_key(index, lower_case_name);
 }
 
 const Key* key_of_flag(std::string_view flag) {
-  return find_key([&](const Key& key) { return is_listed(flag, key.flags, ','); });
+  static const Index index = index_by(&Key::flags);
+  return find_key(index, flag);
 }
 
 void assign(Call& call, const Key& key, std::string_view text) { std::visit(Assignment{&call, &key, text}, key.field); }

@@ -1,10 +1,11 @@
-// One call in the words of rocBLAS and hipSPARSELt, whose YAML keys and bench flags say the same things.
+// One call in the words of rocBLAS, hipBLASLt and hipSPARSELt, whose YAML keys and bench flags say the same things.
 #pragma once
 
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -37,11 +38,18 @@ struct Call {
   Size block;
   bool sparse_b = false, optimize = false;
 
+  // hipBLASLt's.
+  std::string scale_a, scale_b, activation_after_bias, grouped;
+  bool scale_c = false, c_is_d = false, gradient = false, second_output = false;
+  bool amax_a = false, amax_b = false, amax_d = false;
+  int64_t batch_mode = 0;
+
   std::string initialization, api;
   bool in_graph = false, repeated = false;
-  int64_t iterations = 10;
+  int64_t iterations = 10, call_count = 1;
   std::map<std::string, std::string> inert;  // they change nothing here, but tell the peers' cases apart
 
+  [[nodiscard]] bool is_grouped() const { return !grouped.empty() && grouped != "0" && grouped != "false"; }
   auto operator<=>(const Call&) const = default;
 };
 
@@ -57,13 +65,26 @@ struct Key {
   bool is_switch = std::holds_alternative<bool Call::*>(field);
 };
 
+// Those that lacuna-bench takes on its own command line.
 std::span<const Key> keys();
-// Null if there is none.
+// Null if there is none. These also find the keys that only files have.
 const Key* key_named(std::string_view lower_case_name);
 const Key* key_of_flag(std::string_view flag);
 
 // Throws std::invalid_argument, whose message is the rule, such as "a whole number".
 void assign(Call& call, const Key& key, std::string_view text);
+
+// Why Lacuna does not run a call.
+class NotRun : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Turns a call of hipBLASLt's matmul into one of rocBLAS's gemm. Throws NotRun.
+void restate_matmul(Call& call);
+
+// Which of m, n and k its function takes; none if Lacuna does not run that.
+std::string_view sizes_needed_by(Call call);
 
 // Strides that are too small make a test of the refusal; the peers' bench programs raise them instead.
 enum class Dialect : uint8_t { test, bench };

@@ -13,27 +13,46 @@
 namespace lacuna::clients::sizes {
 namespace {
 
-class NotRun : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
 bool take_suffix(std::string& text, std::string_view suffix) {
   if (!text.ends_with(suffix)) return false;
   text.resize(text.size() - suffix.size());
   return true;
 }
 
-// rocblas_sgemm is gemm in f32, and rocblas_gemm_ex is gemm_ex.
+// rocblas_sgemm is gemm in f32, and rocblas_gemm_ex is gemm_ex. Either may end in _64.
 void untype_function(Call& call) {
-  const std::string name = call.typed_function.substr(call.typed_function.find('_') + 1);
+  std::string name = call.typed_function.substr(call.typed_function.find('_') + 1);
+  take_suffix(name, "_64");
   call.function = name;
   for (const std::string_view routine : {"gemm", "gemv", "dot", "axpy", "syrk", "spmm", "prune", "compress"}) {
     const size_t start = name.find(routine);
-    if (start == 0 || start > 2) continue;
+    if (start == 0 || start > 3) continue;
     call.precision = name.substr(0, start);
     call.function = name.substr(start);
+    if (start < 3) continue;
+    // The letters of hssgemv are the types of the input, the sums and the output, where t is bf16.
+    const auto type_of = [](char letter) { return letter == 't' ? std::string("bf16") : std::string(1, letter); };
+    std::tie(call.precision, call.c_type) = std::pair(type_of(name[0]), type_of(name[2]));
   }
+}
+
+// What the suffixes of a function's name say.
+struct Form {
+  bool bad_arguments;
+  bool is_ex;
+  bool is_strided;
+  bool is_batched;
+};
+
+// Leaves the routine, such as gemm.
+Form take_form(std::string& function) {
+  if (function.empty()) function = "spmm";
+  Form form{};
+  form.bad_arguments = take_suffix(function, "_bad_arg");
+  form.is_ex = take_suffix(function, "_ex");
+  form.is_strided = take_suffix(function, "_strided_batched");
+  form.is_batched = form.is_strided || take_suffix(function, "_batched");
+  return form;
 }
 
 // BLAS's other routines, as the gemm that each is.
@@ -78,26 +97,26 @@ void read_function(Call& call, Case& product) {
   if (!call.typed_function.empty()) untype_function(call);
   const std::string asked = call.function;
   std::string& function = call.function;
-  if (function.empty()) function = "spmm";
-  const bool bad_arguments = take_suffix(function, "_bad_arg");
-  const bool has_d = take_suffix(function, "_ex");
-  const bool batched = take_suffix(function, "_strided_batched");
-  // hipSPARSELt's batches are strided under either name; rocBLAS's other kind is an array of pointers.
-  if (function == "spmm_batched" || function == "prune_batched" || function == "compress_batched") {
-    take_suffix(function, "_batched");
-  }
+  const bool tests_matmul = function == "matmul_bad_arg";
+  if (function == "matmul" || tests_matmul) restate_matmul(call);
+  const Form form = take_form(function);
 
   constexpr std::array<std::string_view, 6> restated{"gemv", "dot", "dotu", "dotc", "axpy", "syrk"};
-  if (std::ranges::count(restated, function) != 0 && !has_d) restate_as_gemm(call, product);
+  const bool has_d = form.is_ex && function == "gemm";
+  if (form.is_ex && function == "axpy") call.a_type = call.b_type;  // its a_type is alpha's
+  if (std::ranges::count(restated, function) != 0) restate_as_gemm(call, product);
   if (const auto task = task_named(function)) {
     product.task = *task;
   } else if (function != "gemm" && function != "spmm") {
     throw NotRun(fmt::format("Lacuna has no function '{}'", asked));
   }
-  if (bad_arguments) product.task = Task::bad_arguments;
+  if (form.bad_arguments || tests_matmul) product.task = Task::bad_arguments;
+  // hipSPARSELt's batches are strided under either name.
   if (function != "gemm") return;
   product.format = Format::dense;
-  if (!batched) call.batch_count = 1;
+  if (!form.is_batched) call.batch_count = 1;
+  // rocBLAS's other kind of batch is an array of pointers, for which a packed batch stands.
+  if (form.is_batched && !form.is_strided) call.stride_a = call.stride_b = call.stride_c = call.stride_d = std::nullopt;
   if (!has_d) call.inc_d = call.inc_c;
   // Under INTERNAL, stride_d is an offset that rocBLAS cancels again.
   if (!has_d || call.api.starts_with("internal")) call.ldd = call.stride_d = std::nullopt;
@@ -258,8 +277,20 @@ class LayoutReader {
 
 }  // namespace
 
+std::string_view sizes_needed_by(Call call) {
+  if (!call.typed_function.empty()) untype_function(call);
+  const std::string& routine = call.function;
+  if (take_form(call.function).bad_arguments || call.is_grouped()) return "";
+  if (routine == "gemm" || routine == "spmm" || routine == "matmul") return "mnk";
+  if (routine == "gemv") return "mn";
+  if (routine == "syrk") return "nk";
+  if (routine == "axpy" || routine.starts_with("dot")) return "n";
+  if (!task_named(routine)) return "";
+  return call.sparse_b ? "nk" : "mk";
+}
+
 std::string add_call(SizeFile& file, const Call& call, Dialect dialect) {
-  Case product{.set = call.name};
+  Case product{.set = call.name, .count = std::max<int64_t>(call.call_count, 1)};
   Call plain = call;
   try {
     read_function(plain, product);

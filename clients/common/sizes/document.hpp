@@ -27,6 +27,7 @@ class Document {
   explicit Document(Source source);
 
   [[nodiscard]] const std::string& path() const { return source_.path(); }
+  [[nodiscard]] const std::vector<std::string>& paths() const { return source_.paths(); }
   // One for each of the text's YAML documents, and at least one.
   [[nodiscard]] const std::vector<YAML::Node>& roots() const { return roots_; }
   [[nodiscard]] const YAML::Node& root() const { return roots_.front(); }

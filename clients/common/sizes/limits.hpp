@@ -12,7 +12,13 @@ inline constexpr double scale = 1e-3;  // or a fuzzer would spend its time on la
 inline constexpr double scale = 1;
 #endif
 
-inline constexpr size_t most_bytes = size_t{32} << 20;
+// A log is read line by line, so only its distinct calls count as cases.
+inline constexpr size_t longest_line = size_t{32} << 20;
+inline constexpr size_t most_lines = 100'000'000;
+inline constexpr size_t most_warnings = 100;
+inline constexpr size_t most_listed_calls = 1000;  // of a script, after which equal calls are one case as in a log
+inline constexpr size_t most_forms = 1000;         // of commands, to compare a last line with
+
 inline constexpr size_t most_yaml_bytes = size_t{1} << 20;  // with all that it includes
 // Each may begin a node or two, for which yaml-cpp takes a kilobyte before any other limit can be judged.
 inline constexpr std::string_view marks = "[{,:-?";

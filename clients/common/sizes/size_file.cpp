@@ -3,14 +3,26 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
+#include <functional>
+#include <optional>
 #include <set>
 
+#include "common/sizes/input.hpp"
+#include "common/sizes/log.hpp"
 #include "common/sizes/readers.hpp"
 
 namespace lacuna::clients {
 namespace {
 
-SizeFile read_yaml(const sizes::Document& document) {
+using Folders = std::vector<std::string>;
+
+bool is_size_file(const sizes::Document& document) {
+  return sizes::is_test_grammar(document) || sizes::is_hipsparselt_sizes(document) ||
+         sizes::is_lacuna_sizes(document) || sizes::is_blas_sizes(document);
+}
+
+SizeFile read_kind(const sizes::Document& document) {
   if (sizes::is_test_grammar(document)) return sizes::read_test_grammar(document);
   if (document.roots().size() > 1) {
     throw BadSizeFile(document.path() + ": a size file is one YAML document, but more text follows its end");
@@ -33,6 +45,75 @@ bool is_flattened(const std::string& text) {
   return item != std::string_view::npos && line.find(": ", item) != std::string_view::npos;
 }
 
+sizes::Document parse_yaml(const std::string& text, const std::string& path, const Folders& include_folders) {
+  sizes::Source source(text, path, include_folders);
+  if (is_flattened(text)) {
+    throw BadSizeFile(path + ":1: the line breaks are missing: the whole file is one line, which YAML cannot read");
+  }
+  return sizes::Document(std::move(source));
+}
+
+SizeFile read_yaml(const sizes::Document& document) {
+  SizeFile file = read_kind(document);
+  if (file.cases.empty() && file.skipped.empty()) throw BadSizeFile(document.path() + ": the file has no cases");
+  file.sources.assign(document.paths().begin(), document.paths().end());
+  return file;
+}
+
+// A key under which YAML holds cases, if the text has one. Empty otherwise.
+std::string_view yaml_heading_in(const std::string& text) {
+  const std::string lower = ' ' + sizes::lower_case(sizes::without_byte_order_mark(text));
+  for (const std::string_view key : {"sets", "tests", "spmm matrix sizes", "include"}) {
+    for (size_t at = lower.find(key); at != std::string::npos; at = lower.find(key, at + 1)) {
+      const size_t colon = lower.find_first_not_of("\"' ", at + key.size());
+      if (colon == std::string::npos || lower[colon] != ':' || std::isalnum(lower[at - 1] & 0xFF) != 0) continue;
+      std::string_view rest = std::string_view(lower).substr(colon + 1, 256);
+      const std::string_view value = sizes::trimmed(sizes::take_line(rest));
+      const bool opens_collection = value.empty() || value.find_first_of("#[{&-") == 0;
+      if (key == "include" ? value.find(".y") != std::string_view::npos : opens_collection) return key;
+    }
+  }
+  return {};
+}
+
+// YAML may mention a command, and a log may hold a line of YAML. So valid YAML of a kind that we know is that kind,
+// and other text with calls in it is a log, unless it is such YAML with a fault.
+SizeFile read_log_or_yaml(sizes::Log log, const std::string& start, const std::string& path,
+                          const Folders& include_folders) {
+  SizeFile& file = log.file;
+  const bool has_calls = !file.cases.empty() || !file.skipped.empty();
+  if (log.has_other_text || !has_calls) {
+    const std::string_view heading = yaml_heading_in(start);
+    const bool is_yaml =
+        !has_calls || (!heading.empty() && !log.has_logged_call) || (log.has_yaml_rows && file.cases.empty());
+    std::optional<sizes::Document> document;
+    try {
+      document.emplace(parse_yaml(start, path, include_folders));
+    } catch (const BadSizeFile&) {
+      if (is_yaml) throw;
+    }
+    // yaml-cpp takes the commands after a list for a document of plain text, which no reader would look at.
+    if (document && log.has_commands && std::ranges::any_of(document->roots(), &YAML::Node::IsScalar)) document.reset();
+    if (document && (!has_calls || is_size_file(*document))) return read_yaml(*document);
+    if (!heading.empty()) {
+      file.warnings.push_back(fmt::format("{}: the file is read as a log, so its '{}:' is passed over", path, heading));
+    }
+  }
+  if (file.cases.empty() && file.unread > 0) throw BadSizeFile(fmt::format("{}", fmt::join(file.warnings, "; ")));
+  file.sources = {path};
+  return std::move(file);
+}
+
+// If more follows the start, the start is already too long for YAML.
+SizeFile read_any(const std::string& start, const std::function<std::string()>& next_piece, const std::string& path,
+                  const Folders& include_folders) {
+  if (start.empty()) throw BadSizeFile(path + ": the file is empty");
+  sizes::LogReader reader(path);
+  reader.read(start);
+  for (std::string piece = next_piece(); !piece.empty(); piece = next_piece()) reader.read(piece);
+  return read_log_or_yaml(reader.finish(), start, path, include_folders);
+}
+
 template <class Matches>
 void require_each(const std::vector<std::string>& wanted, const std::set<std::string>& names, const Matches& matches,
                   const char* complaint) {
@@ -47,24 +128,13 @@ void require_each(const std::vector<std::string>& wanted, const std::set<std::st
 }  // namespace
 
 SizeFile read_size_file(const std::string& path, const std::vector<std::string>& include_folders) {
-  return parse_size_file(sizes::read_text(path), path, include_folders);
+  sizes::Input input(path);
+  return read_any(input.next_piece(), [&] { return input.next_piece(); }, path, include_folders);
 }
 
 SizeFile parse_size_file(const std::string& text, const std::string& path,
                          const std::vector<std::string>& include_folders) {
-  if (std::optional<SizeFile> script = sizes::read_bench_script(text, path)) {
-    script->sources = {path};
-    return std::move(*script);
-  }
-  sizes::Source source(text, path, include_folders);
-  if (is_flattened(text)) {
-    throw BadSizeFile(path + ":1: the line breaks are missing: the whole file is one line, which YAML cannot read");
-  }
-  const std::vector<std::string> paths = source.paths();
-  SizeFile file = read_yaml(sizes::Document(std::move(source)));
-  file.sources.assign(paths.begin(), paths.end());
-  if (file.cases.empty() && file.skipped.empty()) throw BadSizeFile(path + ": the file has no cases");
-  return file;
+  return read_any(sizes::Decoder(path).text_of(text), [] { return std::string(); }, path, include_folders);
 }
 
 void narrow(SizeFile& file, const std::vector<std::string>& set_prefixes, const std::vector<std::string>& categories) {

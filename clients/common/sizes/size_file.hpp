@@ -32,7 +32,7 @@ struct SizeFile {
   std::vector<Case> cases;
   Skipped skipped;
   std::vector<std::string> warnings;
-  int64_t unread = 0;  // matrix files, each with a warning
+  int64_t unread = 0;  // matrix files and calls of a log that could not be read, which the warnings name
   // Every file that was read: the size file and all that it includes, or the files of --matrix.
   std::vector<std::filesystem::path> sources;
 };

@@ -4,12 +4,11 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cerrno>
 #include <filesystem>
-#include <fstream>
 #include <system_error>
 #include <utility>
 
+#include "common/sizes/input.hpp"
 #include "common/sizes/limits.hpp"
 #include "common/sizes/size_file.hpp"
 
@@ -17,11 +16,6 @@ namespace lacuna::clients::sizes {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string_view trimmed(std::string_view text, std::string_view margin = " \t") {
-  text.remove_prefix(std::min(text.find_first_not_of(margin), text.size()));
-  return text.substr(0, text.find_last_not_of(margin) + 1);
-}
 
 // Empty if the line is no include.
 std::string_view included_by(std::string_view line) {
@@ -32,18 +26,6 @@ std::string_view included_by(std::string_view line) {
 }
 
 }  // namespace
-
-std::string read_text(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw BadSizeFile(fmt::format("{}: {}", path, std::generic_category().message(errno)));
-  if (fs::is_directory(path)) throw BadSizeFile(path + ": is a folder, not a size file");
-  std::string text;
-  for (std::string piece(1 << 16, 0); file.read(piece.data(), std::ssize(piece)).gcount() > 0;) {
-    text.append(piece, 0, file.gcount());
-    if (text.size() > most_bytes) throw BadSizeFile(fmt::format("{}: is longer than {} MiB", path, most_bytes >> 20));
-  }
-  return text;
-}
 
 std::string_view take_line(std::string_view& text) {
   const auto ends_line = [](char letter) { return letter == '\r' || letter == '\n'; };
@@ -57,6 +39,11 @@ std::string_view without_byte_order_mark(std::string_view text) {
   return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
 }
 
+std::string_view trimmed(std::string_view text, std::string_view margin) {
+  text.remove_prefix(std::min(text.find_first_not_of(margin), text.size()));
+  return text.substr(0, text.find_last_not_of(margin) + 1);
+}
+
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
@@ -66,7 +53,7 @@ std::string lower_case(std::string_view text) {
 Source::Source(const std::string& text, const std::string& path, std::vector<std::string> include_folders)
     : include_folders_(std::move(include_folders)) {
   append(text, path, 0);
-  if (paths_.size() == 1 && text.find('\0') != std::string::npos) text_ = text;  // UTF-16, which yaml-cpp reads
+  if (paths_.size() == 1 && text.find('\0') != std::string::npos) text_ = text;  // UTF-32, which yaml-cpp reads
 }
 
 std::string Source::place(int line) const {
@@ -110,7 +97,7 @@ void Source::include(std::string_view name, const std::string& includer, int dep
   for (const fs::path& folder : folders) {
     const std::string path = folder / name;
     if (std::error_code ignored; !fs::is_regular_file(path, ignored)) continue;
-    append(read_text(path), path, depth);
+    append(Input(path).next_piece(), path, depth);
     return;
   }
   throw refusal("it is not beside this file; name its folder with -I");

@@ -7,11 +7,10 @@
 
 namespace lacuna::clients::sizes {
 
-// Throws BadSizeFile.
-std::string read_text(const std::string& path);
 // Takes the first line off the text, and returns it without its end.
 std::string_view take_line(std::string_view& text);
 std::string_view without_byte_order_mark(std::string_view text);
+std::string_view trimmed(std::string_view text, std::string_view margin = " \t");
 std::string lower_case(std::string_view text);
 
 // Each "include: FILE" line is replaced by that file, from the includer's folder or else from one of the others.

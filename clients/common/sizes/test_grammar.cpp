@@ -1,9 +1,8 @@
-// The tests of rocBLAS and hipSPARSELt, and rocBLAS's log lines, which are such tests without the rest of a file.
+// The tests of rocBLAS and hipSPARSELt. A file may also be a bare list of them, as an edited profile is.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <map>
 #include <set>
 
@@ -11,6 +10,7 @@
 #include "common/numbers.hpp"
 #include "common/sizes/call.hpp"
 #include "common/sizes/extent.hpp"
+#include "common/sizes/input.hpp"
 #include "common/sizes/readers.hpp"
 
 namespace lacuna::clients::sizes {
@@ -63,7 +63,7 @@ class Reader {
       }
     }
     Draft defaults;
-    defaults.call.name = std::filesystem::path(document_->path()).stem();
+    defaults.call.name = unpacked_name(document_->path()).stem();
     if (const std::vector<YAML::Node> all = sections(root, "defaults"); !all.empty()) {
       in_defaults_ = true;
       merge(defaults, all.back());
@@ -89,7 +89,10 @@ class Reader {
 
   void put(Draft& draft, const Entry& entry) {
     draft.open.erase(entry.name);
-    if (entry.value.IsNull()) document_->fail(entry.key, fmt::format("'{}' has no value", entry.key.Scalar()));
+    // An anchor whose items are all commented out is an empty list, but any other key without a value is a slip.
+    if (entry.value.IsNull() && document_->anchor_of(entry.value).empty()) {
+      document_->fail(entry.key, fmt::format("'{}' has no value", entry.key.Scalar()));
+    }
     if (entry.value.IsScalar() && !range_in(entry.value.Scalar())) {
       set(draft.call, entry, entry.value.Scalar());
     } else {
@@ -121,6 +124,11 @@ class Reader {
   void expand(Draft draft, const YAML::Node& test) {
     // Keys with one value left need no copy of the draft, and so no recursion.
     while (!draft.open.empty()) {
+      for (const auto& [name, entry] : draft.open) {
+        if (!entry.value.IsNull()) continue;
+        ++file_.skipped[{draft.call.name, draft.call.category, fmt::format("'{}' is empty", entry.key.Scalar())}];
+        return;
+      }
       const auto* const first = std::ranges::find_if(merge_order, [&](auto name) { return draft.open.contains(name); });
       const Entry entry =
           draft.open.extract(first != merge_order.end() ? draft.open.find(*first) : draft.open.begin()).mapped();

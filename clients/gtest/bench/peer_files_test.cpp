@@ -1,6 +1,7 @@
-// The size files that come from rocBLAS, hipSPARSELt and BLAS benchmarks.
+// The size files that come from rocBLAS, hipBLASLt, hipSPARSELt and BLAS benchmarks.
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <map>
 
 #include "bench_program.hpp"
@@ -10,9 +11,12 @@
 namespace lacuna::clients {
 namespace {
 
+using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::IsEmpty;
 using testing::Pair;
+using testing::StartsWith;
 
 const std::string test_data = LACUNA_TEST_DATA;
 
@@ -50,6 +54,170 @@ TEST(Script, WhatIsChangedOrIgnoredIsSaid) {
   EXPECT_THAT(reading("echo\nrocblas-bench -f gemm -m $M\n"),
               is_refused("sizes:2: -m is '$M', but must be a whole number"));
   EXPECT_THAT(reading("rocblas-bench -f gemm -m\n"), is_refused("sizes:1: -m has no value"));
+}
+
+TEST(Script, AVariableMayHoldTheProgram) {
+  const std::string arguments = " -f gemm -m 4 -n 5 -k 6\n";
+  const std::vector<std::string> plain = described("rocblas-bench" + arguments);
+  EXPECT_EQ(described("BENCH=./staging/rocblas-bench\n$BENCH" + arguments), plain);
+  EXPECT_EQ(described("export B=\"${B:-rocblas-bench}\"\n\"${B}\"" + arguments), plain);
+}
+
+TEST(Script, MayLeaveSizesOutAndRepeatACall) {
+  const std::string call = "rocblas-bench -f gemm -m 4\n";
+  for (const SizeFile& file :
+       {parse_size_file(call + call, "run.sh"), parse_size_file("#!/bin/sh\n" + call + call, "run")}) {
+    ASSERT_EQ(file.cases.size(), 2);
+    EXPECT_EQ(file.cases[1].k, 128);
+    EXPECT_THAT(file.warnings, testing::Each(HasSubstr("has no -n, so each size that it leaves out is 128")));
+    EXPECT_EQ(file.warnings.size(), 2);
+  }
+  EXPECT_THAT(described("rocblas-bench -m 4 -f gemm\nrocblas-bench -f gemm -k 4\n"),
+              ElementsAre(StartsWith("4x128x128"), StartsWith("128x128x4")));
+  EXPECT_THAT(reading("#!/bin/sh\nrocblas-bench -f gemm -m 4"), is_refused("sizes:2: the call is cut off"));
+}
+
+TEST(Script, SeveralWidthsGiveACaseEach) {
+  EXPECT_THAT(described("lacuna-bench -m 4 -n 1,2 -k 8\n"), ElementsAre(StartsWith("4x1x8"), StartsWith("4x2x8")));
+}
+
+TEST(Log, CallsOfEveryFormShareAFileWithOtherOutput) {
+  const SizeFile file = parse_size_file(
+      "Results:\n"
+      "- { rocblas_function: \"rocblas_sgemm\", M: 1, N: 8, K: 8, call_count: 2 }\n"
+      "{'loss': 0.5, 'function': 'mse'}\n"
+      "     12 ./rocblas-bench -f gemm -r f32_r -m 2 -n 8 -k 8\n"
+      "step #3 ...hipblaslt-bench --api_method c -m 3 -n 8 -k 8\n"
+      "[rank0]: - { function: matmul, M: 4, N: 8, K: 8 }- { function: matmul, M: 5, N: 8, K: 8 }\n"
+      "# - { function: matmul, M: 6, N: 8, K: 8 }\n",
+      "log");
+  std::vector<int64_t> rows(file.cases.size());
+  std::ranges::transform(file.cases, rows.begin(), &Case::m);
+  EXPECT_THAT(rows, ElementsAre(1, 2, 3, 4, 5));
+  EXPECT_THAT(file.warnings, IsEmpty());
+  EXPECT_THAT(file.skipped, IsEmpty());
+}
+
+TEST(Log, EqualCallsAddUpToOneCount) {
+  const std::string row = "- { function: matmul, M: 4, N: 8, K: 8, call_count: ";
+  const std::string command = "hipblaslt-bench -m 4 -n 8 -k 8 --solution_index 3\n";
+  const SizeFile file = parse_size_file(row + "20 }\n" + command + row + "5 }\n", "log");
+  EXPECT_THAT(file.cases, ElementsAre(testing::Field(&Case::count, 26)));
+  EXPECT_THAT(file.warnings, ElementsAre("log: calls that repeat an earlier one, and add to its count: 2"));
+  EXPECT_EQ(parse_size_file(row + "9223372036854775807 }\n" + command, "log").cases.at(0).count, INT64_MAX);
+}
+
+TEST(Log, ACallThatGivesNoCaseIsNamed) {
+  for (const auto& [line, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"rocblas-bench -f gemm -r f32_r -m 1024", "log:1: the call is cut off: it has no -n"},
+           {"hipblaslt-bench --api_method c", "log:1: the call is cut off: it has no -m"},
+           {"rocblas-bench -f gemm -m 8 -n 8 -k", "log:1: -k has no value, so the call is cut off"},
+           {"- { function: matmul, M: 10", "log:1: the row is cut off"},
+           {"- { rocblas_func", "log:1: the row is cut off"},
+           {"- { function: matmul, M: [1, 2] }", "log:1: in a log, a row must"},
+           {"- rocblas_function: rocblas_sgemm", "log:1: in a log, a row must"},
+           {"$BENCH -f gemm -r f32_r -m 8", "log:1: the program is none of"},
+           {"run_one -m 8 -n 8 -k 8", "log:1: the program is none of"},
+           {"rocsparse-bench -f csrmm", "log:1: the program is none of"},
+           {"rocblas-bench $ARGS", "log:1: the arguments are in the variable $ARGS"},
+           {"lacuna-bench sizes.yaml", "takes its cases from another file"},
+           {"rocblas-bench --version", "gives no sizes"},
+           {"rocblas_sgemm,N,N,8,8,8,1,0x1,8", "a trace is not read"},
+           {"rocblas-bench -f trsm --side L --diag U -m 8 -n 8", "no function 'trsm'"},
+           {"hipblaslt-bench --grouped_gemm -m 1 -n 1 -k 1 -m 2 -n 2 -k 2", "no grouped product"},
+           {"- { function: matmul, grouped_gemm:  m: 1, n: 1, k: 1, m: 2, n: 2, k: 2 }", "no grouped product"},
+           {"hipblaslt-bench -m 8 -n 8 -k 8 --scaleA 3", "not hipBLASLt's mode '3'"},
+           {"hipblaslt-bench -m 8 -n 8 -k 8 --gradient", "no epilogue for gradients"},
+           {"hipblaslt-bench -m 8 -n 8 -k 8 --use_e", "no second output"}}) {
+    SizeFile file = parse_size_file(line + "\nrocblas-bench -f dot -n 7\n", "log");
+    EXPECT_THAT(file.cases, ElementsAre(testing::Field(&Case::k, 7))) << line;
+    EXPECT_THAT(file.skipped, ElementsAre(Pair(testing::_, 1))) << line;
+    EXPECT_THAT(file.unread > 0 ? file.warnings : skip_notes(file.skipped), ElementsAre(HasSubstr(cause))) << line;
+  }
+}
+
+TEST(Log, ALastLineThatIsCutAnywhereInventsNoCase) {
+  const std::string first =
+      "./rocblas-bench -f gemm -r f32_r -m 8 -n 8 -k 8 --alpha 1 --lda 8 --ldb 8 --beta 0 --ldc 8\n";
+  for (const std::string last :
+       {"./rocblas-bench -f gemm -r f64_r -m 1024 -n 256 -k 512 --alpha 1 --lda 1024 --ldb 512 --beta 1 --ldc ",
+        "hipblaslt-bench --api_method c -m 1024 -n 256 -k 512 --lda 1024 --ldb 512 --ldc ",
+        "- { function: matmul, M: 1024, N: 256, K: 512, a_type: \"f32_r\" "}) {
+    for (size_t cut = 15; cut <= last.size(); ++cut) {
+      const SizeFile file = parse_size_file(first + last.substr(0, cut), "log");
+      EXPECT_EQ(file.cases.size(), 1) << last.substr(0, cut);
+      EXPECT_THAT(file.warnings, ElementsAre(AllOf(StartsWith("log:2: "), HasSubstr("cut off"))))
+          << last.substr(0, cut);
+    }
+  }
+  EXPECT_EQ(
+      described(first + "./rocblas-bench -f gemm -r f32_r -m 4 -n 8 -k 8 --alpha 1 --lda 4 --ldb 8 --beta 0 --ldc 4")
+          .size(),
+      2);
+}
+
+TEST(Log, AListOfTestsThatIsValidYamlMayUseAllOfIt) {
+  EXPECT_THAT(
+      described("- &first {function: gemm, M: 1, N: 8, K: 8}\n- {<<: *first, M: [2, 3]}\n- function: gemm\n  M: 4\n"),
+      ElementsAre(StartsWith("1x8x8"), StartsWith("2x8x8"), StartsWith("3x8x8"), StartsWith("4x128x128")));
+}
+
+TEST(Rocblas, BatchedAndExtendedFormsAreProducts) {
+  EXPECT_THAT(
+      described("rocblas-bench -f gemm_batched_ex --transposeA T -m 4 -n 5 -k 6 --a_type f16_r --lda 6 --b_type f16_r "
+                "--ldb 6 --c_type f32_r --ldc 4 --d_type f32_r --ldd 4 --batch_count 3 --compute_type f32_r --flags 0\n"
+                "- { rocblas_function: \"rocblas_dgemm_batched_64\", M: 4, N: 5, K: 6, batch_count: 2 }\n"
+                "- { rocblas_function: \"rocblas_tssgemv_batched\", M: 4, N: 6, batch_count: 2 }\n"
+                "rocblas-bench -f axpy_ex -n 9 --alpha 2 --a_type f32_r --b_type f16_r --c_type f16_r\n"
+                "rocblas-bench -f dot_strided_batched_ex -n 9 --a_type bf16_r --b_type bf16_r --c_type bf16_r "
+                "--batch_count 2\n"),
+      ElementsAre(AllOf(StartsWith("4x5x6 TN column-major f16*f16->f32, dense"), HasSubstr("batch 3")),
+                  AllOf(StartsWith("4x5x6 NN column-major f64*f64->f64, dense"), HasSubstr("batch 2")),
+                  AllOf(StartsWith("4x1x6 NN column-major bf16*bf16->f32, dense"), HasSubstr("batch 2")),
+                  StartsWith("9x1x1 NN column-major f16*f16->f16, dense"),
+                  AllOf(StartsWith("1x1x9 TN column-major bf16*bf16->bf16, dense"), HasSubstr("batch 2"))));
+}
+
+TEST(Hipblaslt, ABenchLineAndAProfileRowGiveTheSameCase) {
+  const Case expected{.set = "log",
+                      .m = 24,
+                      .n = 8,
+                      .k = 40,
+                      .trans_a = true,
+                      .order = Order::col_major,
+                      .ldb = 48,
+                      .a_type = LACUNA_F8_E4M3_FNUZ,
+                      .b_type = LACUNA_F8_E4M3_FNUZ,
+                      .d_type = LACUNA_BF16,
+                      .format = Format::dense,
+                      .batch = 2,
+                      .stride_a = 0,
+                      .stride_b = 384,
+                      .stride_d = 192,
+                      .alpha_is_given = true,
+                      .bias = Bias::per_row,
+                      .bias_type = LACUNA_BF16,
+                      .row_scale = true,
+                      .col_scale = true,
+                      .activation = LACUNA_ACTIVATION_GELU_TANH};
+  for (const std::string text :
+       {"hipblaslt-bench --api_method c -m 24 -n 8 -k 40 --lda 40 --ldb 48 --ldc 24 --ldd 24  --stride_a 0 "
+        "--stride_b 384 --stride_c 192 --stride_d 192  --alpha 1.000000 --beta 0.000000 --transA T --transB N "
+        "--batch_count 2 --scaleA 2 --scaleB 2  --bias_vector --bias_source d --a_type f8_fnuz_r --b_type f8_fnuz_r "
+        "--c_type bf16_r --d_type bf16_r --scale_type f32_r --bias_type bf16_r   --compute_type f32_r "
+        "--algo_method index --solution_index 7 --activation_type gelu --any_stride --rotating 0 --cold_iters 0 "
+        "--iters 0\n",
+        "- { function: matmul, M: 24, N: 8, K: 40, lda: 40, ldb: 48, ldc: 24, ldd: 24, stride_a: 0, stride_b: 384, "
+        "stride_c: 192, stride_d: 192, alpha: 1.000000, beta: 0.000000, transA: T, transB: N, batch_count: 2, "
+        "scaleA: 2, scaleB: 2, scaleC: 0, scaleD: 0, swizzleA: false, swizzleB: false, scaleAlpha_vector: false, "
+        "gradient: false, use_e: false, bias_vector: true, bias_source: d, a_type: f8_fnuz_r, b_type: f8_fnuz_r, "
+        "c_type: bf16_r, d_type: bf16_r, scale_type: f32_r, bias_type: bf16_r, aux_type: f32_r, compute_type: c_f32_r, "
+        "activation_type: gelu, flush: false, any_stride: true, rotating: 0, cold_iters: 0, iters: 0, call_count: 1 "
+        "}\n"}) {
+    const SizeFile file = parse_size_file(text, "log");
+    EXPECT_THAT(file.cases, ElementsAre(expected)) << text;
+    EXPECT_THAT(file.warnings, IsEmpty());
+  }
 }
 
 TEST(BlasSizes, EachRoutineIsTheProductThatItIs) {
@@ -92,6 +260,16 @@ TEST(TestGrammar, FaultsAreNamedByTheirLine) {
   EXPECT_THAT(reading("Tests:\n- {function: spmm, M: 1..2000, N: 1..2000}\n"), is_refused("more than 1000000 cases"));
   EXPECT_THAT(reading("--- include: a.yaml Tests: - name: t function: spmm"),
               is_refused("the line breaks are missing"));
+}
+
+TEST(TestGrammar, ATestWithAnEmptyListIsSkipped) {
+  const SizeFile file = parse_size_file(
+      "Definitions:\n- &none\n#  - {M: 1}\n- &some [{M: 2}]\nTests:\n"
+      "- {matrix_size: *none, name: empty, function: spmm, N: [1, 2]}\n- {function: spmm, matrix_size: *some}\n",
+      "t.yaml");
+  EXPECT_THAT(file.cases, ElementsAre(testing::Field(&Case::m, 2)));
+  EXPECT_THAT(skip_notes(file.skipped), ElementsAre("Skipped 1 case of empty: 'matrix_size' is empty."));
+  EXPECT_THAT(reading("Tests:\n- {function: spmm, M: 1,024}\n"), is_refused("sizes:2: '024' has no value"));
 }
 
 using Includes = BenchProgram;
