@@ -41,6 +41,19 @@ Format format_of(const Document& document, const Entry& entry) {
   document.reject(entry, "2:4, csr, blocked-ell or dense");
 }
 
+Bias bias_of(const Document& document, const Entry& entry) {
+  const std::string word = document.word(entry);
+  if (word == "true" || word == "yes" || word == "on" || word == "1") return Bias::per_row;
+  if (word == "false" || word == "no" || word == "off" || word == "0" || word == "none") return Bias::none;
+  if (const auto bias = bias_named(word)) return *bias;
+  document.reject(entry, "true, false, row, col, scalar or full");
+}
+
+lacuna_activation activation_of(const Document& document, const Entry& entry) {
+  if (const auto activation = activation_named(document.word(entry))) return *activation;
+  document.reject(entry, "none, relu, clipped_relu, leaky_relu, gelu, gelu_erf, silu, abs, sigmoid or tanh");
+}
+
 double number_of(const Document& document, const Entry& entry) {
   double number = 0;
   if (!YAML::convert<double>::decode(entry.value, number) || !std::isfinite(number)) document.reject(entry, "a number");
@@ -55,8 +68,9 @@ double share_of(const Document& document, const Entry& entry) {
 
 void apply(const Document& document, const Entry& entry, Draft& draft) {
   static const std::map<std::string_view, int64_t Case::*> sizes{
-      {"m", &Case::m},     {"n", &Case::n},     {"k", &Case::k},         {"lda", &Case::lda},
-      {"ldb", &Case::ldb}, {"ldd", &Case::ldd}, {"batch", &Case::batch}, {"block", &Case::block}};
+      {"m", &Case::m},         {"n", &Case::n},         {"k", &Case::k},
+      {"lda", &Case::lda},     {"ldb", &Case::ldb},     {"ldd", &Case::ldd},
+      {"batch", &Case::batch}, {"block", &Case::block}, {"count", &Case::count}};
   Case& product = draft.product;
   if (const auto size = sizes.find(entry.name); size != sizes.end()) {
     product.*size->second = document.positive_integer(entry);
@@ -77,10 +91,18 @@ void apply(const Document& document, const Entry& entry, Draft& draft) {
   } else if (entry.name == "beta") {
     product.beta = number_of(document, entry);
     product.in_place = product.beta != 0;
+  } else if (entry.name == "name") {
+    if (!entry.value.IsScalar()) document.reject(entry, "one name");
+    product.name = entry.value.Scalar();
+  } else if (entry.name == "bias") {
+    product.bias = bias_of(document, entry);
+  } else if (entry.name == "activation") {
+    set_activation(product, activation_of(document, entry));
   } else {
-    document.fail(entry.key, fmt::format("unknown key '{}'; a row has M, N, K, transA, transB, order, lda, ldb, ldd, "
-                                         "type, out_type, format, sparsity, block, batch and beta",
-                                         entry.key.Scalar()));
+    document.fail(entry.key,
+                  fmt::format("unknown key '{}'; a row has M, N, K, transA, transB, order, lda, ldb, ldd, "
+                              "type, out_type, format, sparsity, block, batch, beta, bias, activation, name and count",
+                              entry.key.Scalar()));
   }
 }
 
@@ -95,6 +117,7 @@ std::vector<Entry> one_for_each_value(const Document& document, const Entry& ent
 Case completed(const Document& document, Draft draft, const YAML::Node& row) {
   Case& product = draft.product;
   product.d_type = draft.out_type.value_or(default_output_type(product.a_type));
+  if (product.bias != Bias::none && element_bytes(product.a_type) == 2) product.bias_type = product.a_type;
   if (has_any_sparsity(product.format)) product.sparsity = draft.sparsity.value_or(product.sparsity);
   const double sparsity = sparsity_of(product);
   if (draft.sparsity.value_or(sparsity) != sparsity) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <map>
 #include <set>
 #include <sstream>
 #include <tuple>
@@ -104,7 +105,7 @@ TEST(OwnSchema, ABadRowIsNamedByFileAndLine) {
 
 TEST(OwnSchema, ABadFileIsExplained) {
   const std::string good = with_row("{M: 1, N: 2, K: 3}");
-  EXPECT_THAT(complaint(""), HasSubstr("not a size file"));
+  EXPECT_THAT(complaint(""), HasSubstr("sizes.yaml: the file is empty"));
   EXPECT_THAT(complaint("M,N,K\n1,2,3\n"), HasSubstr("sizes.yaml:1: not a size file"));
   EXPECT_THAT(complaint("version: 1\n"), HasSubstr("the file has no 'sets:'"));
   EXPECT_THAT(complaint("novelty: 1\nversion: 2\n"), HasSubstr("sizes.yaml:2: version is '2', but must be 1"));
@@ -115,6 +116,34 @@ TEST(OwnSchema, ABadFileIsExplained) {
   EXPECT_THAT(complaint("version: 1\nsets:\u00a0{s: [{M: 1, N: 2, K: 3}]}\n"),
               HasSubstr("sizes.yaml:2 has a no-break space"));
   EXPECT_THAT(complaint(good + "---\n" + good), HasSubstr("one YAML document"));
+}
+
+TEST(OwnSchema, ARowMayBeALayer) {
+  const std::string sizes = "{M: 1, N: 2, K: 3, ";
+  const std::vector<Case> cases =
+      parsed(with_row(sizes + "name: Up Proj, count: 32, type: bf16, bias: [true, col, false], activation: SiLU}"));
+  ASSERT_EQ(cases.size(), 3);
+  EXPECT_EQ(cases[0].name, "Up Proj");
+  EXPECT_EQ(cases[0].count, 32);
+  EXPECT_EQ(cases[0].activation, LACUNA_ACTIVATION_SILU);
+  EXPECT_EQ(cases[0].bias, Bias::per_row);
+  EXPECT_EQ(cases[0].bias_type, LACUNA_BF16);
+  EXPECT_EQ(cases[1].bias, Bias::per_col);
+  EXPECT_EQ(cases[2].bias, Bias::none);
+  EXPECT_EQ(parsed(with_row(sizes + "activation: none}")), parsed(with_row(sizes + "count: 1}")));
+  EXPECT_THAT(complaint(with_row(sizes + "count: 0}")), HasSubstr("count is '0'"));
+  EXPECT_THAT(complaint(with_row(sizes + "bias: 0.5}")), HasSubstr("true, false, row"));
+  EXPECT_THAT(complaint(with_row(sizes + "activation: softmax}")), HasSubstr("none, relu"));
+}
+
+TEST(OwnSchema, ACommandThatTheFileMentionsIsNoCase) {
+  const std::string good = with_row("{M: 1, N: 2, K: 3}");
+  for (const std::string command : {"lacuna-bench --verify", "lacuna-bench -m 8 -n 8 -k 8"}) {
+    const std::string mention = "description: run with " + command + "\n";
+    EXPECT_THAT(complaint(mention + good), HasSubstr("sizes.yaml:1: unknown key 'description'"));
+    EXPECT_THAT(complaint(mention + good + "    - {M: 1]\n"), HasSubstr("sizes.yaml:6: not valid YAML"));
+    EXPECT_THAT(parsed(mention + "Spmm Matrix Sizes:\n- &s\n  - {M: 1, N: 2, K: 3}\n"), parsed(good));
+  }
 }
 
 TEST(OwnSchema, ListsCannotExpandWithoutLimit) {
@@ -174,6 +203,21 @@ TEST(HipsparseltSizes, TheRealFileAgreesWithThePeersTimesAndWithOurCopy) {
     std::getline(times, line);
     EXPECT_THAT(line, testing::StartsWith(start.str()));
   }
+}
+
+// The published totals, less the embeddings, the head and the norms, which are no sparse layers.
+TEST(ShippedSizes, TheLanguageModelsHaveTheirParameters) {
+  std::map<std::string, int64_t> parameters;
+  for (const Case& layer : read_size_file(matrices + "/llm.yaml").cases) {
+    if (layer.n == 1) parameters[layer.set] += layer.count * layer.m * (layer.k + (layer.bias == Bias::none ? 0 : 1));
+  }
+  const auto others = [](int64_t width, int64_t blocks, int64_t table_rows) {
+    return width * (table_rows + 2 * blocks + 1);
+  };
+  EXPECT_EQ(parameters, (std::map<std::string, int64_t>{{"llama3_8b", 8'030'261'248 - others(4096, 32, 256'512)},
+                                                        {"llama3_70b", 70'553'706'496 - others(8192, 80, 256'512)},
+                                                        {"mistral_7b", 7'241'732'096 - others(4096, 32, 64'000)},
+                                                        {"qwen2.5_0.5b", 494'032'768 - others(896, 24, 151'936)}}));
 }
 
 TEST(ShippedSizes, HoldWhatTheirCommentsSay) {
