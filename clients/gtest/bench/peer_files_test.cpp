@@ -64,9 +64,8 @@ TEST(Script, AVariableMayHoldTheProgram) {
 }
 
 TEST(Script, MayLeaveSizesOutAndRepeatACall) {
-  const std::string call = "rocblas-bench -f gemm -m 4\n";
-  for (const SizeFile& file :
-       {parse_size_file(call + call, "run.sh"), parse_size_file("#!/bin/sh\n" + call + call, "run")}) {
+  const std::string calls = "rocblas-bench -f gemm -m 4\nrocblas-bench -f gemm -m 4\n";
+  for (const SizeFile& file : {parse_size_file(calls, "run.sh"), parse_size_file("#!/bin/sh\n" + calls, "run")}) {
     ASSERT_EQ(file.cases.size(), 2);
     EXPECT_EQ(file.cases[1].k, 128);
     EXPECT_THAT(file.warnings, testing::Each(HasSubstr("has no -n, so each size that it leaves out is 128")));

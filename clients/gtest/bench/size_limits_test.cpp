@@ -175,12 +175,12 @@ TEST_F(SizeFiles, AreReadInUtf16AndGzipped) {
     }
     return bytes;
   };
-  const std::u16string comment = u"#" + std::u16string(32765, u'.') + u"\U0001F600\U0001F600\r\n";
+  const std::u16string comment = u"\uFEFF#" + std::u16string(32765, u'.') + u"\U0001F600\U0001F600\r\n";
   write("part.yaml", bytes_of(u"\uFEFFTests: [{function: gemm, M: 1, N: 2, K: 3}]\n", false));
   for (const std::u16string text : {u"rocblas-bench -f gemm -m 1 -n 2 -k 3\r\n", u"include: part.yaml\r\n",
                                     u"sets: {s: [{M: 1, N: 2, K: 3}]}\r\n"}) {
-    for (const std::string& bytes : {bytes_of(u"\uFEFF" + comment + text, false),
-                                     bytes_of(u"\uFEFF" + comment + text, true), bytes_of(text, false)}) {
+    for (const std::string& bytes :
+         {bytes_of(comment + text, false), bytes_of(comment + text, true), bytes_of(text, false)}) {
       write("run.log", bytes);
       const std::vector<Case> cases = read_size_file(folder / "run.log").cases;
       EXPECT_THAT(cases, testing::ElementsAre(testing::Field(&Case::k, 3)));
