@@ -65,7 +65,8 @@ class Converter {
   [[nodiscard]] virtual std::optional<Fault> validate(const Matrix& matrix, Arena& scratch) = 0;
   [[nodiscard]] virtual Census inspect(const Matrix& matrix, Arena& scratch) = 0;
 
-  // These three read any layout but COO and CSC. Blocked-ELL gets the selection's block size.
+  // These three read any layout but COO and CSC. Blocked-ELL gets the selection's block size. They throw
+  // SumOutOfRange before they write to a dense matrix.
   [[nodiscard]] virtual Csr to_csr(const Matrix& from, const Selection& selection, const IndexForm& form, Arena& result,
                                    Arena& scratch) = 0;
   [[nodiscard]] virtual BlockedEll to_blocked_ell(const Matrix& from, const Selection& selection, const IndexForm& form,
@@ -89,11 +90,20 @@ class SumOutOfRange : public Error {
   explicit SumOutOfRange(const std::string& message) : Error(LACUNA_INVALID_VALUE, message) {}
 };
 
+inline std::string row_name(const Dimensions& extents, int64_t item, int64_t row) {
+  return (extents.batch > 1 ? "batch item " + std::to_string(item) + ", " : "") + "row " + std::to_string(row);
+}
+
+[[noreturn]] inline void refuse_sum(const Matrix& matrix, int64_t item, int64_t row, int64_t col) {
+  throw SumOutOfRange("the repeated entries in " + row_name(matrix.extents, item, row) + ", column " +
+                      std::to_string(col) + " add up to a number outside the range of " +
+                      lacuna_type_name(matrix.type));
+}
+
 [[noreturn]] inline void refuse_group(const char* name, const Dimensions& extents, int64_t item, int64_t row,
                                       int64_t group) {
-  const std::string where = extents.batch > 1 ? "batch item " + std::to_string(item) + ", " : "";
-  fail(LACUNA_NOT_2_4, name, " is not 2:4: ", where, "row ", row, ", group ", group, " (columns ", 4 * group, " to ",
-       std::min(4 * group + 3, extents.cols - 1), ") has more than two non-zeros");
+  fail(LACUNA_NOT_2_4, name, " is not 2:4: ", row_name(extents, item, row), ", group ", group, " (columns ", 4 * group,
+       " to ", std::min(4 * group + 3, extents.cols - 1), ") has more than two non-zeros");
 }
 
 }  // namespace lacuna

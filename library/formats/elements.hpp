@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cfloat>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 
@@ -13,6 +15,10 @@ namespace lacuna::formats {
 struct Element {
   uint64_t words[2] = {};
 };
+
+LACUNA_HOST_DEVICE bool is_finite(Complex<double> value) {
+  return std::fabs(value.real) <= DBL_MAX && std::fabs(value.imag) <= DBL_MAX;
+}
 
 class Elements {
  public:
@@ -92,6 +98,15 @@ class Elements {
     }
   }
 
+  // Whether element() at most rounds the value, and neither saturates nor overflows.
+  [[nodiscard]] LACUNA_HOST_DEVICE bool holds(Complex<double> value) const {
+    const Complex<double> kept = number(element(value));
+    if (type_ == LACUNA_I8) return kept.real == value.real;
+    if (bytes_ > 1) return is_finite(kept);
+    // Rounding treats a number and its half alike, but saturating does not.
+    return kept.real == value.real || kept.real == 2 * number(element({value.real / 2, 0})).real;
+  }
+
  private:
   static uint64_t magnitude_mask_of(lacuna_type type) {
     if (type == LACUNA_COMPLEX_F32) return 0x7fffffff7fffffff;
@@ -112,6 +127,22 @@ class Elements {
   int bytes_;
   uint64_t magnitude_mask_;
   uint64_t one_;
+};
+
+// The sum of the entries that share a place.
+struct Repeats {
+  Complex<double> sum{-0.0, -0.0};
+  bool all_finite = true;
+
+  LACUNA_HOST_DEVICE void add(Complex<double> value) {
+    sum = sum + value;
+    all_finite = all_finite && is_finite(value);
+  }
+
+  // An infinity or a NaN among them is passed on, as it would be alone.
+  [[nodiscard]] LACUNA_HOST_DEVICE bool overflow(const Elements& elements) const {
+    return all_finite && !elements.holds(sum);
+  }
 };
 
 }  // namespace lacuna::formats

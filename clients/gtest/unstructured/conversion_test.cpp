@@ -98,6 +98,55 @@ TEST_P(Conversion, SortsAddsRepeatsAndDropsZeros) {
   expect_csr(convert(messy, conversion), {0, 2, 4}, {1, 4, 0, 2}, {2, 4, 0, 0});
 }
 
+TEST_P(Conversion, RefusesRepeatsWhoseSumTheTypeCannotHold) {
+  for (const auto& [type, value] : {std::pair{LACUNA_I8, 100.0},
+                                    {LACUNA_I8, -65},
+                                    {LACUNA_F8_E4M3, 256},
+                                    {LACUNA_F8_E5M2_FNUZ, -32768},
+                                    {LACUNA_F16, 32768},
+                                    {LACUNA_BF16, 0x1p127},
+                                    {LACUNA_F32, 0x1p127},
+                                    {LACUNA_F64, 0x1p1023},
+                                    {LACUNA_COMPLEX_F32, 0x1p127}}) {
+    SCOPED_TRACE(lacuna_type_name(type));
+    const Sparse sparse = wrap(csr_of({type, 40, 5, 2, {{0, 0, 0, 1}, {1, 33, 4, value}, {1, 33, 4, value}}}));
+    for (const lacuna_format format : {LACUNA_FORMAT_2_4, LACUNA_FORMAT_CSR, LACUNA_FORMAT_BLOCKED_ELL}) {
+      const lacuna_conversion conversion = lacuna_default_conversion(format);
+      lacuna_sparse converted = nullptr;
+      EXPECT_TRUE(refused(lacuna_sparse_convert(handle, sparse.get(), &conversion, &converted), LACUNA_INVALID_VALUE,
+                          {"batch item 1, row 33, column 4", lacuna_type_name(type)}));
+    }
+    const Output dense(device, lacuna_batched(packed(type, 40, 5), 2, 200));
+    EXPECT_TRUE(refused(lacuna_sparse_to_dense(handle, sparse.get(), &dense.view()), LACUNA_INVALID_VALUE, {"row 33"}));
+    EXPECT_TRUE(dense.untouched());
+  }
+}
+
+TEST_P(Conversion, RefusesRepeatedBlocksWhoseSumTheTypeCannotHold) {
+  lacuna_bsr arrays = lacuna_bsr_shape(LACUNA_I8, 1, 1, 1, 2);
+  arrays.offsets = array_of(LACUNA_INDEX_I32, {0, 2});
+  arrays.indices = array_of(LACUNA_INDEX_I32, {0, 0});
+  arrays.values = array_of(LACUNA_I8, {100, 100});
+  for (const lacuna_format format : {LACUNA_FORMAT_CSR, LACUNA_FORMAT_BLOCKED_ELL}) {
+    lacuna_sparse imported = nullptr;
+    EXPECT_TRUE(refused(lacuna_sparse_from_bsr(handle, &arrays, format, &imported), LACUNA_INVALID_VALUE,
+                        {"row 0, column 0", "i8"}));
+  }
+}
+
+TEST_P(Conversion, KeepsSumsOfRepeatsThatReachTheEndOfTheRange) {
+  const auto expect_sum = [&](lacuna_type type, const Values& repeats, double sum) {
+    Model model{type, 1, 1};
+    for (const double value : repeats) model.entries.push_back({0, 0, 0, value});
+    expect_csr(convert(wrap(csr_of(model)), lacuna_default_conversion(LACUNA_FORMAT_CSR)), {0, 1}, {0}, {sum});
+  };
+  expect_sum(LACUNA_I8, {100, 100, -73}, 127);
+  expect_sum(LACUNA_I8, {-64, -64}, -128);
+  expect_sum(LACUNA_F8_E4M3, {448, 8}, 448);
+  expect_sum(LACUNA_F16, {65504, 8}, 65504);
+  expect_sum(LACUNA_F16, {infinity, 1}, infinity);
+}
+
 TEST_P(Conversion, GivesTheIndexFormThatIsAskedFor) {
   const Matrix dense = upload(LACUNA_F16, 2, 3, {0, 1, 2, 3, 0, 0});
   for (const auto& [offset_type, index_type, base] : every_index_form()) {

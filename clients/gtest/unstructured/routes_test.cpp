@@ -188,6 +188,16 @@ TEST_P(Routes, RepeatsAreNeverRoundedToANarrowType) {
   EXPECT_EQ(chosen_for(model), LACUNA_ROUTE_DENSE);
 }
 
+TEST_P(Routes, RepeatsWhoseSumOverflowsAreNotCopied) {
+  Model model = random_model({LACUNA_F32, 32, 32}, 1);
+  model.entries.insert(model.entries.end(), 2, {0, 3, 4, 0x1p127});
+  const Sparse sparse = wrap(csr_of(model));
+  ASSERT_TRUE(succeeds(optimize(sparse)));
+  EXPECT_EQ(route_of(sparse).route, LACUNA_ROUTE_CSR);
+  wishes.route = LACUNA_ROUTE_DENSE;
+  EXPECT_TRUE(refused(optimize(sparse), LACUNA_INVALID_VALUE, {"row 3, column 4"}));
+}
+
 TEST_P(Routes, StoredZerosCountAgainst2_4) {
   wishes.route = LACUNA_ROUTE_2_4;
   const Sparse sparse = wrap(csr_of({LACUNA_F32, 1, 8, 1, {{0, 0, 4, 1}, {0, 0, 7, 0}, {0, 0, 5, 1}}}));

@@ -21,6 +21,7 @@ class Reader {
 
   void read(const Matrix& matrix) {
     band_->entries.clear();
+    band_->overflow.reset();
     std::visit(
         [&](const auto& arrays) {
           for (int64_t row = band_->first_row; row < band_->end_row; ++row) read_row(arrays, band_->item, row);
@@ -118,9 +119,11 @@ class Reader {
     for (auto entry = entries.begin(); entry != entries.end();) {
       Entry merged = *entry++;
       if (entry != entries.end() && !before(merged, *entry)) {
-        Complex<double> sum = elements_.number(merged.value);
-        while (entry != entries.end() && !before(merged, *entry)) sum = sum + elements_.number((entry++)->value);
-        merged.value = elements_.element(sum);
+        formats::Repeats repeats;
+        repeats.add(elements_.number(merged.value));
+        while (entry != entries.end() && !before(merged, *entry)) repeats.add(elements_.number((entry++)->value));
+        merged.value = elements_.element(repeats.sum);
+        if (!band_->overflow && repeats.overflow(elements_)) band_->overflow = merged;
       }
       if (keep_zeros_ || !elements_.is_zero(merged.value)) *kept++ = merged;
     }
@@ -148,7 +151,8 @@ void for_each_band(const Matrix& matrix, bool keep_zeros, int64_t unit, Team& te
   std::mutex mutex;
   team.for_ranges(bands, threads, [&](int64_t index, int64_t end, int thread) {
     try {
-      Band band{.entries = std::move(spare_entries[thread])};
+      Band band;
+      band.entries = std::move(spare_entries[thread]);
       Reader reader(matrix, keep_zeros, band);
       for (; index < end; ++index) {
         band.item = index / down;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -26,8 +27,9 @@ struct Band {
   int64_t item = 0;
   int64_t first_row = 0;
   int64_t end_row = 0;
-  std::vector<Entry> entries;  // by row and then by column, with repeats added up
-  int64_t stored = 0;          // their number before that
+  std::vector<Entry> entries;     // by row and then by column, with repeats added up
+  int64_t stored = 0;             // their number before that
+  std::optional<Entry> overflow;  // the first whose repeats add up to more than the type holds
 
   // Calls visit(index, entries) for each row of blocks that has any entries.
   template <class Visit>

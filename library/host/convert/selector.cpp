@@ -38,7 +38,10 @@ void Selector::for_each_band(const std::function<void(Band&)>& visit) const {
 
 void Selector::for_each_whole_band(const std::function<void(Band&)>& visit) const {
   const int64_t unit = std::lcm(selection_.block_size, selection_.prune == LACUNA_PRUNE_NONE ? 1 : 4);
-  host::for_each_band(*matrix_, selection_.keep_zeros, unit, *team_, visit);
+  host::for_each_band(*matrix_, selection_.keep_zeros, unit, *team_, [&](Band& band) {
+    if (band.overflow) refuse_sum(*matrix_, band.item, band.overflow->row, band.overflow->col);
+    visit(band);
+  });
 }
 
 // A block weighs the sum of its magnitudes.

@@ -164,7 +164,10 @@ BlockedEll HostConverter::to_blocked_ell(const Matrix& from, const Selection& se
 }
 
 void HostConverter::fill(const Matrix& from, const Selection& selection, const Matrix& to, Arena& scratch) {
-  write_all(Selector(from, selection, *team_, scratch), to);
+  const Selector selector(from, selection, *team_, scratch);
+  // A dense matrix may be the caller's, which a refusal leaves as it was. A first reading finds any such cause.
+  if (std::holds_alternative<View>(to.arrays) && !selection.values_only) selector.for_each_band([](Band& /*band*/) {});
+  write_all(selector, to);
 }
 
 }  // namespace lacuna::host

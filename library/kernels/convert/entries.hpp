@@ -29,7 +29,8 @@ struct Entries {
   formats::Elements elements;
   Keys keys{};
   View values{};
-  int64_t stored = 0;  // their number before repeats were added up
+  int64_t stored = 0;         // their number before repeats were added up
+  int64_t overflow_key = -1;  // of the first whose repeats add up to more than the type holds
 
   [[nodiscard]] LACUNA_HOST_DEVICE Spot spot(int64_t i) const { return grid.spot_of(keys[i]); }
   [[nodiscard]] LACUNA_HOST_DEVICE formats::Element value(int64_t i) const { return elements.load(values, i); }
@@ -64,17 +65,19 @@ inline Places stored_places(const Queue& queue, const Reader& reader, bool keep_
   });
 }
 
-inline Entries with_repeats_added(const Queue& queue, const Entries& sorted, bool keep_zeros) {
+inline Entries with_repeats_added(Queue& queue, const Entries& sorted, bool keep_zeros) {
   const Places firsts = queue.firsts(sorted.keys);
   if (firsts.count == sorted.keys.count) return sorted;
-  const Entries merged = pick(queue, sorted, firsts);
-  queue.each(firsts.count, [=] __device__(int64_t i) {
+  Entries merged = pick(queue, sorted, firsts);
+  const int64_t overflow = queue.first_where(firsts.count, [=] __device__(int64_t i) {
     const int64_t end = i + 1 < firsts.count ? firsts[i + 1] : sorted.keys.count;
-    if (end == firsts[i] + 1) return;
-    Complex<double> sum{-0.0, -0.0};
-    for (int64_t repeat = firsts[i]; repeat < end; ++repeat) sum = sum + sorted.elements.number(sorted.value(repeat));
-    merged.elements.store(merged.values, i, merged.elements.element(sum));
+    if (end == firsts[i] + 1) return false;
+    formats::Repeats repeats;
+    for (int64_t repeat = firsts[i]; repeat < end; ++repeat) repeats.add(sorted.elements.number(sorted.value(repeat)));
+    merged.elements.store(merged.values, i, merged.elements.element(repeats.sum));
+    return repeats.overflow(merged.elements);
   });
+  if (overflow >= 0) merged.overflow_key = static_cast<int64_t>(queue.read(merged.keys.data + overflow));
   return keep_zeros ? merged : keep_if(queue, merged, [=] __device__(int64_t i) { return !merged.is_zero(i); });
 }
 

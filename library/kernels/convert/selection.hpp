@@ -68,6 +68,10 @@ inline Entries pruned_to_2_4(const Queue& queue, const Entries& entries, lacuna_
 
 inline Entries selected_entries(Queue& queue, const Matrix& matrix, const Selection& selection) {
   Entries entries = entries_of(queue, matrix, selection.keep_zeros);
+  if (entries.overflow_key >= 0) {
+    const Spot spot = entries.grid.spot_of(entries.overflow_key);
+    refuse_sum(matrix, spot.item, spot.row, spot.col);
+  }
   if (selection.sparsity > 0 && entries.keys.count > 0) entries = without_light_blocks(queue, entries, selection);
   if (selection.prune != LACUNA_PRUNE_NONE && entries.keys.count > 0) {
     entries = pruned_to_2_4(queue, entries, selection.prune);
