@@ -64,7 +64,8 @@ typedef LACUNA_ENUM(lacuna_type) {
 LACUNA_API size_t lacuna_type_size(lacuna_type type);
 LACUNA_API const char* lacuna_type_name(lacuna_type type);
 
-/* ---- Handles: one device, and one thread and one stream at a time ---- */
+/* ---- Handles: one device and one stream. Threads that share one take turns. After a fork only host handles work ----
+ */
 
 typedef struct lacuna_handle_s* lacuna_handle;
 
@@ -316,7 +317,7 @@ typedef struct lacuna_epilogue {
   double alpha_imag;
   double beta;
   double beta_imag;
-  const lacuna_dense* c;            /* may be D */
+  const lacuna_dense* c;            /* may be D; no other input may overlap D */
   const lacuna_dense* device_alpha; /* a scalar, in place of alpha */
   const lacuna_dense* device_beta;  /* a scalar or one per row, in place of beta */
   const lacuna_dense* row_scale;    /* a scalar, or a vector of D's rows in either orientation */
@@ -363,8 +364,8 @@ LACUNA_API lacuna_status lacuna_list_kernels(lacuna_handle handle, lacuna_kernel
 LACUNA_API lacuna_status lacuna_force_kernel(lacuna_handle handle, const lacuna_kernel* kernel);
 
 /* A tuning overrides the cost model for the shapes that it names. lacuna_record_tuning adds the last product and the
- * kernel that ran it. Loading replaces the handle's tuning, and NULL clears it; a new GPU handle loads the file that
- * the environment variable LACUNA_TUNING_FILE names. A file for another GPU or version is refused. */
+ * kernel that ran it. Loading replaces the handle's tuning, and NULL clears it; a new handle loads the file that
+ * the environment variable LACUNA_TUNING_FILE names, if it is for that device. Files of other releases load too. */
 LACUNA_API lacuna_status lacuna_record_tuning(lacuna_handle handle);
 LACUNA_API lacuna_status lacuna_save_tuning(lacuna_handle handle, const char* path);
 LACUNA_API lacuna_status lacuna_load_tuning(lacuna_handle handle, const char* path);

@@ -11,7 +11,7 @@ extern "C" {
 
 /* ---- New matrices. Each call validates its input, and has ended when it returns ---- */
 
-/* Repeats are added up, and zeros dropped; then sparsity applies, and then prune. The result's indices ascend. */
+/* Repeats are added up (an overflow is an error), and zeros dropped; then come sparsity and prune. Indices ascend. */
 typedef struct lacuna_conversion {
   size_t size;
   lacuna_format format;
@@ -80,7 +80,7 @@ typedef struct lacuna_optimization {
   size_t size;
   int64_t expected_n;          /* 128 by default. Products of any N stay right */
   int64_t memory_limit_bytes;  /* for a repacked copy: INT64_MAX by default, and 0 for no copy */
-  int32_t stored_entries_only; /* no route that multiplies others, and so spreads an Inf or NaN in B */
+  int32_t stored_entries_only; /* no route that multiplies others, which on a GPU spreads an Inf or NaN in B */
   lacuna_route route;          /* imposes one, which is refused if it cannot serve */
 } lacuna_optimization;
 
