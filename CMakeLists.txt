@@ -45,7 +45,9 @@ include(Warnings)
 include(GpuBackend)
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(CBLAS REQUIRED)
+if(BUILD_CLIENTS_TESTS OR BUILD_CLIENTS_BENCHMARKS)
+  find_package(CBLAS REQUIRED) # for the reference that results are checked against
+endif()
 
 enable_testing()
 add_subdirectory(library)

@@ -13,7 +13,8 @@ set(CPACK_DEBIAN_PACKAGE_REPLACES lacuna)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION libs)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-if(BLAS_LIBRARIES MATCHES "openblas") # the variant that apt would choose starts threads of its own inside ours
+# lacuna-bench calls it from OpenMP regions, in which the variant that apt would choose starts threads of its own.
+if(BUILD_CLIENTS_BENCHMARKS AND BLAS_LIBRARIES MATCHES "openblas")
   set(CPACK_DEBIAN_PACKAGE_DEPENDS libopenblas0-openmp)
 endif()
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON) # also makes the package run ldconfig

@@ -7,7 +7,7 @@ target_compile_definitions(lacuna PRIVATE LACUNA_GPU_TARGETS="${gpu_targets}")
 target_include_directories(lacuna
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(lacuna PRIVATE lacuna_warnings lacuna_gpu_runtime OpenMP::OpenMP_CXX CBLAS::CBLAS)
+target_link_libraries(lacuna PRIVATE lacuna_warnings lacuna_gpu_runtime OpenMP::OpenMP_CXX)
 
 add_subdirectory(api)
 add_subdirectory(host)

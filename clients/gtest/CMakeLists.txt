@@ -14,6 +14,7 @@ add_executable(lacuna-test
   fp8_test.cpp
   handle_test.cpp
   harness.cpp
+  host_kernels_test.cpp
   kernel_trials.cpp
   main.cpp
   overlap_test.cpp
@@ -63,6 +64,19 @@ if(LACUNA_BACKEND STREQUAL "host")
     endforeach()
     add_peer_test(hipsparselt-${function}-sample ${files} --category quick --category pre_checkin --sample ${sample})
   endforeach()
+endif()
+
+# Clusters cap a job's address space, of which a BLAS reserves so much that it spins. A sanitizer does not start at all.
+if(LACUNA_BACKEND STREQUAL "host" AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  add_executable(lacuna-capped-test robustness/capped_test.c)
+  target_link_libraries(lacuna-capped-test PRIVATE lacuna::lacuna lacuna_warnings)
+  set(capped sh -c "ulimit -v 300000 && exec \"$@\"" sh)
+  add_test(NAME capped-products COMMAND ${capped} $<TARGET_FILE:lacuna-capped-test>)
+  set_tests_properties(capped-products PROPERTIES TIMEOUT 120)
+  if(BUILD_CLIENTS_CONVERTER)
+    add_test(NAME capped-converter COMMAND ${capped} $<TARGET_FILE:lacuna-convert> --version)
+    set_tests_properties(capped-converter PROPERTIES TIMEOUT 120)
+  endif()
 endif()
 
 add_subdirectory(bench)

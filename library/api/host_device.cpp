@@ -86,7 +86,7 @@ class HostDevice final : public Device {
   void run(const FormatJob& job) override { host::run_format_job(job, team_); }
   [[nodiscard]] Converter& converter() override { return converter_; }
 
-  [[nodiscard]] std::vector<int> kernels() const override { return host::kernels(1); }
+  [[nodiscard]] std::vector<int> kernels() const override { return host::kernels(true); }
   [[nodiscard]] const char* kernel_name(int kernel) const override { return host::kernel_name(kernel); }
 
   [[nodiscard]] Shape shape_for(const StructuredProduct& product) const override {
@@ -109,7 +109,7 @@ class HostDevice final : public Device {
 
   [[nodiscard]] std::vector<Choice> candidates(const Shape& shape) const override {
     std::vector<Choice> choices;
-    for (const int kernel : host::kernels(shape.n)) {
+    for (const int kernel : host::kernels(host::is_thin(shape.n, shape.k))) {
       if (const auto choice = estimate(shape, kernel, 1)) choices.push_back(*choice);
     }
     return choices;
@@ -132,7 +132,9 @@ class HostDevice final : public Device {
     host::spmm(product, choice.kernel, team_);
   }
 
-  void multiply(const DenseProduct& product, const Choice& /*choice*/) override { host::gemm(product, team_); }
+  void multiply(const DenseProduct& product, const Choice& choice) override {
+    host::gemm(product, choice.kernel, team_);
+  }
 
   void multiply(const CsrProduct& product, const Choice& choice) override { host::spmm(product, choice.kernel, team_); }
 

@@ -37,8 +37,8 @@ struct Portable {
     body();
   }
 
-  template <class V, class Real>
-  static void multiply_add(V& sum, Real a, const V& b) {
+  template <class V, class Factor>
+  static void multiply_add(V& sum, const Factor& a, const V& b) {
     sum += a * b;
   }
 };
@@ -70,6 +70,15 @@ struct Avx2 {
     sum = _mm256_fmadd_pd(_mm256_set1_pd(a), b, sum);
   }
 
+  [[LACUNA_AVX2]] static void multiply_add(EightFloats& sum, const EightFloats& a, const EightFloats& b) {
+    sum = _mm256_fmadd_ps(a, b, sum);
+  }
+
+  [[LACUNA_AVX2]] static void multiply_add(Vector<double, 32>& sum, const Vector<double, 32>& a,
+                                           const Vector<double, 32>& b) {
+    sum = _mm256_fmadd_pd(a, b, sum);
+  }
+
   [[LACUNA_AVX2]] static void load_f16(const uint16_t* from, EightFloats& to) {
     to = _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
   }
@@ -83,14 +92,34 @@ struct Avx2 {
     to = _mm256_castsi256_ps(_mm256_slli_epi32(wide, 16));
   }
 
-  // Adds eight kept values times the eight of sixteen floats that two bytes of 2:4 positions select.
-  [[LACUNA_AVX2]] static void multiply_add_selected(EightFloats& sum, const float* values, const uint8_t* positions,
+  // Four groups of two rows of a 2:4 matrix. Each half of a vector holds one group: the two values that the upper row
+  // keeps of it, and then the lower row's.
+  struct RowPair {
+    __m256 even_values;
+    __m256 odd_values;
+    __m256i even_positions;
+    __m256i odd_positions;
+  };
+
+  // From eight kept values and two bytes of positions in each row. It reads two bytes more, which takes no shuffle.
+  [[LACUNA_AVX2]] static void load_pair(const float* upper, const float* lower, const uint8_t* upper_positions,
+                                        const uint8_t* lower_positions, RowPair& pair) {
+    __m256 first = _mm256_loadu_ps(upper);
+    __m256 second = _mm256_loadu_ps(lower);
+    asm("" : "+x"(first), "+x"(second));  // GCC would load each twice, and loads limit the loop
+    pair.even_values = _mm256_shuffle_ps(first, second, 0x44);
+    pair.odd_values = _mm256_shuffle_ps(first, second, 0xee);
+    const __m256i positions = _mm256_blend_epi32(broadcast(upper_positions), broadcast(lower_positions), 0xcc);
+    pair.even_positions = _mm256_srlv_epi32(positions, _mm256_setr_epi32(0, 2, 0, 2, 8, 10, 8, 10));
+    pair.odd_positions = _mm256_srli_epi32(pair.even_positions, 4);
+  }
+
+  // Adds the kept values times what their positions select from sixteen floats, whose groups lie in the order 0 2 1 3.
+  // The two sums may be one.
+  [[LACUNA_AVX2]] static void multiply_add_selected(EightFloats& even, EightFloats& odd, const RowPair& pair,
                                                     const float* sixteen) {
-    const __m256i index = _mm256_srlv_epi32(_mm256_broadcastw_epi16(_mm_loadu_si16(positions)),
-                                            _mm256_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14));
-    const __m256 even_groups = _mm256_permutevar_ps(_mm256_loadu2_m128(sixteen + 8, sixteen), index);
-    const __m256 odd_groups = _mm256_permutevar_ps(_mm256_loadu2_m128(sixteen + 12, sixteen + 4), index);
-    sum = _mm256_fmadd_ps(_mm256_loadu_ps(values), _mm256_blend_ps(even_groups, odd_groups, 0xcc), sum);
+    even = _mm256_fmadd_ps(pair.even_values, _mm256_permutevar_ps(_mm256_loadu_ps(sixteen), pair.even_positions), even);
+    odd = _mm256_fmadd_ps(pair.odd_values, _mm256_permutevar_ps(_mm256_loadu_ps(sixteen + 8), pair.odd_positions), odd);
   }
 
   [[LACUNA_AVX2]] static void transpose(EightFloats (&rows)[8]) {
@@ -114,6 +143,12 @@ struct Avx2 {
   }
 
  private:
+  [[LACUNA_AVX2]] static __m256i broadcast(const uint8_t* four_bytes) {
+    int32_t word = 0;
+    __builtin_memcpy(&word, four_bytes, sizeof word);
+    return _mm256_set1_epi32(word);
+  }
+
   static bool has_f16c() {
     unsigned registers[4] = {};
     __get_cpuid(1, &registers[0], &registers[1], &registers[2], &registers[3]);
@@ -137,6 +172,16 @@ struct Avx512 {
 
   [[LACUNA_AVX512]] static void multiply_add(Vector<double, 64>& sum, double a, const Vector<double, 64>& b) {
     sum = _mm512_fmadd_pd(_mm512_set1_pd(a), b, sum);
+  }
+
+  [[LACUNA_AVX512]] static void multiply_add(Vector<float, 64>& sum, const Vector<float, 64>& a,
+                                             const Vector<float, 64>& b) {
+    sum = _mm512_fmadd_ps(a, b, sum);
+  }
+
+  [[LACUNA_AVX512]] static void multiply_add(Vector<double, 64>& sum, const Vector<double, 64>& a,
+                                             const Vector<double, 64>& b) {
+    sum = _mm512_fmadd_pd(a, b, sum);
   }
 };
 

@@ -188,11 +188,6 @@ void for_the_rest(const View& view, const Block& block, Corner corner, const Mov
   }
 }
 
-template <class Stored>
-Stored* first_of(const View& view, const Block& block) {
-  return reinterpret_cast<Stored*>(view.data) + view.index(block.item, block.row, block.col);
-}
-
 template <class T, class Codec>
 void load_with(const Codec codec, const View view, const Block block, T* to, int64_t pitch) {
   const auto* from = first_of<typename Codec::Stored>(view, block);
@@ -201,6 +196,12 @@ void load_with(const Codec codec, const View view, const Block block, T* to, int
     corner = vector_corner(view, block);
     if (corner.cols > 0) {
       arch::Avx2::run([&]() LACUNA_INLINED { load_corner<arch::Avx2, Codec>(from, view, corner, to, pitch); });
+    }
+  } else if constexpr (std::is_same_v<typename Codec::Stored, T>) {
+    if (view.col_stride == 1 && block.cols >= 4 && !view.conjugate) {
+      for (int row = 0; row < block.rows; ++row)
+        std::copy_n(from + row * view.row_stride, block.cols, to + row * pitch);
+      return;
     }
   }
   for_the_rest(view, block, corner, [&](int row, int col) {

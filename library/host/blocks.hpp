@@ -44,6 +44,17 @@ struct Tiling {
   [[nodiscard]] Block block(int64_t index) const;
 };
 
+// Whether the inner loops can use a view's own rows.
+template <class T>
+bool has_plain_rows(const View& view, int64_t cols) {
+  return size_of(view.type) == sizeof(T) && !view.conjugate && (view.col_stride == 1 || cols == 1);
+}
+
+template <class Stored>
+Stored* first_of(const View& view, const Block& block) {
+  return reinterpret_cast<Stored*>(view.data) + view.index(block.item, block.row, block.col);
+}
+
 template <class T>
 void load_block(const View& view, const Block& block, T* to, int pitch);
 

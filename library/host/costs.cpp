@@ -17,7 +17,8 @@ struct Rates {
 };
 
 constexpr double per_complex_column = 1.6;  // the sparse kernels have no complex vectors
-constexpr double per_thin_2_4_column = 0.2;
+constexpr double per_thin_2_4_value = 0.15;
+constexpr double per_thin_2_4_column = 0.06;
 constexpr double per_padding_value = 0.2;
 constexpr double per_vector_of_d = 1;
 
@@ -30,11 +31,13 @@ Rates rates_of(const Packing& packing, bool real) {
 }
 
 template <class T>
-double nanoseconds_per_term(const Packing& packing, double cols) {
+double nanoseconds_per_term(const Packing& packing, double cols, bool thin) {
   const Rates rates = rates_of(packing, is_real<T>);
   const double vectors = cols * sizeof(T) / 64;
   if (packing.route == LACUNA_ROUTE_DENSE) return rates.value + rates.vector * vectors;
-  if (packing.route == LACUNA_ROUTE_2_4 && cols <= most_thin_cols && sizeof(T) == 4) return per_thin_2_4_column * cols;
+  if (packing.route == LACUNA_ROUTE_2_4 && thin && sizeof(T) == 4) {
+    return per_thin_2_4_value + per_thin_2_4_column * cols;
+  }
   return rates.value + (is_real<T> ? rates.vector * std::ceil(vectors) : per_complex_column * cols);
 }
 
@@ -48,7 +51,7 @@ double estimate_us(const Matrix& matrix, const Packing& packing, int64_t n) {
   const double padded = rows * static_cast<double>(packing.width * packing.block_size);
   double nanoseconds = per_padding_value * std::max(padded - terms, 0.0);
   with_sum_type(matrix.type, [&]<class T>(T) {
-    nanoseconds += terms * nanoseconds_per_term<T>(packing, cols);
+    nanoseconds += terms * nanoseconds_per_term<T>(packing, cols, is_thin(n, matrix.extents.cols));
     nanoseconds += rows * per_vector_of_d * std::ceil(cols * sizeof(T) / 64);
   });
   return nanoseconds / 1000;

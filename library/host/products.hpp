@@ -10,13 +10,16 @@
 
 namespace lacuna::host {
 
-enum Kernel : int { avx2_thin, avx512, avx2, portable, cblas };
+enum Kernel : int { avx2_thin, avx512, avx2, portable };
 
 // Beyond this, shuffling each column of B costs more than the other kernels' idle lanes do.
-inline constexpr int most_thin_cols = 2;
+inline constexpr int most_thin_cols = 12;
 
-// Those that this CPU can run, the fastest for N columns first.
-std::vector<int> kernels(int64_t n);
+// Each of the thin kernel's sums ends by adding up its lanes, which only a long K repays.
+inline bool is_thin(int64_t n, int64_t k) { return n <= 2 || (n <= most_thin_cols && k >= 16 * n); }
+
+// Those that this CPU can run, the fastest for such a product first.
+std::vector<int> kernels(bool thin);
 const char* kernel_name(int kernel);
 bool can_run(int kernel, lacuna_route route, lacuna_type a_type);
 
@@ -24,6 +27,6 @@ void spmm(const StructuredProduct& product, int kernel, Team& team);
 void spmm_thin(const StructuredProduct& product, Team& team);
 void spmm(const CsrProduct& product, int kernel, Team& team);
 void spmm(const BlockedEllProduct& product, int kernel, Team& team);
-void gemm(const DenseProduct& product, Team& team);
+void gemm(const DenseProduct& product, int kernel, Team& team);
 
 }  // namespace lacuna::host

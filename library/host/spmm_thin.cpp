@@ -1,4 +1,4 @@
-// The 2:4 product for one or two columns, which cannot fill a vector. Vectors lie along K instead, and the positions
+// The 2:4 product for too few columns to fill a vector. Vectors lie along K instead, and the positions
 // shuffle B.
 #include <algorithm>
 #include <cstdint>
@@ -15,21 +15,25 @@ namespace {
 
 constexpr int block_rows = 256;
 constexpr int band_rows = 4;  // they share each load of B
+constexpr int tile_cols = 4;  // they share the decoding of A
 constexpr int deepest = 1024;
-constexpr int step = 16;  // of K, for one vector of kept values
+constexpr int step = 16;                      // of K, for one vector of kept values
+constexpr int column_pitch = deepest + step;  // so that the columns spread over the sets of the cache
 
 struct Scratch {
-  alignas(64) float columns[most_thin_cols][deepest];
+  alignas(64) float columns[most_thin_cols][column_pitch];
   alignas(64) float values[band_rows][deepest / 2];
-  alignas(64) uint8_t positions[band_rows][deepest / 8];
+  alignas(64) uint8_t positions[band_rows][deepest / 8 + 64];  // load_pair reads past the last
   alignas(64) float sums[block_rows][most_thin_cols];
 };
 
-// B is taken as zero past K.
+// B is taken as zero past K. The middle two of every four groups change places, as the shuffles want them.
 void load_columns(const View& b, const Block& part, Scratch& scratch) {
-  load_block(transposed(b), {part.item, part.col, part.row, part.cols, part.rows}, scratch.columns[0], deepest);
+  load_block(transposed(b), {part.item, part.col, part.row, part.cols, part.rows}, scratch.columns[0], column_pitch);
   for (int col = 0; col < part.cols; ++col) {
-    std::fill_n(scratch.columns[col] + part.rows, round_up(part.rows, step) - part.rows, 0.0F);
+    float* const column = scratch.columns[col];
+    std::fill(column + part.rows, column + round_up(part.rows, step), 0.0F);
+    for (int k = 0; k < part.rows; k += step) std::swap_ranges(column + k + 4, column + k + 8, column + k + 8);
   }
 }
 
@@ -46,37 +50,49 @@ void load_band(const Structured& a, const Block& part, Scratch& scratch) {
   }
 }
 
-template <class Isa>
-LACUNA_INLINED inline void multiply_band(Scratch& scratch, int first_row, int col, int64_t steps) {
-  arch::EightFloats sums[band_rows] = {};
+template <class Isa, int Cols>
+LACUNA_INLINED inline void multiply_tile(Scratch& scratch, int first_row, int first_col, int64_t steps) {
+  constexpr int chains = Cols <= 2 ? 2 : 1;  // so few columns need more sums to hide the latency of a multiply-add
+  arch::EightFloats sums[band_rows / 2 * Cols][chains] = {};
   for (int64_t i = 0; i < steps; ++i) {
+#pragma GCC unroll 2
+    for (int row = 0; row < band_rows; row += 2) {
+      typename Isa::RowPair pair;
+      Isa::load_pair(scratch.values[row] + i * (step / 2), scratch.values[row + 1] + i * (step / 2),
+                     scratch.positions[row] + i * (step / 8), scratch.positions[row + 1] + i * (step / 8), pair);
 #pragma GCC unroll 4
-    for (int row = 0; row < band_rows; ++row) {
-      Isa::multiply_add_selected(sums[row], scratch.values[row] + i * (step / 2),
-                                 scratch.positions[row] + i * (step / 8), scratch.columns[col] + i * step);
+      for (int col = 0; col < Cols; ++col) {
+        auto& sum = sums[row / 2 * Cols + col];
+        Isa::multiply_add_selected(sum[0], sum[chains - 1], pair, scratch.columns[first_col + col] + i * step);
+      }
     }
   }
-#pragma GCC unroll 4
-  for (int row = 0; row < band_rows; ++row) {
-    const arch::EightFloats& sum = sums[row];
-    scratch.sums[first_row + row][col] +=
-        ((sum[0] + sum[1]) + (sum[2] + sum[3])) + ((sum[4] + sum[5]) + (sum[6] + sum[7]));
+#pragma GCC unroll 8
+  for (int i = 0; i < band_rows / 2 * Cols; ++i) {
+    const arch::EightFloats sum = chains == 1 ? sums[i][0] : sums[i][0] + sums[i][chains - 1];
+    const int row = first_row + i / Cols * 2;
+    scratch.sums[row][first_col + i % Cols] += (sum[0] + sum[4]) + (sum[1] + sum[5]);
+    scratch.sums[row + 1][first_col + i % Cols] += (sum[2] + sum[6]) + (sum[3] + sum[7]);
   }
+}
+
+template <class Isa, int Cols = tile_cols>
+void multiply_band(Scratch& scratch, int row, int col, int end_col, int64_t steps) {
+  for (; col + Cols <= end_col; col += Cols) {
+    Isa::run([&]() LACUNA_INLINED { multiply_tile<Isa, Cols>(scratch, row, col, steps); });
+  }
+  if constexpr (Cols > 1) multiply_band<Isa, Cols - 1>(scratch, row, col, end_col, steps);
 }
 
 template <class Isa>
 void multiply_block(const StructuredProduct& product, const Block& block, Scratch& scratch) {
-  std::memset(scratch.sums, 0, sizeof scratch.sums);
+  std::memset(scratch.sums, 0, round_up(block.rows, band_rows) * sizeof scratch.sums[0]);
   for (int64_t k = 0; k < product.k; k += deepest) {
     const auto depth = static_cast<int>(std::min<int64_t>(deepest, product.k - k));
     load_columns(product.b, {block.item, k, block.col, depth, block.cols}, scratch);
     for (int row = 0; row < block.rows; row += band_rows) {
       load_band(product.a, {block.item, block.row + row, k, std::min(band_rows, block.rows - row), depth}, scratch);
-      if constexpr (Isa::compiled) {
-        Isa::run([&]() LACUNA_INLINED {
-          for (int col = 0; col < block.cols; ++col) multiply_band<Isa>(scratch, row, col, ceil_div(depth, step));
-        });
-      }
+      if constexpr (Isa::compiled) multiply_band<Isa>(scratch, row, 0, block.cols, ceil_div(depth, step));
     }
   }
   finish_block(product.epilogue, product.d, block, scratch.sums[0], most_thin_cols);

@@ -3,6 +3,7 @@
 #include "host/team.hpp"
 
 #include <omp.h>
+#include <sys/resource.h>
 
 #include <utility>
 
@@ -14,9 +15,18 @@ namespace {
 // Within a parallel region of the program's own, each core has a thread already.
 bool may_add_threads() { return omp_get_active_level() < omp_get_max_active_levels(); }
 
+// Under a cap on the address space, threads leave about half of it to the program. Beside its stack and its scratch
+// memory, each thread that allocates makes glibc reserve 64 MiB.
+int default_size() {
+  constexpr rlim_t bytes_per_thread = 128 << 20;
+  rlimit cap{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &cap);
+  return static_cast<int>(std::clamp<rlim_t>(cap.rlim_cur / bytes_per_thread, 1, omp_get_max_threads()));
+}
+
 }  // namespace
 
-Team::Team(int size) : size_(std::min(size == 0 ? omp_get_max_threads() : size, omp_get_thread_limit())) {}
+Team::Team(int size) : size_(std::min(size == 0 ? default_size() : size, omp_get_thread_limit())) {}
 
 void Team::prepare_pool() {
   if (pool_ && !pool_->is_inherited()) return;

@@ -81,6 +81,26 @@ void sum_vector(const Offset* offsets, int rows, const Index* indices, const T* 
   }
 }
 
+// The same for a few columns, in passes of Cols. The bits are those that the staged terms give.
+template <int Cols, class T, class Offset, class Index>
+void sum_columns(const Offset* offsets, int rows, const Index* indices, int64_t base, Terms<T> terms, Sums<T> sums) {
+  if (terms.cols >= Cols) {
+    int64_t entry = offsets[0] - base;
+    for (int row = 0; row < rows; ++row) {
+      T sum[Cols] = {};
+      for (const int64_t end = offsets[row + 1] - base; entry < end; ++entry) {
+        const T* b = terms.b + (indices[entry] - base) * terms.b_pitch;
+        for (int col = 0; col < Cols; ++col) OneLane<T>::multiply_add(sum[col], terms.values[entry], b[col]);
+      }
+      std::copy_n(sum, Cols, sums.from_row(row).data);
+    }
+    terms.b += Cols;
+    terms.cols -= Cols;
+    sums.data += Cols;
+  }
+  if constexpr (Cols > 1) sum_columns<Cols - 1>(offsets, rows, indices, base, terms, sums);
+}
+
 template <class T>
 class Multiplier {
  public:
@@ -119,6 +139,9 @@ class Multiplier {
       const int64_t stop = rows.next_longer(first, end, long_row_);
       strips_.write_rows(strip, first, stop, scratch, [&](int64_t top, int count, Sums<T> sums) {
         if (is_plain_vector_product()) return sum_plain_vector(strip.item, top, count, sums);
+        if constexpr (is_real<T>) {
+          if (has_few_plain_columns(b)) return sum_few_columns(strip.item, top, count, b, sums);
+        }
         sum_entries(strip.item, count, [&](int row) { return rows.start(top + row); }, b, sums, scratch);
       });
       first = stop + 1;
@@ -139,6 +162,23 @@ class Multiplier {
       with_array(a.indices, item, [&](const auto* indices) {
         if (a.indices.base == 1) return sum_vector<1>(offsets + top, rows, indices, values, b, sums);
         sum_vector<0>(offsets + top, rows, indices, values, b, sums);
+      });
+    });
+  }
+
+  // Too few to fill a vector of AVX2.
+  [[nodiscard]] bool has_few_plain_columns(const RowsOfB<T>& b) const {
+    const Csr& a = product_->a;
+    return product_->n < 32 / int{sizeof(T)} && product_->k > 0 && a.entries > 0 && a.values.data != nullptr &&
+           size_of(a.values.type) == sizeof(T) && b.is_whole();
+  }
+
+  void sum_few_columns(int64_t item, int64_t top, int rows, const RowsOfB<T>& b, Sums<T> sums) const {
+    const Csr& a = product_->a;
+    const Terms<T> terms = b.terms(first_of_item<T>(a.values, item), 0);
+    with_array(a.offsets, item, [&](const auto* offsets) {
+      with_array(a.indices, item, [&](const auto* indices) {
+        sum_columns<sizeof(T) == 4 ? 4 : 3>(offsets + top, rows, indices, a.indices.base, terms, sums);
       });
     });
   }

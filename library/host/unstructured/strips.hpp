@@ -31,12 +31,6 @@ struct StripScratch {
   alignas(64) T panel[panel_size];
 };
 
-// Whether the inner loops can use a view's own rows.
-template <class T>
-bool has_plain_rows(const View& view, int64_t cols) {
-  return size_of(view.type) == sizeof(T) && !view.conjugate && (view.col_stride == 1 || cols == 1);
-}
-
 inline bool is_plain(const Epilogue& e) {
   const auto absent = [](const auto&... views) { return ((views.data == nullptr) && ...); };
   return e.alpha == 1 && e.alpha_imag == 0 && e.activation == LACUNA_ACTIVATION_NONE &&
@@ -68,12 +62,14 @@ class RowsOfB {
     }
   }
 
+  // Whether all rows can be read at once, and none has to be fetched.
+  [[nodiscard]] bool is_whole() const { return rows_ != nullptr; }
   // The most terms that go together.
-  [[nodiscard]] int capacity() const { return rows_ != nullptr ? most_terms : band_terms; }
+  [[nodiscard]] int capacity() const { return is_whole() ? most_terms : band_terms; }
 
   // The terms whose rows of B the scratch names.
   [[nodiscard]] Terms<T> terms(const T* values, int count) const {
-    if (rows_ != nullptr) return {values, scratch_->b_rows, rows_, pitch_, strip_.cols};
+    if (is_whole()) return {values, scratch_->b_rows, rows_, pitch_, strip_.cols};
     for (int term = 0; term < count; ++term) {
       load_block(*b_, {strip_.item, scratch_->b_rows[term], strip_.col, 1, strip_.cols},
                  scratch_->gathered + term * pitch_, 0);
