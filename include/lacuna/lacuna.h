@@ -64,8 +64,7 @@ typedef LACUNA_ENUM(lacuna_type) {
 LACUNA_API size_t lacuna_type_size(lacuna_type type);
 LACUNA_API const char* lacuna_type_name(lacuna_type type);
 
-/* ---- Handles: one device and one stream. Threads that share one take turns. After a fork only host handles work ----
- */
+/* ---- Handles: one device and one stream. Threads that share one take turns. A GPU's does not survive a fork ---- */
 
 typedef struct lacuna_handle_s* lacuna_handle;
 
