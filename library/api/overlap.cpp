@@ -20,10 +20,11 @@ using Wide = __int128;
 Wide modular_inverse(int64_t value, int64_t modulus) {
   Wide inverse = 1;
   Wide next = 0;
-  for (int64_t divisor = modulus; divisor != 0;) {
+  int64_t divisor = modulus;
+  do {
     inverse = std::exchange(next, inverse - value / divisor * next);
     value = std::exchange(divisor, value % divisor);
-  }
+  } while (divisor != 0);
   return (inverse % modulus + modulus) % modulus;
 }
 

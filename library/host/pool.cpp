@@ -143,7 +143,7 @@ void Pool::take_tasks(int thread) {
     adopted_end = end;
     if (first + count < end) wake_two_helpers();
     work_.run(work_.context, first - first_task_, first - first_task_ + count, thread);
-    if ((finished_ += count) == end) wake(is_caller_asleep_);
+    if (finished_.fetch_add(count) + count == end) wake(is_caller_asleep_);
   }
 }
 
