@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(lacuna VERSION 0.2.0 DESCRIPTION "Sparse times dense matrix products for AMD GPUs" LANGUAGES C CXX)
 
 set(LACUNA_BACKENDS host amd nvidia wavesim)
@@ -43,6 +43,7 @@ include(GNUInstallDirs)
 include(SharedLibrary)
 include(Warnings)
 include(GpuBackend)
+include(Optimised)
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 if(BUILD_CLIENTS_TESTS OR BUILD_CLIENTS_BENCHMARKS)

@@ -3,7 +3,7 @@
 #   lacuna_add_kernels    compiles .hip files for the back end
 #   lacuna_add_launchers  the same for those that hold no kernel
 #   LACUNA_GPU_TARGETS    the chips that this build serves
-set(LACUNA_AMD_TARGETS gfx90a gfx942 gfx950 gfx1100 gfx1200 gfx1201)
+set(LACUNA_AMD_TARGETS gfx90a gfx942 gfx950 gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1200 gfx1201)
 
 add_library(lacuna_gpu_runtime INTERFACE)
 if(NOT LACUNA_BACKEND STREQUAL "host")

@@ -1,5 +1,5 @@
 # A C project that takes Lacuna from the git repository at LACUNA_URL.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(fetches_lacuna LANGUAGES C)
 
 # The core alone needs no parser.

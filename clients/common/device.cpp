@@ -84,6 +84,23 @@ void Device::fill(std::byte* memory, std::byte value, int64_t bytes) const {
   for (int64_t done = uploaded; done < bytes; done *= 2) copy(memory + done, memory, std::min(done, bytes - done));
 }
 
+std::vector<int> served_gpus() {
+  int gpus = 0;
+  require_success(lacuna_gpu_count(&gpus));
+  lacuna_options options = lacuna_default_options();
+  options.workspace_bytes = 0;
+  std::vector<int> served;
+  for (int ordinal = 0; ordinal < gpus; ++ordinal) {
+    lacuna_handle handle = nullptr;
+    const lacuna_status status = lacuna_create_with_options(&handle, ordinal, &options);
+    if (status == LACUNA_NOT_SUPPORTED) continue;
+    require_success(status);
+    lacuna_destroy(handle);
+    served.push_back(ordinal);
+  }
+  return served;
+}
+
 int parse_device(const std::string& text) {
   if (text == "host") return LACUNA_DEVICE_HOST;
   int ordinal = -1;

@@ -85,6 +85,9 @@ Buffer uploaded(Device& device, const std::vector<Element>& elements) {
   return buffer;
 }
 
+// The ordinals that this build can open. A processor's integrated GPU, which it may not, often stands beside the card.
+std::vector<int> served_gpus();
+
 // "host" or an ordinal, as --device takes them. Throws std::invalid_argument.
 int parse_device(const std::string& text);
 

@@ -204,10 +204,9 @@ TEST_P(Errors, BadArrays) {
 }
 
 TEST_P(Errors, AMatrixOfAnotherDevice) {
-  int gpus = 0;
-  require_success(lacuna_gpu_count(&gpus));
-  if (gpus == 0) GTEST_SKIP() << "the host is the only device";
-  const Device other(device.is_host() ? 0 : LACUNA_DEVICE_HOST);
+  const std::vector<int> gpus = served_gpus();
+  if (gpus.empty()) GTEST_SKIP() << "the host is the only device";
+  const Device other(device.is_host() ? gpus.front() : LACUNA_DEVICE_HOST);
   EXPECT_TRUE(
       refused(lacuna_spmm(other.handle(), operands.a.get(), &b, &d, nullptr), LACUNA_INVALID_VALUE, {"host", "GPU"}));
 }

@@ -24,10 +24,12 @@ TEST(Library, NamesItsVersionStatusesAndTypes) {
   EXPECT_EQ(lacuna_type_name(static_cast<lacuna_type>(13)), nullptr);
 }
 
-TEST(Library, DefaultsToTheFirstGpuAndRefusesOneThatIsMissing) {
+TEST(Library, DefaultsToAServedGpuAndRefusesOneThatIsMissing) {
   int gpus = -1;
   ASSERT_TRUE(succeeds(lacuna_gpu_count(&gpus)));
-  EXPECT_EQ(Device(LACUNA_DEVICE_DEFAULT).info().device, gpus > 0 ? 0 : LACUNA_DEVICE_HOST);
+  std::vector<int> expected = served_gpus();
+  if (expected.empty()) expected = {LACUNA_DEVICE_HOST};
+  EXPECT_EQ(std::ranges::count(expected, Device(LACUNA_DEVICE_DEFAULT).info().device), 1);
   lacuna_handle handle = nullptr;
   for (const int missing : {gpus, -3}) {
     EXPECT_TRUE(

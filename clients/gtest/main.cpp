@@ -17,7 +17,7 @@ namespace {
 constexpr const char* usage =
     "lacuna-test [Google Test's flags] [--device host|ORDINAL]... [--small] [--kernel TEXT]... [--long] [--seed N]\n"
     "            [--yaml FILE]... [-I FOLDER]... [--category NAME]... [--sample N]\n"
-    "  --device    test this device; without it, the host and every GPU\n"
+    "  --device    test this device; without it, the host and every GPU that this build serves\n"
     "  --small     every test, at sizes that suit a simulator or an emulator\n"
     "  --kernel    in EveryKernel, only the kernels whose names hold one of these texts\n"
     "  --long      fifty times the seeds, 100,000 cycles, and results of over 2^31 elements in every layout\n"
@@ -81,8 +81,13 @@ void choose_devices() {
   if (devices.empty()) {
     int gpus = 0;
     require_success(lacuna_gpu_count(&gpus));
+    devices = served_gpus();
+    for (int ordinal = 0; ordinal < gpus; ++ordinal) {
+      if (std::ranges::count(devices, ordinal) == 0) {
+        std::cerr << "Skipping GPU " << ordinal << ", for which this build has no kernels\n";
+      }
+    }
     devices.push_back(LACUNA_DEVICE_HOST);
-    for (int ordinal = 0; ordinal < gpus; ++ordinal) devices.push_back(ordinal);
   }
   std::ranges::sort(devices);
   devices.erase(std::unique(devices.begin(), devices.end()), devices.end());
@@ -108,8 +113,8 @@ int main(int argc, char** argv) {
     rest.push_back(nullptr);
     testing::InitGoogleTest(&count, rest.data());
     lacuna::clients::register_file_tests(files, lacuna::clients::settings().devices);
-    if (!files.paths.empty() && GTEST_FLAG_GET(filter) == "*") {
-      GTEST_FLAG_SET(filter, std::string(lacuna::clients::file_suite_prefix) + '*');
+    if (!files.paths.empty() && testing::GTEST_FLAG(filter) == "*") {
+      testing::GTEST_FLAG(filter) = std::string(lacuna::clients::file_suite_prefix) + '*';
     }
     return RUN_ALL_TESTS();
   } catch (const std::exception& error) {

@@ -10,7 +10,8 @@ cmake_path(GET compiler PARENT_PATH compiler_folder)
 set(LACUNA_LLVM_TOOLS ${compiler_folder} CACHE PATH "The folder of llvm-objdump, llvm-mca and their kin")
 
 add_custom_target(inspect
-  COMMAND Python3::Interpreter main.py $<TARGET_FILE:lacuna> --llvm ${LACUNA_LLVM_TOOLS} --targets ${GPU_TARGETS}
+  COMMAND Python3::Interpreter main.py $<TARGET_FILE:lacuna> --llvm ${LACUNA_LLVM_TOOLS}
+          --targets ${LACUNA_GPU_TARGETS}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   USES_TERMINAL VERBATIM)
 

@@ -1,6 +1,6 @@
 """What each AMD chip offers, and so what its kernels must hold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kernel import Kernel
 from product import Product
@@ -88,5 +88,10 @@ _GFX12 = Chip(
             "i8": "v_swmmac_i32_16x16x32_iu8", **_fp8("v_swmmac_f32_16x16x32_{}")},
     release=("s_wait_storecnt(_dscnt)? 0x0$",), acquire=("global_inv scope:SCOPE_(DEV|SYS)",))
 
-CHIP_OF_TARGET = {"gfx90a": _GFX90A, "gfx942": _GFX942, "gfx950": _GFX950, "gfx1100": _GFX1100, "gfx1200": _GFX12,
-                  "gfx1201": _GFX12}
+# The smaller chips of RDNA 3 run the same kernels on two thirds of the registers.
+_SMALL_GFX1100 = replace(_GFX1100, registers=1024, register_granule=16)
+
+CHIP_OF_TARGET = {"gfx90a": _GFX90A, "gfx942": _GFX942, "gfx950": _GFX950,
+                  "gfx1100": _GFX1100, "gfx1101": _GFX1100, "gfx1151": _GFX1100,
+                  "gfx1102": _SMALL_GFX1100, "gfx1103": _SMALL_GFX1100, "gfx1150": _SMALL_GFX1100,
+                  "gfx1200": _GFX12, "gfx1201": _GFX12}

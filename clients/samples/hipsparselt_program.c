@@ -21,9 +21,23 @@ static void* upload(const void* data, size_t bytes) {
   return copy;
 }
 
-int main(void) {
+/* A processor's integrated GPU, which may not be served, can come before the card. */
+static int opens_a_gpu(hipsparseLtHandle_t* handle) {
   int devices = 0;
-  if (hipGetDeviceCount(&devices) != hipSuccess || devices == 0) {
+  if (hipGetDeviceCount(&devices) != hipSuccess) return 0;
+  for (int device = 0; device < devices; ++device) {
+    CHECK(hipSetDevice(device));
+    const hipsparseStatus_t status = hipsparseLtInit(handle);
+    if (status == HIPSPARSE_STATUS_NOT_SUPPORTED) continue;
+    CHECK(status);
+    return 1;
+  }
+  return 0;
+}
+
+int main(void) {
+  hipsparseLtHandle_t handle;
+  if (!opens_a_gpu(&handle)) {
     puts("skipped: there is no GPU");
     return 77;
   }
@@ -36,13 +50,11 @@ int main(void) {
   void* x = upload(input, sizeof input);
   void* y = upload(result, sizeof result);
 
-  hipsparseLtHandle_t handle;
   hipsparseLtMatDescriptor_t w_shape, x_shape, y_shape;
   hipsparseLtMatmulDescriptor_t matmul;
   hipsparseLtMatmulAlgSelection_t selection;
   hipsparseLtMatmulPlan_t plan;
   const hipsparseOperation_t as_stored = HIPSPARSE_OPERATION_NON_TRANSPOSE;
-  CHECK(hipsparseLtInit(&handle));
   CHECK(hipsparseLtStructuredDescriptorInit(&handle, &w_shape, M, K, K, 16, HIP_R_8I, HIPSPARSE_ORDER_ROW,
                                             HIPSPARSELT_SPARSITY_50_PERCENT));
   CHECK(hipsparseLtDenseDescriptorInit(&handle, &x_shape, K, N, K, 16, HIP_R_8I, HIPSPARSE_ORDER_COL));

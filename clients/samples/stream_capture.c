@@ -29,18 +29,22 @@ static GPU(Graph_t)
 }
 
 int main(void) {
-  int gpus = 0;
-  check(lacuna_gpu_count(&gpus));
-  if (gpus == 0) return skip("there is no GPU");
+  lacuna_handle handle = NULL;
+  lacuna_device_info info = lacuna_empty_device_info();
+  check(lacuna_create(&handle, LACUNA_DEVICE_DEFAULT));
+  check(lacuna_get_device_info(handle, &info));
+  if (info.device == LACUNA_DEVICE_HOST) {
+    lacuna_destroy(handle);
+    return skip("there is no GPU");
+  }
 
   const int8_t weights[M][K] = {{1, 0, 2, 0}, {0, -3, 0, 4}};
   const int8_t input[K] = {1, 2, 3, 4};
   const int32_t product[M] = {7, 10};
   int32_t sums[M] = {0};
 
-  lacuna_handle handle = NULL;
   GPU(Stream_t) stream = NULL;
-  check(lacuna_create(&handle, 0));
+  check_gpu(GPU(SetDevice)(info.device));
   check_gpu(GPU(StreamCreate)(&stream));
   check(lacuna_set_stream(handle, stream));
 

@@ -28,7 +28,7 @@ lacuna_options read_options(const lacuna_options* given) {
 }
 
 std::unique_ptr<Device> open_device(int device, const lacuna_options& options) {
-  if (device == LACUNA_DEVICE_DEFAULT) device = gpu_count() > 0 ? 0 : LACUNA_DEVICE_HOST;
+  if (device == LACUNA_DEVICE_DEFAULT) device = default_device();
   if (device == LACUNA_DEVICE_HOST) return open_host(options);
   if (device < 0) {
     fail(LACUNA_INVALID_VALUE, "device is ", device,

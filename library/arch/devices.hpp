@@ -4,6 +4,7 @@
 #include <lacuna/lacuna.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "arch/runtime.hpp"
@@ -16,11 +17,14 @@ struct Gpu {
   std::string name;
   std::string architecture;  // without features: "gfx942", not "gfx942:sramecc+:xnack-"
   int64_t memory_bytes = 0;
+  int64_t last_cache_bytes = 0;  // the Infinity Cache where there is one, and else L2
   DeviceTraits traits;
 };
 
 // 0 without a driver.
 int gpu_count();
+// The first served GPU, where a card comes before a processor's integrated GPU. Empty if none is served.
+std::optional<int> default_gpu();
 // Refuses a GPU that this build has no kernels for.
 Gpu query_gpu(int ordinal);
 

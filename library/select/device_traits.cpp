@@ -2,14 +2,12 @@
 
 #include <charconv>
 
+#include "select/amd_targets.hpp"
+
 namespace lacuna {
 
 std::optional<Chip> chip_named(std::string_view architecture) {
-  if (architecture == "gfx90a") return Chip::gfx90a;
-  if (architecture == "gfx942") return Chip::gfx942;
-  if (architecture == "gfx950") return Chip::gfx950;
-  if (architecture == "gfx1100") return Chip::gfx1100;
-  if (architecture == "gfx1200" || architecture == "gfx1201") return Chip::gfx12;
+  if (const AmdTarget* target = amd_target_named(architecture)) return target->chip;
   if (!architecture.starts_with("sm_")) return std::nullopt;
   int version = 0;
   std::from_chars(architecture.data() + 3, architecture.data() + architecture.size(), version);

@@ -9,7 +9,8 @@
 
 namespace lacuna {
 
-// Chips that run the same kernels. gfx12 is gfx1200 and gfx1201; sm80 is every NVIDIA GPU from there on but Hopper.
+// Chips that run the same kernels. gfx1100 is all of RDNA 3 and gfx12 all of RDNA 4; sm80 is every NVIDIA GPU from
+// there on but Hopper.
 enum class Chip : uint8_t { gfx90a, gfx942, gfx950, gfx1100, gfx12, sm80, sm90 };
 
 struct DeviceTraits {

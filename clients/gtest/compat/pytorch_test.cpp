@@ -304,11 +304,11 @@ TEST_P(PyTorchOnRocm, OneHandleServesManyThreadsAndStreams) {
 }
 
 TEST_P(PyTorchOnRocm, OneHandleServesEveryGpu) {
-  int gpus = 0;
-  require_success(lacuna_gpu_count(&gpus));
-  if (gpus < 2) GTEST_SKIP() << "it takes two GPUs";
+  std::vector<int> others = served_gpus();
+  std::erase(others, device.info().device);
+  if (others.empty()) GTEST_SKIP() << "it takes two GPUs";
   ASSERT_OK(hipsparseLtDestroy(&context));
-  make_current((device.info().device + 1) % gpus);
+  make_current(others.front());
   ASSERT_OK(hipsparseLtInit(&context));
   make_current(device.info().device);
   check_layer(halves, LACUNA_F16);

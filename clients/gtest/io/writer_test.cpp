@@ -166,9 +166,9 @@ TEST_F(Writing, ThreadsLoadTheirShardsFromOneFile) {
 }
 
 TEST_F(Writing, ViewsMayBeColumnMajorAndPaddedOnEveryDevice) {
-  int gpus = 0;
-  require_success(lacuna_gpu_count(&gpus));
-  for (int ordinal = LACUNA_DEVICE_HOST; ordinal < gpus; ++ordinal) {
+  std::vector<int> devices = served_gpus();
+  devices.push_back(LACUNA_DEVICE_HOST);
+  for (const int ordinal : devices) {
     Device other(ordinal);
     for (const lacuna_format format : {LACUNA_FORMAT_DENSE, LACUNA_FORMAT_2_4}) {
       for (const lacuna_type type : {LACUNA_F32, LACUNA_F8_E4M3}) {

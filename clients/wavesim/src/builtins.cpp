@@ -65,6 +65,16 @@ uint32_t __builtin_amdgcn_perm(uint32_t high, uint32_t low, uint32_t selector) {
 void __syncthreads() { wavesim::wait_for_wave(wavesim::State::at_barrier); }
 void __builtin_amdgcn_wave_barrier() { wavesim::wait_for_wave(wavesim::State::at_wave_barrier); }
 
+int __any(int condition) {
+  auto& votes = wavesim::running_lane->registers->index;
+  votes[wavesim::running_lane->index] = condition;
+  __builtin_amdgcn_wave_barrier();
+  bool any = false;
+  for (int lane = 0; lane < wavesim::running_lane->lanes; ++lane) any |= votes[lane] != 0;
+  __builtin_amdgcn_wave_barrier();
+  return any ? 1 : 0;
+}
+
 int __builtin_amdgcn_readfirstlane(int value) {
   wavesim::running_lane->registers->index[wavesim::running_lane->index] = value;
   wavesim::wait_for_wave(wavesim::State::at_readfirstlane);

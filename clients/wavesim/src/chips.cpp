@@ -17,7 +17,13 @@ constexpr auto known_chips = std::to_array<Chip>({
     {"gfx942", cdna_features, "AMD Instinct MI300X", cdna3, 64, 304, 64, 4, 192, 2100, 1300, 8192},
     {"gfx950", cdna_features, "AMD Instinct MI355X", cdna4, 64, 256, 160, 4, 288, 2400, 2000, 8192},
     {"gfx1030", "", "AMD Radeon RX 6900 XT", rdna2, 32, 40, 64, 4, 16, 2250, 1000, 256},
+    {"gfx1036", "", "AMD Radeon Graphics", rdna2, 32, 1, 64, 1, 2, 2200, 2400, 128, true},
     {"gfx1100", "", "AMD Radeon RX 7900 XTX", rdna3, 32, 48, 64, 6, 24, 2500, 1250, 384},
+    {"gfx1101", "", "AMD Radeon RX 7800 XT", rdna3, 32, 30, 64, 4, 16, 2430, 1219, 256},
+    {"gfx1102", "", "AMD Radeon RX 7600", rdna3, 32, 16, 64, 2, 8, 2655, 1125, 128},
+    {"gfx1103", "", "AMD Radeon 780M", rdna3, 32, 6, 64, 2, 16, 2700, 2800, 128, true},
+    {"gfx1150", "", "AMD Radeon 890M", rdna3, 32, 8, 64, 2, 16, 2900, 937, 128, true},
+    {"gfx1151", "", "AMD Radeon 8060S", rdna3, 32, 20, 64, 2, 96, 2900, 1000, 256, true},
     {"gfx1200", "", "AMD Radeon RX 9060 XT", rdna4, 32, 16, 64, 4, 16, 3130, 1258, 128},
     {"gfx1201", "", "AMD Radeon RX 9070 XT", rdna4, 32, 32, 64, 8, 16, 2970, 1258, 256},
 });

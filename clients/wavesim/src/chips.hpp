@@ -23,6 +23,7 @@ struct Chip {
   int clock_mhz;
   int memory_clock_mhz;
   int memory_bus_bits;
+  bool integrated = false;
 };
 
 // By ordinal: the chips that WAVESIM_DEVICES names, or the default five. Empty if it names an unknown one.

@@ -100,7 +100,8 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int ordinal) {
                  .l2CacheSize = chip.l2_mib << 20,
                  .clockRate = chip.clock_mhz * 1000,
                  .memoryClockRate = chip.memory_clock_mhz * 1000,
-                 .memoryBusWidth = chip.memory_bus_bits};
+                 .memoryBusWidth = chip.memory_bus_bits,
+                 .integrated = chip.integrated ? 1 : 0};
   wavesim::join(chip.card, " (wavesim)").copy(properties->name, sizeof properties->name - 1);
   wavesim::join(chip.target, chip.features).copy(properties->gcnArchName, sizeof properties->gcnArchName - 1);
   return hipSuccess;
@@ -155,6 +156,9 @@ hipError_t hipFree(void* pointer) {
 hipError_t hipMallocAsync(void** pointer, size_t bytes, hipStream_t /*stream*/) { return hipMalloc(pointer, bytes); }
 
 hipError_t hipFreeAsync(void* pointer, hipStream_t /*stream*/) { return hipFree(pointer); }
+
+hipError_t hipHostMalloc(void** pointer, size_t bytes, unsigned /*flags*/) { return hipMalloc(pointer, bytes); }
+hipError_t hipHostFree(void* pointer) { return hipFree(pointer); }
 
 hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyKind /*kind*/) {
   if (bytes == 0) return hipSuccess;

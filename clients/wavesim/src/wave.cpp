@@ -58,7 +58,8 @@ void Wave::start(const Launch& launch, int index, int first_stack) {
     lanes_[lane] = {.context = make_fiber(first_stack_ + lane, run_lane),
                     .registers = &registers_,
                     .thread = {thread % blockDim.x, thread / blockDim.x % blockDim.y, thread / blockDim.x / blockDim.y},
-                    .index = lane};
+                    .index = lane,
+                    .lanes = static_cast<int>(lanes_.size())};
   }
 }
 

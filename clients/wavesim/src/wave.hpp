@@ -25,6 +25,7 @@ struct Lane {
   const MatrixInstruction* instruction = nullptr;
   dim3 thread;
   int index = 0;
+  int lanes = 0;  // that its wave has
   State state = State::ready;
 };
 

@@ -14,3 +14,10 @@ add_test(NAME wavesim-library-test COMMAND wavesim-library-test)
 add_test(NAME lacuna-test.one-compute-unit COMMAND lacuna-test --gtest_filter=EveryKernel.* --kernel tiled_f16
   --device 0 --device 1 --device 2 --device 3 --device 4)
 set_tests_properties(lacuna-test.one-compute-unit PROPERTIES ENVIRONMENT WAVESIM_COMPUTE_UNITS=1)
+
+# A Radeon behind an integrated GPU that is not served, and that GPU alone.
+foreach(machine IN ITEMS gfx1036,gfx1102 gfx1036)
+  add_test(NAME lacuna-test.${machine}
+    COMMAND lacuna-test --gtest_filter=Library.*:Errors.*:HipSparseLt.*:Product.EveryOrder*:PyTorchOnRocm.OneHandle*)
+  set_tests_properties(lacuna-test.${machine} PROPERTIES ENVIRONMENT WAVESIM_DEVICES=${machine})
+endforeach()

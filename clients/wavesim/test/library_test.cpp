@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 #include <iostream>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -13,15 +14,36 @@ namespace {
 
 TEST(Handle, IsRefusedOnAGpuThatTheLibraryWasNotBuiltFor) {
   lacuna_handle handle = nullptr;
-  EXPECT_NE(lacuna_create(&handle, ordinal_of("gfx1030")), LACUNA_SUCCESS);
+  EXPECT_EQ(lacuna_create(&handle, ordinal_of("gfx1036")), LACUNA_NOT_SUPPORTED);
   EXPECT_EQ(handle, nullptr);
-  for (const char* target : {"gfx1030", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"}) {
+  for (const char* target : {"gfx1036", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"}) {
     EXPECT_TRUE(mentions(lacuna_last_error(), target));
   }
 }
 
 void require(lacuna_status status) {
   if (status != LACUNA_SUCCESS) throw std::runtime_error(lacuna_last_error());
+}
+
+lacuna_device_info info_of(int device) {
+  lacuna_handle handle = nullptr;
+  require(lacuna_create(&handle, device));
+  const std::shared_ptr<lacuna_handle_s> owner(handle, lacuna_destroy);
+  lacuna_device_info info = lacuna_empty_device_info();
+  require(lacuna_get_device_info(handle, &info));
+  return info;
+}
+
+TEST(Handle, DefaultsToTheCardBehindTwoIntegratedGpus) {
+  EXPECT_EQ(info_of(LACUNA_DEVICE_DEFAULT).device, ordinal_of("gfx942"));
+}
+
+// The sizes are those of AMD's data sheets for the cards that wavesim describes.
+TEST(Handle, ReportsTheLastCache) {
+  const std::map<std::string, int64_t> mebibytes{{"gfx90a", 8},   {"gfx942", 256}, {"gfx950", 256}, {"gfx1100", 96},
+                                                 {"gfx1101", 64}, {"gfx1102", 32}, {"gfx1103", 2},  {"gfx1150", 2},
+                                                 {"gfx1151", 32}, {"gfx1200", 32}, {"gfx1201", 64}};
+  for (const auto& [target, size] : mebibytes) EXPECT_EQ(info_of(ordinal_of(target)).cache_bytes, size << 20) << target;
 }
 
 std::shared_ptr<void> f16_zeros(int64_t count) {
@@ -87,7 +109,8 @@ INSTANTIATE_TEST_SUITE_P(LargeTile, MainLoop, testing::Values("tiled_f16_256x256
 }  // namespace wavesim::test
 
 int main(int argc, char** argv) {
-  setenv("WAVESIM_DEVICES", "gfx942,gfx1030", 1);
+  setenv("WAVESIM_DEVICES",
+         "gfx1036,gfx1103,gfx942,gfx90a,gfx950,gfx1100,gfx1101,gfx1102,gfx1150,gfx1151,gfx1200,gfx1201", 1);
   testing::InitGoogleTest(&argc, argv);
   return RUN_ALL_TESTS();
 }

@@ -58,6 +58,12 @@ TEST(Runtime, GivesEachBlockGarbageInLds) {
   EXPECT_EQ(fresh, 3);
 }
 
+TEST(Runtime, CountsTheVotesOfEachWaveApart) {
+  std::vector<int> results(64);
+  EXPECT_EQ(run("gfx1201", 1, 64, [&] { results[threadIdx.x] = __any(threadIdx.x == 37 ? 1 : 0); }), "");
+  for (int thread = 0; thread < 64; ++thread) EXPECT_EQ(results[thread], thread / 32) << thread;
+}
+
 // The threads of two blocks of two waves of 32, as they pass each of `steps` wave barriers.
 std::vector<unsigned> order_with(uint64_t seed, int steps = 1) {
   std::vector<unsigned> order;

@@ -38,6 +38,7 @@ struct hipDeviceProp_t {
   int clockRate;        // kHz
   int memoryClockRate;  // kHz
   int memoryBusWidth;   // bits
+  int integrated;
 };
 
 using hipStream_t = struct ihipStream_t*;
@@ -63,6 +64,9 @@ WAVESIM_API hipError_t hipMalloc(void** pointer, size_t bytes);
 WAVESIM_API hipError_t hipFree(void* pointer);
 WAVESIM_API hipError_t hipMallocAsync(void** pointer, size_t bytes, hipStream_t stream);
 WAVESIM_API hipError_t hipFreeAsync(void* pointer, hipStream_t stream);
+inline constexpr unsigned hipHostMallocDefault = 0;
+WAVESIM_API hipError_t hipHostMalloc(void** pointer, size_t bytes, unsigned flags);
+WAVESIM_API hipError_t hipHostFree(void* pointer);
 WAVESIM_API hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyKind kind);
 WAVESIM_API hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKind kind, hipStream_t stream);
 WAVESIM_API hipError_t hipMemset(void* to, int value, size_t bytes);

@@ -41,6 +41,8 @@ WAVESIM_API float __builtin_amdgcn_exp2f(float value);
 WAVESIM_API uint32_t __builtin_amdgcn_perm(uint32_t high, uint32_t low, uint32_t selector);
 WAVESIM_API void __builtin_amdgcn_wave_barrier();
 WAVESIM_API int __builtin_amdgcn_readfirstlane(int value);
+// This one is HIP's. All lanes of the wave must call it.
+WAVESIM_API int __any(int condition);
 // NOLINTEND(bugprone-reserved-identifier)
 
 // The parameters of each form of matrix instruction.
