@@ -69,7 +69,7 @@ LACUNA_API const char* lacuna_type_name(lacuna_type type);
 typedef struct lacuna_handle_s* lacuna_handle;
 
 #define LACUNA_DEVICE_HOST (-1)
-#define LACUNA_DEVICE_DEFAULT (-2) /* GPU 0, or the host where no GPU is found */
+#define LACUNA_DEVICE_DEFAULT (-2) /* the first served GPU, a card before an integrated one; else the host */
 
 typedef struct lacuna_options {
   size_t size;

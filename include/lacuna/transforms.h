@@ -80,7 +80,7 @@ typedef struct lacuna_optimization {
   size_t size;
   int64_t expected_n;          /* 128 by default. Products of any N stay right */
   int64_t memory_limit_bytes;  /* for a repacked copy: INT64_MAX by default, and 0 for no copy */
-  int32_t stored_entries_only; /* no route that multiplies others, which on a GPU spreads an Inf or NaN in B */
+  int32_t stored_entries_only; /* no route that multiplies others. No route changes which results are finite */
   lacuna_route route;          /* imposes one, which is refused if it cannot serve */
 } lacuna_optimization;
 

@@ -61,8 +61,8 @@ LACUNA_API lacuna_status lacuna_csr_init(lacuna_csr* arrays, size_t size, lacuna
 LACUNA_API lacuna_status lacuna_blocked_ell_init(lacuna_blocked_ell* arrays, size_t size, lacuna_type type,
                                                  int64_t rows, int64_t cols, int64_t block_size, int64_t width);
 
-/* These copy nothing and do no device work: products read the arrays as they are then. The host checks their offsets
- * and indices in each product, but a GPU trusts them. lacuna_sparse_validate checks them on either. */
+/* These copy nothing and do no device work: products read the arrays as they are then. The host refuses a product
+ * that meets a bad offset or index. A GPU leaves NaN in its row, and the next call that waits reports it. */
 LACUNA_API lacuna_status lacuna_sparse_wrap_csr(lacuna_handle handle, const lacuna_csr* arrays, lacuna_sparse* sparse);
 LACUNA_API lacuna_status lacuna_sparse_wrap_blocked_ell(lacuna_handle handle, const lacuna_blocked_ell* arrays,
                                                         lacuna_sparse* sparse);

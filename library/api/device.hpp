@@ -37,8 +37,10 @@ class Device {
 
   [[nodiscard]] virtual void* stream() const = 0;
   virtual void set_stream(void* stream) = 0;
+  // On a GPU these two also report, once, that an earlier product has met a bad offset or index.
   virtual void synchronize() = 0;
   virtual void copy(void* to, const void* from, size_t bytes) = 0;
+  virtual void forget_bad_rows() {}
   virtual void lend_workspace(std::byte* memory, size_t bytes) = 0;
   virtual void reset_workspace() = 0;
 
@@ -78,6 +80,8 @@ class Device {
 std::unique_ptr<Device> open_host(const lacuna_options& options);
 
 int gpu_count();
+// A GPU's ordinal, or LACUNA_DEVICE_HOST.
+int default_device();
 std::unique_ptr<Device> open_gpu(int ordinal, const lacuna_options& options);
 
 }  // namespace lacuna

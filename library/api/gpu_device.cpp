@@ -4,6 +4,7 @@
 #include <limits>
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "api/device.hpp"
 #include "arch/devices.hpp"
@@ -58,6 +59,20 @@ class GpuMemory final : public Memory {
   int ordinal_;
 };
 
+struct FreePinned {
+  void operator()(BadRow* note) const {
+    if (!is_runtime_inherited()) static_cast<void>(hipHostFree(note));
+  }
+};
+
+// It lies in the host's memory, so that a call that has waited anyway reads it for free.
+std::unique_ptr<BadRow, FreePinned> allocate_bad_row(int ordinal) {
+  const CurrentGpu current(ordinal);
+  void* memory = nullptr;
+  check(hipHostMalloc(&memory, sizeof(BadRow), hipHostMallocDefault), "allocating pinned memory");
+  return std::unique_ptr<BadRow, FreePinned>(new (memory) BadRow);
+}
+
 struct Workspace {
   std::byte* memory = nullptr;
   int64_t bytes = 0;
@@ -79,7 +94,7 @@ lacuna_device_info describe(int ordinal, const arch::Gpu& gpu) {
   gpu.name.copy(info.name, sizeof info.name - 1);
   gpu.architecture.copy(info.architecture, sizeof info.architecture - 1);
   info.compute_units = gpu.traits.compute_units;
-  info.cache_bytes = gpu.traits.cache_bytes;
+  info.cache_bytes = gpu.last_cache_bytes;
   info.memory_bytes = gpu.memory_bytes;
   info.native_e4m3 = native_e4m3(gpu.traits.chip);
   info.native_e5m2 = native_e5m2(gpu.traits.chip);
@@ -92,7 +107,8 @@ class GpuDevice final : public Device {
       : info_(describe(ordinal, gpu)),
         traits_(gpu.traits),
         memory_(std::make_shared<GpuMemory>(ordinal, options)),
-        verdict_(allocate_buffer(memory_, sizeof(int64_t))) {
+        verdict_(allocate_buffer(memory_, sizeof(int64_t))),
+        bad_row_(allocate_bad_row(ordinal)) {
     const int64_t bytes = options.workspace_bytes;
     if (bytes <= counter_bytes) return;
     own_memory_ = allocate_buffer(memory_, bytes);
@@ -118,6 +134,8 @@ class GpuDevice final : public Device {
     check(hipMemcpyAsync(to, from, bytes, hipMemcpyDefault, stream_), "copying");
     wait();
   }
+
+  void forget_bad_rows() override { *bad_row_ = {}; }
 
   void lend_workspace(std::byte* memory, size_t bytes) override { workspace_ = usable_part(memory, bytes, true); }
   void reset_workspace() override { workspace_ = own_workspace_; }
@@ -183,12 +201,23 @@ class GpuDevice final : public Device {
   void launch(const Product<A>& product, const Choice& choice) {
     const CurrentGpu current(info_.device);
     if (choice.splits > 1 && workspace_.lent) zero_counters();
-    launch_product(
-        product, choice,
-        {.device = traits_, .stream = stream_, .workspace = workspace_.memory, .workspace_bytes = workspace_.bytes});
+    launch_product(product, choice,
+                   {.device = traits_,
+                    .stream = stream_,
+                    .workspace = workspace_.memory,
+                    .workspace_bytes = workspace_.bytes,
+                    .bad_row = bad_row_.get()});
   }
 
-  void wait() { check(hipStreamSynchronize(stream_), "waiting for the stream"); }
+  void wait() {
+    check(hipStreamSynchronize(stream_), "waiting for the stream");
+    if (bad_row_->item < 0) return;
+    const BadRow found = std::exchange(*bad_row_, {});
+    fail(LACUNA_INVALID_VALUE, "an earlier product met an offset or index of A that is out of range, in row ",
+         found.row, " of batch item ", found.item,
+         ", and left NaN in such rows of D (0 in an integer type). "
+         "lacuna_sparse_validate names the entry");
+  }
 
   void zero_counters() {
     check(hipMemsetAsync(workspace_.memory, 0, counter_bytes, stream_), "clearing the workspace");
@@ -198,6 +227,7 @@ class GpuDevice final : public Device {
   DeviceTraits traits_;
   std::shared_ptr<Memory> memory_;
   Buffer verdict_;
+  std::unique_ptr<BadRow, FreePinned> bad_row_;
   Buffer own_memory_;
   Workspace own_workspace_;
   Workspace workspace_;
@@ -211,6 +241,12 @@ int gpu_count() {
   if (is_runtime_inherited()) return gpus_found;
   runtime_generation = ForkFence::generation();
   return gpus_found = arch::gpu_count();
+}
+
+int default_device() {
+  if (gpu_count() == 0) return LACUNA_DEVICE_HOST;
+  if (is_runtime_inherited()) return 0;  // opening it says why a forked child has no GPU
+  return arch::default_gpu().value_or(LACUNA_DEVICE_HOST);
 }
 
 std::unique_ptr<Device> open_gpu(int ordinal, const lacuna_options& options) {

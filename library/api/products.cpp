@@ -1,5 +1,6 @@
 // The two products: check, normalise, choose, run.
 #include <cmath>
+#include <type_traits>
 #include <utility>
 #include <variant>
 
@@ -129,6 +130,17 @@ void multiply_unoptimised(lacuna_handle_s& handle, const Matrix& a, const Produc
   });
 }
 
+// A GPU cannot look through B before it chooses, so its kernels compute a sum that is not finite again, from these.
+template <class Copy>
+StoredEntries entries_behind_copy(const lacuna_sparse_s& a, const Product<Copy>& routed) {
+  StoredEntries stored;
+  with_arrays(a.matrix, [&]<class A>(const A& arrays) {
+    if constexpr (!std::is_same_v<A, View>) stored = stored_entries(arrays, routed);
+  });
+  stored.scale = std::ldexp(1.0F, a.arrays_2_4.exponent - a.exponent());
+  return stored;
+}
+
 // Returns whether the product has to read the matrix's own arrays, although it has a copy.
 bool check_sparse(Device& device, const lacuna_sparse_s& a, const Operand& b, const Operand& d) {
   for (const Region& array : regions_of(a.matrix)) check_not_written(device, d, array);
@@ -160,6 +172,7 @@ lacuna_status lacuna_spmm(lacuna_handle handle, lacuna_sparse a, const lacuna_de
         product.epilogue.alpha_imag = std::ldexp(product.epilogue.alpha_imag, left.exponent());
       }
       if (avoids_copy) return multiply_unoptimised(*handle, left.matrix, product);
+      if (left.copy_needs_finite_b() && !device.is_host()) product.stored = entries_behind_copy(left, product);
       multiply(*handle, product);
     });
   });

@@ -38,11 +38,6 @@ lacuna_optimization read_optimization(const lacuna_optimization* given) {
   return wishes;
 }
 
-// Some GPUs expand 2:4 into a dense tile.
-bool skips_pruned_entries(lacuna_route route, int device) {
-  return route != LACUNA_ROUTE_2_4 || device == LACUNA_DEVICE_HOST;
-}
-
 double real(int64_t count) { return static_cast<double>(count); }
 double index_bytes(int64_t largest) { return largest <= INT32_MAX ? 4 : 8; }
 
@@ -107,7 +102,6 @@ Candidate choose_route(Device& device, const Matrix& matrix, const Census& censu
   const char* obstacle = "the pattern of sparse is not 2:4";  // the one route that may have no candidate
   for (Candidate& candidate : candidates_for(matrix, census)) {
     if (wishes.route != LACUNA_ROUTE_AUTOMATIC && wishes.route != candidate.packing.route) continue;
-    if (!skips_pruned_entries(candidate.packing.route, device.info().device)) candidate.stored_entries_only = false;
     obstacle = obstacle_to(candidate, matrix, census, wishes);
     if (obstacle != nullptr) continue;
     candidate.estimated_us = device.estimate_us(matrix, candidate.packing, std::max<int64_t>(wishes.expected_n, 1));
@@ -169,15 +163,13 @@ lacuna_status lacuna_sparse_get_route(lacuna_sparse sparse, lacuna_route_info* i
   return guarded([&] {
     const Matrix& routed = required(sparse, "sparse").routed();
     const auto* ell = std::get_if<BlockedEll>(&routed.arrays);
-    write_struct(
-        info,
-        {.size = 0,
-         .route = route_of(routed),
-         .stored_entries_only =
-             sparse->route.stored_entries_only && skips_pruned_entries(route_of(routed), sparse->device) ? 1 : 0,
-         .block_size = ell != nullptr ? ell->block_size : 0,
-         .repacked_bytes = sparse->repacked_bytes(),
-         .estimated_us = sparse->route.estimated_us},
-        "info");
+    write_struct(info,
+                 {.size = 0,
+                  .route = route_of(routed),
+                  .stored_entries_only = sparse->route.stored_entries_only ? 1 : 0,
+                  .block_size = ell != nullptr ? ell->block_size : 0,
+                  .repacked_bytes = sparse->repacked_bytes(),
+                  .estimated_us = sparse->route.estimated_us},
+                 "info");
   });
 }

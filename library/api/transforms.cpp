@@ -167,19 +167,20 @@ Owned convert(Device& device, const Matrix& from, lacuna_format format, const Se
               const IndexForm& form) {
   Converter& converter = device.converter();
   Storage scratch = device.scratch();
+  Owned converted;
   if (format == LACUNA_FORMAT_2_4) {
-    Owned converted = allocate_2_4(device, from.type, from.extents);
+    converted = allocate_2_4(device, from.type, from.extents);
     converter.fill(from, selection, converted->matrix, scratch);
-    device.synchronize();
-    return converted;
-  }
-  auto converted = std::make_unique<lacuna_sparse_s>(device);
-  converted->matrix = from;
-  if (format == LACUNA_FORMAT_CSR) {
-    converted->matrix.arrays = converter.to_csr(from, selection, form, converted->storage, scratch);
   } else {
-    converted->matrix.arrays = converter.to_blocked_ell(from, selection, form, converted->storage, scratch);
+    converted = std::make_unique<lacuna_sparse_s>(device);
+    converted->matrix = from;
+    if (format == LACUNA_FORMAT_CSR) {
+      converted->matrix.arrays = converter.to_csr(from, selection, form, converted->storage, scratch);
+    } else {
+      converted->matrix.arrays = converter.to_blocked_ell(from, selection, form, converted->storage, scratch);
+    }
   }
+  device.synchronize();
   return converted;
 }
 

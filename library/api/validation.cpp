@@ -34,7 +34,11 @@ const char* line_name(const Matrix& matrix) {
 std::optional<Fault> first_fault(Device& device, const Matrix& matrix) {
   check_apart(device.lent_workspace, regions_of(matrix));
   Storage scratch = device.scratch();
-  return device.converter().validate(matrix, scratch);
+  const std::optional<Fault> fault = device.converter().validate(matrix, scratch);
+  // It has waited, so it reports what earlier products have met, unless it has the more exact report itself.
+  if (fault) device.forget_bad_rows();
+  device.synchronize();
+  return fault;
 }
 
 }  // namespace

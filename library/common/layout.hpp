@@ -50,8 +50,10 @@ std::array<View*, 8> views_like_d(Product<A>& product) {
 
 // The transposed product, where A and B change places.
 inline DenseProduct swapped(const DenseProduct& product) {
-  DenseProduct other{product.n, product.m,       product.k, product.batch, transposed(product.b), transposed(product.a),
-                     product.d, product.epilogue};
+  DenseProduct other{
+      product.n, product.m,        product.k,     product.batch, transposed(product.b), transposed(product.a),
+      product.d, product.epilogue, product.stored};
+  other.stored.swapped = true;
   for (View* view : views_like_d(other)) *view = transposed(*view);
   return other;
 }

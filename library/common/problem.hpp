@@ -1,4 +1,4 @@
-// A call after the API has checked and normalised it. Back ends trust what they find here.
+// A call after the API has checked and normalised it. Back ends trust these extents and pointers.
 #pragma once
 
 #include <lacuna/lacuna.h>
@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "arch/attributes.hpp"
+#include "common/sparse_rows.hpp"
 
 namespace lacuna {
 
@@ -45,20 +46,6 @@ LACUNA_HOST_DEVICE constexpr bool is_fp8(lacuna_type type) {
 LACUNA_HOST_DEVICE constexpr bool is_complex(lacuna_type type) {
   return type == LACUNA_COMPLEX_F32 || type == LACUNA_COMPLEX_F64;
 }
-
-// A dense operand whose extents are the problem's. An axis of extent 1, or one that is broadcast, has stride 0.
-struct View {
-  std::byte* data = nullptr;  // null if the operand is absent
-  lacuna_type type = LACUNA_F32;
-  bool conjugate = false;
-  int64_t row_stride = 0;  // strides count elements
-  int64_t col_stride = 0;
-  int64_t batch_stride = 0;
-
-  [[nodiscard]] LACUNA_HOST_DEVICE int64_t index(int64_t item, int64_t row, int64_t col) const {
-    return item * batch_stride + row * row_stride + col * col_stride;
-  }
-};
 
 // The arrays of a 2:4 matrix. A batch that is broadcast has batch strides of 0.
 struct Structured {
@@ -108,6 +95,7 @@ struct Product {
   View b;
   View d;
   Epilogue epilogue;
+  StoredEntries stored = {};
 };
 
 using StructuredProduct = Product<Structured>;

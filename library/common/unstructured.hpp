@@ -4,44 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "common/layout.hpp"
 #include "common/problem.hpp"
 
 namespace lacuna {
 
-// Offsets or indices, which read as if they counted from 0.
-struct Indices {
-  std::byte* data = nullptr;
-  bool wide = false;  // 64 bits
-  int32_t base = 0;
-  int64_t batch_stride = 0;
-
-  [[nodiscard]] LACUNA_HOST_DEVICE int bytes() const { return wide ? 8 : 4; }
-
-  [[nodiscard]] LACUNA_HOST_DEVICE int64_t stored(int64_t item, int64_t place) const {
-    place += item * batch_stride;
-    return wide ? reinterpret_cast<const int64_t*>(data)[place] : reinterpret_cast<const int32_t*>(data)[place];
-  }
-
-  [[nodiscard]] LACUNA_HOST_DEVICE int64_t at(int64_t item, int64_t place) const { return stored(item, place) - base; }
-
-  [[nodiscard]] LACUNA_HOST_DEVICE bool is_within(int64_t stored_index, int64_t extent) const {
-    return stored_index >= base && stored_index < extent + base;
-  }
-
-  LACUNA_HOST_DEVICE void set(int64_t item, int64_t place, int64_t index) const {
-    place += item * batch_stride;
-    if (wide) {
-      reinterpret_cast<int64_t*>(data)[place] = index + base;
-    } else {
-      reinterpret_cast<int32_t*>(data)[place] = static_cast<int32_t>(index + base);
-    }
-  }
-};
-
 inline constexpr int64_t largest_block = int64_t{1} << 24;
-
-// The stored index of an empty slot, whatever the base.
-inline constexpr int64_t empty_slot = -1;
 
 // A matrix's skew is told by its heaviest band: the most entries in so many rows, from a multiple of this on.
 inline constexpr int64_t census_rows = 32;
@@ -64,6 +32,38 @@ struct BlockedEll {
   int64_t block_size = 1;
   int64_t width = 0;
 };
+
+inline SparseRows rows_of(const Csr& a) {
+  if (a.entries == 0) return {};
+  return {.offsets = a.offsets, .indices = a.indices, .values = a.values, .entries = static_cast<uint64_t>(a.entries)};
+}
+
+inline SparseRows rows_of(const BlockedEll& a, int64_t rows) {
+  return {.offsets = {},
+          .indices = a.indices,
+          .values = a.values,
+          .entries = static_cast<uint64_t>(rows * a.width * a.block_size),
+          .block_size = a.block_size,
+          .width = a.width,
+          .block_reciprocal = 1.0 / static_cast<double>(a.block_size)};
+}
+
+// Of these arrays, in a product whose own A may be another.
+template <class A>
+StoredEntries stored_entries(const Csr& a, const Product<A>& product) {
+  return {.k = product.k, .a = rows_of(a), .positions = {}, .b = product.b};
+}
+
+template <class A>
+StoredEntries stored_entries(const BlockedEll& a, const Product<A>& product) {
+  return {.k = product.k, .a = rows_of(a, product.m), .positions = {}, .b = product.b};
+}
+
+template <class A>
+StoredEntries stored_entries(const Structured& a, const Product<A>& product) {
+  const BlockedEll kept{.indices = {}, .values = values_of(a), .width = values_per_row(product.k)};
+  return {.k = product.k, .a = rows_of(kept, product.m), .positions = positions_of(a), .b = product.b};
+}
 
 using CsrProduct = Product<Csr>;
 using BlockedEllProduct = Product<BlockedEll>;

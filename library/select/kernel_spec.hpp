@@ -62,6 +62,11 @@ struct KernelSpec {
     return family == Family::rows || is_full_precision(operands);
   }
 
+  // Whether it fills a 2:4 A up with zeros, for want of a sparse instruction.
+  [[nodiscard]] constexpr bool expands_2_4() const {
+    return route == LACUNA_ROUTE_2_4 && (is_full_precision(operands) || chip == Chip::gfx90a || chip == Chip::gfx1100);
+  }
+
   [[nodiscard]] constexpr int threads() const {
     const Extents& waves = tiling.waves;
     if (family != Family::hopper) return waves.m * waves.n * waves.k * lanes_of(chip);

@@ -55,7 +55,7 @@ std::optional<double> estimated_rows_us(const Shape& shape, Operands operands, i
   const double tile_cols = plan.lanes * lane_columns(operands);
   // Each helper has a counter, and the sums of a row's part on either side of its cut.
   const double helpers = tiles * plan.helpers;
-  const double helper_bytes = 2 * tile_cols * sum_bytes(operands);
+  const double helper_bytes = 2.0 * plan.lanes * lane_sums_bytes(operands);
   if (splits < 1 || tiles * plan.bands + helpers > std::numeric_limits<int>::max() || 4 * helpers > counter_bytes ||
       (helpers > 0 && counter_bytes + helpers * helper_bytes > shape.workspace_bytes)) {
     return std::nullopt;

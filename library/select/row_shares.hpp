@@ -20,6 +20,11 @@ constexpr int lane_columns(Operands operands) {
   return stored_bytes(operands) <= 4 ? 8 : 16 / stored_bytes(operands);
 }
 
+// Their sums as a lane keeps them, in whole chunks. Integer sums have a count of bad indices beside them.
+constexpr int lane_sums_bytes(Operands operands) {
+  return lane_columns(operands) * sum_bytes(operands) + (operands == Operands::i8 ? 16 : 0);
+}
+
 // That one load takes. The two pieces of f32 lie apart, so that each load of a wave is contiguous.
 constexpr int piece_columns(Operands operands) { return std::min(lane_columns(operands), 16 / stored_bytes(operands)); }
 

@@ -8,18 +8,20 @@ namespace {
 
 class BadArrays : public UnstructuredTest {
  protected:
-  void SetUp() override {
-    if (!device.is_host()) GTEST_SKIP() << "a GPU's product does not check its matrix";
-  }
-
   // Whether a product reports the fault, in these words.
   testing::AssertionResult reports(const Sparse& sparse, const std::string& cause) {
     const lacuna_sparse_info info = info_of(sparse);
     const Matrix b = upload_random(packed(info.type, info.cols, 2), Data::small_integers, 1);
     const Output d(device, lacuna_batched(packed(info.type, info.rows, 2), info.batch_count, 2 * info.rows));
     const lacuna_status status = lacuna_spmm(handle, sparse.get(), &b.view, &d.view(), nullptr);
-    if (!d.untouched()) return testing::AssertionFailure() << "D was written";
-    return refused(status, LACUNA_INVALID_VALUE, {cause});
+    if (device.is_host()) {
+      if (!d.untouched()) return testing::AssertionFailure() << "D was written";
+      return refused(status, LACUNA_INVALID_VALUE, {cause});
+    }
+    require_success(status);
+    const auto waited = refused(lacuna_synchronize(handle), LACUNA_INVALID_VALUE, {"an earlier product"});
+    if (!waited) return waited;
+    return refused(lacuna_sparse_validate(handle, sparse.get(), nullptr), LACUNA_INVALID_VALUE, {cause});
   }
 
   // Returns what was there.
@@ -87,6 +89,7 @@ TEST_P(BadArrays, BlockedEllIsCheckedAtEachProduct) {
 }
 
 TEST_P(BadArrays, EveryByteOfPositionsIsJudged) {
+  if (!device.is_host()) GTEST_SKIP() << "a GPU's product does not judge positions, which cannot leave their group";
   const Model pruned = model_2_4({LACUNA_F16, 3, 24});
   const WrappedMatrix matrix(device, dense_of(pruned).view, LACUNA_PACKING_ALIGNED);
   auto* const last = reinterpret_cast<std::byte*>(matrix.arrays.positions) + 2 * matrix.arrays.positions_row_stride + 2;
@@ -111,6 +114,7 @@ TEST_P(BadArrays, EntriesOutsideARangeOfRowsDoNotMatter) {
 }
 
 TEST_P(BadArrays, AnUpdateChecksWhatItFollowsBeforeItWrites) {
+  if (!device.is_host()) GTEST_SKIP() << "a GPU's update does not wait";
   const lacuna_csr csr = csr_of(model);
   const Sparse sparse = wrap(csr);
   lacuna_optimization wishes = lacuna_default_optimization();

@@ -12,10 +12,6 @@ constexpr std::array routes{LACUNA_ROUTE_AUTOMATIC, LACUNA_ROUTE_2_4, LACUNA_ROU
 
 class NonFinite : public UnstructuredTest {
  protected:
-  void SetUp() override {
-    if (!device.is_host()) GTEST_SKIP() << "a GPU's optimised routes spread an infinity as a dense product does";
-  }
-
   Values product_of(const Sparse& a, const lacuna_dense& b, lacuna_activation activation = LACUNA_ACTIVATION_NONE) {
     const lacuna_type type = element_bytes(b.type) < 4 ? LACUNA_F32 : b.type;
     const int64_t rows = info_of(a).rows;
@@ -26,14 +22,18 @@ class NonFinite : public UnstructuredTest {
     return download(d);
   }
 
+  void reroute(const Sparse& a, lacuna_route route) {
+    lacuna_optimization wishes = lacuna_default_optimization();
+    wishes.route = route;
+    require_success(lacuna_sparse_optimize(handle, a.get(), &wishes));
+  }
+
   // Each sum is exact, so every route must give the very values that the matrix's own does.
   void expect_same_on_every_route(const Sparse& a, const lacuna_dense& b,
                                   lacuna_activation activation = LACUNA_ACTIVATION_NONE) {
     const Values before = product_of(a, b, activation);
-    lacuna_optimization wishes = lacuna_default_optimization();
     for (const lacuna_route route : routes) {
-      wishes.route = route;
-      ASSERT_TRUE(succeeds(lacuna_sparse_optimize(handle, a.get(), &wishes)));
+      reroute(a, route);
       EXPECT_TRUE(same_values(product_of(a, b, activation), before)) << "on route " << route;
     }
   }
@@ -88,8 +88,7 @@ TEST_P(NonFinite, FromEveryFormatAndUnderActivationsThatHideAnInfinity) {
     expect_same_on_every_route(wrap(csr_of(model)), b.view, activation);
     expect_same_on_every_route(wrap(blocked_ell_of(model, 1)), b.view, activation);
   }
-  // Some GPUs multiply the pruned entries of 2:4 even before optimising.
-  if (device.is_host()) expect_same_on_every_route(compress(dense_of(model).view), b.view);
+  expect_same_on_every_route(compress(dense_of(model).view), b.view);
 }
 
 TEST_P(NonFinite, RepeatsMeetAnInfinityOneByOne) {
@@ -102,13 +101,55 @@ TEST_P(NonFinite, RepeatsMeetAnInfinityOneByOne) {
 
 TEST_P(NonFinite, AKernelThatIsForcedForTheCopyIsNoObstacle) {
   const Sparse a = wrap(csr_of({LACUNA_F32, 2, 2, 1, {{0, 0, 0, 1}, {0, 1, 1, 1}}}));
-  lacuna_optimization wishes = lacuna_default_optimization();
-  wishes.route = LACUNA_ROUTE_DENSE;
-  require_success(lacuna_sparse_optimize(handle, a.get(), &wishes));
+  reroute(a, LACUNA_ROUTE_DENSE);
   product_of(a, upload(LACUNA_F32, 2, 1, {1, 1}).view);
   for (const lacuna_kernel& kernel : last_candidates(handle)) {
     require_success(lacuna_force_kernel(handle, &kernel));
     EXPECT_EQ(product_of(a, upload(LACUNA_F32, 2, 1, {infinity, 2}).view), (Values{infinity, 2})) << kernel.name;
+  }
+}
+
+TEST_P(NonFinite, PrunedEntriesNeverMeetB) {
+  for (const lacuna_type type : {LACUNA_F16, LACUNA_F8_E5M2, LACUNA_F32, LACUNA_COMPLEX_F64}) {
+    const Model model{type, 2, 4, 1, {{0, 0, 0, 1}, {0, 0, 1, 1}, {0, 1, 1, 2}, {0, 1, 3, 3}}};
+    const Sparse a = compress(dense_of(model).view);
+    const Values d = product_of(a, ones_with(packed(type, 4, 1), 0, 0, nan).view);
+    EXPECT_TRUE(std::isnan(d.front())) << lacuna_type_name(type);
+    EXPECT_EQ(d[d.size() / 2], 5) << lacuna_type_name(type);
+  }
+}
+
+// Several tiles, with and without an infinity, into B's own type: the fastest stores take that.
+TEST_P(NonFinite, OnEveryKernelOfEveryRoute) {
+  const int64_t m = unless_small(328, 24);
+  const int64_t k = unless_small(1024, 136);
+  for (const lacuna_type type : {LACUNA_F16, LACUNA_F32}) {
+    const Sparse a = wrap(csr_of(thinned_2_4({type, m, k})));
+    for (const int64_t n : {int64_t{1}, unless_small<int64_t>(264, 8)}) {
+      for (const bool by_rows : unless_small(std::vector{true, false}, {type == LACUNA_F16})) {
+        const auto layout = [&](int64_t rows) {
+          return by_rows ? packed(type, rows, n) : lacuna_col_major(nullptr, type, rows, n, rows);
+        };
+        const Matrix b = ones_with(layout(k), k - 3, n - 1, infinity);
+        const auto product = [&] {
+          const Output d(device, layout(m));
+          require_success(lacuna_spmm(handle, a.get(), &b.view, &d.view(), nullptr));
+          return download(d);
+        };
+        reroute(a, LACUNA_ROUTE_CSR);
+        const Values expected = product();
+        for (const lacuna_route route : {LACUNA_ROUTE_2_4, LACUNA_ROUTE_BLOCKED_ELL, LACUNA_ROUTE_DENSE}) {
+          reroute(a, route);
+          product();
+          for (const lacuna_kernel& kernel : last_candidates(handle)) {
+            if (kernel.splits > 2) continue;
+            require_success(lacuna_force_kernel(handle, &kernel));
+            EXPECT_TRUE(same_values(product(), expected)) << kernel.name << " in " << kernel.splits << ", N " << n;
+          }
+          require_success(lacuna_force_kernel(handle, nullptr));
+        }
+      }
+    }
   }
 }
 

@@ -37,7 +37,7 @@ constexpr bool compiles_for([[maybe_unused]] Chip chip) {
   return chip == Chip::gfx942;
 #elif defined(__gfx950__)
   return chip == Chip::gfx950;
-#elif defined(__gfx1100__)
+#elif defined(__GFX11__)
   return chip == Chip::gfx1100;
 #elif defined(__gfx1200__) || defined(__gfx1201__)
   return chip == Chip::gfx12;
@@ -99,6 +99,11 @@ LACUNA_DEVICE const Arguments& fresh_arguments([[maybe_unused]] const Arguments&
 #endif
 }
 
+template <class Arguments>
+LACUNA_DEVICE const Arguments& cold_arguments(const Arguments& arguments) {
+  return fresh_arguments(arguments);
+}
+
 template <class Byte>
 LACUNA_DEVICE Byte* held(Byte* address) {
   return address;
@@ -130,6 +135,9 @@ LACUNA_DEVICE uint32_t permute_bytes(uint32_t low, uint32_t high, uint32_t selec
 
 // Tells the compiler that all lanes of the wave hold this value, so that it may live in a scalar register.
 LACUNA_DEVICE int uniform(int value) { return __builtin_amdgcn_readfirstlane(value); }
+
+// All lanes of the wave must ask together.
+LACUNA_DEVICE bool any_lane(bool condition) { return __any(condition ? 1 : 0) != 0; }
 
 // Handing data between blocks: all threads finish their stores, one counts the block's arrival, and all threads of the
 // last block then see the others' stores. On a GPU of several chiplets the fences write the L2 back and invalidate it.

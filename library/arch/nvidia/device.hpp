@@ -63,6 +63,15 @@ LACUNA_DEVICE const Arguments& fresh_arguments(const Arguments& arguments) {
   return arguments;
 }
 
+// For a path that is rarely taken. The compiler would read its arguments ahead of the enclosing loop, where every
+// thread would wait for them to reach the constant cache.
+template <class Arguments>
+LACUNA_DEVICE const Arguments& cold_arguments(const Arguments& arguments) {
+  const Arguments* address = &arguments;
+  asm volatile("" : "+l"(address));
+  return *address;
+}
+
 // The compiler would rather compute this address anew at each use than hold it.
 template <class Byte>
 LACUNA_DEVICE Byte* held(Byte* address) {
@@ -103,6 +112,8 @@ LACUNA_DEVICE void store_global(std::byte* address, const T& value) {
 }
 
 LACUNA_DEVICE int uniform(int value) { return __shfl_sync(0xffffffff, value, 0); }
+
+LACUNA_DEVICE bool any_lane(bool condition) { return __any_sync(0xffffffff, condition ? 1 : 0) != 0; }
 
 // The barriers on either side of count_arrival carry its release and acquire over to the whole block.
 LACUNA_DEVICE void finish_own_stores() {}

@@ -12,6 +12,7 @@ using hipStream_t = cudaStream_t;
 #define hipDeviceAttributeMemoryBusWidth cudaDevAttrGlobalMemoryBusWidth
 #define hipDeviceAttributeMemoryClockRate cudaDevAttrMemoryClockRate
 #define hipErrorOutOfMemory cudaErrorMemoryAllocation
+#define hipHostMallocDefault cudaHostAllocDefault
 #define hipSuccess cudaSuccess
 #define hipDeviceGetAttribute cudaDeviceGetAttribute
 #define hipFree cudaFree
@@ -20,6 +21,8 @@ using hipStream_t = cudaStream_t;
 #define hipGetDeviceProperties cudaGetDeviceProperties
 #define hipGetErrorString cudaGetErrorString
 #define hipGetLastError cudaGetLastError
+#define hipHostFree cudaFreeHost
+#define hipHostMalloc cudaHostAlloc
 #define hipMalloc cudaMalloc
 #define hipMemcpyAsync cudaMemcpyAsync
 #define hipMemcpyDefault cudaMemcpyDefault

@@ -39,10 +39,19 @@ TensorMap tensor_map(const Tensor& tensor, int box_lines, int box_line_bytes) {
                             static_cast<cuuint32_t>(box_lines), 1};
   const cuuint32_t steps[] = {1, 1, 1};
   TensorMap map;
-  const CUresult result =
-      encode(&map, tensor.element_bytes == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16 : CU_TENSOR_MAP_DATA_TYPE_UINT8, 3,
-             const_cast<void*>(tensor.data), sizes, strides, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
-             swizzle_for(box_line_bytes), CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  const auto encoded = [&] {
+    return encode(&map, tensor.element_bytes == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16 : CU_TENSOR_MAP_DATA_TYPE_UINT8, 3,
+                  const_cast<void*>(tensor.data), sizes, strides, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
+                  swizzle_for(box_line_bytes), CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  };
+  CUresult result = encoded();
+  // The driver needs a context, which a new thread has only after the runtime has done some work for it.
+  if (result == CUDA_ERROR_INVALID_CONTEXT) {
+    int device = 0;
+    check(cudaGetDevice(&device), "finding the current GPU");
+    check(cudaSetDevice(device), "selecting the GPU");
+    result = encoded();
+  }
   if (result != CUDA_SUCCESS)
     fail(LACUNA_DEVICE_ERROR, "the driver refused a tensor map, with error ", static_cast<int>(result));
   return map;

@@ -56,6 +56,17 @@ LACUNA_DEVICE void warpgroup_barrier(int warpgroup) {
   asm volatile("bar.sync %0, 128;" ::"r"(warpgroup + 1) : "memory");
 }
 
+// A warpgroup's barrier that also tells whether the condition holds in any of its threads.
+LACUNA_DEVICE bool any_in_warpgroup(int warpgroup, bool condition) {
+  uint32_t any;
+  asm volatile("{.reg .pred p;\nsetp.ne.u32 p, %2, 0;\nbar.red.or.pred p, %1, 128, p;\nselp.u32 %0, 1, 0, p;}"
+               : "=r"(any)
+               : "r"(warpgroup + 1), "r"(condition ? 1 : 0)
+               : "memory");
+  // Or the compiler would take the caller's branch for a divergent one, and give up its uniform registers.
+  return uniform(static_cast<int>(any)) != 0;
+}
+
 // The inverse of load_matrices.
 template <bool Transposed>
 LACUNA_DEVICE void store_matrices(uint32_t chunk, const Chunk& words) {

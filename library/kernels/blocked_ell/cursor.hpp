@@ -68,8 +68,8 @@ class SlotCursor {
     const Slots& slots = arguments.slots;
     uint32_t slot = k_ + start;
     const uint32_t within = slots.block_size.split_off(slot);
-    const int64_t column = (index - slots.indices.base) * slots.block_size.value() + within;
-    return index < 0 || column > arguments.k ? arguments.k : column;
+    const int64_t column = slots.indices.from_base(index) * slots.block_size.value() + within;
+    return slots.names_block(index) && column < arguments.k ? column : arguments.k;
   }
 
   LACUNA_DEVICE void arrive(const TiledArguments& arguments) {

@@ -6,25 +6,6 @@
 
 namespace lacuna {
 
-// CSR, or blocked-ELL as rows of equal length in which some entries do not count.
-struct SparseRows {
-  Indices offsets;  // absent unless it is CSR that has entries
-  Indices indices;
-  View values;
-  int64_t block_size = 0;  // 0 for CSR
-  int64_t width = 0;
-  double block_reciprocal = 0;
-
-  [[nodiscard]] LACUNA_DEVICE int64_t start_of(int64_t item, int64_t row) const {
-    return offsets.data != nullptr ? offsets.at(item, row) : row * width * block_size;
-  }
-
-  // A GPU takes a hundred instructions to divide in 64 bits. This is exact below 2^51.
-  [[nodiscard]] LACUNA_DEVICE int64_t block_of(int64_t place) const {
-    return static_cast<int64_t>((static_cast<double>(place) + 0.5) * block_reciprocal);
-  }
-};
-
 struct RowsArguments {
   int64_t m;
   int64_t n;
@@ -39,8 +20,6 @@ struct RowsArguments {
   float entries_per_thread;
   uint32_t last_entry;
   uint32_t b_row_bytes;
-  uint32_t offset_bytes;
-  uint32_t index_bytes;
 
   int lane_bits;         // 2^this lanes work on an entry together
   int jump;              // from the first half of a lane's columns to the second
@@ -50,8 +29,21 @@ struct RowsArguments {
   Divisor tiles;
   uint32_t helpers;
   int64_t share_length;  // of a helper
-  int64_t heavy;         // a band with more entries is left to the helpers
+  uint64_t heavy;        // a band with more entries is left to the helpers
   Output output;         // never transposed
+  BadRow* bad_row;
+
+  // Whether these offsets of a row or a band lie within the arrays, in order.
+  template <class Place>
+  [[nodiscard]] LACUNA_DEVICE bool is_range(Place first, Place end) const {
+    return first <= end && end <= static_cast<Place>(a.entries);
+  }
+
+  // A band's block and the helpers must agree on this, whatever the offsets hold.
+  template <class Place>
+  [[nodiscard]] LACUNA_DEVICE bool is_heavy(Place first, Place end) const {
+    return is_range(first, end) && end - first > static_cast<Place>(heavy);
+  }
 };
 
 }  // namespace lacuna

@@ -11,11 +11,12 @@ class RowsBlock {
   static constexpr bool is_plain = Way != Reading::any;
   static constexpr int run = is_plain ? run_entries(Kind) : 2;
   using Code = typename Numbers<Kind>::Code;
-  using Entries = std::conditional_t<is_plain, PlainEntries<Code, Way == Reading::aligned>, AnyEntries<Code>>;
+  using Entries = std::conditional_t<is_plain, PlainEntries<Code, Way>, AnyEntries<Code>>;
   using Count = typename Entries::Count;
+  using Place = typename Entries::Place;
   using Sums = typename Lane<Kind, run>::Sums;
   using Tally = unsigned long long;  // of rows that were put off: their number, and above it their entries
-  static constexpr Tally one_entry = team_threads;
+  static constexpr Tally one_entry = 2 * team_threads;
   static constexpr int pass_runs = 4;  // that a group takes in the time that a pass needs to start
 
   // Rows that are multiplied together.
@@ -30,8 +31,10 @@ class RowsBlock {
  public:
   struct Memory {
     typename Teams<Sums>::Memory teams;
-    Path::Point share[2];
-    Job job;  // here it holds no register while loads are in flight
+    Path::Ends share;
+    int has_heavy_end;     // of the share
+    int has_heavy_middle;  // which takes bad offsets, since a heavy band is longer than a share
+    Job job;               // here it holds no register while loads are in flight
     Tally tally;
     uint8_t put_off[team_threads];
   };
@@ -45,10 +48,10 @@ class RowsBlock {
     job.item = index;
     if (is_helper(job)) {
       arch::wait_for_earlier_kernels();
+      if (arch::fresh_thread_index() == 0) memory_->has_heavy_end = memory_->has_heavy_middle = 0;
       Path(arguments(), job.item).find_ends(job.number, memory_->share);
-      const auto& [begin, end] = memory_->share;
-      job.first_row = begin.row;
-      if ((begin.row == end.row && begin.entry == end.entry) || !finds_heavy_rows(job)) return;
+      job.first_row = memory_->share.point[0].row;
+      if (!has_heavy_band(job.item) || !finds_heavy_rows(job)) return;
     } else {
       job.first_row = int64_t{job.number - arguments().helpers} * arguments().band_rows;
       job.rows = std::min<int64_t>(arguments().m - job.first_row, arguments().band_rows);
@@ -68,23 +71,49 @@ class RowsBlock {
 
   // Then the row has its pass to itself.
   [[nodiscard]] LACUNA_DEVICE bool is_cut(const Job& job) const {
-    const auto& [begin, end] = memory_->share;
+    const auto& [begin, end] = memory_->share.point;
     return is_helper(job) && ((job.first_row == begin.row && begin.inside != 0) || job.first_row == end.row);
   }
 
-  // From the job's first row on. A heavy band is longer than a share, so only the share's first and last can be.
-  [[nodiscard]] LACUNA_DEVICE bool finds_heavy_rows(Job& job) const {
-    const Path::Point& end = memory_->share[1];
+  [[nodiscard]] LACUNA_DEVICE bool is_heavy(uint32_t item, int64_t band_start) const {
+    const RowsArguments& all = arguments();
+    return all.is_heavy(all.a.start_of(item, band_start),
+                        all.a.start_of(item, std::min(band_start + all.band_rows, all.m)));
+  }
+
+  // In the helper's share. Its threads look at all bands at once.
+  [[nodiscard]] LACUNA_DEVICE bool has_heavy_band(uint32_t item) const {
+    const auto& [begin, end] = memory_->share.point;
+    if (begin.row == end.row && begin.entry == end.entry) return false;
     const int64_t band = arguments().band_rows;
-    const auto start_of = [&](int64_t row) { return arguments().a.start_of(job.item, row); };
+    LACUNA_ROLLED
+    for (int64_t row = (begin.row & -band) + arch::fresh_thread_index() * band; row < end.row + end.inside;
+         row += team_threads * band) {
+      if (!is_heavy(item, row)) continue;
+      (row > begin.row && row + band <= end.row ? memory_->has_heavy_middle : memory_->has_heavy_end) = 1;
+    }
+    __syncthreads();
+    return (memory_->has_heavy_end | memory_->has_heavy_middle) != 0;
+  }
+
+  // From the job's first row on.
+  [[nodiscard]] LACUNA_DEVICE bool finds_heavy_rows(Job& job) const {
+    const Path::Point& end = memory_->share.point[1];
+    const int64_t band = arguments().band_rows;
     LACUNA_ROLLED
     while (job.first_row < end.row + end.inside) {
       const int64_t band_end = std::min((job.first_row & -band) + band, arguments().m);
       job.rows = is_cut(job) ? 1 : std::min(band_end, end.row) - job.first_row;
-      if (start_of(band_end) - start_of(job.first_row & -band) > arguments().heavy) return true;
-      job.first_row = std::max(band_end, end.row & -band);
+      if (is_heavy(job.item, job.first_row & -band)) return true;
+      job.first_row = memory_->has_heavy_middle != 0 ? band_end : std::max(band_end, end.row & -band);
     }
     return false;
+  }
+
+  // Where the helper's part of a cut row begins, if the row itself does so here.
+  [[nodiscard]] LACUNA_DEVICE int64_t start_of_part(const Job& job, int64_t row_start) const {
+    const Path::Point& begin = memory_->share.point[0];
+    return job.first_row == begin.row && begin.inside != 0 ? begin.entry : row_start;
   }
 
   // Each pass but the first takes the long rows that the one before has put off.
@@ -107,23 +136,28 @@ class RowsBlock {
           lane.prefetch();
         }
       }
+      const bool is_part = is_cut(job);
       __syncthreads();
       lane.wait_for_earlier_kernels(entries);
-      Count first = entries.start_of(own);
-      Count end = entries.start_of(own + 1);
-      const Count in_band = entries.start_of(job.rows) - entries.start_of(0);
-      const bool is_part = is_cut(job);
-      if (!is_helper(job) && in_band > static_cast<Count>(arguments().heavy)) return;
+      const RowBounds<Place> bounds = entries.bounds_of(own, job.rows);
+      if (!is_helper(job) && arguments().is_heavy(bounds.band_first, bounds.band_end)) return;
+      bool is_bad = !arguments().is_range(bounds.first, bounds.end);
+      auto first = static_cast<Count>(is_bad ? 0 : bounds.first);
+      auto end = static_cast<Count>(is_bad ? 0 : bounds.end);
       if (is_part) {
-        first = std::max(first, entries.place_of(memory_->share[0].entry));
-        end = std::min(end, entries.place_of(memory_->share[1].entry));
+        first = start_of_part(job, first);
+        if (job.first_row == memory_->share.point[1].row) end = memory_->share.point[1].entry;
       }
       bool has_row = teams.team() < rows;
-      if (has_row && is_long(teams, end - first, all < 0 ? in_band : all)) {
+      if (has_row && is_long(teams, end - first, all < 0 ? bounds.band_end - bounds.band_first : all)) {
         has_row = false;
         if (teams.group() == 0 && teams.lane() == 0) put_off(own, end - first);
       }
-      Sums sums = lane.multiply(entries, first, has_row ? end : first, teams.group(), teams.groups());
+      Sums sums = lane.multiply(entries, first, has_row ? end : first, teams.group(), teams.groups(), is_bad);
+      if (is_bad) {
+        Lane<Kind, run>::spoil(sums);
+        report_bad_row(arguments().bad_row, memory_->job.item, memory_->job.first_row + own);
+      }
       teams.add_up(sums);
       if (is_part) has_row = gathers(sums);
       if (has_row && teams.group() == 0 && !lane.stores_bare(sums)) store(own, sums);
@@ -131,7 +165,7 @@ class RowsBlock {
       __syncthreads();
       rows = memory_->tally % one_entry;
       if (rows == 0) return;
-      all = memory_->tally / one_entry;
+      all = std::min<Tally>(memory_->tally / one_entry, arguments().a.entries + 1);
       job = memory_->job;
       teams = Teams<Sums>(rows, arguments().lane_bits, memory_->teams);
       own = memory_->put_off[std::min(teams.team(), rows - 1)];
@@ -142,13 +176,15 @@ class RowsBlock {
   LACUNA_DEVICE void store(int row, const Sums& sums) const {
     const Job& job = memory_->job;
     const int lane = Teams<Sums>(1, arguments().lane_bits, memory_->teams).lane();
-    Lane<Kind, run>(arguments(), job.item, job.first_row + row, job.tile_col, lane).store(sums);
+    Lane<Kind, run>(arguments(), job.item, job.first_row + row, job.tile_col, lane).template store<!is_plain>(sums);
   }
 
   // Whether a row would keep the other teams waiting, where all rows together have so many entries. That is true of
-  // fewer rows than half the teams, so theirs will be larger in a pass of their own.
-  [[nodiscard]] LACUNA_DEVICE bool is_long(const Teams<Sums>& teams, Count entries, Count all) const {
-    return (entries - pass_runs * run * teams.groups()) / 2 > all >> teams.team_bits();
+  // fewer rows than half the teams, so theirs will be larger in a pass of their own. Only bad offsets give more
+  // entries than there are, and then no row is put off, so that the passes end.
+  [[nodiscard]] LACUNA_DEVICE bool is_long(const Teams<Sums>& teams, Count entries, Place all) const {
+    return (entries - pass_runs * run * teams.groups()) / 2 > static_cast<Count>(all >> teams.team_bits()) &&
+           all <= static_cast<Place>(arguments().a.entries);
   }
 
   // The order of the list varies, but no sum depends on it.
@@ -158,7 +194,7 @@ class RowsBlock {
 
   [[nodiscard]] LACUNA_DEVICE bool gathers(Sums& sums) const {
     const Job& job = memory_->job;
-    const int64_t first = std::max(arguments().a.start_of(job.item, job.first_row), memory_->share[0].entry);
+    const int64_t first = start_of_part(job, arguments().a.start_of(job.item, job.first_row));
     const uint32_t tile = job.item * arguments().tiles.value() + job.tile_col;
     const uint32_t first_cut = tile * arguments().helpers;
     const RowPart part = Path(arguments(), job.item).part_of(job.first_row, first);

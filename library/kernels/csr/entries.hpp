@@ -6,8 +6,18 @@
 
 namespace lacuna {
 
-// aligned is plain with wide loads of long rows. They take registers, and pay only where B is thin.
-enum class Reading : uint8_t { any, plain, aligned };
+// aligned is plain with wide loads of long rows. They take registers, and pay only where B is thin. wide is plain for
+// indices of 64 bits.
+enum class Reading : uint8_t { any, plain, aligned, wide };
+
+// The offsets of a thread's row and of its band. They are unsigned, so that a negative one is too large.
+template <class Place>
+struct RowBounds {
+  Place first;
+  Place end;
+  Place band_first;
+  Place band_end;
+};
 
 // As loaded: to compute anything from it would await the loads.
 template <class Index, class Code>
@@ -17,55 +27,48 @@ struct Entry {
 };
 
 // CSR with values, whose entries, columns and B's stride in bytes fit 31 bits. A short row takes less time than the
-// instructions that lead to it, and these are few. Of a wide offset or index, the low half will do.
-template <class Code, bool AlignsRuns>
+// instructions that lead to it, and these are few.
+template <class Code, Reading Way>
 class PlainEntries {
+  using Index = std::conditional_t<Way == Reading::wide, uint64_t, uint32_t>;
+
  public:
-  static constexpr bool is_plain = true;
-  static constexpr bool aligns_runs = AlignsRuns;
+  static constexpr bool reads_whole_runs = Way != Reading::wide;
+  static constexpr bool aligns_runs = Way == Reading::aligned;
   using Count = int32_t;
-  using Entry = lacuna::Entry<uint32_t, Code>;
+  using Place = uint32_t;
+  using Entry = lacuna::Entry<Index, Code>;
 
   LACUNA_DEVICE PlainEntries(const RowsArguments& arguments, uint32_t item, int64_t first_row, int /*own*/)
       : arguments_(&arguments),
         offsets_(arch::held(a().offsets.data + (item * a().offsets.batch_stride + first_row) * a().offsets.bytes())),
-        indices_(
-            arch::held(a().indices.data + (item * a().indices.batch_stride - a().offsets.base) * a().indices.bytes())),
-        values_(arch::held(a().values.data + (item * a().values.batch_stride - a().offsets.base) * code_bytes)) {}
+        indices_(arch::held(a().indices.data + item * a().indices.batch_stride * index_bytes)),
+        values_(arch::held(a().values.data + item * a().values.batch_stride * code_bytes)) {}
 
   template <class... Bytes>
   LACUNA_DEVICE void wait_for_earlier_kernels(Bytes*... ready) const {
     arch::wait_for_earlier_kernels(offsets_, indices_, values_, ready...);
   }
 
-  // Both count entries as the offsets are stored. This row counts from the first.
-  [[nodiscard]] LACUNA_DEVICE Count start_of(uint32_t row) const {
-    return arch::load_global<Count>(arch::nth(offsets_, row, arguments_->offset_bytes));
+  // The row counts from the first of so many.
+  [[nodiscard]] LACUNA_DEVICE RowBounds<Place> bounds_of(uint32_t row, uint32_t rows) const {
+    return a().offsets.wide ? bounds_as<uint64_t>(row, rows) : bounds_as<uint32_t>(row, rows);
   }
-  [[nodiscard]] LACUNA_DEVICE Count place_of(int64_t entry) const { return entry + a().offsets.base; }
 
   template <int Length>
   LACUNA_DEVICE void read(Entry (&run)[Length], uint32_t first, Count left) const {
-    const std::byte* values = arch::nth(values_, first, code_bytes);
+    const std::byte* indices = indices_ + first * index_bytes;
+    const std::byte* values = values_ + first * code_bytes;
     LACUNA_UNROLL
     for (int i = 0; i < Length; ++i) {
-      const std::byte* index = arch::nth(indices_, first + i, arguments_->index_bytes);
-      if (i < left) run[i].index = arch::load_global<uint32_t>(index);
+      if (i < left) run[i].index = arch::load_global<Index>(indices + i * index_bytes);
       if (i < left) run[i].value = arch::load_global<Code>(values + i * code_bytes);
     }
   }
 
-  // How far this entry is into a run that read_whole() can take.
-  template <int Length>
-  [[nodiscard]] LACUNA_DEVICE Count misalignment_of(Count entry) const {
-    return (entry - a().offsets.base) & (Length - 1);
-  }
-
-  [[nodiscard]] LACUNA_DEVICE bool reads_whole_runs() const { return !a().indices.wide; }
-
   template <int Length>
   LACUNA_DEVICE void read_whole(Entry (&run)[Length], uint32_t first) const {
-    const auto indices = load_run<uint32_t, Length>(arch::nth(indices_, first, sizeof(uint32_t)));
+    const auto indices = load_run<Index, Length>(arch::nth(indices_, first, index_bytes));
     const auto values = load_run<Code, Length>(arch::nth(values_, first, code_bytes));
     LACUNA_UNROLL
     for (int i = 0; i < Length; ++i) run[i] = {indices[i], values[i]};
@@ -74,28 +77,44 @@ class PlainEntries {
   // Asks the cache for the entry that this thread would have if all rows were alike.
   LACUNA_DEVICE void prefetch(float thread) const {
     const uint32_t guess =
-        std::min(static_cast<uint32_t>(thread * arguments_->entries_per_thread), arguments_->last_entry) +
-        a().offsets.base;
-    arch::prefetch_to_cache(arch::nth(indices_, guess, arguments_->index_bytes));
+        std::min(static_cast<uint32_t>(thread * arguments_->entries_per_thread), arguments_->last_entry);
+    arch::prefetch_to_cache(arch::nth(indices_, guess, index_bytes));
     arch::prefetch_to_cache(arch::nth(values_, guess, code_bytes));
   }
 
+  [[nodiscard]] LACUNA_DEVICE Entry in_first_column() const { return {static_cast<Index>(a().indices.base), {}}; }
   [[nodiscard]] LACUNA_DEVICE static bool counts(const Entry& /*entry*/) { return true; }
   [[nodiscard]] LACUNA_DEVICE static bool has_values() { return true; }
-  [[nodiscard]] LACUNA_DEVICE const std::byte* b_row(const std::byte* b, const Entry& entry) const {
-    return arch::nth(b, entry.index, arguments_->b_row_bytes);
+  [[nodiscard]] LACUNA_DEVICE Place column_of(const Entry& entry) const { return from_base(entry.index); }
+  [[nodiscard]] LACUNA_DEVICE const std::byte* b_row(const std::byte* b, Place column) const {
+    return arch::nth(b, column, arguments_->b_row_bytes);
   }
 
  private:
   static constexpr int64_t code_bytes = sizeof(Code);
+  static constexpr int64_t index_bytes = sizeof(Index);
 
   [[nodiscard]] LACUNA_DEVICE const SparseRows& a() const { return arguments_->a; }
+
+  // What 32 bits cannot hold stays too large.
+  template <class Stored>
+  [[nodiscard]] LACUNA_DEVICE Place from_base(Stored stored) const {
+    return std::min<Stored>(stored - a().indices.base, UINT32_MAX);
+  }
+
+  template <class Offset>
+  [[nodiscard]] LACUNA_DEVICE RowBounds<Place> bounds_as(uint32_t row, uint32_t rows) const {
+    const std::byte* own = arch::nth(offsets_, row, sizeof(Offset));
+    const auto offset_at = [&](const std::byte* address) { return from_base(arch::load_global<Offset>(address)); };
+    return {offset_at(own), offset_at(own + sizeof(Offset)), offset_at(offsets_),
+            offset_at(arch::nth(offsets_, rows, sizeof(Offset)))};
+  }
 
   template <class T, int Length>
   LACUNA_DEVICE static std::array<T, Length> load_run(const std::byte* from) {
     using Run = std::array<T, Length>;
     Run run;
-    if constexpr (AlignsRuns) {
+    if constexpr (aligns_runs) {
       run = bits_as<Run>(arch::load_global<Words<sizeof(Run) / 4>>(from));
     } else {
       LACUNA_UNROLL
@@ -113,9 +132,10 @@ class PlainEntries {
 template <class Code>
 class AnyEntries {
  public:
-  static constexpr bool is_plain = false;
+  static constexpr bool reads_whole_runs = false;
   static constexpr bool aligns_runs = false;
   using Count = int64_t;
+  using Place = uint64_t;
   using Entry = lacuna::Entry<int64_t, Code>;
 
   LACUNA_DEVICE AnyEntries(const RowsArguments& arguments, uint32_t item, int64_t first_row, int own)
@@ -126,8 +146,10 @@ class AnyEntries {
     arch::wait_for_earlier_kernels(ready...);
   }
 
-  [[nodiscard]] LACUNA_DEVICE Count start_of(uint32_t row) const { return a().start_of(item_, first_row_ + row); }
-  [[nodiscard]] LACUNA_DEVICE static Count place_of(int64_t entry) { return entry; }
+  [[nodiscard]] LACUNA_DEVICE RowBounds<Place> bounds_of(uint32_t row, uint32_t rows) const {
+    const auto start_of = [&](uint32_t nth) { return a().start_of(item_, first_row_ + nth); };
+    return {start_of(row), start_of(row + 1), start_of(0), start_of(rows)};
+  }
 
   template <int Length>
   LACUNA_DEVICE void read(Entry (&run)[Length], Count first, Count left) const {
@@ -139,10 +161,12 @@ class AnyEntries {
     }
   }
 
-  [[nodiscard]] LACUNA_DEVICE static bool counts(const Entry& entry) { return entry.index >= 0; }
+  [[nodiscard]] LACUNA_DEVICE Entry in_first_column() const { return {a().indices.base, {}}; }
+  [[nodiscard]] LACUNA_DEVICE bool counts(const Entry& entry) const { return a().block_size == 0 || entry.index >= 0; }
   [[nodiscard]] LACUNA_DEVICE bool has_values() const { return a().values.data != nullptr; }
-  [[nodiscard]] LACUNA_DEVICE const std::byte* b_row(const std::byte* b, const Entry& entry) const {
-    return b + entry.index * arguments_->b.row_stride * int64_t{sizeof(Code)};
+  [[nodiscard]] LACUNA_DEVICE Place column_of(const Entry& entry) const { return a().indices.from_base(entry.index); }
+  [[nodiscard]] LACUNA_DEVICE const std::byte* b_row(const std::byte* b, Place column) const {
+    return b + column * arguments_->b.row_stride * sizeof(Code);
   }
 
  private:
@@ -151,11 +175,8 @@ class AnyEntries {
   // As CSR would store it; negative in an empty slot, and past A's edge.
   [[nodiscard]] LACUNA_DEVICE int64_t column_in_slots(int64_t place) const {
     const int64_t row = first_row_ + own_;
-    const int64_t entry = place - row * a().width * a().block_size;
-    const int64_t slot = a().block_of(entry);
-    const int64_t index = a().indices.at(item_, a().block_of(row) * a().width + slot);
-    const int64_t col = (index - slot) * a().block_size + entry;
-    return index >= 0 && col < arguments_->k ? col + a().indices.base : -1;
+    const int64_t column = a().column_in_slots(item_, row, place - row * a().width * a().block_size, arguments_->k);
+    return column < 0 ? column : column + a().indices.base;
   }
 
   const RowsArguments* arguments_;

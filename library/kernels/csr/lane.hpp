@@ -3,7 +3,9 @@
 
 #include "arch/full_precision.hpp"
 #include "kernels/csr/entries.hpp"
+#include "kernels/shared/bad_rows.hpp"
 #include "kernels/shared/precise_epilogue.hpp"
+#include "kernels/shared/recompute.hpp"
 #include "kernels/shared/teams.hpp"
 #include "select/row_shares.hpp"
 
@@ -41,7 +43,20 @@ class Lane {
   static constexpr int pieces = columns / piece_columns;
 
  public:
-  using Sums = LaneSums<Sum, columns>;
+  // Integers have no NaN to carry a bad index to the store, so one more sum counts those.
+  using Sums = LaneSums<Sum, columns + (std::is_integral_v<Sum> ? 1 : 0)>;
+  static_assert(sizeof(typename Teams<Sums>::Slot) <= lane_sums_bytes(Kind));
+
+  LACUNA_DEVICE static void spoil(Sums& sums) {
+    LACUNA_UNROLL
+    for (Sum& sum : sums.sum) {
+      if constexpr (std::is_integral_v<Sum>) {
+        sum = 1;
+      } else {
+        sum = number_of<Sum>(NAN, NAN);
+      }
+    }
+  }
 
   // It touches no memory, and so does what it can before earlier kernels have ended.
   LACUNA_DEVICE Lane(const RowsArguments& arguments, uint32_t item, int64_t row, uint32_t tile_col, int lane)
@@ -50,13 +65,13 @@ class Lane {
         row_(row),
         col_((int64_t{tile_col} * columns << arguments.lane_bits) + lane * piece_columns),
         count_(count_from(col_)),
-        b_(arch::held(arguments.b.data + arguments.b.index(item, -arguments.a.indices.base, col_) * code_bytes)),
+        b_(arch::held(arguments.b.data + arguments.b.index(item, 0, col_) * code_bytes)),
         d_(arch::held(arguments.output.d.data + (arguments.output.d.index(item, row, 0) + col_) * code_bytes)) {}
 
   // In most square matrices a row needs B's row of the same number, or its neighbours do.
   LACUNA_DEVICE void prefetch() const {
     if (count_ == 0 || row_ >= arguments_->k) return;
-    const std::byte* own = b_ + (row_ + arguments_->a.indices.base) * arguments_->b_row_bytes;
+    const std::byte* own = b_ + row_ * arguments_->b_row_bytes;
     arch::prefetch_to_cache(own);
     if constexpr (pieces == 2) arch::prefetch_to_cache(own + piece_distance());
   }
@@ -66,22 +81,22 @@ class Lane {
     entries.wait_for_earlier_kernels(b_, d_);
   }
 
-  // The groups of a team take turns at runs of the row's entries.
+  // The groups of a team take turns at runs of the row's entries. An index outside B sets is_bad.
   template <class Entries, class Count>
-  [[nodiscard]] LACUNA_DEVICE Sums multiply(const Entries& entries, Count first, Count end, int group,
-                                            int groups) const {
+  [[nodiscard]] LACUNA_DEVICE Sums multiply(const Entries& entries, Count first, Count end, int group, int groups,
+                                            bool& is_bad) const {
     constexpr int narrow_run = (InFlight + 1) / 2;
     if (count_ == 0) end = first;
     if (!arguments_->b_is_wide) {
-      return walk<narrow_run>(entries, first, end, group, groups, [&](const auto& entry, bool counts, Columns& to) {
-        if (counts) to = load_narrow(entries.b_row(b_, entry));
+      return walk<narrow_run>(entries, first, end, group, groups, is_bad, [&](auto column, bool counts, Columns& to) {
+        if (counts) to = load_narrow(entries.b_row(b_, column));
       });
     }
     const std::byte* second = pieces == 2 ? arch::held(b_ + piece_distance()) : b_;
-    return walk<InFlight>(entries, first, end, group, groups, [&](const auto& entry, bool counts, Columns& to) {
+    return walk<InFlight>(entries, first, end, group, groups, is_bad, [&](auto column, bool counts, Columns& to) {
       LACUNA_UNROLL
       for (int i = 0; i < pieces; ++i) {
-        const std::byte* from = entries.b_row(i == 0 ? b_ : second, entry);
+        const std::byte* from = entries.b_row(i == 0 ? b_ : second, column);
         if (counts) to.piece[i] = arch::load_global<Piece>(from);
       }
     });
@@ -98,12 +113,18 @@ class Lane {
     return false;
   }
 
+  template <bool MayRecompute>
   LACUNA_DEVICE void store(const Sums& sums) const {
     if (count_ == 0) return;
     Sum run[run_length] = {};
     LACUNA_UNROLL
     for (int i = 0; i < columns; ++i) run[i] = sums.sum[i];
-    finish_run<stored_bytes(Kind) == 1>(arguments_->output, {item_, row_, col_, 1, arguments_->jump, count_}, run);
+    const Run place{item_, row_, col_, 1, arguments_->jump, count_};
+    if constexpr (std::is_integral_v<Sum>) {
+      if (sums.sum[columns] != 0) return store_nan(arguments_->output, place);
+    }
+    if constexpr (MayRecompute) recompute_non_finite(*arguments_, place, run);
+    finish_run<stored_bytes(Kind) == 1>(arch::fresh_arguments(*arguments_).output, place, run);
   }
 
  private:
@@ -142,24 +163,33 @@ class Lane {
   // While B's rows for one run are on their way, so is the next run.
   template <int Length, class Entries, class Count, class Load>
   [[nodiscard]] LACUNA_DEVICE Sums walk(const Entries& entries, Count begin, Count end, int group, int groups,
-                                        Load load) const {
+                                        bool& is_bad, Load load) const {
     // Converting 16-bit numbers leaves no instructions to spare, so the middle of a long row has a loop that minds no
     // end.
-    constexpr bool may_be_long = Entries::is_plain && code_bytes == 2 && Length == InFlight;
+    constexpr bool may_be_long = Entries::reads_whole_runs && code_bytes == 2 && Length == InFlight;
     constexpr bool aligns = may_be_long && Entries::aligns_runs;
     const int step = groups * Length;
     Count first = begin + group * Length;
-    if constexpr (aligns) first -= begin < end ? entries.template misalignment_of<Length>(begin) : 0;
+    if constexpr (aligns) first -= begin < end ? begin & (Length - 1) : 0;
     Sums sums = {};
-    typename Entries::Entry run[Length] = {};
+    typename Entries::Entry run[Length];
+    LACUNA_UNROLL
+    for (auto& entry : run) entry = entries.in_first_column();
     Columns loaded[Length] = {};
+    // Two cheap instructions for each entry keep its load inside B, and the verdict waits for the row's end.
+    using Place = typename Entries::Place;
+    const auto last_column = static_cast<Place>(arguments_->k - 1);
+    Place highest = 0;
     const auto advance = [&](bool is_steady, auto read_next) {
       Sum values[Length];
       bool counts[Length];
       LACUNA_UNROLL
       for (int i = 0; i < Length; ++i) {
         counts[i] = (is_steady || (i < end - first && (!aligns || i >= begin - first))) && entries.counts(run[i]);
-        load(run[i], counts[i], loaded[i]);
+        const Place column = entries.column_of(run[i]);
+        // Past the row's end, an entry that was read before is judged again. An aligned run begins in another row.
+        if (aligns ? counts[i] : entries.counts(run[i])) highest = std::max(highest, column);
+        load(std::min(column, last_column), counts[i], loaded[i]);
       }
       LACUNA_UNROLL
       for (int i = 0; i < Length; ++i) {
@@ -181,7 +211,7 @@ class Lane {
     const auto read_rest = [&] { entries.read(run, first, end - first); };
     read_rest();
     if constexpr (may_be_long) {
-      if (entries.reads_whole_runs() && end - first > 3 * step) {
+      if (end - first > 3 * step) {
         if constexpr (aligns) advance(false, read_rest);
         LACUNA_ROLLED
         do advance(true, [&] { entries.read_whole(run, first); });
@@ -190,6 +220,7 @@ class Lane {
     }
     LACUNA_ROLLED
     while (first < end) advance(false, read_rest);
+    is_bad |= highest > last_column;
     return sums;
   }
 
@@ -213,7 +244,7 @@ class Lane {
   int64_t row_;
   int64_t col_;
   int count_;           // of its columns that D has
-  const std::byte* b_;  // where a stored index of 0 leads
+  const std::byte* b_;  // in B's first row
   std::byte* d_;        // if D is bare
 };
 

@@ -34,6 +34,7 @@ void launch_as(Reading way, const RowsArguments& arguments, uint32_t blocks, con
     if (way == Reading::aligned) return launch_blocks<Kind, Reading::aligned>(arguments, blocks, context);
   }
   if constexpr (stored_bytes(Kind) == 2 || Kind == Operands::f32 || Kind == Operands::f64) {
+    if (way == Reading::wide) return launch_blocks<Kind, Reading::wide>(arguments, blocks, context);
     if (way != Reading::any) return launch_blocks<Kind, Reading::plain>(arguments, blocks, context);
   }
   launch_blocks<Kind, Reading::any>(arguments, blocks, context);
@@ -46,19 +47,20 @@ Reading reading_for(const RowsArguments& arguments, int64_t entries, Operands op
   const SparseRows& a = arguments.a;
   const int bytes = stored_bytes(operands);
   if (a.offsets.data == nullptr || a.values.data == nullptr || !fits_31_bits(entries) || !fits_31_bits(arguments.k) ||
-      !fits_31_bits(arguments.b.row_stride * bytes)) {
+      !fits_31_bits(arguments.b.row_stride * bytes) || arguments.output.recomputes) {
     return Reading::any;
   }
+  if (a.indices.wide) return Reading::wide;
   const int run = run_entries(operands);
   const double runs_per_thread = 1.0 * entries / arguments.m * arguments.band_rows / (run * team_threads);
-  const bool is_aligned_csr = !a.indices.wide && is_aligned(a.indices.data, 0, 4 * a.indices.batch_stride, 4 * run) &&
+  const bool is_aligned_csr = is_aligned(a.indices.data, 0, 4 * a.indices.batch_stride, 4 * run) &&
                               is_aligned(a.values.data, 0, bytes * a.values.batch_stride, bytes * run);
   return is_aligned_csr && arguments.lane_bits <= 1 && runs_per_thread >= 4 ? Reading::aligned : Reading::plain;
 }
 
 template <class A>
-void launch(const Product<A>& product, const SparseRows& a, int64_t entries, const Choice& choice,
-            const LaunchContext& context) {
+void launch(const Product<A>& product, const SparseRows& a, const Choice& choice, const LaunchContext& context) {
+  const auto entries = static_cast<int64_t>(a.entries);
   const KernelSpec& spec = catalog[choice.kernel];
   const RowShares plan = row_shares(shape_of(product, 0), spec.operands, choice.splits, context.device);
   const HelperShares shares = helper_shares(plan, spec.operands, product.m, entries);
@@ -75,14 +77,12 @@ void launch(const Product<A>& product, const SparseRows& a, int64_t entries, con
       .b = product.b,
       .b_is_wide = product.n % piece_columns(spec.operands) == 0 &&
                    has_aligned_lines(product.b, product.n, arch::wide_alignment),
-      .d_is_bare = output.wide && output.steps == 0 && product.d.type == product.b.type,
+      .d_is_bare = output.wide && output.steps == 0 && product.d.type == product.b.type && !output.recomputes,
       .has_chiplets = chiplets_of(spec.chip) > 1,
       .prefetches = 2 * (b_tile_bytes + (4.0 + bytes) * entries) < context.device.cache_bytes,
       .entries_per_thread = static_cast<float>(1.0 * entries / product.m * plan.band_rows / team_threads),
       .last_entry = static_cast<uint32_t>(entries - 1),
       .b_row_bytes = static_cast<uint32_t>(b_row_bytes),
-      .offset_bytes = static_cast<uint32_t>(a.offsets.bytes()),
-      .index_bytes = static_cast<uint32_t>(a.indices.bytes()),
       .lane_bits = std::countr_zero<unsigned>(plan.lanes),
       .jump = jump,
       .band_rows = plan.band_rows,
@@ -91,8 +91,9 @@ void launch(const Product<A>& product, const SparseRows& a, int64_t entries, con
       .tiles = Divisor(plan.tiles),
       .helpers = static_cast<uint32_t>(plan.helpers),
       .share_length = shares.length,
-      .heavy = shares.heavy,
-      .output = output};
+      .heavy = static_cast<uint64_t>(shares.heavy),
+      .output = output,
+      .bad_row = context.bad_row};
   const auto blocks = static_cast<uint32_t>((plan.helpers + plan.bands) * plan.tiles * product.batch);
   const Reading way = reading_for(arguments, entries, spec.operands);
 
@@ -107,15 +108,11 @@ void launch(const Product<A>& product, const SparseRows& a, int64_t entries, con
 }  // namespace
 
 void launch_product(const CsrProduct& product, const Choice& choice, const LaunchContext& context) {
-  const Csr& a = product.a;
-  launch(product, a.entries > 0 ? SparseRows{a.offsets, a.indices, a.values} : SparseRows(), a.entries, choice,
-         context);
+  launch(product, rows_of(product.a), choice, context);
 }
 
 void launch_by_rows(const BlockedEllProduct& product, const Choice& choice, const LaunchContext& context) {
-  const BlockedEll& a = product.a;
-  launch(product, {{}, a.indices, a.values, a.block_size, a.width, 1.0 / a.block_size},
-         product.m * a.width * a.block_size, choice, context);
+  launch(product, rows_of(product.a, product.m), choice, context);
 }
 
 }  // namespace lacuna

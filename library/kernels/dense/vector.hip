@@ -2,6 +2,7 @@
 #include "arch/full_precision.hpp"
 #include "kernels/dense/vector.hpp"
 #include "kernels/shared/precise_epilogue.hpp"
+#include "kernels/shared/recompute.hpp"
 #include "kernels/shared/scheduler.hpp"
 #include "kernels/shared/teams.hpp"
 #include "select/catalog.hpp"
@@ -124,7 +125,9 @@ void product_by_vectors(const LACUNA_GRID_CONSTANT VectorArguments parameter) {
   T run[run_length] = {};
   LACUNA_UNROLL
   for (int i = 0; i < length; ++i) run[i] = sums.sum[i];
-  finish_run<false>(arguments().output, {item, row, col, 1, 4, cols}, run);
+  const Run place{item, row, col, 1, 4, cols};
+  recompute_non_finite(parameter, place, run);
+  finish_run<false>(arguments().output, place, run);
 }
 
 template <Operands Kind>

@@ -32,6 +32,14 @@ class GroupTile {
   }
   LACUNA_DEVICE static int col_of(unsigned thread, int i) { return i / 4 * 8 + thread % 4 * 2 + i % 2; }
 
+  // Their total is quicker to judge than each. If it alone overflows, that costs only time.
+  [[nodiscard]] LACUNA_DEVICE bool are_finite() const {
+    float totals[4] = {};
+    LACUNA_UNROLL
+    for (int i = 0; i < bands * C::n / 2; ++i) totals[i % 4] += sum(i / (C::n / 2), i % (C::n / 2));
+    return is_finite(totals[0] + totals[1] + (totals[2] + totals[3]));
+  }
+
   // all_issued() is called as soon as the matrix cores may take other work.
   template <class Callback>
   LACUNA_DEVICE void multiply(Pipeline<C>& pipeline, uint32_t k_tiles, Callback all_issued) {

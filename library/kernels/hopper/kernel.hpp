@@ -30,6 +30,13 @@ LACUNA_DEVICE void store_in_full(const Arguments& arguments, const GroupTile<C>&
   barrier();
 }
 
+// Only the shared epilogue computes the sums that are not finite again.
+template <class C>
+LACUNA_DEVICE bool needs_recomputing(const Arguments& arguments, const GroupTile<C>& sums, int warpgroup) {
+  if constexpr (C::operands == Operands::i8) return false;
+  return arguments.output.recomputes && arch::any_in_warpgroup(warpgroup, !sums.are_finite());
+}
+
 // Two teams take alternate tiles. Each waits for its turn at the matrix cores, and stores during the other's. Whatever
 // follows a full stage also follows the producer's wait for earlier kernels.
 template <class C>
@@ -49,19 +56,25 @@ LACUNA_DEVICE void consume(const Arguments& arguments, const Pipeline<C>& start,
     }
     const Corner corner{tile.item, tile.row + first_row, tile.col};
     if (arguments.light_epilogue) light.read_terms(arguments.output, corner.item, corner.row);
+    bool has_bad_index = false;
+    if constexpr (C::route == LACUNA_ROUTE_BLOCKED_ELL) {
+      arch::wait_for_earlier_kernels();
+      has_bad_index = arguments.slots.finds_bad_index<32>(tile.item, tile.row / C::m);
+    }
     GroupTile<C> sums(start, first_row, arguments.multicast != Multicast::none);
     if (C::teams > 1 && number > 0) pipeline.turn(team).wait((number - 1) / 2 % 2);
     sums.multiply(pipeline, tile.k_tiles, [&] {
       if (C::teams > 1) pipeline.turn(1 - team).arrive_if(threadIdx.x % 32 == 0);
     });
     if (arguments.light_epilogue) {
-      light.store(arguments, sums, corner);
-    } else {
-      const TilePlace place{corner.item,     corner.row,
-                            corner.col,      tile.work.tile * C::waves_m + member,
-                            tile.work.split, arguments.schedule.splits()};
-      store_in_full(arguments, sums, place, slab, warpgroup);
+      if (!has_bad_index && !needs_recomputing(arguments, sums, warpgroup)) return light.store(arguments, sums, corner);
+      light.vacate_slab();
     }
+    const TilePlace place{corner.item,     corner.row,
+                          corner.col,      tile.work.tile * C::waves_m + member,
+                          tile.work.split, arguments.schedule.splits(),
+                          has_bad_index};
+    store_in_full(arguments, sums, place, slab, warpgroup);
   });
   light.finish();
 }

@@ -71,6 +71,12 @@ class LightStore {
   // Shared memory must outlive the stores that read it.
   LACUNA_DEVICE static void finish() { arch::wait_for_box_stores(); }
 
+  // For the shared epilogue, which a tile with bad sums takes in between.
+  LACUNA_DEVICE void vacate_slab() const {
+    finish();
+    arch::warpgroup_barrier(warpgroup_);
+  }
+
  private:
   static constexpr int rows = 2 * GroupTile<C>::bands;
   static constexpr int box_bytes = 64 * 64 * 2;

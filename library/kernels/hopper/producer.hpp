@@ -31,9 +31,10 @@ class Depths {
       const Slots& slots = arguments.slots;
       uint32_t slot = pair.b;
       const int64_t column =
-          (index_ - slots.indices.base) * slots.block_size.value() + slots.block_size.split_off(slot);
+          slots.indices.from_base(index_) * slots.block_size.value() + slots.block_size.split_off(slot);
       // What lies before a tensor reads as zeros.
-      pair = index_ >= 0 && column < arguments.k ? Pair{pair.values, static_cast<int>(column)} : Pair{-C::k, -C::k};
+      pair = slots.names_block(index_) && column < arguments.k ? Pair{pair.values, static_cast<int>(column)}
+                                                               : Pair{-C::k, -C::k};
       look_ahead(slots);
     }
     return pair;

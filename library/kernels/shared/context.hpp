@@ -14,6 +14,7 @@ struct LaunchContext {
   void* stream = nullptr;
   std::byte* workspace = nullptr;  // aligned to 256 bytes; its counters are used only if there are splits
   int64_t workspace_bytes = 0;
+  BadRow* bad_row = nullptr;
 };
 
 }  // namespace lacuna

@@ -21,7 +21,8 @@ struct Output {
   int64_t line_length = 0;
   bool transposed = false;
   bool wide = false;
-  int per_store = 1;  // elements in one store of a lane: 1 unless D is wide
+  bool recomputes = false;  // from `stored`, the sums that are not finite
+  int per_store = 1;        // elements in one store of a lane: 1 unless D is wide
   int steps = 0;
   float alpha = 1;
   float beta = 0;
@@ -36,6 +37,7 @@ struct Output {
   Step step[8];
   double alpha_imag = 0;
   double beta_imag = 0;
+  StoredEntries stored;
 };
 
 // alignment is what the device asks of a wide access, in bytes.
@@ -58,6 +60,8 @@ Output output_of(const Product<A>& product, std::byte* workspace, int alignment,
   output.beta_imag = epilogue.beta_imag;
   output.activation = epilogue.activation;
   output.workspace = workspace;
+  output.recomputes = product.stored.k > 0;
+  output.stored = product.stored;
 
   const auto add = [&](Step::Role role, const View& view) {
     if (view.data != nullptr) output.step[output.steps++] = {along_lines(view), role};

@@ -30,7 +30,7 @@ using WalkedProduct = Product<Walked>;
 
 template <class A>
 WalkedProduct walking(const Product<A>& product, const Walked& a) {
-  return {product.m, product.n, product.k, product.batch, a, product.b, product.d, product.epilogue};
+  return {product.m, product.n, product.k, product.batch, a, product.b, product.d, product.epilogue, product.stored};
 }
 
 Schedule schedule_of(const WalkedProduct& product, const Choice& choice, const DeviceTraits& device);

@@ -70,6 +70,11 @@ WalkedProduct columns_of(WalkedProduct product, int64_t first, int64_t cols) {
   const auto skip = [&](View& view) { view.data += first * view.col_stride * size_of(view.type); };
   skip(product.b);
   for (View* view : views_like_d(product)) skip(*view);
+  if (product.stored.swapped) {
+    product.stored.first_row += first;
+  } else {
+    skip(product.stored.b);
+  }
   product.n = cols;
   return product;
 }

@@ -3,8 +3,10 @@
 #pragma once
 
 #include "arch/device.hpp"
+#include "kernels/shared/bad_rows.hpp"
 #include "kernels/shared/meeting.hpp"
 #include "kernels/shared/precise_epilogue.hpp"
+#include "kernels/shared/recompute.hpp"
 #include "select/kernel_spec.hpp"
 
 namespace lacuna {
@@ -16,6 +18,7 @@ struct TilePlace {
   uint32_t counter;  // the same in all blocks that share the tile, and in no other
   uint32_t split;
   int splits;
+  bool has_bad_index;
 };
 
 // Threads store a tile of Rows x Cols, a slab of SlabRows x SlabCols at a time. Copies waves hold parts of each sum.
@@ -57,8 +60,11 @@ class TileStore {
           [&]<size_t... Index>(std::index_sequence<Index...>) {
             (arch::store_global(to + Index * chunk_bytes, chunks[Index]), ...);
           }(std::make_index_sequence<sizeof sums / chunk_bytes>());
+        } else if (place_.has_bad_index) {
+          store_nan(output, run);
         } else {
-          finish_run<EightBit>(output, run, sums.sum);
+          recompute_non_finite(arguments, run, sums.sum);
+          finish_run<EightBit>(arch::fresh_arguments(arguments).output, run, sums.sum);
         }
       }
     }

@@ -5,8 +5,10 @@
 namespace lacuna {
 
 void launch_product(const StructuredProduct& product, const Choice& choice, const LaunchContext& context) {
-  launch_walking(product, {values_of(product.a), product.k, positions_of(product.a)}, catalog[choice.kernel], choice,
-                 context);
+  const KernelSpec& spec = catalog[choice.kernel];
+  StructuredProduct own = product;
+  if (spec.expands_2_4() && own.stored.k == 0) own.stored = stored_entries(own.a, own);
+  launch_walking(own, {values_of(own.a), own.k, positions_of(own.a)}, spec, choice, context);
 }
 
 }  // namespace lacuna

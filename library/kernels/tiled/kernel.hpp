@@ -24,6 +24,11 @@ LACUNA_DEVICE void multiply_through_registers(const TiledArguments& parameter, s
   for (; index < arguments().schedule.works(); index += gridDim.x) {
     WaveTile<C> sums;
     int tiles = arguments().schedule.units_of(index);
+    bool has_bad_index = false;
+    if constexpr (C::route == LACUNA_ROUTE_BLOCKED_ELL) {
+      const Work work = arguments().schedule[index];
+      has_bad_index = arguments().slots.template finds_bad_index<lanes_of(C::chip)>(work.item, work.tile_row);
+    }
 
     // The main loop has no edge to mind. The matrix cores stay busy during the stores with what was put off for it.
     if constexpr (Walk::has_whole_tiles) {
@@ -66,7 +71,7 @@ LACUNA_DEVICE void multiply_through_registers(const TiledArguments& parameter, s
       __syncthreads();
     }
 
-    sums.store(arguments(), arguments().schedule[index], memory);
+    sums.store(arguments(), arguments().schedule[index], memory, has_bad_index);
     __syncthreads();
   }
 }

@@ -71,12 +71,18 @@ class WaveTile {
   LACUNA_DEVICE void finish(const Rest& rest, int done = 0) { multiply_range(rest, early + done, per_step); }
 
   // memory is the stages', and must be free.
-  LACUNA_DEVICE void store(const TiledArguments& arguments, const Work& work, std::byte* memory) {
+  LACUNA_DEVICE void store(const TiledArguments& arguments, const Work& work, std::byte* memory,
+                           bool has_bad_index = false) {
     using Store =
         TileStore<typename Matrix::Sum, C::stored == 1, C::threads, C::m, C::n, C::slab_rows, C::n, C::waves_k>;
     constexpr int slab_down = down / Store::slabs;
-    const TilePlace place{work.item,  int64_t{work.tile_row} * C::m, int64_t{work.tile_col} * C::n, work.tile,
-                          work.split, arguments.schedule.splits()};
+    const TilePlace place{work.item,
+                          int64_t{work.tile_row} * C::m,
+                          int64_t{work.tile_col} * C::n,
+                          work.tile,
+                          work.split,
+                          arguments.schedule.splits(),
+                          has_bad_index};
     const auto dump = [&](int slab, auto put) {
       const Seat seat(arch::fresh_thread_index());
       LACUNA_UNROLL
