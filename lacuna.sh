@@ -9,10 +9,10 @@ Usage: ./lacuna.sh COMMAND [ARGUMENT...]
   sweep     Time and verify the deepbench, resnet50 and bert sizes beside the peers. Arguments go to lacuna-bench.
   test      Run the tests. Arguments go to ctest.
   wavesim   Run the tests on the AMD kernels, lane by lane on the CPU, as each AMD chip. Arguments go to ctest.
-  card      On a GPU: run the tests, tune the choice of kernel, then time and verify every size with that tuning.
-            The results stay in build/PRESET/results. Arguments go to lacuna-bench.
+  card      On a GPU: run the tests, time every candidate kernel, tune, and sweep every size with that tuning. It leaves
+            build/PRESET/lacuna-card.tar.gz, for you to send us. Arguments go to lacuna-bench.
 
-Each command installs what is missing (on Debian and Ubuntu) and builds in build/PRESET.
+Each command installs what is missing (on Debian and Ubuntu) and builds in build/PRESET, for the GPUs that are present.
 
   LACUNA_PRESET       host, amd or nvidia. By default a GPU's preset if both the GPU and its compiler are present.
   LACUNA_CMAKE_ARGS   More arguments for the configure step, such as -DGPU_TARGETS=gfx942.
@@ -46,20 +46,41 @@ install_missing() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+# A Ryzen's integrated GPU is often one that Lacuna does not serve.
+served_amd_gpus() {
+  local served
+  served=$(sed -n 's/^set(LACUNA_AMD_TARGETS \(.*\))$/\1/p' "$root/cmake/GpuBackend.cmake" | tr ' ' '\n')
+  { rocm_agent_enumerator 2>/dev/null || true; } | cut -d: -f1 | sort -u | { grep -Fx "$served" || true; }
+}
+
+# As LACUNA_CUDA_ARCHITECTURES names them. Every GPU from sm_80 on, but Hopper, runs the kernels of sm_80.
+served_nvidia_gpus() {
+  { nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null || true; } |
+    awk '$1 == "9.0" { print "90a-real"; next } $1 + 0 >= 8 { print 80 }' | sort -u
+}
+
 preset_of_machine() {
-  if [[ -e /dev/kfd ]] && have hipconfig; then
+  if have hipconfig && [[ -n $(served_amd_gpus) ]]; then
     echo amd
-  elif have nvcc && nvidia-smi --list-gpus &>/dev/null; then
+  elif have nvcc && [[ -n $(served_nvidia_gpus) ]]; then
     echo nvidia
   else
     echo host
   fi
 }
 
+# CMake's argument for the preset's GPUs in this machine. Without any, the preset builds for all that it serves.
+present_targets() {
+  case $preset in
+    amd) served_amd_gpus | paste -sd';' | sed -n 's/^./-DGPU_TARGETS=&/p' ;;
+    nvidia) served_nvidia_gpus | paste -sd';' | sed -n 's/^./-DLACUNA_CUDA_ARCHITECTURES=&/p' ;;
+  esac
+}
+
 # build [TARGET]. Its output goes to standard error, which leaves standard output to the results.
 build() {
   local cmake_args
-  read -ra cmake_args <<<"${LACUNA_CMAKE_ARGS:-}"
+  read -ra cmake_args <<<"$(present_targets) ${LACUNA_CMAKE_ARGS:-}"
   install_missing "${packages[@]}"
   say "building the $preset preset"
   cmake -S "$root" --preset "$preset" --log-level=WARNING "${cmake_args[@]}" >&2
@@ -81,17 +102,12 @@ sweep() {
 
 card() {
   if [[ $preset == host ]]; then
-    say "found no GPU with its compiler: that takes /dev/kfd and ROCm's hipconfig, or nvidia-smi and nvcc"
+    say "found no served GPU with its compiler: that takes ROCm's rocm_agent_enumerator and hipconfig," \
+      "or nvidia-smi and nvcc"
     exit 1
   fi
-  local results=$build/results
   build
-  run_tests
-  mkdir -p "$results"
-  "$build/bin/lacuna-bench" "$sizes" --tune "$results/tuning.txt" "$@"
-  LACUNA_TUNING_FILE=$results/tuning.txt "$build/bin/lacuna-bench" "$sizes" --verify --peers \
-    --csv "$results/times.csv" --report "$results/report.html" "$@"
-  say "see $results/report.html; LACUNA_TUNING_FILE=$results/tuning.txt gives your programs the same kernels"
+  "$root/clients/card/collect.sh" "$build" "$@"
 }
 
 PATH=$PATH:${ROCM_PATH:-/opt/rocm}/bin:/usr/local/cuda/bin
