@@ -40,5 +40,7 @@ snapshot=(git --git-dir="$outside/lacuna.git" --work-tree=. -c user.name=ci -c u
 "${snapshot[@]}" commit --quiet --message "The working tree"
 cp -r .ci/fetch-content "$outside/project"
 cmake -S "$outside/project" -B "$outside/fetched" -G Ninja --log-level=WARNING -DLACUNA_URL="file://$outside/lacuna.git"
+echo "-- without a build type, it is still optimised"
+ninja -C "$outside/fetched" -t commands lacuna | grep host/spmm.cpp.o.d | grep --only-matching -- ' -O3 '
 cmake --build "$outside/fetched" --target program
 "$outside/fetched/program"

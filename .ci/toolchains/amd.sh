@@ -1,62 +1,78 @@
 #!/usr/bin/env bash
-# amd.sh DIR: a HIP toolchain for a Debian 12 machine that has no ROCm. Needs root, and clang 22.
+# amd.sh DIR MAJOR CLANG: ROCm of that major version, for a Debian 12 machine that has none. Needs root, and that clang.
 #   cmake --preset amd -C DIR/toolchain.cmake    configures with it
 #   DIR/run PROGRAM ...                          starts a program that is linked to its HIP runtime
+# The status is 3 if no suite of Debian has that ROCm any more.
 #
 # Debian 12's HIP predates gfx942, so the ROCm packages come from a later Debian. They need that release's C library,
-# and are therefore unpacked into DIR, never installed.
+# and are therefore unpacked into DIR, never installed. No header is changed. Packages move between suites and change
+# their names with their sonames, so only the development packages are named here.
 set -euo pipefail
 
-release=forky
-runtime=libamdhip64-6
-development=(libamdhip64-dev libamd-comgr-dev libhsa-runtime-dev rocm-device-libs-21 librocprim-dev)
-peer_headers=(librocsparse-dev librocblas-dev) # their libraries would take gigabytes
+suites=(trixie forky sid experimental)
+# Their libraries would take gigabytes.
+peer_headers=(librocblas-dev librocsparse-dev libhipsparse-dev libhipsparselt-dev libhipblaslt-dev libhipblas-common-dev)
 
 mkdir -p "$1"
 root=$(realpath "$1")
+major=$2
+clang=$3
 rocm=$root/usr
 libraries=$rocm/lib/x86_64-linux-gnu
 
-# apt-get on the later release, with a state of its own in which nothing is installed.
+# later_apt PROGRAM ARGUMENT...: apt on the later releases, with a state of its own in which nothing is installed.
 later_apt() {
-  apt-get -qq -o APT::Sandbox::User=root -o Dir::Cache="$root/apt" -o Dir::State::Lists="$root/apt/lists" \
+  "$1" -qq -o APT::Sandbox::User=root -o Dir::Cache="$root/apt" -o Dir::State::Lists="$root/apt/lists" \
     -o Dir::State::status=/dev/null -o Dir::Etc::SourceList="$root/apt/sources.list" \
-    -o Dir::Etc::SourceParts=/dev/null "$@"
+    -o Dir::Etc::SourceParts=/dev/null "${@:2}"
+}
+
+read_package_lists() {
+  local mirror suite
+  mkdir -p "$root"/apt/{lists,archives}/partial
+  # shellcheck disable=SC2016 # apt expands this
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 'Codename: bookworm' | sed -n 1p)
+  for suite in "${suites[@]}"; do
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main"
+  done >"$root/apt/sources.list"
+  later_apt apt-get update
+}
+
+# of_this_rocm PACKAGE...: "PACKAGE=VERSION SUITE" for the newest version of each that belongs to this ROCm.
+of_this_rocm() {
+  later_apt apt-cache madison "$@" |
+    awk -v major="$major." 'index($3, major) == 1 && !seen[$1]++ { sub("/.*", "", $6); print $1 "=" $3, $6 }'
+}
+
+# Clang reads the bitcode of its own version and of earlier ones.
+device_libraries() {
+  later_apt apt-cache pkgnames rocm-device-libs- | sort --version-sort |
+    awk -F- -v clang="$clang" '$NF <= clang { newest = $0 } END { print newest }'
 }
 
 unpack_packages() (
-  mkdir -p "$root"/apt/{lists,archives}/partial
   cd "$root/apt/archives"
-  # shellcheck disable=SC2016 # apt expands this
-  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 'Codename: bookworm' | sed -n 1p)
-  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $release main" >../sources.list
-  later_apt update
-  mapfile -t needed < <(later_apt --simulate --no-install-recommends install $runtime | awk '$1 == "Inst" { print $2 }')
-  later_apt download $runtime "${needed[@]}" "${development[@]}" "${peer_headers[@]}"
+  read -r hip suite < <(of_this_rocm libamdhip64-dev) || exit 3
+  # Each line reads "Inst PACKAGE (VERSION ...".
+  needed=$(later_apt apt-get --simulate --no-install-recommends --target-release "$suite" install "$hip" |
+    awk '$1 == "Inst" { print $2 "=" substr($3, 2) }')
+  # Of the other development packages only ROCm's are wanted, so that this machine's C and C++ headers stay in use.
+  needed=$(awk '!/-dev=/ || /hip|hsa|comgr/' <<<"$needed")
+  headers=$(of_this_rocm librocprim-dev "${peer_headers[@]}" | cut -d' ' -f1)
+  # shellcheck disable=SC2086 # lists of packages
+  later_apt apt-get download $needed $headers "$(device_libraries)"
   for package in ./*.deb; do dpkg-deb --extract "$package" "$root"; done
-  rm -r "$root/apt" "$libraries"/cmake/roc{sparse,blas}
+  cd "$root"
+  rm -rf apt "$libraries"/cmake/{roc,hip}{sparse,blas}*
+  find "$libraries" -maxdepth 1 -xtype l -delete # the links to the peers' libraries
 )
 
 # Clang and CMake expect the folders of AMD's own installer.
 imitate_rocm_layout() {
   mkdir -p "$rocm/bin" "$rocm/lib/cmake/hip-lang"
-  ln -sfn "$rocm/lib/llvm-21/lib/clang/21/amdgcn" "$rocm/amdgcn"
+  ln -sfn "$(find "$rocm/lib" -type d -name amdgcn -print -quit)" "$rocm/amdgcn"
   ln -sfn "$libraries/libamdhip64.so" "$rocm/lib/libamdhip64.so"
   echo "include($libraries/cmake/hip-lang/hip-lang-config.cmake)" >"$rocm/lib/cmake/hip-lang/hip-lang-config.cmake"
-}
-
-# ROCm 6.4's headers need a macro that clang 22 no longer defines, and its rocPRIM has not heard of gfx950.
-adapt_headers() {
-  cat >"$root/wavefront_size.h" <<'END'
-#ifdef __GFX9__
-#define __AMDGCN_WAVEFRONT_SIZE 64
-#elif defined(__HIP_DEVICE_COMPILE__)
-#define __AMDGCN_WAVEFRONT_SIZE 32
-#else
-#define __AMDGCN_WAVEFRONT_SIZE 64
-#endif
-END
-  sed -i 's/defined(__gfx942__)/(defined(__gfx942__) || defined(__gfx950__))/' "$rocm/include/rocprim/config.hpp"
 }
 
 write_entry_points() {
@@ -70,15 +86,15 @@ END
   # a program to identify it, and leaves out -O3 and -fPIC without a word if that fails.
   local unresolved=-Wl,--allow-shlib-undefined
   cat >"$root/toolchain.cmake" <<END
-set(CMAKE_HIP_COMPILER clang++-22 CACHE STRING "")
+set(CMAKE_HIP_COMPILER clang++-$clang CACHE STRING "")
 set(CMAKE_HIP_COMPILER_ROCM_ROOT "$rocm" CACHE PATH "")
-set(CMAKE_HIP_FLAGS "--rocm-path=$rocm -include $root/wavefront_size.h $unresolved -Qunused-arguments" CACHE STRING "")
+set(CMAKE_HIP_FLAGS "--rocm-path=$rocm $unresolved -Qunused-arguments" CACHE STRING "")
 set(CMAKE_EXE_LINKER_FLAGS $unresolved CACHE STRING "")
 set(CMAKE_CROSSCOMPILING_EMULATOR "$root/run" CACHE FILEPATH "")
 END
 }
 
+read_package_lists
 unpack_packages
 imitate_rocm_layout
-adapt_headers
 write_entry_points
