@@ -58,10 +58,11 @@ class HipSparseLt : public DropInTest {
     if (IsSkipped()) return;
     hipsparseLtInitialize();
     ASSERT_OK(hipsparseLtInit(&context));
+    has_context = true;
   }
 
   void TearDown() override {
-    if (IsSkipped()) return;
+    if (!has_context) return;
     ASSERT_OK(hipsparseLtDestroy(&context));
     DropInTest::TearDown();
   }
@@ -185,6 +186,7 @@ class HipSparseLt : public DropInTest {
   Setting setting;
   Operand a, b, c, d;
   hipsparseLtHandle_t context{};
+  bool has_context = false;
   hipsparseLtMatmulDescriptor_t matmul{};
   hipsparseLtMatmulAlgSelection_t selection{};
   hipsparseLtMatmulPlan_t plan{};
