@@ -10,9 +10,8 @@
 
 #include "api/memory.hpp"
 #include "api/overlap.hpp"
-#include "common/problem.hpp"
-#include "common/unstructured.hpp"
 #include "formats/conversion.hpp"
+#include "formats/formats.hpp"
 #include "formats/job.hpp"
 #include "select/select.hpp"
 

@@ -8,10 +8,10 @@
 #include <string_view>
 
 #include "api/device.hpp"
-#include "arch/cpu.hpp"
 #include "common/fork.hpp"
 #include "host/convert/converter.hpp"
 #include "host/costs.hpp"
+#include "host/cpu.hpp"
 #include "host/formats.hpp"
 #include "host/products.hpp"
 #include "host/scans.hpp"

@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "arch/attributes.hpp"
+#include "common/host_device.hpp"
 
 namespace lacuna {
 

@@ -1,7 +1,7 @@
 // Complex numbers for kernels, where std::complex does not run. The layout is the same.
 #pragma once
 
-#include "arch/attributes.hpp"
+#include "common/host_device.hpp"
 
 namespace lacuna {
 

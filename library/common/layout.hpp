@@ -58,14 +58,4 @@ inline DenseProduct swapped(const DenseProduct& product) {
   return other;
 }
 
-// A 2:4 matrix's arrays as dense views.
-inline View values_of(const Structured& a) {
-  return {a.values, a.type, false, a.values_row_stride, 1, a.values_batch_stride};
-}
-
-inline View positions_of(const Structured& a) {
-  return {
-      reinterpret_cast<std::byte*>(a.positions), LACUNA_I8, false, a.positions_row_stride, 1, a.positions_batch_stride};
-}
-
 }  // namespace lacuna

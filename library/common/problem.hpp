@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "arch/attributes.hpp"
+#include "common/host_device.hpp"
 #include "common/sparse_rows.hpp"
 
 namespace lacuna {
@@ -21,48 +21,33 @@ LACUNA_HOST_DEVICE constexpr T round_up(T value, T multiple) {
   return ceil_div(value, multiple) * multiple;
 }
 
-LACUNA_HOST_DEVICE constexpr int size_of(lacuna_type type) {
+LACUNA_HOST_DEVICE constexpr int bits_of(lacuna_type type) {
   switch (type) {
     case LACUNA_F16:
     case LACUNA_BF16:
-      return 2;
+      return 16;
     case LACUNA_F32:
     case LACUNA_I32:
-      return 4;
+      return 32;
     case LACUNA_F64:
     case LACUNA_COMPLEX_F32:
-      return 8;
+      return 64;
     case LACUNA_COMPLEX_F64:
-      return 16;
+      return 128;
     default:
-      return 1;
+      return 8;
   }
 }
 
+// In bytes, for the elements of a view.
+LACUNA_HOST_DEVICE constexpr int size_of(lacuna_type type) { return bits_of(type) / 8; }
+
 LACUNA_HOST_DEVICE constexpr bool is_fp8(lacuna_type type) {
-  return type >= LACUNA_F8_E4M3 && type <= LACUNA_F8_E5M2_FNUZ;
+  return type == LACUNA_F8_E4M3 || type == LACUNA_F8_E5M2 || type == LACUNA_F8_E4M3_FNUZ || type == LACUNA_F8_E5M2_FNUZ;
 }
 
 LACUNA_HOST_DEVICE constexpr bool is_complex(lacuna_type type) {
   return type == LACUNA_COMPLEX_F32 || type == LACUNA_COMPLEX_F64;
-}
-
-// The arrays of a 2:4 matrix. A batch that is broadcast has batch strides of 0.
-struct Structured {
-  std::byte* values = nullptr;
-  uint8_t* positions = nullptr;
-  lacuna_type type = LACUNA_F16;
-  int64_t values_row_stride = 0;
-  int64_t values_batch_stride = 0;
-  int64_t positions_row_stride = 0;
-  int64_t positions_batch_stride = 0;
-};
-
-LACUNA_HOST_DEVICE constexpr int64_t values_per_row(int64_t cols) { return 2 * ceil_div<int64_t>(cols, 4); }
-LACUNA_HOST_DEVICE constexpr int64_t position_bytes_per_row(int64_t cols) { return ceil_div<int64_t>(cols, 8); }
-// Of the k that a main loop walks.
-constexpr int64_t stored_per_row(lacuna_route route, int64_t k) {
-  return route == LACUNA_ROUTE_2_4 ? values_per_row(k) : k;
 }
 
 // Every view is indexed as D is. The product's factor is alpha times device_alpha, so alpha is 1 beside a device_alpha
@@ -98,7 +83,12 @@ struct Product {
   StoredEntries stored = {};
 };
 
-using StructuredProduct = Product<Structured>;
+// The same product, with A in another form.
+template <class A, class Other>
+Product<A> with_a(const Product<Other>& product, const A& a) {
+  return {product.m, product.n, product.k, product.batch, a, product.b, product.d, product.epilogue, product.stored};
+}
+
 using DenseProduct = Product<View>;
 
 }  // namespace lacuna

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "arch/attributes.hpp"
+#include "common/host_device.hpp"
 
 namespace lacuna {
 

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "arch/attributes.hpp"
+#include "common/host_device.hpp"
 
 namespace lacuna {
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "common/problem.hpp"
+#include "formats/formats.hpp"
 
 namespace lacuna {
 

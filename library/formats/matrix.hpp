@@ -4,8 +4,7 @@
 #include <cstdint>
 #include <variant>
 
-#include "common/problem.hpp"
-#include "common/unstructured.hpp"
+#include "formats/formats.hpp"
 #include "formats/job.hpp"
 
 namespace lacuna {

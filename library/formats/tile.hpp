@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "arch/unroll.hpp"
+#include "common/host_device.hpp"
 #include "formats/group.hpp"
 
 namespace lacuna::formats {

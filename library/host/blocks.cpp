@@ -5,8 +5,8 @@
 #include <cstring>
 #include <limits>
 
-#include "arch/cpu.hpp"
 #include "common/elements.hpp"
+#include "host/cpu.hpp"
 
 namespace lacuna::host {
 namespace {

@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "common/layout.hpp"
-#include "common/problem.hpp"
+#include "formats/formats.hpp"
 
 namespace lacuna::host {
 

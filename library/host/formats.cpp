@@ -4,8 +4,8 @@
 #include <atomic>
 #include <cstdint>
 
-#include "arch/cpu.hpp"
 #include "formats/patch.hpp"
+#include "host/cpu.hpp"
 
 namespace lacuna::host {
 namespace {

@@ -1,6 +1,6 @@
 #include <array>
 
-#include "arch/cpu.hpp"
+#include "host/cpu.hpp"
 #include "host/products.hpp"
 
 namespace lacuna::host {

@@ -1,8 +1,8 @@
 // The vectors that an instruction set multiplies numbers of one type in.
 #pragma once
 
-#include "arch/cpu.hpp"
 #include "host/blocks.hpp"
+#include "host/cpu.hpp"
 
 namespace lacuna::host {
 

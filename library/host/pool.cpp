@@ -11,8 +11,8 @@
 #include <chrono>
 #include <csignal>
 
-#include "arch/cpu.hpp"
 #include "common/fork.hpp"
+#include "host/cpu.hpp"
 
 namespace lacuna::host {
 namespace {

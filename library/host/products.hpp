@@ -4,8 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "common/problem.hpp"
-#include "common/unstructured.hpp"
+#include "formats/formats.hpp"
 #include "host/team.hpp"
 
 namespace lacuna::host {

@@ -7,8 +7,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "arch/cpu.hpp"
 #include "common/layout.hpp"
+#include "host/cpu.hpp"
 
 namespace lacuna::host {
 namespace {

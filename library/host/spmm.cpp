@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <cstring>
 
-#include "arch/cpu.hpp"
 #include "host/blocks.hpp"
+#include "host/cpu.hpp"
 #include "host/epilogue.hpp"
 #include "host/lanes.hpp"
 #include "host/products.hpp"

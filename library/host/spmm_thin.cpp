@@ -5,8 +5,8 @@
 #include <cstring>
 #include <utility>
 
-#include "arch/cpu.hpp"
 #include "host/blocks.hpp"
+#include "host/cpu.hpp"
 #include "host/epilogue.hpp"
 #include "host/products.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "common/problem.hpp"
+#include "formats/formats.hpp"
 #include "formats/group.hpp"
 #include "io/failure.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/problem.hpp"
+#include "formats/formats.hpp"
 #include "io/failure.hpp"
 #include "io/reorder.hpp"
 #include "io/staging.hpp"

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "common/unstructured.hpp"
+#include "formats/formats.hpp"
 
 namespace lacuna::io::limits {
 

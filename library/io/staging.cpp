@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "common/problem.hpp"
+#include "formats/formats.hpp"
 #include "formats/group.hpp"
 #include "io/cast.hpp"
 #include "io/failure.hpp"

@@ -4,7 +4,7 @@
 #include <array>
 #include <set>
 
-#include "common/problem.hpp"
+#include "formats/formats.hpp"
 #include "io/bitmask.hpp"
 #include "io/failure.hpp"
 #include "io/json.hpp"

@@ -1,8 +1,7 @@
 // The host's way into the product kernels.
 #pragma once
 
-#include "common/problem.hpp"
-#include "common/unstructured.hpp"
+#include "formats/formats.hpp"
 #include "kernels/shared/context.hpp"
 
 namespace lacuna {

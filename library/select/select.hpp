@@ -5,9 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "common/problem.hpp"
-#include "common/unstructured.hpp"
 #include "formats/census.hpp"
+#include "formats/formats.hpp"
 #include "formats/matrix.hpp"
 #include "select/device_traits.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/unstructured.hpp"
+#include "formats/formats.hpp"
 #include "kernels/shared/bad_rows.hpp"
 #include "kernels/shared/scheduler.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/unstructured.hpp"
+#include "formats/formats.hpp"
 #include "kernels/shared/output.hpp"
 #include "kernels/shared/scheduler.hpp"
 

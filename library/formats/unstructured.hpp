@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "common/layout.hpp"
 #include "common/problem.hpp"
 
 namespace lacuna {
@@ -46,23 +45,6 @@ inline SparseRows rows_of(const BlockedEll& a, int64_t rows) {
           .block_size = a.block_size,
           .width = a.width,
           .block_reciprocal = 1.0 / static_cast<double>(a.block_size)};
-}
-
-// Of these arrays, in a product whose own A may be another.
-template <class A>
-StoredEntries stored_entries(const Csr& a, const Product<A>& product) {
-  return {.k = product.k, .a = rows_of(a), .positions = {}, .b = product.b};
-}
-
-template <class A>
-StoredEntries stored_entries(const BlockedEll& a, const Product<A>& product) {
-  return {.k = product.k, .a = rows_of(a, product.m), .positions = {}, .b = product.b};
-}
-
-template <class A>
-StoredEntries stored_entries(const Structured& a, const Product<A>& product) {
-  const BlockedEll kept{.indices = {}, .values = values_of(a), .width = values_per_row(product.k)};
-  return {.k = product.k, .a = rows_of(kept, product.m), .positions = positions_of(a), .b = product.b};
 }
 
 using CsrProduct = Product<Csr>;
