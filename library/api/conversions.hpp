@@ -5,8 +5,8 @@
 
 #include <cstdint>
 
-#include "api/device.hpp"
 #include "api/views.hpp"
+#include "runtime/device.hpp"
 
 namespace lacuna {
 

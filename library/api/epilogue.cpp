@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <utility>
 
-#include "api/overlap.hpp"
 #include "common/error.hpp"
 #include "common/layout.hpp"
+#include "runtime/overlap.hpp"
 
 namespace lacuna {
 namespace {

@@ -8,10 +8,10 @@
 #include <utility>
 
 #include "api/barrier.hpp"
-#include "api/chooser.hpp"
-#include "api/device.hpp"
-#include "api/log.hpp"
 #include "common/fork.hpp"
+#include "runtime/chooser.hpp"
+#include "runtime/device.hpp"
+#include "runtime/log.hpp"
 
 struct lacuna_handle_s {
   explicit lacuna_handle_s(std::unique_ptr<lacuna::Device> opened) : device(std::move(opened)), chooser(*device) {}

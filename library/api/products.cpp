@@ -1,17 +1,15 @@
 // The two products: check, normalise, choose, run.
 #include <cmath>
-#include <type_traits>
 #include <utility>
-#include <variant>
 
 #include "api/arrays.hpp"
 #include "api/epilogue.hpp"
 #include "api/handle.hpp"
-#include "api/overlap.hpp"
-#include "api/sparse.hpp"
 #include "api/structs.hpp"
 #include "api/unstructured.hpp"
 #include "api/validation.hpp"
+#include "runtime/overlap.hpp"
+#include "runtime/sparse.hpp"
 
 using namespace lacuna;
 
@@ -33,7 +31,7 @@ void check_types(lacuna_type a, lacuna_type b, lacuna_type d, lacuna_route route
          ": only FP8 encodings may be mixed");
   }
   if (!is_output_of(a, d, route)) {
-    fail(LACUNA_NOT_SUPPORTED, "D.type is ", lacuna_type_name(d), ", which a ", route_name(route), " product of ",
+    fail(LACUNA_NOT_SUPPORTED, "D.type is ", lacuna_type_name(d), ", which a ", format_of(route).name, " product of ",
          lacuna_type_name(a), " does not give");
   }
 }
@@ -75,17 +73,13 @@ void check_workspace(const Region& workspace, const Operand& d, const Epilogue& 
   }
 }
 
-template <class A>
-bool is_empty(const Product<A>& product) {
-  return product.m == 0 || product.n == 0 || product.batch == 0;
-}
+bool is_empty(const AnyProduct& product) { return product.m == 0 || product.n == 0 || product.batch == 0; }
 
 // Checks all but A's own pointers. k is 0 wherever A and B are not to be read.
-template <class A>
-Product<A> normalise(const Device& device, const A& a, const Dimensions& a_extents, const Operand& b, const Operand& d,
-                     const lacuna_epilogue* epilogue) {
+AnyProduct normalise(const Device& device, const Arrays& a, const Dimensions& a_extents, const Operand& b,
+                     const Operand& d, const lacuna_epilogue* epilogue) {
   check_sizes(a_extents, b, d);
-  Product<A> product{
+  AnyProduct product{
       .m = d.extents.rows,
       .n = d.extents.cols,
       .k = a_extents.cols,
@@ -101,44 +95,14 @@ Product<A> normalise(const Device& device, const A& a, const Dimensions& a_exten
   return product;
 }
 
-template <class A>
-void run(lacuna_handle_s& handle, const Product<A>& product, const Decision& decision) {
-  handle.device->multiply(product, decision.choice);
+void run(lacuna_handle_s& handle, const AnyProduct& product, const Decision& decision) {
+  handle.device->multiply(product, decision.shape, decision.choice);
   handle.chooser.set_last(decision);
 }
 
-template <class A>
-void multiply(lacuna_handle_s& handle, const Product<A>& product) {
+void multiply(lacuna_handle_s& handle, const AnyProduct& product) {
   if (is_empty(product)) return handle.chooser.set_last(std::nullopt);
   run(handle, product, handle.chooser.decide(handle.device->shape_for(product)));
-}
-
-template <class Visit>
-void with_arrays(const Matrix& matrix, const Visit& visit) {
-  if (const auto* structured = std::get_if<Structured>(&matrix.arrays)) return visit(*structured);
-  if (const auto* csr = std::get_if<Csr>(&matrix.arrays)) return visit(*csr);
-  if (const auto* ell = std::get_if<BlockedEll>(&matrix.arrays)) return visit(*ell);
-  visit(std::get<View>(matrix.arrays));
-}
-
-// By the matrix's own arrays, in place of its copy. A forced kernel is one for the copy, so the cost model chooses.
-template <class Copy>
-void multiply_unoptimised(lacuna_handle_s& handle, const Matrix& a, const Product<Copy>& routed) {
-  with_arrays(a, [&]<class A>(const A& arrays) {
-    const Product<A> product{routed.m, routed.n, routed.k, routed.batch, arrays, routed.b, routed.d, routed.epilogue};
-    run(handle, product, handle.chooser.by_cost_model(handle.device->shape_for(product)));
-  });
-}
-
-// A GPU cannot look through B before it chooses, so its kernels compute a sum that is not finite again, from these.
-template <class Copy>
-StoredEntries entries_behind_copy(const lacuna_sparse_s& a, const Product<Copy>& routed) {
-  StoredEntries stored;
-  with_arrays(a.matrix, [&]<class A>(const A& arrays) {
-    if constexpr (!std::is_same_v<A, View>) stored = stored_entries(arrays, routed);
-  });
-  stored.scale = std::ldexp(1.0F, a.arrays_2_4.exponent - a.exponent());
-  return stored;
 }
 
 // Returns whether the product has to read the matrix's own arrays, although it has a copy.
@@ -163,18 +127,24 @@ lacuna_status lacuna_spmm(lacuna_handle handle, lacuna_sparse a, const lacuna_de
     const Operand right = read_view(b, "B", Access::read);
     const Operand result = read_view(d, "D", Access::write);
     check_types(left.matrix.type, right.view.type, result.view.type, route_of(left.matrix));
-    with_arrays(left.routed(), [&](const auto& arrays) {
-      auto product = normalise(device, arrays, left.matrix.extents, right, result, epilogue);
-      const bool avoids_copy = product.k > 0 && check_sparse(device, left, right, result);
-      if (handle->log) handle->log->spmm(left, right, result, product.epilogue);
-      if (left.exponent() != 0) {
-        product.epilogue.alpha = std::ldexp(product.epilogue.alpha, left.exponent());
-        product.epilogue.alpha_imag = std::ldexp(product.epilogue.alpha_imag, left.exponent());
-      }
-      if (avoids_copy) return multiply_unoptimised(*handle, left.matrix, product);
-      if (left.copy_needs_finite_b() && !device.is_host()) product.stored = entries_behind_copy(left, product);
-      multiply(*handle, product);
-    });
+    AnyProduct product = normalise(device, arrays_of(left.routed()), left.matrix.extents, right, result, epilogue);
+    const bool avoids_copy = product.k > 0 && check_sparse(device, left, right, result);
+    if (handle->log) handle->log->spmm(left, right, result, product.epilogue);
+    if (left.exponent() != 0) {
+      product.epilogue.alpha = std::ldexp(product.epilogue.alpha, left.exponent());
+      product.epilogue.alpha_imag = std::ldexp(product.epilogue.alpha_imag, left.exponent());
+    }
+    if (avoids_copy) {
+      // A forced kernel is one for the copy, so the cost model chooses the kernel for the matrix's own arrays.
+      product.a = arrays_of(left.matrix);
+      return run(*handle, product, handle->chooser.by_cost_model(device.shape_for(product)));
+    }
+    if (left.copy_needs_finite_b() && !device.is_host()) {
+      // A GPU cannot look through B before it chooses, so its kernels recompute any sum that is not finite.
+      product.stored = stored_entries(arrays_of(left.matrix), product);
+      product.stored.scale = std::ldexp(1.0F, left.arrays_2_4.exponent - left.exponent());
+    }
+    multiply(*handle, product);
   });
 }
 
@@ -185,7 +155,7 @@ lacuna_status lacuna_gemm(lacuna_handle handle, const lacuna_dense* a, const lac
     const Operand right = read_view(b, "B", Access::read);
     const Operand result = read_view(d, "D", Access::write);
     check_types(left.view.type, right.view.type, result.view.type, LACUNA_ROUTE_DENSE);
-    const DenseProduct product = normalise(*handle->device, left.view, left.extents, right, result, epilogue);
+    const AnyProduct product = normalise(*handle->device, left.view, left.extents, right, result, epilogue);
     if (product.k > 0) check_factor(*handle->device, left, result);
     if (handle->log) handle->log->gemm(left, right, result, product.epilogue);
     multiply(*handle, product);

@@ -107,7 +107,7 @@ Candidate choose_route(Device& device, const Matrix& matrix, const Census& censu
     candidate.estimated_us = device.estimate_us(matrix, candidate.packing, std::max<int64_t>(wishes.expected_n, 1));
     if (!best || handicapped(candidate) < handicapped(*best)) best = candidate;
   }
-  if (!best) fail(LACUNA_NOT_SUPPORTED, "optimization.route is ", route_name(wishes.route), ", but ", obstacle);
+  if (!best) fail(LACUNA_NOT_SUPPORTED, "optimization.route is ", format_of(wishes.route).name, ", but ", obstacle);
   return *best;
 }
 

@@ -1,5 +1,5 @@
 // Sparse objects.
-#include "api/sparse.hpp"
+#include "runtime/sparse.hpp"
 
 #include <memory>
 #include <string>
@@ -78,8 +78,8 @@ Owned compress_2_4(Device& device, const Operand& dense, lacuna_prune prune) {
 
 void require_format(const lacuna_sparse_s& sparse, lacuna_format format) {
   if (sparse.format() != format) {
-    fail(LACUNA_INVALID_VALUE, "sparse is ", route_name(route_of(sparse.matrix)), ", but must be ",
-         route_name(static_cast<lacuna_route>(format)));
+    fail(LACUNA_INVALID_VALUE, "sparse is ", format_of(route_of(sparse.matrix)).name, ", but must be ",
+         format_of(format).name);
   }
 }
 

@@ -126,7 +126,7 @@ Owned transpose(Device& device, const lacuna_sparse_s& sparse, bool conjugate, i
   const Matrix& from = valid_input(device, sparse);
   if (sparse.format() == LACUNA_FORMAT_CSR) return transpose_csr(device, from, conjugate, permutation);
   if (permutation != nullptr) {
-    fail(LACUNA_NOT_SUPPORTED, "permutation is set, but sparse is ", route_name(route_of(from)),
+    fail(LACUNA_NOT_SUPPORTED, "permutation is set, but sparse is ", format_of(route_of(from)).name,
          ", and only CSR has one");
   }
   // Zeros hold blocks in place, but would crowd the groups of 2:4.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/sparse.hpp"
+#include "runtime/sparse.hpp"
 
 namespace lacuna {
 

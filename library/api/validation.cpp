@@ -3,8 +3,8 @@
 #include <string>
 
 #include "api/handle.hpp"
-#include "api/sparse.hpp"
 #include "api/structs.hpp"
+#include "runtime/sparse.hpp"
 
 namespace lacuna {
 namespace {

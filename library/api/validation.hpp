@@ -1,7 +1,7 @@
 #pragma once
 
-#include "api/device.hpp"
 #include "formats/matrix.hpp"
+#include "runtime/device.hpp"
 
 namespace lacuna {
 

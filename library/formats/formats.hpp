@@ -40,7 +40,7 @@ struct Format {
   RowLayout row = {};  // in a format with indices, of what a row stores
 };
 
-inline constexpr Format formats[] = {
+inline constexpr Format all_formats[] = {
     {LACUNA_FORMAT_2_4, LACUNA_ROUTE_2_4, "2:4", "2:4", "", two_of_four()},
     {LACUNA_FORMAT_CSR, LACUNA_ROUTE_CSR, "CSR", "csr", ""},
     {LACUNA_FORMAT_BLOCKED_ELL, LACUNA_ROUTE_BLOCKED_ELL, "blocked-ELL", "blocked-ell", "ell"},
@@ -48,8 +48,8 @@ inline constexpr Format formats[] = {
 };
 
 // The argument has been checked to be one of those.
-constexpr const Format& format_of(lacuna_format id) { return *std::ranges::find(formats, id, &Format::id); }
-constexpr const Format& format_of(lacuna_route route) { return *std::ranges::find(formats, route, &Format::route); }
+constexpr const Format& format_of(lacuna_format id) { return *std::ranges::find(all_formats, id, &Format::id); }
+constexpr const Format& format_of(lacuna_route route) { return *std::ranges::find(all_formats, route, &Format::route); }
 
 // A product as a device takes it.
 using Arrays = std::variant<View, Structured, Csr, BlockedEll>;
@@ -59,6 +59,17 @@ constexpr lacuna_route route_of(const View& /*a*/) { return LACUNA_ROUTE_DENSE; 
 constexpr lacuna_route route_of(const Structured& /*a*/) { return LACUNA_ROUTE_2_4; }
 constexpr lacuna_route route_of(const Csr& /*a*/) { return LACUNA_ROUTE_CSR; }
 constexpr lacuna_route route_of(const BlockedEll& /*a*/) { return LACUNA_ROUTE_BLOCKED_ELL; }
+
+constexpr lacuna_route route_of(const Arrays& a) {
+  return std::visit([](const auto& arrays) { return route_of(arrays); }, a);
+}
+
+inline View values_of(const Arrays& a) {
+  if (const auto* csr = std::get_if<Csr>(&a)) return csr->values;
+  if (const auto* ell = std::get_if<BlockedEll>(&a)) return ell->values;
+  if (const auto* pruned = std::get_if<Structured>(&a)) return values_of(*pruned);
+  return std::get<View>(a);
+}
 
 // Of the sparse arrays a, in a product that may multiply a copy of them.
 inline StoredEntries stored_entries(const Arrays& a, const AnyProduct& product) {

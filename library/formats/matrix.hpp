@@ -62,11 +62,15 @@ struct Matrix {
   std::variant<View, Structured, Csr, BlockedEll, Coo, Csc, Bsr, SlotMajorEll> arrays;
 };
 
-// The kernels that read a matrix as it is. It is in none of the imported layouts.
-inline lacuna_route route_of(const Matrix& matrix) {
-  if (std::holds_alternative<Structured>(matrix.arrays)) return LACUNA_ROUTE_2_4;
-  if (std::holds_alternative<Csr>(matrix.arrays)) return LACUNA_ROUTE_CSR;
-  return std::holds_alternative<BlockedEll>(matrix.arrays) ? LACUNA_ROUTE_BLOCKED_ELL : LACUNA_ROUTE_DENSE;
+// The matrix is in none of the imported layouts.
+inline Arrays arrays_of(const Matrix& matrix) {
+  if (const auto* pruned = std::get_if<Structured>(&matrix.arrays)) return *pruned;
+  if (const auto* csr = std::get_if<Csr>(&matrix.arrays)) return *csr;
+  if (const auto* ell = std::get_if<BlockedEll>(&matrix.arrays)) return *ell;
+  return std::get<View>(matrix.arrays);
 }
+
+// The kernels that read a matrix as it is.
+inline lacuna_route route_of(const Matrix& matrix) { return route_of(arrays_of(matrix)); }
 
 }  // namespace lacuna

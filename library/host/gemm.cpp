@@ -185,7 +185,7 @@ void multiply(const DenseProduct& product, Team& team) {
 
 }  // namespace
 
-void gemm(const DenseProduct& product, int kernel, Team& team) {
+void multiply(const DenseProduct& product, int kernel, Team& team) {
   with_sum_type(product.a.type, [&]<class T>(T) {
     if (kernel == avx512) return multiply<arch::Avx512, T>(product, team);
     if (kernel == avx2) return multiply<arch::Avx2, T>(product, team);

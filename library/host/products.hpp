@@ -22,10 +22,10 @@ std::vector<int> kernels(bool thin);
 const char* kernel_name(int kernel);
 bool can_run(int kernel, lacuna_route route, lacuna_type a_type);
 
-void spmm(const StructuredProduct& product, int kernel, Team& team);
+void multiply(const StructuredProduct& product, int kernel, Team& team);
 void spmm_thin(const StructuredProduct& product, Team& team);
-void spmm(const CsrProduct& product, int kernel, Team& team);
-void spmm(const BlockedEllProduct& product, int kernel, Team& team);
-void gemm(const DenseProduct& product, int kernel, Team& team);
+void multiply(const CsrProduct& product, int kernel, Team& team);
+void multiply(const BlockedEllProduct& product, int kernel, Team& team);
+void multiply(const DenseProduct& product, int kernel, Team& team);
 
 }  // namespace lacuna::host

@@ -185,7 +185,7 @@ void multiply(const StructuredProduct& product, Team& team) {
 
 }  // namespace
 
-void spmm(const StructuredProduct& product, int kernel, Team& team) {
+void multiply(const StructuredProduct& product, int kernel, Team& team) {
   if (kernel == avx2_thin) return spmm_thin(product, team);
   with_sum_type(product.a.type, [&]<class T>(T) {
     if constexpr (is_real<T>) {

@@ -85,7 +85,7 @@ void multiply(const BlockedEllProduct& product, int kernel, Team& team) {
 
 }  // namespace
 
-void spmm(const BlockedEllProduct& product, int kernel, Team& team) {
+void multiply(const BlockedEllProduct& product, int kernel, Team& team) {
   with_sum_type(product.a.values.type, [&]<class T>(T) { multiply<T>(product, kernel, team); });
 }
 

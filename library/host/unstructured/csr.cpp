@@ -248,7 +248,7 @@ class Multiplier {
 
 }  // namespace
 
-void spmm(const CsrProduct& product, int kernel, Team& team) {
+void multiply(const CsrProduct& product, int kernel, Team& team) {
   with_sum_type(product.a.values.type,
                 [&]<class T>(T) { Multiplier<T>(product, entries_of(product), kernel, team).multiply(); });
 }

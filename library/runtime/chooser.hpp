@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "api/device.hpp"
-#include "api/tuning.hpp"
+#include "runtime/device.hpp"
+#include "runtime/tuning.hpp"
 
 namespace lacuna {
 

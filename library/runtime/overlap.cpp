@@ -1,6 +1,6 @@
 // A byte of a region lies at its start plus a bounded multiple of each stride. Two regions therefore share one exactly
 // if a linear equation has a solution in bounded whole numbers, and a search with two cuts decides that.
-#include "api/overlap.hpp"
+#include "runtime/overlap.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -104,9 +104,9 @@ class BoundedSum {
 };
 
 // The regions of one matrix.
-class Arrays {
+class RegionFinder {
  public:
-  explicit Arrays(const Dimensions& extents) : extents_(extents) {}
+  explicit RegionFinder(const Dimensions& extents) : extents_(extents) {}
 
   [[nodiscard]] Regions of(const View& dense) const { return {region_of("the dense matrix", dense, extents_)}; }
 
@@ -161,7 +161,7 @@ class Arrays {
 }  // namespace
 
 Regions regions_of(const Matrix& matrix) {
-  return std::visit([&](const auto& arrays) { return Arrays(matrix.extents).of(arrays); }, matrix.arrays);
+  return std::visit([&](const auto& arrays) { return RegionFinder(matrix.extents).of(arrays); }, matrix.arrays);
 }
 
 // Counting b's bytes back from its last one gives every term the same sign.

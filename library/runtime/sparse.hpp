@@ -5,10 +5,10 @@
 #include <atomic>
 #include <memory>
 
-#include "api/device.hpp"
-#include "api/memory.hpp"
 #include "api/views.hpp"
 #include "formats/matrix.hpp"
+#include "runtime/device.hpp"
+#include "runtime/memory.hpp"
 
 // Only optimising and updating change it once it is made, so that many threads may read it.
 struct lacuna_sparse_s {

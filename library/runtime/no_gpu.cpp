@@ -1,6 +1,6 @@
 // Stands for gpu_device.cpp in a build for the host alone.
-#include "api/device.hpp"
 #include "common/error.hpp"
+#include "runtime/device.hpp"
 
 namespace lacuna {
 

@@ -9,10 +9,10 @@
 #include <system_error>
 #include <utility>
 
-#include "api/replace_file.hpp"
-#include "api/tuning.hpp"
 #include "api/views.hpp"
 #include "common/error.hpp"
+#include "common/replace_file.hpp"
+#include "runtime/tuning.hpp"
 
 namespace lacuna {
 namespace {

@@ -8,20 +8,14 @@
 #include <optional>
 #include <vector>
 
-#include "api/memory.hpp"
-#include "api/overlap.hpp"
 #include "formats/conversion.hpp"
 #include "formats/formats.hpp"
 #include "formats/job.hpp"
+#include "runtime/memory.hpp"
+#include "runtime/overlap.hpp"
 #include "select/select.hpp"
 
 namespace lacuna {
-
-// For messages.
-inline const char* route_name(lacuna_route route) {
-  constexpr const char* names[] = {"automatic", "2:4", "CSR", "blocked-ELL", "dense"};
-  return names[route];
-}
 
 class Device {
  public:
@@ -53,10 +47,7 @@ class Device {
 
   [[nodiscard]] virtual std::vector<int> kernels() const = 0;
   [[nodiscard]] virtual const char* kernel_name(int kernel) const = 0;
-  [[nodiscard]] virtual Shape shape_for(const StructuredProduct& product) const = 0;
-  [[nodiscard]] virtual Shape shape_for(const DenseProduct& product) const = 0;
-  [[nodiscard]] virtual Shape shape_for(const CsrProduct& product) const = 0;
-  [[nodiscard]] virtual Shape shape_for(const BlockedEllProduct& product) const = 0;
+  [[nodiscard]] virtual Shape shape_for(const AnyProduct& product) const = 0;
   // As in select/select.hpp.
   [[nodiscard]] virtual std::optional<Choice> choose(const Shape& shape) const = 0;
   [[nodiscard]] virtual std::vector<Choice> candidates(const Shape& shape) const = 0;
@@ -67,10 +58,8 @@ class Device {
   // Whether an infinity or a NaN is known to be in the view. A GPU could not tell without waiting.
   [[nodiscard]] virtual bool finds_non_finite(const View& /*view*/, const Dimensions& /*extents*/) { return false; }
 
-  virtual void multiply(const StructuredProduct& product, const Choice& choice) = 0;
-  virtual void multiply(const DenseProduct& product, const Choice& choice) = 0;
-  virtual void multiply(const CsrProduct& product, const Choice& choice) = 0;
-  virtual void multiply(const BlockedEllProduct& product, const Choice& choice) = 0;
+  // The shape is the one that shape_for gave for the product.
+  virtual void multiply(const AnyProduct& product, const Shape& shape, const Choice& choice) = 0;
 
   // The host uses no workspace, but refuses the same overlaps, so that a program behaves alike on every device.
   Region lent_workspace;

@@ -1,4 +1,4 @@
-#include "api/tuning.hpp"
+#include "runtime/tuning.hpp"
 
 #include <cstdlib>
 

@@ -1,4 +1,4 @@
-#include "api/chooser.hpp"
+#include "runtime/chooser.hpp"
 
 #include <atomic>
 #include <cstdint>
@@ -32,7 +32,7 @@ uint64_t hash(const Shape& shape) {
 
 std::string describe(const Shape& shape) {
   std::ostringstream text;
-  text << "the " << route_name(shape.route) << " product of " << lacuna_type_name(shape.a_type) << " and "
+  text << "the " << format_of(shape.route).name << " product of " << lacuna_type_name(shape.a_type) << " and "
        << lacuna_type_name(shape.b_type) << " into " << lacuna_type_name(shape.d_type) << " with M = " << shape.m
        << ", N = " << shape.n << " and K = " << shape.k;
   return text.str();

@@ -1,4 +1,4 @@
-#include "api/log.hpp"
+#include "runtime/log.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -11,8 +11,8 @@
 #include <system_error>
 #include <variant>
 
-#include "api/sparse.hpp"
 #include "common/error.hpp"
+#include "runtime/sparse.hpp"
 
 namespace lacuna {
 namespace {

@@ -6,13 +6,13 @@
 #include <optional>
 #include <utility>
 
-#include "api/device.hpp"
 #include "arch/devices.hpp"
 #include "arch/runtime.hpp"
 #include "common/fork.hpp"
 #include "kernels/convert/converter.hpp"
 #include "kernels/formats/launch.hpp"
 #include "kernels/products.hpp"
+#include "runtime/device.hpp"
 
 namespace lacuna {
 namespace {
@@ -163,10 +163,9 @@ class GpuDevice final : public Device {
   [[nodiscard]] std::vector<int> kernels() const override { return kernels_of(traits_); }
   [[nodiscard]] const char* kernel_name(int kernel) const override { return lacuna::kernel_name(kernel); }
 
-  [[nodiscard]] Shape shape_for(const StructuredProduct& product) const override { return describe_product(product); }
-  [[nodiscard]] Shape shape_for(const DenseProduct& product) const override { return describe_product(product); }
-  [[nodiscard]] Shape shape_for(const CsrProduct& product) const override { return describe_product(product); }
-  [[nodiscard]] Shape shape_for(const BlockedEllProduct& product) const override { return describe_product(product); }
+  [[nodiscard]] Shape shape_for(const AnyProduct& product) const override {
+    return shape_of(product, workspace_.bytes);
+  }
 
   [[nodiscard]] std::optional<Choice> choose(const Shape& shape) const override {
     return lacuna::choose(shape, traits_);
@@ -186,17 +185,11 @@ class GpuDevice final : public Device {
     return choice ? choice->estimated_us : std::numeric_limits<double>::infinity();
   }
 
-  void multiply(const StructuredProduct& product, const Choice& choice) override { launch(product, choice); }
-  void multiply(const DenseProduct& product, const Choice& choice) override { launch(product, choice); }
-  void multiply(const CsrProduct& product, const Choice& choice) override { launch(product, choice); }
-  void multiply(const BlockedEllProduct& product, const Choice& choice) override { launch(product, choice); }
-
- private:
-  template <class A>
-  [[nodiscard]] Shape describe_product(const Product<A>& product) const {
-    return shape_of(product, workspace_.bytes);
+  void multiply(const AnyProduct& product, const Shape& /*shape*/, const Choice& choice) override {
+    std::visit([&](const auto& a) { launch(with_a(product, a), choice); }, product.a);
   }
 
+ private:
   template <class A>
   void launch(const Product<A>& product, const Choice& choice) {
     const CurrentGpu current(info_.device);

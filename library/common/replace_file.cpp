@@ -1,4 +1,4 @@
-#include "api/replace_file.hpp"
+#include "common/replace_file.hpp"
 
 #include <fcntl.h>
 #include <sys/random.h>

@@ -1,4 +1,4 @@
-#include "api/memory.hpp"
+#include "runtime/memory.hpp"
 
 #include <cstdint>
 #include <cstdlib>

@@ -7,7 +7,6 @@
 #include <string>
 #include <string_view>
 
-#include "api/device.hpp"
 #include "common/fork.hpp"
 #include "host/convert/converter.hpp"
 #include "host/costs.hpp"
@@ -16,6 +15,7 @@
 #include "host/products.hpp"
 #include "host/scans.hpp"
 #include "host/team.hpp"
+#include "runtime/device.hpp"
 
 namespace lacuna {
 namespace {
@@ -42,19 +42,6 @@ lacuna_device_info describe_host() {
   info.native_e4m3 = LACUNA_F8_E4M3;
   info.native_e5m2 = LACUNA_F8_E5M2;
   return info;
-}
-
-template <class A>
-Shape host_shape(const Product<A>& product, lacuna_route route, lacuna_type a_type) {
-  return {.m = product.m,
-          .n = product.n,
-          .k = product.k,
-          .batch = product.batch,
-          .a_type = a_type,
-          .b_type = product.b.type,
-          .d_type = product.d.type,
-          .b_along_k = product.b.row_stride < product.b.col_stride,
-          .route = route};
 }
 
 class HostDevice final : public Device {
@@ -89,20 +76,18 @@ class HostDevice final : public Device {
   [[nodiscard]] std::vector<int> kernels() const override { return host::kernels(true); }
   [[nodiscard]] const char* kernel_name(int kernel) const override { return host::kernel_name(kernel); }
 
-  [[nodiscard]] Shape shape_for(const StructuredProduct& product) const override {
-    return host_shape(product, LACUNA_ROUTE_2_4, product.a.type);
-  }
-
-  [[nodiscard]] Shape shape_for(const DenseProduct& product) const override {
-    return host_shape(product, LACUNA_ROUTE_DENSE, product.a.type);
-  }
-
-  [[nodiscard]] Shape shape_for(const CsrProduct& product) const override {
-    return host_shape(product, LACUNA_ROUTE_CSR, product.a.values.type);
-  }
-
-  [[nodiscard]] Shape shape_for(const BlockedEllProduct& product) const override {
-    return host_shape(product, LACUNA_ROUTE_BLOCKED_ELL, product.a.values.type);
+  [[nodiscard]] Shape shape_for(const AnyProduct& product) const override {
+    Shape shape;
+    shape.m = product.m;
+    shape.n = product.n;
+    shape.k = product.k;
+    shape.batch = product.batch;
+    shape.a_type = values_of(product.a).type;
+    shape.b_type = product.b.type;
+    shape.d_type = product.d.type;
+    shape.b_along_k = product.b.row_stride < product.b.col_stride;
+    shape.route = route_of(product.a);
+    return shape;
   }
 
   [[nodiscard]] std::optional<Choice> choose(const Shape& shape) const override { return candidates(shape).front(); }
@@ -128,18 +113,8 @@ class HostDevice final : public Device {
     return host::has_non_finite(view, extents, team_);
   }
 
-  void multiply(const StructuredProduct& product, const Choice& choice) override {
-    host::spmm(product, choice.kernel, team_);
-  }
-
-  void multiply(const DenseProduct& product, const Choice& choice) override {
-    host::gemm(product, choice.kernel, team_);
-  }
-
-  void multiply(const CsrProduct& product, const Choice& choice) override { host::spmm(product, choice.kernel, team_); }
-
-  void multiply(const BlockedEllProduct& product, const Choice& choice) override {
-    host::spmm(product, choice.kernel, team_);
+  void multiply(const AnyProduct& product, const Shape& /*shape*/, const Choice& choice) override {
+    std::visit([&](const auto& a) { host::multiply(with_a(product, a), choice.kernel, team_); }, product.a);
   }
 
  private:

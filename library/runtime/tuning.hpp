@@ -9,7 +9,7 @@
 #include <tuple>
 #include <utility>
 
-#include "api/device.hpp"
+#include "runtime/device.hpp"
 
 namespace lacuna {
 
