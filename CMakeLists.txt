@@ -53,6 +53,9 @@ endif()
 enable_testing()
 add_subdirectory(library)
 add_subdirectory(clients)
+if(BUILD_CLIENTS_TESTS AND BUILD_CLIENTS_BENCHMARKS AND BUILD_CLIENTS_CONVERTER AND LACUNA_BACKEND STREQUAL "host")
+  add_subdirectory(tools/manual)
+endif()
 
 if(NOT LACUNA_BACKEND STREQUAL "wavesim") # it is for tests only
   include(Install)

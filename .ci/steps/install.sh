@@ -8,6 +8,9 @@ cmake --install build/host --prefix "$outside/first" >/dev/null
 mv "$outside/first" "$outside/prefix"
 samples=$outside/prefix/share/doc/lacuna/samples
 
+echo "-- the installed manual"
+tools/manual/check_links.py "$outside/prefix/share/doc/lacuna"
+
 echo "-- find_package"
 cmake -S "$samples" -B "$outside/samples" -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$outside/prefix"
 cmake --build "$outside/samples"
