@@ -1,5 +1,20 @@
 #!/usr/bin/env python3
-"""Runs the examples of README.md and docs/ against a host build. docs/testing.md gives the conventions."""
+"""Runs the examples of README.md and docs/ against a host build.
+
+It follows each page as a reader would, in a scratch folder that looks like a checkout and holds a small my-model and
+graph.mtx. What it does with a fenced block depends on the block's language:
+
+  c, cpp   A block with main is compiled as example.c or example.cpp, without warnings, and run as ./example.
+           Any other block is put into the page's latest program, before that program's last paragraph.
+  sh       Every command must succeed.
+  output   The example above must have printed each of these lines.
+  text     Nothing is done, as for a block with no language.
+
+A mark on the line before the block overrides that:
+
+  <!-- file: NAME -->        The block is saved under that name.
+  <!-- not run: REASON -->   The block is reported as skipped.
+"""
 
 import argparse
 import os
@@ -108,7 +123,7 @@ def verdicts(page: Path, build: Build) -> Iterator[tuple[str, str]]:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("build", type=Path, help="the folder of a host build")
     parser.add_argument("pages", type=Path, nargs="*", default=manual(CHECKOUT), help="by default, all")
     parser.add_argument("--cc", default="cc")
