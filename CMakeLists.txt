@@ -56,6 +56,9 @@ add_subdirectory(clients)
 if(BUILD_CLIENTS_TESTS AND BUILD_CLIENTS_BENCHMARKS AND BUILD_CLIENTS_CONVERTER AND LACUNA_BACKEND STREQUAL "host")
   add_subdirectory(tools/manual)
 endif()
+if(BUILD_CLIENTS_TESTS AND LACUNA_BACKEND STREQUAL "host")
+  add_subdirectory(tools/cost_model)
+endif()
 
 if(NOT LACUNA_BACKEND STREQUAL "wavesim") # it is for tests only
   include(Install)

@@ -49,7 +49,7 @@ install_missing() {
 # A Ryzen's integrated GPU is often one that Lacuna does not serve.
 served_amd_gpus() {
   local served
-  served=$(sed -n 's/^set(LACUNA_AMD_TARGETS \(.*\))$/\1/p' "$root/cmake/GpuBackend.cmake" | tr ' ' '\n')
+  served=$(grep -Eo '"gfx[0-9a-f]+"' "$root/library/arch/chips.hpp" | tr -d '"')
   { rocm_agent_enumerator 2>/dev/null || true; } | cut -d: -f1 | sort -u | { grep -Fx "$served" || true; }
 }
 

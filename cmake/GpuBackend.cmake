@@ -3,7 +3,11 @@
 #   lacuna_add_kernels    compiles .hip files for the back end
 #   lacuna_add_launchers  the same for those that hold no kernel
 #   LACUNA_GPU_TARGETS    the chips that this build serves
-set(LACUNA_AMD_TARGETS gfx90a gfx942 gfx950 gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1200 gfx1201)
+set(chips ${PROJECT_SOURCE_DIR}/library/arch/chips.hpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${chips})
+file(READ ${chips} descriptions)
+string(REGEX MATCHALL "\"gfx[0-9a-f]+\"" LACUNA_AMD_TARGETS "${descriptions}")
+list(TRANSFORM LACUNA_AMD_TARGETS REPLACE "\"" "")
 
 add_library(lacuna_gpu_runtime INTERFACE)
 if(NOT LACUNA_BACKEND STREQUAL "host")

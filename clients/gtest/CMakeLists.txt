@@ -19,13 +19,12 @@ add_executable(lacuna-test
   main.cpp
   overlap_test.cpp
   product_test.cpp
-  select_test.cpp
   streams_test.cpp
   structs_test.cpp
   tuning_test.cpp
   verifier_test.cpp)
 target_link_libraries(lacuna-test PRIVATE
-  lacuna_clients_sizes lacuna_gpu_runtime lacuna_select lacuna_warnings GTest::gtest)
+  lacuna_clients_sizes lacuna_gpu_runtime lacuna_warnings GTest::gtest)
 # The heavy loops are in lacuna_clients_common, and optimising Google Test's macros would treble the time of the build.
 target_compile_options(lacuna-test PRIVATE -O0)
 

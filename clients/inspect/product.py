@@ -1,18 +1,24 @@
-"""What a product kernel's symbol says of it: the arguments of Config, in library/kernels/shared/config.hpp."""
+"""What a product kernel's symbol says of it: the arguments of Config, in library/kernels/shared/instances.hpp."""
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
-# In the order of the library's enums.
-_CHIPS = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx12")
-_OPERANDS = ("f16", "bf16", "i8", "e4m3", "e5m2", "e4m3_e5m2", "e5m2_e4m3", "widened", "f32", "f64", "c32", "c64")
-_ROUTES = ("automatic", "2:4", "CSR", "blocked-ELL", "dense")
+
+def _enumerators(header: str, name: str) -> list[str]:
+    """A symbol holds only an enumerator's number."""
+    text = (Path(__file__).parents[2] / "library/arch" / header).read_text()
+    return re.findall(r"\w+", re.findall(rf"enum class {name} .*?{{(.*?)}}", text, re.DOTALL)[0])
+
+
+_CHIPS = _enumerators("chips.hpp", "Chip")
+_OPERANDS = _enumerators("operands.hpp", "Operands")
+_ROUTES = {1: "2:4", 3: "blocked-ELL", 4: "dense"}  # the public header fixes these numbers
 
 _FULL_PRECISION_BYTES = {"f32": 4, "f64": 8, "c32": 8, "c64": 16}
 
-_SYMBOL = re.compile(r"tiled_product<lacuna::Config<\(lacuna::Chip\)(\d+), \(lacuna::Family\)\d+, "
-                     r"\(lacuna::Operands\)(\d+), (true|false), (\d+), (\d+), (\d+),[\d, ]+"
-                     r"\(lacuna_route\)(\d+), (true|false)>")
+_SYMBOL = re.compile(r"::product<lacuna::Config<[\w:]+, \(lacuna::Chip\)(\d+), \(lacuna::Operands\)(\d+), "
+                     r"\(lacuna_route\)(\d+), (true|false), (true|false), (\d+), (\d+), (\d+),")
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,6 @@ class Product:
 def product_named(symbol: str) -> Product | None:
     if not (match := _SYMBOL.search(symbol)):
         return None
-    chip, operands, b_along_k, m, n, k, route, a_along_k = match.groups()
+    chip, operands, route, a_along_k, b_along_k, m, n, k = match.groups()
     return Product(_CHIPS[int(chip)], _OPERANDS[int(operands)], b_along_k == "true", int(m), int(n), int(k),
                    _ROUTES[int(route)], a_along_k == "true")

@@ -6,8 +6,6 @@
 #include <string_view>
 #include <vector>
 
-#include "select/amd_targets.hpp"
-
 namespace lacuna::arch {
 namespace {
 
@@ -28,14 +26,15 @@ std::string architecture_of(const hipDeviceProp_t& properties) {
   return "sm_" + std::to_string(10 * properties.major + properties.minor);
 }
 
-// The driver compiles sm_80's kernels for any later GPU, but Hopper's own exist only in a build for sm_90a, whose code
-// runs nowhere else.
+// A chip's own kernels exist only in a build for its target with the suffix "a", whose code runs nowhere else.
 std::optional<Chip> built_for(const std::string& architecture) {
-  const std::optional<Chip> chip = chip_named(architecture);
+  const std::optional<Model> model = model_named(architecture);
   const std::vector<std::string> targets = built_targets();
-  const size_t for_hopper = std::ranges::count(targets, "sm_90a");
-  if (chip == Chip::sm90 && for_hopper > 0) return chip;
-  return chip && targets.size() > for_hopper ? std::optional(Chip::sm80) : std::nullopt;
+  if (!model) return std::nullopt;
+  if (std::ranges::count(targets, architecture + 'a') > 0) return model->chip;
+  if (std::ranges::all_of(targets, [](const std::string& target) { return target.ends_with('a'); }))
+    return std::nullopt;
+  return facts_of(model->chip).base.value_or(model->chip);
 }
 
 constexpr const char* targets_variable = "LACUNA_CUDA_ARCHITECTURES";
@@ -49,7 +48,8 @@ constexpr lacuna_backend backend = LACUNA_BACKEND_AMD_GPU;
 std::string architecture_of(const hipDeviceProp_t& properties) { return without_features(properties.gcnArchName); }
 
 std::optional<Chip> built_for(const std::string& architecture) {
-  return std::ranges::count(built_targets(), architecture) > 0 ? chip_named(architecture) : std::nullopt;
+  const std::optional<Model> model = model_named(architecture);
+  return model && std::ranges::count(built_targets(), architecture) > 0 ? std::optional(model->chip) : std::nullopt;
 }
 
 constexpr const char* targets_variable = "GPU_TARGETS";
@@ -80,18 +80,17 @@ int gpu_count() {
 }
 
 std::optional<int> default_gpu() {
-  // One that only this build lacks comes last, but before the host: opening it tells the user what to build.
-  enum Fitness : uint8_t { not_served, not_built, integrated, discrete };
   std::optional<int> best;
-  Fitness best_fitness = not_served;
+  int best_rank = 0;
   for (int ordinal = 0, count = gpu_count(); ordinal < count; ++ordinal) {
     const hipDeviceProp_t properties = properties_of(ordinal);
     const std::string architecture = architecture_of(properties);
-    Fitness fitness = chip_named(architecture) ? not_built : not_served;
-    if (built_for(architecture)) fitness = properties.integrated != 0 ? integrated : discrete;
-    if (fitness > best_fitness) {
+    // One that only this build lacks comes last, but before the host: opening it tells the user what to build.
+    int rank = model_named(architecture) ? 1 : 0;
+    if (built_for(architecture)) rank = properties.integrated != 0 ? 2 : 3;
+    if (rank > best_rank) {
       best = ordinal;
-      best_fitness = fitness;
+      best_rank = rank;
     }
   }
   return best;
@@ -101,16 +100,15 @@ Gpu query_gpu(int ordinal) {
   const hipDeviceProp_t properties = properties_of(ordinal);
   const std::string architecture = architecture_of(properties);
   const std::optional<Chip> chip = built_for(architecture);
-  if (!chip) {
+  const std::optional<Model> model = model_named(architecture);
+  if (!chip || !model) {
     fail(LACUNA_NOT_SUPPORTED, "GPU ", ordinal, " is ", architecture,
          ", but this build of Lacuna has kernels for " LACUNA_GPU_TARGETS,
-         chip_named(architecture) ? std::string(": add it to ") + targets_variable : "");
+         model ? std::string(": add it to ") + targets_variable : "");
   }
   const double memory_ghz = attribute(hipDeviceAttributeMemoryClockRate, ordinal) / 1e6;
   const double bus_bits = attribute(hipDeviceAttributeMemoryBusWidth, ordinal);
-  const AmdTarget* amd = amd_target_named(architecture);
-  const int transfers = amd != nullptr ? transfers_per_clock(amd->memory, memory_ghz) : 2;
-  const double infinity_cache_bytes = amd != nullptr ? 1024 * bus_bits * amd->infinity_cache_kib_per_bus_bit : 0;
+  const double infinity_cache_bytes = 1024 * bus_bits * model->target.infinity_cache_kib_per_bus_bit;
   return {.backend = backend,
           .name = properties.name,
           .architecture = architecture,
@@ -121,7 +119,7 @@ Gpu query_gpu(int ordinal) {
                      .shared_bytes = static_cast<int>(shared_bytes_of(properties)),
                      .cache_bytes = properties.l2CacheSize,
                      .clock_ghz = attribute(hipDeviceAttributeClockRate, ordinal) / 1e6,
-                     .memory_gbps = memory_ghz * transfers * bus_bits / 8}};
+                     .memory_gbps = memory_gbps_of(model->target.memory, memory_ghz, bus_bits)}};
 }
 
 }  // namespace lacuna::arch

@@ -7,15 +7,15 @@
 #include <optional>
 #include <string>
 
+#include "arch/device_traits.hpp"
 #include "arch/runtime.hpp"
-#include "select/device_traits.hpp"
 
 namespace lacuna::arch {
 
 struct Gpu {
   lacuna_backend backend = LACUNA_BACKEND_AMD_GPU;
   std::string name;
-  std::string architecture;  // without features: "gfx942", not "gfx942:sramecc+:xnack-"
+  std::string architecture;  // without features such as ":sramecc+:xnack-"
   int64_t memory_bytes = 0;
   int64_t last_cache_bytes = 0;  // the Infinity Cache where there is one, and else L2
   DeviceTraits traits;

@@ -1,28 +1,28 @@
 // The traits of arch/matrix.hpp for f32, f64 and the complex types, as far as they are the same on every chip.
 #pragma once
 
-#include <tuple>
+#include <type_traits>
 
 #include "arch/device.hpp"
+#include "arch/operands.hpp"
 #include "common/complex.hpp"
-#include "select/operands.hpp"
 
 namespace lacuna::arch {
 
-template <Operands Kind>
-using FullPrecision = std::tuple_element_t<static_cast<int>(Kind) - static_cast<int>(Operands::f32),
-                                           std::tuple<float, double, Complex<float>, Complex<double>>>;
+template <Operands Kind, lacuna_type Type = types_of(Kind).b,
+          class Real = std::conditional_t<Type == LACUNA_F32 || Type == LACUNA_COMPLEX_F32, float, double>>
+using FullPrecision = std::conditional_t<is_complex(Type), Complex<Real>, Real>;
 
 // A lane takes a chunk of one row of A and of one column of B, and each call multiplies one element of them. Places
 // says which row, which column, and which chunk of the step.
 template <Operands Kind, class Places>
 struct ChunkLanes : Places {
-  using Sum = FullPrecision<Kind>;
-  static constexpr int calls = chunk_bytes / sizeof(Sum);
+  using Accumulator = FullPrecision<Kind>;
+  static constexpr int calls = chunk_bytes / sizeof(Accumulator);
   static constexpr int step = Places::parts * calls;
 
   struct alignas(chunk_bytes) A {
-    Sum element[calls] = {};
+    Accumulator element[calls] = {};
   };
   using B = A;
 
@@ -41,14 +41,15 @@ struct ChunkLanes : Places {
   }
 };
 
-// One sum to a lane. The lanes of a row or a column read the same chunk, which shared memory serves at once.
+// Each lane has one accumulator. The lanes of a row or a column read the same chunk, which shared memory serves at
+// once.
 template <int Lanes>
 struct LaneGrid {
   static constexpr int lanes = Lanes;
   static constexpr int rows = 8;
   static constexpr int cols = Lanes / rows;
   static constexpr int parts = 1;
-  static constexpr int sums = 1;
+  static constexpr int per_lane = 1;
 
   LACUNA_DEVICE static int part_of(unsigned /*lane*/) { return 0; }
   LACUNA_DEVICE static int a_line_of(unsigned lane) { return lane % rows; }
@@ -59,11 +60,11 @@ struct LaneGrid {
 // Plain multiply-adds in the place of a matrix instruction.
 template <Operands Kind, int Lanes>
 struct VectorUnit : ChunkLanes<Kind, LaneGrid<Lanes>> {
-  using Sums = FullPrecision<Kind>[1];
+  using Accumulators = FullPrecision<Kind>[1];
 
   template <class A>
-  LACUNA_DEVICE static void multiply(int call, const A& a, const A& b, Sums& sums) {
-    sums[0] = multiply_add(a.element[call], b.element[call], sums[0]);
+  LACUNA_DEVICE static void multiply(int call, const A& a, const A& b, Accumulators& acc) {
+    acc[0] = multiply_add(a.element[call], b.element[call], acc[0]);
   }
 };
 
@@ -73,7 +74,7 @@ struct SpreadingGroups : Dense {
   template <class Values, class Positions>
   LACUNA_DEVICE static typename Dense::A read_a(const Values& values, const Positions& positions, int row, int k_step,
                                                 unsigned lane) {
-    using Element = Words<sizeof(typename Dense::Sum) / 4>;
+    using Element = Words<sizeof(typename Dense::Accumulator) / 4>;
     const int line = row + Dense::a_line_of(lane);
     const unsigned k = Dense::chunk_of(k_step, lane) * Dense::calls;
     const uint32_t nibble = load_shared<uint8_t>(positions.at(line, k / 8)) >> (k & 4);

@@ -35,10 +35,10 @@ LACUNA_DEVICE uint32_t fresh_constant(uint32_t value) {
 }
 
 // Where the epilogue reads sums that fill all accumulation registers. clang would shuffle them first, and so spill.
-template <class Sums>
-LACUNA_DEVICE void keep_in_accumulators([[maybe_unused]] Sums& sums) {
+template <class Accumulators>
+LACUNA_DEVICE void keep_in_accumulators([[maybe_unused]] Accumulators& acc) {
 #ifdef __GFX9__
-  asm volatile("" : "+a"(sums));
+  asm volatile("" : "+a"(acc));
 #endif
 }
 

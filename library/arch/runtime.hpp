@@ -7,9 +7,16 @@
 #include <hip/hip_runtime_api.h>
 #endif
 
+#include "arch/chips.hpp"
 #include "common/error.hpp"
 
 namespace lacuna::arch {
+
+#ifdef LACUNA_BACKEND_NVIDIA
+inline constexpr Vendor vendor = Vendor::nvidia;
+#else
+inline constexpr Vendor vendor = Vendor::amd;
+#endif
 
 inline void check(hipError_t error, const char* action) {
   if (error == hipSuccess) return;

@@ -1,4 +1,4 @@
-// A binary search that the host and kernels share.
+// Searches that the host and kernels share.
 #pragma once
 
 #include <cstdint>
@@ -16,6 +16,13 @@ LACUNA_HOST_DEVICE int64_t partition_point(int64_t count, const Holds& holds) {
     holds(middle) ? low = middle + 1 : count = middle;
   }
   return low;
+}
+
+// The table must have such a row.
+template <class Row, class Key>
+constexpr const Row& row_with(const Row* table, Key Row::* column, Key key) {
+  while (table->*column != key) ++table;
+  return *table;
 }
 
 }  // namespace lacuna

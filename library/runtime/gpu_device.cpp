@@ -10,8 +10,8 @@
 #include "arch/runtime.hpp"
 #include "common/fork.hpp"
 #include "kernels/convert/converter.hpp"
-#include "kernels/formats/launch.hpp"
-#include "kernels/products.hpp"
+#include "kernels/convert/groups.hpp"
+#include "kernels/launch.hpp"
 #include "runtime/device.hpp"
 
 namespace lacuna {
@@ -96,8 +96,8 @@ lacuna_device_info describe(int ordinal, const arch::Gpu& gpu) {
   info.compute_units = gpu.traits.compute_units;
   info.cache_bytes = gpu.last_cache_bytes;
   info.memory_bytes = gpu.memory_bytes;
-  info.native_e4m3 = native_e4m3(gpu.traits.chip);
-  info.native_e5m2 = native_e5m2(gpu.traits.chip);
+  info.native_e4m3 = native_type(LACUNA_F8_E4M3, gpu.traits.chip);
+  info.native_e5m2 = native_type(LACUNA_F8_E5M2, gpu.traits.chip);
   return info;
 }
 
@@ -185,23 +185,13 @@ class GpuDevice final : public Device {
     return choice ? choice->estimated_us : std::numeric_limits<double>::infinity();
   }
 
-  void multiply(const AnyProduct& product, const Shape& /*shape*/, const Choice& choice) override {
-    std::visit([&](const auto& a) { launch(with_a(product, a), choice); }, product.a);
+  void multiply(const AnyProduct& product, const Shape& shape, const Choice& choice) override {
+    const CurrentGpu current(info_.device);
+    if (choice.splits > 1 && workspace_.lent) zero_counters();
+    launch_product(product, shape, choice, traits_, {stream_, workspace_.memory, bad_row_.get()});
   }
 
  private:
-  template <class A>
-  void launch(const Product<A>& product, const Choice& choice) {
-    const CurrentGpu current(info_.device);
-    if (choice.splits > 1 && workspace_.lent) zero_counters();
-    launch_product(product, choice,
-                   {.device = traits_,
-                    .stream = stream_,
-                    .workspace = workspace_.memory,
-                    .workspace_bytes = workspace_.bytes,
-                    .bad_row = bad_row_.get()});
-  }
-
   void wait() {
     check(hipStreamSynchronize(stream_), "waiting for the stream");
     if (bad_row_->item < 0) return;

@@ -12,10 +12,18 @@ std::optional<int> kernel_named(const Device& device, std::string_view name) {
 }
 
 Tuning::Family Tuning::family_of(const Shape& shape) {
-  return {shape.route,      shape.a_along_k,      shape.a_type,
-          shape.b_type,     shape.d_type,         shape.b_along_k,
-          shape.aligned(),  shape.light_epilogue, shape.smooth_activation,
-          shape.block_size, shape.batch,          shape.m,
+  return {shape.route,
+          shape.a_along_k,
+          shape.a_type,
+          shape.b_type,
+          shape.d_type,
+          shape.b_along_k,
+          shape.aligned(),
+          shape.register_epilogue,
+          shape.smooth_activation,
+          shape.block_size,
+          shape.batch,
+          shape.m,
           shape.k};
 }
 

@@ -165,7 +165,7 @@ Shape read_shape(Reader& reader) {
   shape.d_type = reader.type("D's type");
   shape.b_along_k = reader.either("B's layout", layout_words);
   shape.values_aligned = shape.positions_aligned = shape.b_aligned = reader.either("the alignment", alignment_words);
-  shape.light_epilogue = reader.either("the epilogue", epilogue_words);
+  shape.register_epilogue = reader.either("the epilogue", epilogue_words);
   shape.smooth_activation = reader.either("the activation", activation_words);
   shape.block_size = reader.number<int64_t>("the block size", 0);
   shape.terms = reader.number<int64_t>("the number of stored values", 0);

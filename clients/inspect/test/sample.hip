@@ -29,9 +29,9 @@ enum lacuna_route : int {};
 namespace lacuna {
 
 enum class Chip : unsigned char {};
-enum class Family : unsigned char {};
 enum class Operands : unsigned char {};
-template <Chip, Family, Operands, bool, int M, int N, int K, int Waves, lacuna_route, bool>
+struct Loop;
+template <class, Chip, Operands, lacuna_route, bool, bool, int M, int N, int K, int Waves>
 struct Config {};
 
 template <class T, int Count>
@@ -64,8 +64,8 @@ __attribute__((device)) inline Sums multiply(Halves<8> b, Sums sums) {
 using Piece = Vector<int, PIECE_WORDS>;
 
 template <class C>
-__attribute__((global, amdgpu_flat_work_group_size(1, 256))) void tiled_product(const Piece* b, Sums* partial,
-                                                                                int* counter, int tiles) {
+__attribute__((global, amdgpu_flat_work_group_size(1, 256))) void product(const Piece* b, Sums* partial, int* counter,
+                                                                          int tiles) {
   __attribute__((shared)) Sums slab[256];
   const unsigned thread = __builtin_amdgcn_workitem_id_x();
   Sums sums = {};
@@ -89,9 +89,9 @@ __attribute__((global, amdgpu_flat_work_group_size(1, 256))) void tiled_product(
   partial[thread] = partial[arrival + thread];
 }
 
-#define INSTANCE(chip)                                                                                              \
-  template __attribute__((global)) void                                                                             \
-  tiled_product<Config<Chip{chip}, Family{}, Operands{OPERANDS}, true, 64, 64, 128, 4, lacuna_route{ROUTE}, true>>( \
+#define INSTANCE(chip)                                                                                    \
+  template __attribute__((global)) void                                                                   \
+  product<Config<Loop, Chip{chip}, Operands{OPERANDS}, lacuna_route{ROUTE}, true, true, 64, 64, 128, 4>>( \
       const Piece*, Sums*, int*, int)
 INSTANCE(0);
 INSTANCE(1);

@@ -10,7 +10,6 @@
 #include "arch/runtime.hpp"
 #include "arch/words.hpp"
 #include "common/elements.hpp"
-#include "select/device_traits.hpp"
 
 #ifdef LACUNA_WAVESIM
 #define LACUNA_DEVICE inline
@@ -27,22 +26,12 @@
 
 namespace lacuna::arch {
 
-constexpr bool is_of_this_vendor(Chip chip) { return chip < Chip::sm80; }
-
 // One binary holds every chip's kernels by name, and each target compiles the bodies of its own alone.
 constexpr bool compiles_for([[maybe_unused]] Chip chip) {
-#if defined(__gfx90a__)
-  return chip == Chip::gfx90a;
-#elif defined(__gfx942__)
-  return chip == Chip::gfx942;
-#elif defined(__gfx950__)
-  return chip == Chip::gfx950;
-#elif defined(__GFX11__)
-  return chip == Chip::gfx1100;
-#elif defined(__gfx1200__) || defined(__gfx1201__)
-  return chip == Chip::gfx12;
+#if defined(__HIP_DEVICE_COMPILE__)
+  return model_named(__amdgcn_processor__)->chip == chip;
 #elif defined(LACUNA_WAVESIM)
-  return is_of_this_vendor(chip);
+  return true;
 #else
   return false;
 #endif
@@ -105,7 +94,7 @@ LACUNA_DEVICE const Arguments& cold_arguments(const Arguments& arguments) {
 }
 
 template <class Byte>
-LACUNA_DEVICE Byte* held(Byte* address) {
+LACUNA_DEVICE Byte* in_register(Byte* address) {
   return address;
 }
 

@@ -11,7 +11,6 @@
 #include "arch/runtime.hpp"
 #include "arch/words.hpp"
 #include "common/elements.hpp"
-#include "select/device_traits.hpp"
 
 #define LACUNA_DEVICE __device__ __forceinline__
 #define LACUNA_UNROLL _Pragma("unroll")
@@ -21,13 +20,11 @@
 
 namespace lacuna::arch {
 
-constexpr bool is_of_this_vendor(Chip chip) { return chip >= Chip::sm80; }
-
 constexpr bool compiles_for([[maybe_unused]] Chip chip) {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
-  return chip >= Chip::sm80;
+  return true;
 #else
-  return chip == Chip::sm80;
+  return !facts_of(chip).base;
 #endif
 }
 
@@ -74,7 +71,7 @@ LACUNA_DEVICE const Arguments& cold_arguments(const Arguments& arguments) {
 
 // The compiler would rather compute this address anew at each use than hold it.
 template <class Byte>
-LACUNA_DEVICE Byte* held(Byte* address) {
+LACUNA_DEVICE Byte* in_register(Byte* address) {
   asm volatile("" : "+l"(address));
   __builtin_assume(__isGlobal(address));
   return address;
@@ -125,7 +122,7 @@ LACUNA_DEVICE int count_arrival(int* counter) {
   return earlier;
 }
 
-// A kernel that may start early calls this before it touches global memory. It also lets the next such kernel start.
+// After a dependent launch, a kernel calls this before it touches global memory. It also lets the next kernel start.
 LACUNA_DEVICE void wait_for_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;\ngriddepcontrol.launch_dependents;" ::: "memory");
@@ -202,7 +199,7 @@ void launch(unsigned blocks, unsigned threads, int shared_bytes, void* stream, c
   cudaLaunchAttribute attributes[2] = {};
   cudaLaunchConfig_t config = {
       dim3(blocks), dim3(threads), static_cast<size_t>(shared_bytes), static_cast<cudaStream_t>(stream), attributes, 0};
-  if (options.may_start_early) {
+  if (options.is_dependent) {
     attributes[config.numAttrs].id = cudaLaunchAttributeProgrammaticStreamSerialization;
     attributes[config.numAttrs++].val.programmaticStreamSerializationAllowed = 1;
   }

@@ -5,8 +5,8 @@
 
 #include "arch/device.hpp"
 #include "arch/full_precision.hpp"
+#include "arch/operands.hpp"
 #include "arch/positions.hpp"
-#include "select/kernel_spec.hpp"
 
 namespace lacuna::arch {
 
@@ -65,7 +65,7 @@ struct Lanes16x8 {
   static constexpr int lanes = 32;
   static constexpr int rows = 16;
   static constexpr int cols = 8;
-  static constexpr int sums = 4;
+  static constexpr int per_lane = 4;
 
   LACUNA_DEVICE static int row_of(unsigned lane, int i) { return lane / 4 + i / 2 * 8; }
   LACUNA_DEVICE static int col_of(unsigned lane, int i) { return lane % 4 * 2 + i % 2; }
@@ -76,10 +76,9 @@ template <Operands Kind>
 struct NarrowCores : Lanes16x8 {
   static constexpr int step = 4 * chunk_bytes / multiplied_bytes(Kind);
 
-  using Sum = std::conditional_t<Kind == Operands::i8, int32_t, float>;
-  using Sums = Sum[sums];
+  using Accumulator = std::conditional_t<Kind == Operands::i8, int32_t, float>;
+  using Accumulators = Accumulator[per_lane];
   using B = Chunk;
-  using Copies = AsyncCopies;
 
   template <class Tile>
   LACUNA_DEVICE static B read_b(const Tile& tile, int col, int k_step, unsigned lane) {
@@ -116,12 +115,12 @@ struct SparseCores : NarrowCores<Kind> {
 #define LACUNA_MMA_SP(form, sum)                                                                                    \
   asm("mma.sp::ordered_metadata.sync.aligned." form                                                                 \
       " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%0, %1, %2, %3}, %12, 0;"                          \
-      : sum(sums[0]), sum(sums[1]), sum(sums[2]), sum(sums[3])                                                      \
+      : sum(acc[0]), sum(acc[1]), sum(acc[2]), sum(acc[3])                                                          \
       : "r"(a.values.word[0]), "r"(a.values.word[1]), "r"(a.values.word[2]), "r"(a.values.word[3]), "r"(b.word[0]), \
         "r"(b.word[1]), "r"(b.word[2]), "r"(b.word[3]), "r"(a.positions))
 
-  template <class Sums>
-  LACUNA_DEVICE static void multiply(int /*call*/, const A& a, const Chunk& b, Sums& sums) {
+  template <class Accumulators>
+  LACUNA_DEVICE static void multiply(int /*call*/, const A& a, const Chunk& b, Accumulators& acc) {
     if constexpr (Kind == Operands::i8) {
       LACUNA_MMA_SP("m16n8k64.row.col.s32.s8.s8.s32", "+r");
     } else if constexpr (Kind == Operands::f16) {
@@ -162,11 +161,11 @@ struct DenseCores : NarrowCores<Kind> {
 
 #define LACUNA_MMA(form, sum)                                                                     \
   asm("mma.sync.aligned." form " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
-      : sum(sums[0]), sum(sums[1]), sum(sums[2]), sum(sums[3])                                    \
+      : sum(acc[0]), sum(acc[1]), sum(acc[2]), sum(acc[3])                                        \
       : "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3]), "r"(b.word[2 * call]), "r"(b.word[2 * call + 1]))
 
-  template <class Sums>
-  LACUNA_DEVICE static void multiply(int call, const A& a, const Chunk& b, Sums& sums) {
+  template <class Accumulators>
+  LACUNA_DEVICE static void multiply(int call, const A& a, const Chunk& b, Accumulators& acc) {
     const uint32_t (&w)[4] = a.half[call].word;
     if constexpr (Kind == Operands::i8) {
       LACUNA_MMA("m16n8k32.row.col.s32.s8.s8.s32", "+r");
@@ -187,12 +186,12 @@ struct DoubleCores : Lanes16x8 {
   static constexpr int step = 8;
   static constexpr int calls = 1;
 
-  using Sum = FullPrecision<Kind>;
+  using Accumulator = FullPrecision<Kind>;
 
-  struct Sums {
-    double wide[sums];
+  struct Accumulators {
+    double wide[per_lane];
 
-    LACUNA_DEVICE Sum operator[](int i) const { return static_cast<Sum>(wide[i]); }
+    LACUNA_DEVICE Accumulator operator[](int i) const { return static_cast<Accumulator>(wide[i]); }
   };
   // A lane takes two neighbours of K for the instruction's t and t + 4, in A and B alike.
   struct B {
@@ -206,8 +205,8 @@ struct DoubleCores : Lanes16x8 {
 
   template <class Tile>
   LACUNA_DEVICE static B read_b(const Tile& tile, int col, int k_step, unsigned lane) {
-    struct alignas(2 * sizeof(Sum)) Pair {
-      Sum element[2];
+    struct alignas(2 * sizeof(Accumulator)) Pair {
+      Accumulator element[2];
     };
     const auto pair = load_shared<Pair>(tile.at(col + lane / 4, (4 * k_step + lane % 4) * sizeof(Pair)));
     return {pair.element[0], pair.element[1]};
@@ -218,8 +217,8 @@ struct DoubleCores : Lanes16x8 {
     return {read_b(values, row, k_step, lane), read_b(values, row + 8, k_step, lane)};
   }
 
-  LACUNA_DEVICE static void multiply(int /*call*/, const A& a, const B& b, Sums& sums) {
-    double (&s)[4] = sums.wide;
+  LACUNA_DEVICE static void multiply(int /*call*/, const A& a, const B& b, Accumulators& acc) {
+    double (&s)[4] = acc.wide;
     asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, "
         "%3};"
         : "+d"(s[0]), "+d"(s[1]), "+d"(s[2]), "+d"(s[3])
@@ -233,7 +232,7 @@ constexpr auto matrix_traits() {
   constexpr bool is_2_4 = Route == LACUNA_ROUTE_2_4;
   if constexpr (!is_full_precision(Kind)) {
     return std::conditional_t<is_2_4, SparseCores<Kind>, DenseCores<Kind>>();
-  } else if constexpr (Target == Chip::sm90) {
+  } else if constexpr (facts_of(Target).has_full_precision_cores) {
     return DoubleCores<Kind>();
   } else {
     return std::conditional_t<is_2_4, SpreadingGroups<VectorUnit<Kind, 32>>, VectorUnit<Kind, 32>>();

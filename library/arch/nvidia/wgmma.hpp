@@ -107,7 +107,7 @@ LACUNA_DEVICE uint32_t larger_pair(uint32_t pair, uint32_t other) {
 #define LACUNA_SUMS_104 LACUNA_SUMS_96 ", %96, %97, %98, %99, %100, %101, %102, %103"
 #define LACUNA_SUMS_128 LACUNA_SUMS_104 ", %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115" \
   ", %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
-#define LACUNA_BIND_4(i) "+r"(sums[i]), "+r"(sums[(i) + 1]), "+r"(sums[(i) + 2]), "+r"(sums[(i) + 3])
+#define LACUNA_BIND_4(i) "+r"(acc[i]), "+r"(acc[(i) + 1]), "+r"(acc[(i) + 2]), "+r"(acc[(i) + 3])
 #define LACUNA_BIND_8(i) LACUNA_BIND_4(i), LACUNA_BIND_4((i) + 4)
 #define LACUNA_BIND_16(i) LACUNA_BIND_8(i), LACUNA_BIND_8((i) + 8)
 #define LACUNA_BIND_32(i) LACUNA_BIND_16(i), LACUNA_BIND_16((i) + 16)
@@ -143,7 +143,7 @@ LACUNA_DEVICE uint32_t larger_pair(uint32_t pair, uint32_t other) {
 // sums = A B, plus sums if adds. Of a 2:4 A, bits are the positions; for 16-bit types, LanePair says which two of each
 // four lanes give them.
 template <Operands Kind, bool Is24, int Cols, bool AAlongK, bool BAlongK, int LanePair>
-LACUNA_DEVICE void multiply_warpgroup(uint32_t (&sums)[Cols / 2], uint64_t a_tile, uint64_t b_tile, uint32_t bits,
+LACUNA_DEVICE void multiply_warpgroup(uint32_t (&acc)[Cols / 2], uint64_t a_tile, uint64_t b_tile, uint32_t bits,
                                       bool adds) {
   static_assert(Cols == 16 || Cols == 32 || Cols == 64 || Cols == 96 || Cols == 112 ||
                 Cols == 128 || Cols == 192 || Cols == 208 || Cols == 256);

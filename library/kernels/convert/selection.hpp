@@ -3,7 +3,7 @@
 
 #include "formats/ranking.hpp"
 #include "kernels/convert/entries.hpp"
-#include "kernels/formats/launch.hpp"
+#include "kernels/convert/groups.hpp"
 
 namespace lacuna::gpu {
 

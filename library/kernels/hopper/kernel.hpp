@@ -1,28 +1,30 @@
-// The product of a 2:4, dense or blocked-ELL A on Hopper: persistent blocks of one producer and one or two teams of
-// warpgroups.
+// Hopper's main loop: persistent blocks of one producer and one or two teams of warpgroups.
 #pragma once
 
 #include <numeric>
 
-#include "kernels/hopper/light_store.hpp"
+#include "kernels/estimate/occupancy.hpp"
 #include "kernels/hopper/producer.hpp"
+#include "kernels/hopper/register_epilogue.hpp"
+#include "kernels/launch.hpp"
 
 namespace lacuna::hopper {
 
 // Through the epilogue that all kernels share.
 template <class C>
-LACUNA_DEVICE void store_in_full(const Arguments& arguments, const GroupTile<C>& sums, const TilePlace& place,
+LACUNA_DEVICE void store_in_full(const Arguments& arguments, const WarpgroupTile<C>& acc, const TilePlace& place,
                                  std::byte* slab, int warpgroup) {
-  using Sums = GroupTile<C>;
+  using Accumulators = WarpgroupTile<C>;
   constexpr int slab_cols = std::gcd(C::n, 64);
-  constexpr int in_flight = Sums::rows * C::n <= 64 * 128 ? 8 : 1;
-  using Store = TileStore<typename Sums::Sum, C::stored == 1, 128, Sums::rows, C::n, 64, slab_cols, 1, in_flight>;
+  constexpr int in_flight = Accumulators::rows * C::n <= 64 * 128 ? 8 : 1;
+  using Store = TileStore<typename Accumulators::Accumulator, C::multiplied == 1, 128, Accumulators::rows, C::n, 64,
+                          slab_cols, 1, in_flight>;
   const auto dump = [&](int index, auto put) {
     const unsigned thread = arch::fresh_thread_index();
     LACUNA_UNROLL
     for (int i = 0; i < slab_cols / 2; ++i) {
-      put(0, Sums::row_of(thread, i), Sums::col_of(thread, i),
-          sums.sum(index / Store::slabs_across, index % Store::slabs_across * slab_cols / 2 + i));
+      put(0, Accumulators::row_of(thread, i), Accumulators::col_of(thread, i),
+          acc.sum(index / Store::slabs_across, index % Store::slabs_across * slab_cols / 2 + i));
     }
   };
   const auto barrier = [&] { arch::warpgroup_barrier(warpgroup); };
@@ -32,9 +34,9 @@ LACUNA_DEVICE void store_in_full(const Arguments& arguments, const GroupTile<C>&
 
 // Only the shared epilogue computes the sums that are not finite again.
 template <class C>
-LACUNA_DEVICE bool needs_recomputing(const Arguments& arguments, const GroupTile<C>& sums, int warpgroup) {
+LACUNA_DEVICE bool needs_recomputing(const Arguments& arguments, const WarpgroupTile<C>& acc, int warpgroup) {
   if constexpr (C::operands == Operands::i8) return false;
-  return arguments.output.recomputes && arch::any_in_warpgroup(warpgroup, !sums.are_finite());
+  return arguments.output.recomputes && arch::any_in_warpgroup(warpgroup, !acc.are_finite());
 }
 
 // Two teams take alternate tiles. Each waits for its turn at the matrix cores, and stores during the other's. Whatever
@@ -43,10 +45,10 @@ template <class C>
 LACUNA_DEVICE void consume(const Arguments& arguments, const Pipeline<C>& start, std::byte* memory, int warpgroup) {
   const int team = warpgroup / C::waves_m % C::teams;
   const int member = warpgroup % C::waves_m;
-  const int first_row = member * GroupTile<C>::rows;
-  std::byte* slab = memory + warpgroup * KernelSpec::hopper_slab_bytes;
+  const int first_row = member * WarpgroupTile<C>::rows;
+  std::byte* slab = memory + warpgroup * warpgroup_slab_bytes;
   Pipeline<C> pipeline = start;
-  LightStore<C> light(slab, warpgroup);
+  RegisterEpilogue<C> epilogue(slab, warpgroup);
   uint32_t tiles = 0;
   for_each_tile<C>(arguments, [&](const Tile& tile) {
     const uint32_t number = tiles++;
@@ -55,28 +57,29 @@ LACUNA_DEVICE void consume(const Arguments& arguments, const Pipeline<C>& start,
       return;
     }
     const Corner corner{tile.item, tile.row + first_row, tile.col};
-    if (arguments.light_epilogue) light.read_terms(arguments.output, corner.item, corner.row);
+    if (arguments.register_epilogue) epilogue.read_terms(arguments.output, corner.item, corner.row);
     bool has_bad_index = false;
-    if constexpr (C::route == LACUNA_ROUTE_BLOCKED_ELL) {
+    if constexpr (C::has_slots) {
       arch::wait_for_earlier_kernels();
       has_bad_index = arguments.slots.finds_bad_index<32>(tile.item, tile.row / C::m);
     }
-    GroupTile<C> sums(start, first_row, arguments.multicast != Multicast::none);
+    WarpgroupTile<C> acc(start, first_row, arguments.multicast != Multicast::none);
     if (C::teams > 1 && number > 0) pipeline.turn(team).wait((number - 1) / 2 % 2);
-    sums.multiply(pipeline, tile.k_tiles, [&] {
+    acc.multiply(pipeline, tile.k_tiles, [&] {
       if (C::teams > 1) pipeline.turn(1 - team).arrive_if(threadIdx.x % 32 == 0);
     });
-    if (arguments.light_epilogue) {
-      if (!has_bad_index && !needs_recomputing(arguments, sums, warpgroup)) return light.store(arguments, sums, corner);
-      light.vacate_slab();
+    if (arguments.register_epilogue) {
+      if (!has_bad_index && !needs_recomputing(arguments, acc, warpgroup))
+        return epilogue.store(arguments, acc, corner);
+      epilogue.vacate_slab();
     }
     const TilePlace place{corner.item,     corner.row,
                           corner.col,      tile.work.tile * C::waves_m + member,
                           tile.work.split, arguments.schedule.splits(),
                           has_bad_index};
-    store_in_full(arguments, sums, place, slab, warpgroup);
+    store_in_full(arguments, acc, place, slab, warpgroup);
   });
-  light.finish();
+  epilogue.finish();
 }
 
 // The last warpgroup gives most of its registers to the others. One of its threads produces; three waves prefetch.
@@ -122,6 +125,15 @@ void product(const LACUNA_GRID_CONSTANT Arguments arguments) {
       supply<C>(arguments, pipeline, wave % 4);
     }
   }
+}
+
+template <class C>
+void launch_kernel(C /*config*/, const Arguments& arguments, const Launch& launch) {
+  const int cluster = launch.spec.cluster();
+  const uint32_t clusters =
+      std::min<uint32_t>(arguments.schedule.works(), resident_blocks(launch.spec, launch.device) / cluster);
+  arch::launch<product<C>>(clusters * cluster, C::threads, launch.spec.shared_bytes, launch.stream, arguments,
+                           launch.options());
 }
 
 }  // namespace lacuna::hopper

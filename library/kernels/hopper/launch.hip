@@ -1,20 +1,9 @@
-#include "kernels/hopper/launch.hpp"
-#include "kernels/shared/dispatch.hpp"
+#include "kernels/hopper/pipeline.hpp"
+#include "kernels/operands/tiled_product.hpp"
+#include "kernels/shared/instances.hpp"
 
-namespace lacuna {
+namespace lacuna::hopper {
 namespace {
-
-struct HopperGroup {
-  template <size_t Index>
-  static constexpr hopper::Launch* of() {
-    constexpr KernelSpec spec = catalog[Index];
-    if constexpr (spec.family == Family::hopper) {
-      return &hopper::launch_group<spec.route, spec.operands, spec.b_along_k>;
-    } else {
-      return nullptr;
-    }
-  }
-};
 
 // The view's rows are its lines.
 arch::Tensor tensor_of(const View& view, int64_t batch, int64_t lines, int64_t length) {
@@ -28,12 +17,10 @@ arch::Tensor tensor_of(const View& view, int64_t batch, int64_t lines, int64_t l
           view.batch_stride * bytes};
 }
 
-}  // namespace
-
-void launch_hopper(const WalkedProduct& product, const Choice& choice, const LaunchContext& context) {
-  const KernelSpec& spec = catalog[choice.kernel];
+void launch_aligned(const TiledProduct& product, const Launch& launch) {
+  const KernelSpec& spec = launch.spec;
   const Extents& tile = spec.tiling.tile;
-  const Walked& a = product.a;
+  const TiledA& a = product.a;
   const int a_lines = (spec.a_along_k ? tile.m : tile.k) / (spec.multicast == Multicast::a ? 2 : 1);
   const int b_lines = (spec.b_along_k ? tile.n : tile.k) / (spec.multicast == Multicast::b ? 2 : 1);
   // The view has a row for each of M or N.
@@ -41,35 +28,40 @@ void launch_hopper(const WalkedProduct& product, const Choice& choice, const Lau
     return along_k ? tensor_of(view, product.batch, rows, k) : tensor_of(transposed(view), product.batch, k, rows);
   };
 
-  hopper::Arguments arguments = {};
-  arguments.values = arch::tensor_map(operand(a.values, product.m, stored_per_row(spec.route, a.k), spec.a_along_k),
-                                      a_lines, spec.values_bytes() / tile.m);
-  if (spec.route == LACUNA_ROUTE_2_4) {
-    arguments.positions = arch::tensor_map(operand(a.positions, product.m, position_bytes_per_row(a.k), true), a_lines,
-                                           spec.span_bytes());
+  Arguments arguments = {};
+  arguments.values = arch::tensor_map(operand(a.values, product.m, spec.row().values(a.k), spec.a_along_k), a_lines,
+                                      spec.a_tile_bytes() / tile.m);
+  if (span_bytes(spec) != 0) {
+    arguments.positions = arch::tensor_map(operand(a.positions, product.m, spec.row().position_bytes(a.k), true),
+                                           a_lines, span_bytes(spec));
   }
   arguments.b = arch::tensor_map(operand(transposed(product.b), product.n, product.k, spec.b_along_k), b_lines,
-                                 spec.panel_line_bytes());
-  arguments.schedule = schedule_of(product, choice, context.device);
+                                 panel_line_bytes(spec));
+  arguments.schedule = schedule_of(product, launch);
   arguments.k_tiles = static_cast<int>(ceil_div<int64_t>(a.k, tile.k));
   arguments.stages = spec.tiling.stages;
   arguments.a_items = a.values.batch_stride == 0 ? 0 : 1;
   arguments.b_items = product.b.batch_stride == 0 ? 0 : 1;
   arguments.multicast = spec.multicast;
-  arguments.output = output_of(product, context.workspace, arch::wide_alignment);
-  const Ending ending = ending_of(product.d, product.m, product.n, product.b.type, product.epilogue);
-  arguments.light_epilogue = choice.splits == 1 && ending.is_light;
-  arguments.prefetch = prefetch_of(product, choice, context.device);
+  arguments.output = output_of(product, launch.workspace, arch::wide_alignment);
+  arguments.register_epilogue = launch.splits == 1 && launch.shape.register_epilogue;
+  arguments.prefetch = prefetch_of(product, launch, 32);
   arguments.slots = a.slots;
   arguments.k = static_cast<int>(product.k);
-  arguments.stores_by_tma = arguments.light_epilogue && size_of(product.d.type) == 2 && ending.is_aligned;
+  arguments.stores_by_tma = arguments.register_epilogue && size_of(product.d.type) == 2 && launch.shape.d_aligned;
   if (arguments.stores_by_tma) {
     const Output& output = arguments.output;
     const int box_cols = std::min(tile.n, 64);
     arguments.d = arch::tensor_map(tensor_of(output.d, product.batch, output.lines, output.line_length),
                                    output.transposed ? box_cols : 64, 2 * (output.transposed ? 64 : box_cols));
   }
-  table_by_kernel<HopperGroup>[choice.kernel](arguments, choice.kernel, context);
+  launch_instance<Loop>(arguments, launch);
 }
 
-}  // namespace lacuna
+}  // namespace
+
+void enqueue(const AnyProduct& product, const Launch& launch) {
+  launch_realigned(tiled_product_of(product, launch), launch, launch_aligned);
+}
+
+}  // namespace lacuna::hopper

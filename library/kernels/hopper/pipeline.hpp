@@ -3,7 +3,8 @@
 #pragma once
 
 #include "arch/nvidia/tma.hpp"
-#include "kernels/blocked_ell/slots.hpp"
+#include "kernels/hopper/catalog.hpp"
+#include "kernels/operands/slots.hpp"
 #include "kernels/shared/output.hpp"
 #include "kernels/shared/prefetch.hpp"
 #include "kernels/shared/scheduler.hpp"
@@ -23,7 +24,7 @@ struct Arguments {
   int a_items;  // 0 if one matrix serves the whole batch, else 1
   int b_items;
   Multicast multicast;
-  bool light_epilogue;
+  bool register_epilogue;
   bool stores_by_tma;
   Prefetch prefetch;
   Output output;
@@ -35,17 +36,19 @@ struct Arguments {
 // positions fill a chunk of each row.
 template <class C>
 struct Layout {
+  static constexpr int span_bytes = hopper::span_bytes(C::spec);
+  static constexpr int panel_line_bytes = hopper::panel_line_bytes(C::spec);
   static constexpr int tiles_per_unit = 128 / C::k;
-  static constexpr int values_line_bytes = C::values_bytes / C::m;
+  static constexpr int values_line_bytes = C::a_tile_bytes / C::m;
   static_assert(C::is_2_4 || values_line_bytes == 128);
   static constexpr int panel_lines = C::b_along_k ? C::n : C::k;
-  static constexpr int panel_elements = C::panel_line_bytes / C::stored;
-  static constexpr int panel_bytes = panel_lines * C::panel_line_bytes;
-  static constexpr int panels = C::b_bytes / panel_bytes;
-  static constexpr int tiles_per_span = C::is_2_4 ? 8 * C::span_bytes / C::k : 1;
-  using Positions = SharedTile<C::m, C::span_bytes>;
+  static constexpr int panel_elements = panel_line_bytes / C::multiplied;
+  static constexpr int panel_bytes = panel_lines * panel_line_bytes;
+  static constexpr int panels = C::b_tile_bytes / panel_bytes;
+  static constexpr int tiles_per_span = C::is_2_4 ? 8 * span_bytes / C::k : 1;
+  using Positions = SharedTile<C::m, span_bytes>;
   static constexpr int warpgroups = C::waves_m * C::teams;
-  static constexpr int slabs_bytes = warpgroups * KernelSpec::hopper_slab_bytes;
+  static constexpr int slabs_bytes = warpgroups * warpgroup_slab_bytes;
 };
 
 // One block's part of a work of the schedule, which counts clusters.
@@ -133,7 +136,7 @@ struct Pipeline {
     constexpr int team_waves = 4 * C::waves_m;
     // All that there is room for: a loop over those in use would pay a fence for each.
     LACUNA_UNROLL
-    for (int i = C::teams > 1 ? 0 : 2; i < KernelSpec::hopper_barrier_bytes / 8; ++i) {
+    for (int i = C::teams > 1 ? 0 : 2; i < barrier_bytes / 8; ++i) {
       arch::Barrier{barriers + 8 * i}.initialise(i < 2 ? team_waves : (i % 2 == 0 ? team_waves * cluster : 1));
     }
     arch::publish_barriers();

@@ -15,9 +15,9 @@ class Depths {
   };
 
   LACUNA_DEVICE Depths(const Arguments& arguments, const Tile& tile) : k_(tile.first_k) {
-    if constexpr (has_slots) {
+    if constexpr (C::has_slots) {
       uint32_t block_row = tile.row / C::m;
-      arguments.slots.tiles_per_block.split_off(block_row);
+      arguments.slots.tiles_per_block.divide(block_row);
       first_slot_ = tile.item * arguments.slots.indices.batch_stride + block_row * arguments.slots.width;
       arch::wait_for_earlier_kernels();
       look_ahead(arguments.slots);
@@ -27,11 +27,10 @@ class Depths {
   LACUNA_DEVICE Pair next(const Arguments& arguments) {
     Pair pair{C::is_2_4 ? k_ >> 1 : k_, k_};
     k_ += C::k;
-    if constexpr (has_slots) {
+    if constexpr (C::has_slots) {
       const Slots& slots = arguments.slots;
       uint32_t slot = pair.b;
-      const int64_t column =
-          slots.indices.from_base(index_) * slots.block_size.value() + slots.block_size.split_off(slot);
+      const int64_t column = slots.indices.from_base(index_) * slots.block_size.value() + slots.block_size.divide(slot);
       // What lies before a tensor reads as zeros.
       pair = slots.names_block(index_) && column < arguments.k ? Pair{pair.values, static_cast<int>(column)}
                                                                : Pair{-C::k, -C::k};
@@ -41,11 +40,9 @@ class Depths {
   }
 
  private:
-  static constexpr bool has_slots = C::route == LACUNA_ROUTE_BLOCKED_ELL;
-
   LACUNA_DEVICE void look_ahead(const Slots& slots) {
     uint32_t slot = k_;
-    slots.block_size.split_off(slot);
+    slots.block_size.divide(slot);
     if (slot < slots.width) index_ = slots.indices.stored(0, first_slot_ + slot);
   }
 
@@ -90,8 +87,8 @@ LACUNA_DEVICE void produce(const Arguments& arguments, Pipeline<C> pipeline) {
         const int along = panel * L::panel_elements;
         const arch::BoxOrigin origin =
             C::b_along_k ? arch::BoxOrigin{k + along, tile.col, b_item} : arch::BoxOrigin{tile.col + along, k, b_item};
-        load(Multicast::b, stages.buffer() + C::values_bytes + panel * L::panel_bytes, arguments.b, origin,
-             L::panel_lines, C::panel_line_bytes);
+        load(Multicast::b, stages.buffer() + C::a_tile_bytes + panel * L::panel_bytes, arguments.b, origin,
+             L::panel_lines, L::panel_line_bytes);
       }
       if constexpr (C::a_along_k) {
         load(Multicast::a, stages.buffer(), arguments.values, {values_k, tile.row, a_item}, C::m, L::values_line_bytes);
@@ -104,7 +101,7 @@ LACUNA_DEVICE void produce(const Arguments& arguments, Pipeline<C> pipeline) {
       }
       if (begins_span) {
         spans.wait_until_empty();
-        load(Multicast::a, spans.buffer(), arguments.positions, {k >> 3, tile.row, a_item}, C::m, C::span_bytes);
+        load(Multicast::a, spans.buffer(), arguments.positions, {k >> 3, tile.row, a_item}, C::m, L::span_bytes);
         spans.advance();
       }
       stages.advance();

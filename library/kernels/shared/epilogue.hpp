@@ -151,7 +151,7 @@ LACUNA_DEVICE void apply_steps(const Output& output, const Run& run, Real (&valu
     const int64_t first = view.index(run.item, run.line, run.first);
     read_elements(view, operand, [&](int i) { return first + run.readable_offset(i) * view.col_stride; });
     // Under an alpha or a beta of 0, not even a NaN counts.
-    if (role <= Step::Role::factor) {
+    if (role == Step::Role::alpha || role == Step::Role::factor) {
       LACUNA_UNROLL
       for (int i = 0; i < Count; ++i)
         values[i] = role == Step::Role::alpha && operand[i] == 0 ? 0 : values[i] * operand[i];
@@ -197,24 +197,24 @@ LACUNA_DEVICE void write_bytes(const Output& output, const Run& run, const uint3
 }
 
 // EightBit says whether the inputs have 8 bits, since only then may the output.
-template <bool EightBit, class Sum>
-  requires(sizeof(Sum) == 4)
-LACUNA_DEVICE void finish_run(const Output& output, const Run& run, Sum (&sums)[run_length]) {
+template <bool EightBit, class Accumulator>
+  requires(sizeof(Accumulator) == 4)
+LACUNA_DEVICE void finish_run(const Output& output, const Run& run, Accumulator (&acc)[run_length]) {
   const lacuna_type type = output.d.type;
   Words<run_length> words;
-  if (std::is_integral_v<Sum> && type == LACUNA_I32) {
+  if (std::is_integral_v<Accumulator> && type == LACUNA_I32) {
     if (output.steps != 0 || output.exact_alpha != 1) {
-      transform_rolled(sums, [&](Sum sum, int i) {
+      transform_rolled(acc, [&](Accumulator sum, int i) {
         double value[1] = {static_cast<double>(sum)};
         apply_steps(output, {run.item, run.line, run.first + run.readable_offset(i), 0, 0, 1}, value);
         return saturate(value[0], INT32_MIN, INT32_MAX);
       });
     }
-    words = bits_as<Words<run_length>>(sums);
+    words = bits_as<Words<run_length>>(acc);
   } else {
     float values[run_length];
     LACUNA_UNROLL
-    for (int i = 0; i < run_length; ++i) values[i] = static_cast<float>(sums[i]);
+    for (int i = 0; i < run_length; ++i) values[i] = static_cast<float>(acc[i]);
     apply_steps(output, run, values);
     words = bits_as<Words<run_length>>(values);
   }
@@ -230,7 +230,7 @@ LACUNA_DEVICE void finish_run(const Output& output, const Run& run, Sum (&sums)[
     write_run<uint16_t>(output, run, packed);
   } else if (!EightBit || type == LACUNA_F32 || type == LACUNA_I32) {
     write_run<uint32_t>(output, run, words);
-  } else if constexpr (std::is_integral_v<Sum>) {
+  } else if constexpr (std::is_integral_v<Accumulator>) {
     LACUNA_UNROLL
     for (int i = 0; i < run_length; ++i) words.word[i] = arch::to_i8(value(i));
     write_bytes(output, run, words.word);

@@ -50,11 +50,11 @@ LACUNA_DEVICE T finished_element(const Output& output, int64_t item, int64_t lin
   return value;
 }
 
-template <bool EightBit, class Sum>
-  requires(sizeof(Sum) > 4)
-LACUNA_DEVICE void finish_run(const Output& output, const Run& run, Sum (&sums)[run_length]) {
-  Sum* first = reinterpret_cast<Sum*>(output.d.data) + output.d.index(run.item, run.line, run.first);
-  transform_rolled(sums, [&](Sum sum, int i) {
+template <bool EightBit, class Accumulator>
+  requires(sizeof(Accumulator) > 4)
+LACUNA_DEVICE void finish_run(const Output& output, const Run& run, Accumulator (&acc)[run_length]) {
+  Accumulator* first = reinterpret_cast<Accumulator*>(output.d.data) + output.d.index(run.item, run.line, run.first);
+  transform_rolled(acc, [&](Accumulator sum, int i) {
     if (i < run.count) {
       first[run.offset(i) * output.d.col_stride] =
           finished_element(output, run.item, run.line, run.first + run.offset(i), sum);

@@ -1,6 +1,6 @@
-// A kernel that starts early may not read its inputs before the previous kernel has ended, but it may ask for them in
-// L2, which stays coherent whatever that kernel writes. So the memory's latency, and for a small product all of its
-// reads, pass while the GPU would otherwise drain.
+// After a dependent launch, a kernel may not read its inputs before the previous kernel has ended, but it may ask for
+// them in L2, which stays coherent whatever that kernel writes. So the memory's latency, and for a small product all of
+// its reads, pass while the GPU would otherwise drain.
 #pragma once
 
 #include "kernels/shared/scheduler.hpp"
@@ -29,7 +29,7 @@ class Prefetch {
       LACUNA_ROLLED
       for (uint32_t index = blockIdx.x * threads + thread; index < region.requests; index += all_threads) {
         uint32_t line = index;
-        const uint32_t byte = region.requests_per_line.split_off(line) * request_bytes;
+        const uint32_t byte = region.requests_per_line.divide(line) * request_bytes;
         arch::prefetch_to_cache(region.data + (line * region.line_stride + byte));
       }
     }

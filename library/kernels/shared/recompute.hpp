@@ -17,14 +17,14 @@ LACUNA_DEVICE bool is_finite(T value) {
 }
 
 // Inputs of every narrower type are summed in float.
-template <class Sum>
-LACUNA_DEVICE Sum input_element(const View& view, int64_t index) {
-  if constexpr (std::is_same_v<Sum, float>) {
+template <class Accumulator>
+LACUNA_DEVICE Accumulator input_element(const View& view, int64_t index) {
+  if constexpr (std::is_same_v<Accumulator, float>) {
     if (view.type == LACUNA_F16) return arch::from_f16(element<uint16_t>(view, index));
     if (view.type == LACUNA_BF16) return decode_bf16(element<uint16_t>(view, index));
     if (view.type != LACUNA_F32) return decode(element<uint8_t>(view, index), minifloat_of(view.type));
   }
-  return conjugated_if(view.conjugate, element<Sum>(view, index));
+  return conjugated_if(view.conjugate, element<Accumulator>(view, index));
 }
 
 // Not below K if the entry does not count. It counts from the start of its row, but in CSR from that of the arrays.
@@ -37,13 +37,13 @@ LACUNA_DEVICE uint64_t column_of(const StoredEntries& stored, int64_t item, int6
 }
 
 // arguments() is asked for each value where it is used, so that none holds a register through the loop.
-template <class Sum, class Arguments>
-LACUNA_DEVICE Sum sum_of_stored_entries(Arguments arguments, int64_t item, int64_t row, int64_t col) {
+template <class Accumulator, class Arguments>
+LACUNA_DEVICE Accumulator sum_of_stored_entries(Arguments arguments, int64_t item, int64_t row, int64_t col) {
   const SparseRows& rows = arguments().a;
   const bool is_csr = rows.block_size == 0;
   uint64_t entry = is_csr ? rows.start_of(item, row) : 0;
   const uint64_t end = std::min(rows.start_of(item, is_csr ? row + 1 : 1), rows.entries);
-  Sum sum = {};
+  Accumulator sum = {};
   // No further term changes a NaN, so a B that is full of them costs little.
   LACUNA_ROLLED
   for (; entry < end && sum == sum; ++entry) {  // NOLINT(misc-redundant-expression)
@@ -51,29 +51,30 @@ LACUNA_DEVICE Sum sum_of_stored_entries(Arguments arguments, int64_t item, int64
     if (column >= static_cast<uint64_t>(arguments().k)) continue;
     const View& values = arguments().a.values;
     const int64_t place = item * values.batch_stride + (is_csr ? 0 : row * values.row_stride) + entry;
-    const Sum value = values.data == nullptr ? number_of<Sum>(1) : input_element<Sum>(values, place);
+    const Accumulator value =
+        values.data == nullptr ? number_of<Accumulator>(1) : input_element<Accumulator>(values, place);
     const View& b = arguments().b;
-    sum = multiply_add(value, input_element<Sum>(b, b.index(item, column, col)), sum);
+    sum = multiply_add(value, input_element<Accumulator>(b, b.index(item, column, col)), sum);
   }
-  if constexpr (std::is_same_v<Sum, float>) sum *= arguments().scale;
+  if constexpr (std::is_same_v<Accumulator, float>) sum *= arguments().scale;
   return sum;
 }
 
 // The kernel's arguments have an Output.
-template <class Arguments, class Sum>
-LACUNA_DEVICE void recompute_non_finite(const Arguments& arguments, const Run& run, Sum (&sums)[run_length]) {
-  if constexpr (!std::is_integral_v<Sum>) {
+template <class Arguments, class Accumulator>
+LACUNA_DEVICE void recompute_non_finite(const Arguments& arguments, const Run& run, Accumulator (&acc)[run_length]) {
+  if constexpr (!std::is_integral_v<Accumulator>) {
     bool are_finite = true;
     LACUNA_UNROLL
-    for (const Sum& sum : sums) are_finite &= is_finite(sum);
+    for (const Accumulator& sum : acc) are_finite &= is_finite(sum);
     if (are_finite || !arch::fresh_arguments(arguments).output.recomputes) return;
     const auto stored = [&]() -> const StoredEntries& { return arch::cold_arguments(arguments).output.stored; };
-    transform_rolled(sums, [&](Sum sum, int i) {
+    transform_rolled(acc, [&](Accumulator sum, int i) {
       if (i >= run.count || is_finite(sum)) return sum;
       const bool lines_are_rows = arch::fresh_arguments(arguments).output.transposed == stored().swapped;
       const int64_t place = run.first + run.offset(i);
       const int64_t row = stored().first_row + (lines_are_rows ? run.line : place);
-      return sum_of_stored_entries<Sum>(stored, run.item, row, lines_are_rows ? place : run.line);
+      return sum_of_stored_entries<Accumulator>(stored, run.item, row, lines_are_rows ? place : run.line);
     });
   }
 }

@@ -1,4 +1,4 @@
-// Deals a product's tiles, and the splits of their K, to blocks.
+// Assigns a product's tiles, and the splits of their K, to blocks.
 #pragma once
 
 #include <algorithm>
@@ -21,7 +21,7 @@ class Divisor {
   [[nodiscard]] LACUNA_HOST_DEVICE uint32_t value() const { return divisor_; }
 
   // Leaves the quotient in number, and returns the remainder.
-  LACUNA_HOST_DEVICE uint32_t split_off(uint32_t& number) const {
+  LACUNA_HOST_DEVICE uint32_t divide(uint32_t& number) const {
     const auto quotient = static_cast<uint32_t>(uint64_t{2 * number} * multiplier_ >> 32) >> shift_;
     const uint32_t remainder = number - quotient * divisor_;
     number = quotient;
@@ -66,13 +66,12 @@ class Schedule {
 
   [[nodiscard]] LACUNA_HOST_DEVICE Work operator[](uint32_t index) const {
     Work work;
-    work.split = splits_.split_off(index);
+    work.split = splits_.divide(index);
     work.tile = index;
-    uint32_t band = item_tiles_.split_off(index);
+    uint32_t band = item_tiles_.divide(index);
     work.item = index;
-    work.tile_col = band_tiles_.split_off(band);
-    const uint32_t row =
-        band < whole_bands_ ? band_rows_.split_off(work.tile_col) : last_band_rows_.split_off(work.tile_col);
+    work.tile_col = band_tiles_.divide(band);
+    const uint32_t row = band < whole_bands_ ? band_rows_.divide(work.tile_col) : last_band_rows_.divide(work.tile_col);
     work.tile_row = band * band_rows_.value() + row;
     const int split = static_cast<int>(work.split);
     work.first_unit = split * units_ + (split < longer_splits_ ? split : longer_splits_);
@@ -92,7 +91,7 @@ class Schedule {
   Divisor last_band_rows_;
 };
 
-// The hardware deals blocks to the chiplets in turn. This renumbers them so that each chiplet, with its own L2, gets
+// The hardware hands blocks to the chiplets in turn. This renumbers them so that each chiplet, with its own L2, gets
 // a run of neighbouring work.
 template <uint32_t Chiplets>
 LACUNA_HOST_DEVICE uint32_t grouped_by_chiplet(uint32_t block, uint32_t blocks) {

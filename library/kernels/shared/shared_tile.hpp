@@ -4,7 +4,7 @@
 
 namespace lacuna {
 
-// Lines of bytes in shared memory. Each line's 16-byte chunks are shuffled, so that the same chunk of any eight
+// Lines of bytes in shared memory. Each line's 16-byte chunks are swizzled, so that the same chunk of any eight
 // neighbouring lines lies in different banks. With a Skew, that also holds for eight lines that are Skew apart, which
 // is how a transposing store writes.
 template <int Lines, int LineBytes, int Skew = 0>
@@ -12,7 +12,7 @@ struct SharedTile {
   static constexpr int bytes = Lines * LineBytes;
   static constexpr int skew = Skew;
 
-  static constexpr int period = 8 * (Skew == 0 ? 1 : Skew);  // lines, after which the shuffle repeats
+  static constexpr int period = 8 * (Skew == 0 ? 1 : Skew);  // lines, after which the swizzle repeats
 
   std::byte* base;
 
@@ -26,9 +26,9 @@ struct SharedTile {
     constexpr unsigned all_banks = 128;
     constexpr unsigned lines_across_banks = LineBytes < all_banks ? all_banks / LineBytes : 1;
     constexpr unsigned chunks = LineBytes <= chunk_bytes ? 1 : 8 / lines_across_banks;
-    unsigned shuffle = line / lines_across_banks;
-    if constexpr (Skew != 0) shuffle ^= line / Skew;
-    return line * LineBytes + (byte ^ (shuffle % chunks * chunk_bytes));
+    unsigned swizzle = line / lines_across_banks;
+    if constexpr (Skew != 0) swizzle ^= line / Skew;
+    return line * LineBytes + (byte ^ (swizzle % chunks * chunk_bytes));
   }
 };
 

@@ -4,16 +4,16 @@
 
 #include <bit>
 
-#include "kernels/shared/meeting.hpp"
-#include "select/kernel_spec.hpp"
+#include "kernels/memory.hpp"
+#include "kernels/shared/split_k.hpp"
 
 namespace lacuna {
 
-template <class Sums>
+template <class Accumulators>
 class Teams {
  public:
   struct alignas(chunk_bytes) Slot {
-    Sums sums;
+    Accumulators acc;
   };
   struct Memory {
     Slot slots[team_threads];
@@ -35,39 +35,39 @@ class Teams {
   [[nodiscard]] LACUNA_DEVICE int lane() const { return thread_ & ((1 << lane_bits_) - 1); }
 
   // Leaves each team's total in its first group.
-  LACUNA_DEVICE void add_up(Sums& sums) const {
+  LACUNA_DEVICE void add_up(Accumulators& acc) const {
     constexpr int radix = 4;
     LACUNA_ROLLED
     for (int apart = 1; apart < groups(); apart *= radix) {
-      if ((group() & (apart - 1)) == 0) memory_->slots[thread_].sums = sums;
+      if ((group() & (apart - 1)) == 0) memory_->slots[thread_].acc = acc;
       __syncthreads();
       if ((group() & (radix * apart - 1)) != 0) continue;
-      const auto other = [&](int i) { return memory_->slots[thread_ + (i * apart << lane_bits_)].sums; };
-      sums.add(other(1));
+      const auto other = [&](int i) { return memory_->slots[thread_ + (i * apart << lane_bits_)].acc; };
+      acc.add(other(1));
       if (2 * apart == groups()) return;
-      sums.add(other(2));
-      sums.add(other(3));
+      acc.add(other(2));
+      acc.add(other(3));
     }
   }
 
   // The totals are one of several blocks' parts. Whether this block was the last to be done; its first groups then have
   // the whole. place_of(part) says where in the workspace a part lies, in units of one block's totals.
   template <class PlaceOf>
-  [[nodiscard]] LACUNA_DEVICE bool gathers(Sums& sums, int own, int parts, PlaceOf place_of, uint32_t counter,
+  [[nodiscard]] LACUNA_DEVICE bool gathers(Accumulators& acc, int own, int parts, PlaceOf place_of, uint32_t counter,
                                            std::byte* const& workspace) const {
-    const auto sums_of = [&](int part) -> Sums& {
+    const auto acc_of = [&](int part) -> Accumulators& {
       const uint32_t line = (place_of(part) << team_bits_) + team();
-      return reinterpret_cast<Slot*>(workspace + counter_bytes)[(line << lane_bits_) + lane()].sums;
+      return reinterpret_cast<Slot*>(workspace + counter_bytes)[(line << lane_bits_) + lane()].acc;
     };
-    if (group() == 0) sums_of(own) = sums;
+    if (group() == 0) acc_of(own) = acc;
     if (!arrives_last(
             workspace, counter, parts, reinterpret_cast<std::byte*>(&memory_->flag), [&] { return thread_ == 0; },
             [] { __syncthreads(); })) {
       return false;
     }
-    sums = {};
-    for (int part = group(); part < parts; part += groups()) sums.add(sums_of(part));
-    add_up(sums);
+    acc = {};
+    for (int part = group(); part < parts; part += groups()) acc.add(acc_of(part));
+    add_up(acc);
     return true;
   }
 

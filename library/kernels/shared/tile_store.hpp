@@ -3,11 +3,11 @@
 #pragma once
 
 #include "arch/device.hpp"
+#include "kernels/memory.hpp"
 #include "kernels/shared/bad_rows.hpp"
-#include "kernels/shared/meeting.hpp"
 #include "kernels/shared/precise_epilogue.hpp"
 #include "kernels/shared/recompute.hpp"
-#include "select/kernel_spec.hpp"
+#include "kernels/shared/split_k.hpp"
 
 namespace lacuna {
 
@@ -23,8 +23,8 @@ struct TilePlace {
 
 // Threads store a tile of Rows x Cols, a slab of SlabRows x SlabCols at a time. Copies waves hold parts of each sum.
 // A thread has registers for the partial sums of InFlight splits.
-template <class Sum, bool EightBit, int Threads, int Rows, int Cols, int SlabRows, int SlabCols, int Copies,
-          int InFlight = (Rows * Cols <= 32 * Threads ? 16 / sizeof(Sum) : 1)>
+template <class Accumulator, bool EightBit, int Threads, int Rows, int Cols, int SlabRows, int SlabCols, int Copies,
+          int InFlight = (Rows * Cols <= 32 * Threads ? 16 / sizeof(Accumulator) : 1)>
 class TileStore {
  public:
   static constexpr int slabs_across = Cols / SlabCols;
@@ -53,29 +53,29 @@ class TileStore {
         const Spot spot = spot_of(output, index);
         const Run run = run_of(output, slab, spot);
         if (run.count <= 0) continue;
-        Sums sums = is_gathering ? gather(output, slab, index) : read(output, spot);
+        Accumulators acc = is_gathering ? gather(output, slab, index) : read(output, spot);
         if (is_split && !is_gathering) {
           auto* to = reinterpret_cast<std::byte*>(partial(output, place_.split, slab, index));
-          const auto chunks = bits_as<std::array<Chunk, sizeof sums / chunk_bytes>>(sums);
+          const auto chunks = bits_as<std::array<Chunk, sizeof acc / chunk_bytes>>(acc);
           [&]<size_t... Index>(std::index_sequence<Index...>) {
             (arch::store_global(to + Index * chunk_bytes, chunks[Index]), ...);
-          }(std::make_index_sequence<sizeof sums / chunk_bytes>());
+          }(std::make_index_sequence<sizeof acc / chunk_bytes>());
         } else if (place_.has_bad_index) {
           store_nan(output, run);
         } else {
-          recompute_non_finite(arguments, run, sums.sum);
-          finish_run<EightBit>(arch::fresh_arguments(arguments).output, run, sums.sum);
+          recompute_non_finite(arguments, run, acc.value);
+          finish_run<EightBit>(arch::fresh_arguments(arguments).output, run, acc.value);
         }
       }
     }
   }
 
  private:
-  static constexpr int sum_bytes = sizeof(Sum);
+  static constexpr int accumulator_bytes = sizeof(Accumulator);
   static constexpr int runs = SlabRows * SlabCols / run_length;
   static constexpr int copy_words = slab_words(SlabRows, SlabCols);
 
-  struct alignas(chunk_bytes) Sums : LaneSums<Sum, run_length> {};
+  struct alignas(chunk_bytes) Accumulators : LaneAccumulators<Accumulator, run_length> {};
 
   struct Spot {
     int line;
@@ -89,17 +89,21 @@ class TileStore {
 
   template <class Dump>
   LACUNA_DEVICE void fill(const Output& output, int slab, Dump dump) const {
-    const auto put = [&](int copy, int word, Sum sum) {
-      arch::store_shared(memory_ + sum_bytes * (copy * copy_words + word), sum);
+    const auto put = [&](int copy, int word, Accumulator sum) {
+      arch::store_shared(memory_ + accumulator_bytes * (copy * copy_words + word), sum);
     };
     // The slab's number must be a constant where it picks registers.
     LACUNA_UNROLL
     for (int s = 0; s < slabs; ++s) {
       if (s != slab) continue;
       if (output.transposed) {
-        dump(s, [&](int copy, int row, int col, Sum sum) { put(copy, col * (SlabRows + slab_padding) + row, sum); });
+        dump(s, [&](int copy, int row, int col, Accumulator sum) {
+          put(copy, col * (SlabRows + slab_padding) + row, sum);
+        });
       } else {
-        dump(s, [&](int copy, int row, int col, Sum sum) { put(copy, row * (SlabCols + slab_padding) + col, sum); });
+        dump(s, [&](int copy, int row, int col, Accumulator sum) {
+          put(copy, row * (SlabCols + slab_padding) + col, sum);
+        });
       }
     }
   }
@@ -132,19 +136,19 @@ class TileStore {
     return run;
   }
 
-  [[nodiscard]] LACUNA_DEVICE Sums read(const Output& output, const Spot& spot) const {
-    const std::byte* first = memory_ + sum_bytes * spot.word;
-    Sums sums = {};
-    if (sum_bytes == 4 && output.wide) {
+  [[nodiscard]] LACUNA_DEVICE Accumulators read(const Output& output, const Spot& spot) const {
+    const std::byte* first = memory_ + accumulator_bytes * spot.word;
+    Accumulators acc = {};
+    if (accumulator_bytes == 4 && output.wide) {
       LACUNA_UNROLL
       for (int copy = 0; copy < Copies; ++copy) {
-        const Chunk halves[sizeof sums / chunk_bytes] = {
+        const Chunk halves[sizeof acc / chunk_bytes] = {
             arch::load_shared<Chunk>(first + 4 * copy * copy_words),
             arch::load_shared<Chunk>(first + 4 * (copy * copy_words + spot.jump))};
         if (copy == 0) {
-          sums = bits_as<Sums>(halves);
+          acc = bits_as<Accumulators>(halves);
         } else {
-          sums.add(bits_as<Sums>(halves));
+          acc.add(bits_as<Accumulators>(halves));
         }
       }
     } else {
@@ -152,33 +156,33 @@ class TileStore {
       for (int i = 0; i < run_length; ++i) {
         LACUNA_UNROLL
         for (int copy = 0; copy < Copies; ++copy) {
-          const std::byte* place = first + sum_bytes * (copy * copy_words + i * spot.spacing);
-          sums.sum[i] = plus(sums.sum[i], arch::load_shared<Sum>(place));
+          const std::byte* place = first + accumulator_bytes * (copy * copy_words + i * spot.spacing);
+          acc.value[i] = plus(acc.value[i], arch::load_shared<Accumulator>(place));
         }
       }
     }
-    return sums;
+    return acc;
   }
 
-  [[nodiscard]] LACUNA_DEVICE Sums* partial(const Output& output, uint32_t split, int slab, int index) const {
+  [[nodiscard]] LACUNA_DEVICE Accumulators* partial(const Output& output, uint32_t split, int slab, int index) const {
     const uint32_t share = place_.counter * place_.splits + split;
-    return reinterpret_cast<Sums*>(output.workspace + counter_bytes) + ((share * slabs + slab) * runs + index);
+    return reinterpret_cast<Accumulators*>(output.workspace + counter_bytes) + ((share * slabs + slab) * runs + index);
   }
 
   // Always in the order of the splits, whichever block does it, so that the bits repeat.
-  [[nodiscard]] LACUNA_DEVICE Sums gather(const Output& output, int slab, int index) const {
-    Sums sums = {};
+  [[nodiscard]] LACUNA_DEVICE Accumulators gather(const Output& output, int slab, int index) const {
+    Accumulators acc = {};
     LACUNA_ROLLED
     for (int first = 0; first < place_.splits; first += InFlight) {
-      Sums parts[InFlight] = {};
+      Accumulators parts[InFlight] = {};
       LACUNA_UNROLL
       for (int i = 0; i < InFlight; ++i) {
         if (first + i < place_.splits) parts[i] = *partial(output, first + i, slab, index);
       }
       LACUNA_UNROLL
-      for (const Sums& part : parts) sums.add(part);
+      for (const Accumulators& part : parts) acc.add(part);
     }
-    return sums;
+    return acc;
   }
 
   template <class Barrier>

@@ -1,5 +1,0 @@
-lacuna_add_launchers(lacuna spmm.hip)
-add_group(blocks tiled BLOCKED_ELL OPERANDS f16 bf16 i8)
-if(LACUNA_BACKEND STREQUAL "nvidia")
-  add_group(blocks hopper BLOCKED_ELL OPERANDS f16 bf16)
-endif()

@@ -1,1 +1,0 @@
-lacuna_add_kernels(lacuna converter.hip)

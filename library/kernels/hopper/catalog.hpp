@@ -1,0 +1,118 @@
+// The instances of Hopper's main loop, which is wgmma fed by TMA, and their shared memory. It needs aligned rows.
+#pragma once
+
+#include "kernels/catalog_rows.hpp"
+#include "kernels/family.hpp"
+
+namespace lacuna::hopper {
+
+using namespace catalog_rows;
+
+// clang-format off
+// There are many widths, because a product of a few microseconds is one round of tiles, and should fill the chip.
+// Those that leave half an SM free let the next kernel's blocks get ready beside them.
+inline constexpr Row two_four_rows[] = {
+    //                      tile M, N, K    warpgroups stages, blocks, teams
+    {{sm90},    usual,    {{256, 192,  64}, {2, 1, 1}, 4, 1}},
+    {{sm90},    usual,    {{256, 192,  64}, {2, 1, 1}, 4, 1}, Multicast::a},
+    {{sm90},    usual,    {{256, 192,  64}, {2, 1, 1}, 4, 1}, Multicast::b},
+    {{sm90},    and_e4m3, {{256, 128,  64}, {2, 1, 1}, 5, 1}},
+    {{sm90},    and_e4m3, {{256, 128,  64}, {2, 1, 1}, 5, 1}, Multicast::a},
+    {{sm90},    usual,    {{128, 208,  64}, {2, 1, 1}, 5, 1}},
+    {{sm90},    usual,    {{128, 208,  64}, {2, 1, 1}, 5, 1}, Multicast::b},
+    {{sm90},    and_e4m3, {{128, 192,  64}, {2, 1, 1}, 5, 1}},
+    {{sm90},    and_e4m3, {{128, 192,  64}, {2, 1, 1}, 5, 1}, Multicast::b},
+    {{sm90},    usual,    {{128, 192,  64}, {1, 1, 1}, 5, 1, 2}},
+    {{sm90},    usual,    {{128, 192,  64}, {1, 1, 1}, 5, 1, 2}, Multicast::b},
+    {{sm90},    usual,    {{128, 128,  64}, {1, 1, 1}, 7, 1, 2}},
+    {{sm90},    usual,    {{128, 128,  64}, {1, 1, 1}, 7, 1, 2}, Multicast::b},
+    {{sm90},    usual,    {{128, 128,  64}, {1, 1, 1}, 3, 2}},
+    {{sm90},    and_fp8,  {{128, 128,  64}, {2, 1, 1}, 7, 1}},
+    {{sm90},    usual,    {{128, 128, 128}, {2, 1, 1}, 3, 1}},
+    {{sm90},    usual,    {{128, 112, 128}, {2, 1, 1}, 4, 1}},
+    {{sm90},    usual,    {{128,  96, 128}, {2, 1, 1}, 4, 1}},
+    {{sm90},    usual,    {{128,  64, 128}, {2, 1, 1}, 5, 1}},
+    {{sm90},    and_e4m3, {{ 64, 128,  64}, {1, 1, 1}, 4, 2}},
+    {{sm90},    usual,    {{ 64, 128, 128}, {1, 1, 1}, 5, 2}},
+    {{sm90},    usual,    {{ 64,  96, 128}, {1, 1, 1}, 6, 2}},
+    {{sm90},    and_fp8,  {{ 64,  64,  64}, {1, 1, 1}, 7, 2}},
+    {{sm90},    usual,    {{ 64,  64, 128}, {1, 1, 1}, 3, 2}},
+    {{sm90},    usual,    {{ 64,  64, 128}, {1, 1, 1}, 8, 2}},
+    {{sm90},    usual,    {{ 64,  32, 128}, {1, 1, 1}, 5, 2}},
+    {{sm90},    usual,    {{ 64,  32, 128}, {1, 1, 1}, 10, 2}},
+    {{sm90},    and_e4m3, {{ 64,  32,  64}, {1, 1, 1}, 10, 2}},
+    {{sm90},    usual,    {{ 64,  16, 128}, {1, 1, 1}, 7, 2}},
+    {{sm90},    and_e4m3, {{ 64,  16,  64}, {1, 1, 1}, 10, 2}},
+};
+
+inline constexpr Row dense_rows[] = {
+    {{sm90}, {f16, bf16, i8},       {{128, 256,  64}, {2, 1, 1}, 4, 1}},
+    {{sm90}, {f16, bf16, i8},       {{128, 256,  64}, {2, 1, 1}, 4, 1}, Multicast::b},
+    {{sm90}, {f16, bf16},           {{128, 192,  64}, {1, 1, 1}, 4, 1, 2}},
+    {{sm90}, {f16, bf16},           {{128, 192,  64}, {1, 1, 1}, 4, 1, 2}, Multicast::b},
+    {{sm90}, {f16, bf16},           {{128, 128,  64}, {1, 1, 1}, 6, 1, 2}},
+    {{sm90}, {f16, bf16},           {{128, 128,  64}, {1, 1, 1}, 6, 1, 2}, Multicast::b},
+    {{sm90}, {f16, bf16, i8, e4m3}, {{128, 128,  64}, {2, 1, 1}, 6, 1}},
+    {{sm90}, {f16, bf16, i8, e4m3}, {{128, 128,  64}, {2, 1, 1}, 6, 1}, Multicast::b},
+    {{sm90}, {f16, bf16},           {{ 64, 128,  64}, {1, 1, 1}, 3, 2}},
+    {{sm90}, {f16, bf16},           {{ 64, 128,  64}, {1, 1, 1}, 8, 2}},
+    {{sm90}, {f16, bf16, i8, e4m3}, {{ 64,  64,  64}, {1, 1, 1}, 5, 2}},
+    {{sm90}, {f16, bf16},           {{ 64,  64,  64}, {1, 1, 1}, 10, 2}},
+    {{sm90}, {f16, bf16},           {{ 64,  32,  64}, {1, 1, 1}, 7, 2}},
+    {{sm90}, {f16, bf16, i8, e4m3}, {{ 64,  16,  64}, {1, 1, 1}, 9, 2}},
+};
+
+inline constexpr Row blocked_ell_rows[] = {
+    {{sm90}, {f16, bf16},        {{128, 256,  64}, {2, 1, 1}, 4, 1}},
+    {{sm90}, {f16, bf16},        {{ 64, 256,  64}, {1, 1, 1}, 4, 1, 2}},
+    {{sm90}, {f16, bf16},        {{ 64, 256,  64}, {1, 1, 1}, 4, 1, 2}, Multicast::a},
+};
+// clang-format on
+
+// The stages stay busy during the epilogue, so each warpgroup has a slab of its own.
+inline constexpr int warpgroup_slab_bytes = slab_words(64, 64) * 4;
+inline constexpr int barrier_bytes = 208;  // for ten stages
+
+// Positions come apart from the stages, this many bytes of each row at a time, into two buffers. Narrower boxes would
+// crowd the few lines of L2 that hold them.
+constexpr int span_bytes(const KernelSpec& spec) {
+  if (spec.row().position_bits == 0) return 0;
+  return spec.tiling.tile.m <= 128 ? 64 : 32;
+}
+
+// A B that runs along N comes in panels, whose lines TMA can swizzle.
+constexpr int panel_line_bytes(const KernelSpec& spec) {
+  return spec.b_along_k || spec.tiling.tile.n % 64 == 0 ? 128 : 64;
+}
+
+struct Loop {
+  static constexpr int shards = hopper::shards;
+  static constexpr bool learns_stages_at_run_time = true;
+
+  template <class Add>
+  static constexpr void for_each_kernel(Add add) {
+    const auto if_it_exists = [&](const KernelSpec& spec) {
+      const Extents& tile = spec.tiling.tile;
+      // Along N, panels of 32 columns are slow to fetch, and pay only in the smallest tiles.
+      const bool has_wide_panels = spec.b_along_k || tile.n % (tile.m == 64 ? 32 : 64) == 0;
+      const bool suits_8_bits = spec.a_along_k && spec.b_along_k && spec.operands != widened && tile.k == 128;
+      if (b_bytes(spec.operands) == 2 ? has_wide_panels : suits_8_bits) add(spec);
+    };
+    add_rows(two_four_rows, LACUNA_ROUTE_2_4, true, if_it_exists);
+    add_rows(dense_rows, LACUNA_ROUTE_DENSE, true, if_it_exists);
+    add_rows(blocked_ell_rows, LACUNA_ROUTE_BLOCKED_ELL, true, if_it_exists);
+  }
+
+  static constexpr KernelSpec complete(KernelSpec spec) {
+    const int warpgroups = spec.tiling.waves.m * spec.tiling.teams;
+    spec.threads = 128 * (warpgroups + 1);
+    spec.stage_bytes = spec.a_tile_bytes() + spec.b_tile_bytes();
+    spec.shared_bytes = spec.tiling.stages * spec.stage_bytes + warpgroups * warpgroup_slab_bytes +
+                        2 * spec.tiling.tile.m * span_bytes(spec) + barrier_bytes;
+    spec.split_unit = 128;
+    spec.counters_per_tile = spec.tiling.waves.m;  // each warpgroup reduces its split K by itself
+    return spec;
+  }
+};
+
+}  // namespace lacuna::hopper

@@ -1,0 +1,61 @@
+#include <numeric>
+
+#include "kernels/estimate/costs.hpp"
+#include "kernels/estimate/occupancy.hpp"
+#include "kernels/estimate/tiles.hpp"
+#include "kernels/hopper/catalog.hpp"
+#include "kernels/hopper/costs.hpp"
+
+namespace lacuna::hopper {
+namespace {
+
+std::string name(const KernelSpec& spec) {
+  std::string detail = (spec.tiling.teams > 1 ? "_turns" : "_ring") + std::to_string(spec.tiling.stages);
+  if (spec.cluster() > 1) detail += spec.multicast == Multicast::a ? "_sharea" : "_shareb";
+  return tile_name(with_format("hopper", spec), spec, detail);
+}
+
+// TMA cannot leave out the part of a block that lies past A's edge, and that part may hold anything.
+bool accepts(const KernelSpec& spec, const Shape& shape) {
+  return accepts_copied_tiles(spec, shape) &&
+         (shape.block_size == 0 || (shape.k % spec.tiling.tile.k == 0 && shape.aligned()));
+}
+
+LoopTerms terms_of(const Candidate& candidate) {
+  const auto& [spec, shape, splits, device] = candidate;
+  const Extents& tile = spec.tiling.tile;
+  const double runs = std::ceil(tile.m * tile.n / 8.0 / (128 * spec.tiling.waves.m));
+  // TMA is slow to fill the part of a line that a thin dense operand lacks.
+  const bool is_dense = spec.route == LACUNA_ROUTE_DENSE;
+  const auto cut = [&](int64_t extent) { return is_dense && extent < 32 ? cut_line_bytes / extent : 0; };
+  LoopTerms terms{.overheads = spec.route == LACUNA_ROUTE_2_4 ? hopper_loop : dense_hopper_loop,
+                  .shared_bytes = spec.a_tile_bytes() + tile.m / 64.0 * spec.b_tile_bytes(),
+                  .runs = runs,
+                  .slabs = 16 * runs / std::gcd(tile.n, 64),
+                  .tail_imbalance = costs::tail_imbalance,
+                  .team_overlap = team_overlap,
+                  .multiply_factor = is_fp8(shape.a_type) ? promotion_cost : 1,
+                  // Where TMA streams a thin product, the cache fetches ahead for it.
+                  .least_piece_bytes = tile.n <= 16 && splits == 1 && streams(shape, device) ? 1024 : 128,
+                  .a = {tile.m / 64.0, cut(shape.m)},
+                  .b = {std::floor(1.0 * tile.n * b_bytes(spec.operands) / panel_line_bytes(spec)), cut(shape.n)}};
+  if (splits == 1 && shape.register_epilogue) {
+    const double activation = shape.smooth_activation ? smooth_cost : 1;
+    terms.register_epilogue =
+        runs / 8 * size_of(shape.d_type) * register_box * (shape.d_aligned ? activation : ragged_cost);
+  }
+  if (spec.cluster() > 1) {
+    terms.overheads.start += cluster_start;
+    terms.stage_extra = cluster_stage;
+    (spec.multicast == Multicast::a ? terms.a : terms.b).share = multicast_share;
+  }
+  return terms;
+}
+
+std::optional<double> estimate_us(const Candidate& candidate) { return estimate_realigned_us(candidate, terms_of); }
+
+}  // namespace
+
+const Family family{catalog_of<Loop>, name, accepts, estimate_us, next_tile_splits};
+
+}  // namespace lacuna::hopper

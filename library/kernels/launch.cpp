@@ -1,0 +1,34 @@
+#include "kernels/launch.hpp"
+
+#include "arch/runtime.hpp"
+#include "common/layout.hpp"
+
+namespace lacuna {
+namespace {
+
+constexpr bool builds_any = true;
+constexpr bool builds_nvidia = arch::vendor == Vendor::nvidia;
+
+using Enqueue = void (*)(const AnyProduct&, const Launch&);
+
+// The selector never chooses a family that this build leaves out.
+constexpr Enqueue launchers[] = {
+#define LACUNA_FAMILY(name, vendor, units) builds_##vendor ? name::enqueue : Enqueue(),
+#include "kernels/families.def"
+#undef LACUNA_FAMILY
+};
+
+}  // namespace
+
+void launch_product(const AnyProduct& product, const Shape& shape, const Choice& choice, const DeviceTraits& device,
+                    const LaunchContext& context) {
+  const KernelPlace kernel(choice.kernel);
+  const auto enqueue = [&](const AnyProduct& own, const Shape& own_shape) {
+    launchers[kernel.family](own, {{kernel.spec(), own_shape, choice.splits, device}, context, kernel.row});
+  };
+  if (!kernel.spec().swapped) return enqueue(product, shape);
+  const DenseProduct other = swapped(with_a(product, std::get<View>(product.a)));
+  enqueue(with_a(other, Arrays(other.a)), swapped(shape));
+}
+
+}  // namespace lacuna

@@ -1,0 +1,58 @@
+// What the main loops over tiles are told of a product, whatever the format of its A.
+#pragma once
+
+#include "kernels/launch.hpp"
+#include "kernels/operands/slots.hpp"
+#include "kernels/shared/output.hpp"
+#include "kernels/shared/prefetch.hpp"
+#include "kernels/shared/stage.hpp"
+
+namespace lacuna {
+
+// Which operands are copies whose lines are filled up with zeros to whole chunks.
+struct Padding {
+  bool values = false;
+  bool positions = false;
+  bool b = false;
+};
+
+// A as the main loops walk it.
+struct TiledA {
+  View values;
+  int64_t k = 0;
+  View positions = {};  // of 2:4
+  Slots slots = {};     // of blocked-ELL
+  Padding padded = {};
+};
+
+using TiledProduct = Product<TiledA>;
+
+TiledProduct tiled_product_of(const AnyProduct& product, const Launch& launch);
+Schedule schedule_of(const TiledProduct& product, const Launch& launch);
+// So many of the first blocks find room early enough to take part.
+Prefetch prefetch_of(const TiledProduct& product, const Launch& launch, uint32_t first_blocks);
+
+// Calls launch_loop, on aligned copies of the operands that are not aligned.
+void launch_realigned(TiledProduct product, const Launch& launch,
+                      void (*launch_loop)(const TiledProduct&, const Launch&));
+
+// For the loops whose own waves fill the stages.
+struct StagedArguments {
+  Schedule schedule;
+  int64_t m;
+  int64_t n;
+  int64_t k;
+  Source values;  // its lines run along K or along M, as the kernel's name says
+  Source positions;
+  Source b;      // and these along K or along N
+  bool is_wide;  // all three are
+  lacuna_type a_type;
+  lacuna_type b_type;
+  Prefetch prefetch;
+  Output output;
+  Slots slots;
+};
+
+StagedArguments staged_arguments(const TiledProduct& product, const Launch& launch);
+
+}  // namespace lacuna

@@ -1,0 +1,252 @@
+// One thread's columns of a row: it walks some of the row's entries, and sums their products.
+#pragma once
+
+#include "arch/full_precision.hpp"
+#include "kernels/rows/catalog.hpp"
+#include "kernels/rows/entries.hpp"
+#include "kernels/shared/bad_rows.hpp"
+#include "kernels/shared/precise_epilogue.hpp"
+#include "kernels/shared/recompute.hpp"
+#include "kernels/shared/teams.hpp"
+
+namespace lacuna::rows {
+
+template <Operands Kind, bool = is_full_precision(Kind)>
+struct Numbers {
+  using Code = arch::FullPrecision<Kind>;
+  using Accumulator = Code;
+
+  LACUNA_DEVICE static Accumulator value_of(Code code, const View& view) { return conjugated_if(view.conjugate, code); }
+};
+
+template <Operands Kind>
+struct Numbers<Kind, false> {
+  using Code = std::conditional_t<b_bytes(Kind) == 2, uint16_t, uint8_t>;
+  using Accumulator = std::conditional_t<Kind == Operands::i8, int32_t, float>;
+
+  LACUNA_DEVICE static Accumulator value_of(Code code, [[maybe_unused]] const View& view) {
+    if constexpr (Kind == Operands::f16) return arch::from_f16(code);
+    if constexpr (Kind == Operands::bf16) return decode_bf16(code);
+    if constexpr (Kind == Operands::i8) return static_cast<int8_t>(code);
+    if constexpr (Kind == Operands::widened) return decode(code, minifloat_of(view.type));
+  }
+};
+
+LACUNA_DEVICE int32_t multiply_add(int32_t a, int32_t b, int32_t sum) { return plus(sum, a * b); }
+
+template <Operands Kind, int InFlight>
+class Lane {
+  using Code = typename Numbers<Kind>::Code;
+  using Accumulator = typename Numbers<Kind>::Accumulator;
+  static constexpr int columns = lane_columns(Kind);
+  static constexpr int piece_columns = rows::piece_columns(Kind);
+  static constexpr int pieces = columns / piece_columns;
+
+ public:
+  // Integers have no NaN to carry a bad index to the store, so one more sum counts those.
+  using Accumulators = LaneAccumulators<Accumulator, columns + (std::is_integral_v<Accumulator> ? 1 : 0)>;
+  static_assert(sizeof(typename Teams<Accumulators>::Slot) <= lane_accumulator_bytes(Kind));
+
+  LACUNA_DEVICE static void spoil(Accumulators& acc) {
+    LACUNA_UNROLL
+    for (Accumulator& sum : acc.value) {
+      if constexpr (std::is_integral_v<Accumulator>) {
+        sum = 1;
+      } else {
+        sum = number_of<Accumulator>(NAN, NAN);
+      }
+    }
+  }
+
+  // It touches no memory, and so does what it can before earlier kernels have ended.
+  LACUNA_DEVICE Lane(const RowsArguments& arguments, uint32_t item, int64_t row, uint32_t tile_col, int lane)
+      : arguments_(&arguments),
+        item_(item),
+        row_(row),
+        col_((int64_t{tile_col} * columns << arguments.lane_bits) + lane * piece_columns),
+        count_(count_from(col_)),
+        b_(arch::in_register(arguments.b.data + arguments.b.index(item, 0, col_) * code_bytes)),
+        d_(arch::in_register(arguments.output.d.data + (arguments.output.d.index(item, row, 0) + col_) * code_bytes)) {}
+
+  // In most square matrices a row needs B's row of the same number, or its neighbours do.
+  LACUNA_DEVICE void prefetch() const {
+    if (count_ == 0 || row_ >= arguments_->k) return;
+    const std::byte* own = b_ + row_ * arguments_->b_row_bytes;
+    arch::prefetch_to_cache(own);
+    if constexpr (pieces == 2) arch::prefetch_to_cache(own + piece_distance());
+  }
+
+  template <class Entries>
+  LACUNA_DEVICE void wait_for_earlier_kernels(const Entries& entries) const {
+    entries.wait_for_earlier_kernels(b_, d_);
+  }
+
+  // The groups of a team take turns at runs of the row's entries. An index outside B sets is_bad.
+  template <class Entries, class Count>
+  [[nodiscard]] LACUNA_DEVICE Accumulators multiply(const Entries& entries, Count first, Count end, int group,
+                                                    int groups, bool& is_bad) const {
+    constexpr int narrow_run = (InFlight + 1) / 2;
+    if (count_ == 0) end = first;
+    if (!arguments_->b_is_wide) {
+      return walk<narrow_run>(entries, first, end, group, groups, is_bad, [&](auto column, bool counts, Columns& to) {
+        if (counts) to = load_narrow(entries.b_row(b_, column));
+      });
+    }
+    const std::byte* second = pieces == 2 ? arch::in_register(b_ + piece_distance()) : b_;
+    return walk<InFlight>(entries, first, end, group, groups, is_bad, [&](auto column, bool counts, Columns& to) {
+      LACUNA_UNROLL
+      for (int i = 0; i < pieces; ++i) {
+        const std::byte* from = entries.b_row(i == 0 ? b_ : second, column);
+        if (counts) to.piece[i] = arch::load_global<Piece>(from);
+      }
+    });
+  }
+
+  // store() would take longer than a short row does. False if D needs it.
+  [[nodiscard]] LACUNA_DEVICE bool stores_bare(const Accumulators& acc) const {
+    if constexpr (std::is_same_v<Accumulator, float> && sizeof(Code) > 1) {
+      if (arguments_->d_is_bare && count_ == columns) {
+        store_bare(acc);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  template <bool MayRecompute>
+  LACUNA_DEVICE void store(const Accumulators& acc) const {
+    if (count_ == 0) return;
+    Accumulator run[run_length] = {};
+    LACUNA_UNROLL
+    for (int i = 0; i < columns; ++i) run[i] = acc.value[i];
+    const Run place{item_, row_, col_, 1, arguments_->jump, count_};
+    if constexpr (std::is_integral_v<Accumulator>) {
+      if (acc.value[columns] != 0) return store_nan(arguments_->output, place);
+    }
+    if constexpr (MayRecompute) recompute_non_finite(*arguments_, place, run);
+    finish_run<b_bytes(Kind) == 1>(arch::fresh_arguments(*arguments_).output, place, run);
+  }
+
+ private:
+  static constexpr int64_t code_bytes = sizeof(Code);
+  using Piece = Words<piece_columns * code_bytes / 4>;
+
+  struct Columns {
+    Piece piece[pieces];
+  };
+  struct Codes {
+    Code code[columns];
+  };
+
+  [[nodiscard]] LACUNA_DEVICE int count_from(int64_t col) const {
+    const int left = std::min<int64_t>(arguments_->n - col, 2 * team_threads);
+    return std::clamp(left, 0, +piece_columns) +
+           (pieces == 2 ? std::clamp(left - arguments_->jump, 0, +piece_columns) : 0);
+  }
+
+  // A lane that has one piece only loads it twice.
+  [[nodiscard]] LACUNA_DEVICE int piece_distance() const {
+    return count_ == columns ? arguments_->jump * code_bytes : 0;
+  }
+
+  [[nodiscard]] LACUNA_DEVICE Columns load_narrow(const std::byte* from) const {
+    const int64_t apart = arguments_->b.col_stride * code_bytes;
+    Codes codes = {};
+    LACUNA_UNROLL
+    for (int i = 0; i < columns; ++i) {
+      if (i < count_) codes.code[i] = arch::load_global<Code>(from);
+      from += i == 3 ? (arguments_->jump - 3) * apart : apart;
+    }
+    return bits_as<Columns>(codes);
+  }
+
+  // While B's rows for one run are on their way, so is the next run.
+  template <int Length, class Entries, class Count, class Load>
+  [[nodiscard]] LACUNA_DEVICE Accumulators walk(const Entries& entries, Count begin, Count end, int group, int groups,
+                                                bool& is_bad, Load load) const {
+    // Converting 16-bit numbers leaves no instructions to spare, so the middle of a long row has a loop that minds no
+    // end.
+    constexpr bool may_be_long = Entries::reads_whole_runs && code_bytes == 2 && Length == InFlight;
+    constexpr bool aligns = may_be_long && Entries::aligns_runs;
+    const int step = groups * Length;
+    Count first = begin + group * Length;
+    if constexpr (aligns) first -= begin < end ? begin & (Length - 1) : 0;
+    Accumulators acc = {};
+    typename Entries::Entry run[Length];
+    LACUNA_UNROLL
+    for (auto& entry : run) entry = entries.in_first_column();
+    Columns loaded[Length] = {};
+    // Two cheap instructions for each entry keep its load inside B, and the verdict waits for the row's end.
+    using Place = typename Entries::Place;
+    const auto last_column = static_cast<Place>(arguments_->k - 1);
+    Place highest = 0;
+    const auto advance = [&](bool is_steady, auto read_next) {
+      Accumulator values[Length];
+      bool counts[Length];
+      LACUNA_UNROLL
+      for (int i = 0; i < Length; ++i) {
+        counts[i] = (is_steady || (i < end - first && (!aligns || i >= begin - first))) && entries.counts(run[i]);
+        const Place column = entries.column_of(run[i]);
+        // Past the row's end, an entry that was read before is judged again. An aligned run begins in another row.
+        if (aligns ? counts[i] : entries.counts(run[i])) highest = std::max(highest, column);
+        load(std::min(column, last_column), counts[i], loaded[i]);
+      }
+      LACUNA_UNROLL
+      for (int i = 0; i < Length; ++i) {
+        values[i] = entries.has_values() ? Numbers<Kind>::value_of(run[i].value, arguments_->a.values)
+                                         : number_of<Accumulator>(1);
+      }
+      first += step;
+      read_next();
+      LACUNA_UNROLL
+      for (int i = 0; i < Length; ++i) {
+        const auto codes = bits_as<Codes>(loaded[i]);
+        LACUNA_UNROLL
+        for (int j = 0; j < columns; ++j) {
+          const Accumulator sum =
+              multiply_add(values[i], Numbers<Kind>::value_of(codes.code[j], arguments_->b), acc.value[j]);
+          if (counts[i]) acc.value[j] = sum;
+        }
+      }
+    };
+    const auto read_rest = [&] { entries.read(run, first, end - first); };
+    read_rest();
+    if constexpr (may_be_long) {
+      if (end - first > 3 * step) {
+        if constexpr (aligns) advance(false, read_rest);
+        LACUNA_ROLLED
+        do advance(true, [&] { entries.read_whole(run, first); });
+        while (end - first >= step + Length);
+      }
+    }
+    LACUNA_ROLLED
+    while (first < end) advance(false, read_rest);
+    is_bad |= highest > last_column;
+    return acc;
+  }
+
+  LACUNA_DEVICE void store_bare(const Accumulators& acc) const {
+    const auto scaled = [&](int i) { return arguments_->output.alpha * acc.value[i]; };
+    LACUNA_UNROLL
+    for (int piece = 0; piece < pieces; ++piece) {
+      Chunk chunk;
+      LACUNA_UNROLL
+      for (int i = 0; i < 4; ++i) {
+        if constexpr (Kind == Operands::f32) chunk.word[i] = bits_as<uint32_t>(scaled(4 * piece + i));
+        if constexpr (Kind == Operands::f16) chunk.word[i] = arch::to_f16_pair(scaled(2 * i), scaled(2 * i + 1));
+        if constexpr (Kind == Operands::bf16) chunk.word[i] = arch::to_bf16_pair(scaled(2 * i), scaled(2 * i + 1));
+      }
+      arch::store_global(d_ + piece * arguments_->jump * code_bytes, chunk);
+    }
+  }
+
+  const RowsArguments* arguments_;
+  uint32_t item_;
+  int64_t row_;
+  int64_t col_;
+  int count_;           // of its columns that D has
+  const std::byte* b_;  // in B's first row
+  std::byte* d_;        // if D is bare
+};
+
+}  // namespace lacuna::rows

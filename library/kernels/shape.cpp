@@ -1,0 +1,120 @@
+#include "kernels/shape.hpp"
+
+#include <utility>
+
+#include "common/layout.hpp"
+
+namespace lacuna {
+namespace {
+
+// Whether the copy engines take the view's rows: aligned, apart from each other, and with strides of under 40 bits.
+bool suits_copy_engines(const View& view, int64_t rows, int64_t cols) {
+  return has_aligned_lines(view, cols, 16) && (view.row_stride != 0 || rows == 1) &&
+         (view.row_stride | view.batch_stride) < int64_t{1} << 38;
+}
+
+bool suits_copy_engines_either_way(const View& view, int64_t rows, int64_t cols) {
+  return by_columns(view) ? suits_copy_engines(transposed(view), cols, rows) : suits_copy_engines(view, rows, cols);
+}
+
+bool is_on_cache_lines(const View& view) {
+  return (by_columns(view) ? view.col_stride : view.row_stride) * size_of(view.type) % 128 == 0;
+}
+
+bool takes_an_exponential(lacuna_activation activation) {
+  return activation == LACUNA_ACTIVATION_GELU_TANH || activation == LACUNA_ACTIVATION_GELU_ERF ||
+         activation == LACUNA_ACTIVATION_SILU || activation == LACUNA_ACTIVATION_SIGMOID ||
+         activation == LACUNA_ACTIVATION_TANH;
+}
+
+// The factors and the bias must not vary along the kernel's rows, whose stride in a view this is.
+bool runs_in_registers(const Shape& shape, const Epilogue& epilogue, int64_t View::* along_row) {
+  if (epilogue.c.data != nullptr || epilogue.device_alpha.data != nullptr || epilogue.device_beta.data != nullptr ||
+      epilogue.scale_d.data != nullptr) {
+    return false;
+  }
+  const lacuna_activation activation = epilogue.activation;
+  if (shape.d_type == LACUNA_I32) {
+    return epilogue.alpha == 1 && activation == LACUNA_ACTIVATION_NONE && epilogue.row_scale.data == nullptr &&
+           epilogue.col_scale.data == nullptr && epilogue.bias.data == nullptr;
+  }
+  const bool takes_activation = activation == LACUNA_ACTIVATION_NONE || activation == LACUNA_ACTIVATION_RELU ||
+                                (activation == LACUNA_ACTIVATION_GELU_TANH && shape.d_aligned);
+  const bool takes_type = size_of(shape.d_type) == 2 && (size_of(shape.b_type) == 1 || shape.b_type == shape.d_type);
+  return takes_activation && takes_type &&
+         (epilogue.row_scale.*along_row | epilogue.col_scale.*along_row | epilogue.bias.*along_row) == 0;
+}
+
+void describe(const Structured& a, const AnyProduct& /*product*/, Shape& shape) {
+  // The two arrays are fetched with one batch index, so both are broadcast or neither.
+  const bool batches_agree = (a.values_batch_stride == 0) == (a.positions_batch_stride == 0);
+  shape.values_aligned = batches_agree && suits_copy_engines(values_of(a), shape.m, shape.k);
+  shape.positions_aligned = batches_agree && suits_copy_engines(positions_of(a), shape.m, shape.k);
+}
+
+void describe(const View& a, const AnyProduct& product, Shape& shape) {
+  shape.a_along_k = !by_columns(a);
+  shape.values_aligned = suits_copy_engines_either_way(a, shape.m, shape.k);
+  shape.register_epilogue_if_swapped = runs_in_registers(shape, product.epilogue, &View::row_stride);
+}
+
+void describe(const Csr& a, const AnyProduct& /*product*/, Shape& shape) {
+  if (shape.k > 0) shape.terms = a.is_stacked() ? ceil_div(a.entries, shape.batch) : a.entries;
+  shape.heaviest_band = a.heaviest_band;
+}
+
+void describe(const BlockedEll& a, const AnyProduct& /*product*/, Shape& shape) {
+  if (shape.k > 0) shape.terms = shape.m * a.width * a.block_size;
+  if (a.values.data != nullptr) shape.block_size = a.block_size;
+  shape.values_aligned = suits_copy_engines(a.values, shape.m, a.width * a.block_size);
+}
+
+}  // namespace
+
+Shape shape_of(const AnyProduct& product, int64_t workspace_bytes) {
+  const View& d = product.d;
+  Shape shape{product.m,      product.n, product.k, product.batch, workspace_bytes, values_of(product.a).type,
+              product.b.type, d.type};
+  shape.route = route_of(product.a);
+  shape.b_along_k = by_columns(product.b);
+  shape.b_aligned = suits_copy_engines_either_way(product.b, product.k, product.n);
+  // A TMA store fills whole chunks, also past the end of a line.
+  shape.d_aligned = (by_columns(d) ? shape.m : shape.n) % 8 == 0 && suits_copy_engines_either_way(d, shape.m, shape.n);
+  shape.b_on_cache_lines = is_on_cache_lines(product.b);
+  shape.d_on_cache_lines = is_on_cache_lines(d);
+  shape.register_epilogue = runs_in_registers(shape, product.epilogue, &View::col_stride);
+  shape.smooth_activation = takes_an_exponential(product.epilogue.activation);
+  std::visit([&](const auto& a) { describe(a, product, shape); }, product.a);
+  return shape;
+}
+
+Shape swapped(Shape shape) {
+  std::swap(shape.m, shape.n);
+  std::swap(shape.a_type, shape.b_type);
+  std::swap(shape.a_along_k, shape.b_along_k);
+  std::swap(shape.values_aligned, shape.b_aligned);
+  std::swap(shape.register_epilogue, shape.register_epilogue_if_swapped);
+  return shape;
+}
+
+Shape shape_of(const Matrix& matrix, const Packing& packing, int64_t n, int64_t workspace_bytes) {
+  const auto [m, k, batch] = matrix.extents;
+  Shape shape{m, n, k, batch, workspace_bytes, matrix.type, matrix.type};
+  shape.d_type = size_of(matrix.type) == 1 ? LACUNA_F16 : matrix.type;
+  shape.b_along_k = n == 1;
+  shape.b_aligned = n == 1 || n * size_of(matrix.type) % 16 == 0;
+  shape.d_aligned = (n == 1 ? m : n) % 8 == 0;
+  shape.register_epilogue = shape.register_epilogue_if_swapped = size_of(shape.d_type) == 2;
+  shape.route = packing.route;
+  if (packing.route == LACUNA_ROUTE_CSR) {
+    shape.terms = ceil_div(packing.terms, batch);
+    shape.heaviest_band = packing.heaviest_band;
+  }
+  if (packing.route == LACUNA_ROUTE_BLOCKED_ELL) {
+    shape.terms = m * packing.width * packing.block_size;
+    shape.block_size = packing.block_size;
+  }
+  return shape;
+}
+
+}  // namespace lacuna

@@ -1,0 +1,52 @@
+// Instantiates those kernels of a family that fall to one translation unit.
+#pragma once
+
+#include <algorithm>
+
+#include "arch/runtime.hpp"
+#include "kernels/shared/instances.hpp"
+
+namespace lacuna {
+
+// A kernel is not compiled for being swapped, nor for its cluster, so one may serve several rows.
+template <class Loop, KernelSpec Spec, Tiling T = Spec.tiling>
+using ConfigOf =
+    Config<Loop, Spec.chip, Spec.operands, Spec.route, Spec.a_along_k, Spec.b_along_k, T.tile.m, T.tile.n, T.tile.k,
+           T.waves.m, T.waves.n, T.waves.k, Loop::learns_stages_at_run_time ? 0 : T.stages, T.blocks, T.teams>;
+
+template <class Loop, int Number, class Arguments>
+struct Shard {
+  static constexpr bool holds(const KernelSpec& spec) {
+    return shard_of(spec, Loop::shards) == Number && facts_of(spec.chip).vendor == arch::vendor;
+  }
+
+  static constexpr auto rows = [] {
+    const auto& catalog = catalog_of<Loop>;
+    std::array<size_t, std::count_if(catalog_of<Loop>.begin(), catalog_of<Loop>.end(), holds)> found{};
+    for (size_t row = 0, next = 0; row < catalog.size(); ++row) {
+      if (holds(catalog[row])) found[next++] = row;
+    }
+    return found;
+  }();
+
+  // GCC 12 crashes if ConfigOf stands in a pack expansion.
+  template <size_t Row>
+  static void launch_row(const Arguments& arguments, const Launch& launch) {
+    launch_kernel(ConfigOf<Loop, catalog_of<Loop>[Row]>(), arguments, launch);
+  }
+
+  template <size_t... Index>
+  static void launch_one(const Arguments& arguments, const Launch& launch, std::index_sequence<Index...> /*all*/) {
+    using Launcher = void (*)(const Arguments&, const Launch&);
+    static constexpr std::array<Launcher, sizeof...(Index)> launchers{&launch_row<rows[Index]>...};
+    launchers.at(std::lower_bound(rows.begin(), rows.end(), launch.row) - rows.begin())(arguments, launch);
+  }
+};
+
+template <class Loop, int Number, class Arguments>
+void launch_shard(const Arguments& arguments, const Launch& launch) {
+  using Own = Shard<Loop, Number, Arguments>;
+  Own::launch_one(arguments, launch, std::make_index_sequence<Own::rows.size()>());
+}
+
+}  // namespace lacuna

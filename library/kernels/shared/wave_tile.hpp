@@ -1,0 +1,158 @@
+// One wave's share of a block's tile: its accumulators, and the matrix instructions that add a stage to them.
+#pragma once
+
+#include "arch/hints.hpp"
+#include "arch/matrix.hpp"
+#include "kernels/shared/scheduler.hpp"
+#include "kernels/shared/stage.hpp"
+#include "kernels/shared/tile_store.hpp"
+
+namespace lacuna {
+
+template <class C>
+class WaveTile {
+  using Matrix = arch::Matrix<C::chip, C::operands, C::route>;
+  static constexpr int down = C::m / (C::waves_m * Matrix::rows);
+  static constexpr int across = C::n / (C::waves_n * Matrix::cols);
+  static constexpr int steps = C::k / (C::waves_k * Matrix::step);
+  static_assert(down > 0 && across > 0 && steps > 0);
+
+  // A step's instructions are numbered column by column. Of a stage's last step, only the early ones run at once.
+  static constexpr int per_column = down * Matrix::calls;
+  static constexpr int per_step = across * per_column;
+  static constexpr int early = across / 2 * per_column;
+
+  // Few waves of a large tile fit a SIMD, so each must hide its own latencies: its instructions keep the order written
+  // here, which reads B twice as fast as it is used.
+  static constexpr bool is_paced = arch::needs_pacing && down * across * Matrix::per_lane >= 128;
+  static constexpr int lead = is_paced ? 1 : 0;  // columns of B that are read before A
+  static constexpr int pace = is_paced ? 2 : 1;  // and before each column's instructions
+  static constexpr bool fills_accumulators = down * across * Matrix::per_lane == 256;
+
+ public:
+  // Operands of a stage's last instructions, which are put off to run beside the stores of the next stage.
+  struct Rest {
+    typename Matrix::A a[down];
+    typename Matrix::B b[across] = {};
+  };
+
+  LACUNA_DEVICE void multiply(unsigned thread, const Stage<C>& stage) { finish(begin(thread, stage)); }
+
+  // Reads all that the wave needs of the stage, and multiplies most of it.
+  LACUNA_DEVICE Rest begin(unsigned thread, const Stage<C>& stage) {
+    const LaneCoordinates coords(thread);
+    Rest rest;
+    LACUNA_UNROLL
+    for (int step = 0; step < steps; ++step) {
+      const int k_step = step * C::waves_k + coords.k();
+      const auto read_columns = [&](int first, int end) {
+        LACUNA_UNROLL
+        for (int j = first; j < end && j < across; ++j) rest.b[j] = read_b(stage, coords, j, k_step);
+      };
+      read_columns(0, lead);
+      LACUNA_UNROLL
+      for (int i = 0; i < down; ++i) rest.a[i] = read_a(stage, coords, i, k_step);
+      const int columns = step + 1 < steps ? across : early / per_column;
+      LACUNA_UNROLL
+      for (int j = 0; j < columns; ++j) {
+        read_columns(lead + j * pace, lead + (j + 1) * pace);
+        multiply_range(rest, j * per_column, (j + 1) * per_column);
+      }
+      read_columns(lead + columns * pace, across);
+    }
+    return rest;
+  }
+
+  // A paced wave does so many more of the rest's instructions. Returns how many are then done.
+  LACUNA_DEVICE int proceed(const Rest& rest, int done, int count) {
+    if constexpr (!is_paced) return done;
+    multiply_range(rest, early + done, early + done + count);
+    return done + count;
+  }
+
+  LACUNA_DEVICE void finish(const Rest& rest, int done = 0) { multiply_range(rest, early + done, per_step); }
+
+  // memory is the stages', and must be free.
+  template <class Arguments>
+  LACUNA_DEVICE void store(const Arguments& arguments, const Work& work, std::byte* memory,
+                           bool has_bad_index = false) {
+    using Store = TileStore<typename Matrix::Accumulator, C::b_element == 1, C::threads, C::m, C::n, slab_rows(C::spec),
+                            C::n, C::waves_k>;
+    constexpr int slab_down = down / Store::slabs;
+    const TilePlace place{work.item,
+                          int64_t{work.tile_row} * C::m,
+                          int64_t{work.tile_col} * C::n,
+                          work.tile,
+                          work.split,
+                          arguments.schedule.splits(),
+                          has_bad_index};
+    const auto dump = [&](int slab, auto put) {
+      const LaneCoordinates coords(arch::fresh_thread_index());
+      LACUNA_UNROLL
+      for (int i = 0; i < slab_down; ++i) {
+        LACUNA_UNROLL
+        for (int j = 0; j < across; ++j) {
+          if constexpr (fills_accumulators) arch::keep_in_accumulators(acc_[slab * slab_down + i][j]);
+          LACUNA_UNROLL
+          for (int s = 0; s < Matrix::per_lane; ++s) {
+            put(coords.k(), coords.row(i) + Matrix::row_of(coords.lane, s),
+                coords.col(j) + Matrix::col_of(coords.lane, s), acc_[slab * slab_down + i][j][s]);
+          }
+        }
+      }
+    };
+    Store(place, memory).store(arguments, dump, [] { __syncthreads(); });
+  }
+
+ private:
+  // Where a thread's part of the tile is.
+  struct LaneCoordinates {
+    unsigned lane;
+    unsigned wave;
+
+    LACUNA_DEVICE explicit LaneCoordinates(unsigned thread)
+        : lane(thread % Matrix::lanes), wave(thread / Matrix::lanes) {}
+
+    [[nodiscard]] LACUNA_DEVICE int k() const { return wave / (C::waves_m * C::waves_n) % C::waves_k; }
+    // The waves' rows interleave, so that every wave has a part in each slab of the epilogue.
+    [[nodiscard]] LACUNA_DEVICE int row(int i) const { return (i * C::waves_m + wave % C::waves_m) * Matrix::rows; }
+    [[nodiscard]] LACUNA_DEVICE int col(int j) const {
+      return (wave / C::waves_m % C::waves_n * across + j) * Matrix::cols;
+    }
+  };
+
+  LACUNA_DEVICE static typename Matrix::A read_a(const Stage<C>& stage, LaneCoordinates coords, int i, int k_step) {
+    if constexpr (Stage<C>::Values::transposes_on_read) {
+      return Matrix::read_a_transposed(stage.values, coords.row(i), k_step, coords.lane);
+    } else {
+      const int rows = i * C::waves_m * Matrix::rows;
+      const int skipped = rows / stage.values.period * stage.values.period;
+      return Matrix::read_a(stage.values.from(skipped), stage.positions.from(skipped), coords.row(0) + (rows - skipped),
+                            k_step, coords.lane);
+    }
+  }
+
+  LACUNA_DEVICE static typename Matrix::B read_b(const Stage<C>& stage, LaneCoordinates coords, int j, int k_step) {
+    if constexpr (Stage<C>::B::transposes_on_read) {
+      return Matrix::read_b_transposed(stage.b, coords.col(j), k_step, coords.lane);
+    } else {
+      const int skipped = j * Matrix::cols / stage.b.period * stage.b.period;
+      return Matrix::read_b(stage.b.from(skipped), coords.col(j) - skipped, k_step, coords.lane);
+    }
+  }
+
+  LACUNA_DEVICE void multiply_range(const Rest& rest, int first, int end) {
+    if constexpr (is_paced) arch::keep_order();
+    LACUNA_UNROLL
+    for (int n = first; n < end && n < per_step; ++n) {
+      const int i = n % down;
+      const int j = n / per_column;
+      Matrix::multiply(n / down % Matrix::calls, rest.a[i], rest.b[j], acc_[i][j]);
+    }
+    if constexpr (is_paced) arch::keep_order();
+  }
+
+  typename Matrix::Accumulators acc_[down][across] = {};
+};
+
+}  // namespace lacuna

@@ -1,0 +1,235 @@
+// The selector is a pure function, so every chip's choices are tested on every machine.
+#include "select/select.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <ostream>
+#include <set>
+#include <string>
+
+#include "kernels/estimate/occupancy.hpp"
+#include "kernels/estimate/realignment.hpp"
+
+namespace lacuna {
+namespace {
+
+constexpr int64_t mib = 1 << 20;
+
+struct Card {
+  const char* name;
+  DeviceTraits traits;
+
+  friend std::ostream& operator<<(std::ostream& out, const Card& card) { return out << card.name; }
+};
+
+// NOLINTBEGIN(modernize-use-designated-initializers): a table
+constexpr Card cards[] = {
+    {"MI210", {Chip::gfx90a, 104, 64 << 10, 8 * mib, 1.7, 1638}},
+    {"MI300X", {Chip::gfx942, 304, 64 << 10, 4 * mib, 2.1, 5325}},
+    {"MI355X", {Chip::gfx950, 256, 160 << 10, 4 * mib, 2.4, 8000}},
+    {"RX7900XTX", {Chip::gfx1100, 48, 64 << 10, 6 * mib, 2.5, 960}},
+    {"RX7600", {Chip::gfx1100, 16, 64 << 10, 2 * mib, 2.66, 288}},
+    {"Radeon780M", {Chip::gfx1100, 6, 64 << 10, 2 * mib, 2.7, 90}},
+    {"RX9070XT", {Chip::gfx12, 32, 64 << 10, 8 * mib, 2.97, 640}},
+    {"A100", {Chip::sm80, 108, 163 << 10, 40 * mib, 1.41, 2039}},
+    {"RTX4090", {Chip::sm80, 128, 99 << 10, 72 * mib, 2.52, 1008}},
+    {"H100", {Chip::sm90, 132, 227 << 10, 50 * mib, 1.98, 3352}},
+};
+// NOLINTEND(modernize-use-designated-initializers)
+
+Shape sized(int64_t m, int64_t n, int64_t k) {
+  return {.m = m, .n = n, .k = k, .batch = 1, .workspace_bytes = 32 * mib};
+}
+
+Shape typed(Shape shape, lacuna_type a, lacuna_type b) {
+  shape.a_type = a;
+  shape.b_type = b;
+  return shape;
+}
+
+Shape on_route(Shape shape, lacuna_route route, double density, int64_t block_size) {
+  shape.route = route;
+  if (route == LACUNA_ROUTE_CSR || route == LACUNA_ROUTE_BLOCKED_ELL) {
+    shape.terms = static_cast<int64_t>(density * static_cast<double>(shape.m * shape.k));
+  }
+  if (route == LACUNA_ROUTE_BLOCKED_ELL) shape.block_size = block_size;
+  return shape;
+}
+
+class Selector : public testing::TestWithParam<Card> {
+ protected:
+  const DeviceTraits device = GetParam().traits;
+
+  [[nodiscard]] Choice choice(const Shape& shape) const { return choose(shape, device).value_or(Choice{.splits = 0}); }
+  [[nodiscard]] const KernelSpec& kernel(const Shape& shape) const { return KernelPlace(choice(shape).kernel).spec(); }
+};
+
+TEST_P(Selector, HasAKernelThatFitsForEveryShapeTypeAndLayout) {
+  const std::vector<int> own = kernels_of(device);
+  for (const Shape& size : {sized(1, 1, 0), sized(1, 1, 1), sized(17, 4099, 333), sized(int64_t{1} << 31, 3, 8)}) {
+    for (const lacuna_type type : {LACUNA_F16, LACUNA_BF16, LACUNA_I8, LACUNA_F8_E4M3, LACUNA_F8_E5M2_FNUZ}) {
+      for (int variant = 0; variant < 8; ++variant) {
+        Shape shape = typed(size, type, type);
+        shape.b_along_k = (variant & 1) != 0;
+        shape.b_aligned = shape.values_aligned = (variant & 2) != 0;
+        shape.workspace_bytes = (variant & 4) != 0 ? 32 * mib : 0;
+        SCOPED_TRACE(testing::Message() << "M " << shape.m << ", type " << type << ", variant " << variant);
+
+        const Choice chosen = choice(shape);
+        ASSERT_GE(chosen.splits, 1);
+        EXPECT_TRUE(std::isfinite(chosen.estimated_us) && chosen.estimated_us > 0);
+        EXPECT_EQ(std::ranges::count(own, chosen.kernel), 1);
+        EXPECT_EQ(kernel(shape).b_along_k, shape.b_along_k);
+        EXPECT_LE(kernel(shape).shared_bytes, device.shared_bytes);
+      }
+    }
+  }
+}
+
+TEST_P(Selector, HasNoKernelForMixedHalves) {
+  EXPECT_FALSE(choose(typed(sized(64, 64, 64), LACUNA_F16, LACUNA_BF16), device));
+}
+
+TEST_P(Selector, HasEveryRouteInEveryType) {
+  for (const lacuna_route route : {LACUNA_ROUTE_DENSE, LACUNA_ROUTE_CSR, LACUNA_ROUTE_BLOCKED_ELL}) {
+    for (const lacuna_type type : {LACUNA_F16, LACUNA_BF16, LACUNA_I8, LACUNA_F8_E4M3, LACUNA_F8_E5M2_FNUZ, LACUNA_F32,
+                                   LACUNA_F64, LACUNA_COMPLEX_F32, LACUNA_COMPLEX_F64}) {
+      for (const Shape& size : {sized(1, 1, 0), sized(17, 4099, 333), sized(int64_t{1} << 31, 3, 8)}) {
+        for (int variant = 0; variant < 8; ++variant) {
+          Shape shape = on_route(typed(size, type, type), route, 0.5, 16);
+          shape.b_along_k = (variant & 1) != 0;
+          shape.a_along_k = (variant & 2) != 0 || route != LACUNA_ROUTE_DENSE;
+          shape.workspace_bytes = (variant & 4) != 0 ? 32 * mib : 0;
+          const float us = choice(shape).estimated_us;
+          EXPECT_TRUE(std::isfinite(us) && us > 0)
+              << "route " << route << ", type " << type << ", M " << shape.m << ", variant " << variant;
+        }
+      }
+    }
+  }
+}
+
+TEST_P(Selector, RanksTheRoutesByTheirWork) {
+  const auto us = [&](lacuna_route route, double density) {
+    Shape shape = on_route(sized(4096, 1024, 4096), route, density, 64);
+    shape.b_along_k = false;  // or CSR would gather B by elements
+    return choice(shape).estimated_us;
+  };
+  const float dense = us(LACUNA_ROUTE_DENSE, 1);
+  EXPECT_LT(us(LACUNA_ROUTE_CSR, 0.001), dense);
+  EXPECT_GT(us(LACUNA_ROUTE_CSR, 0.3), dense);
+  EXPECT_LT(us(LACUNA_ROUTE_BLOCKED_ELL, 0.25), dense);
+  if (device.facts().cores != MatrixCores::sparse) return;  // 2:4 is expanded there
+  EXPECT_LT(us(LACUNA_ROUTE_2_4, 0.5), dense);
+}
+
+TEST_P(Selector, GivesMatrixCoresTheBlocksThatSuitThem) {
+  for (const int64_t size : {16, 32, 64, 128, 24, 8}) {
+    const Shape shape = on_route(sized(3072, 1024, 3072), LACUNA_ROUTE_BLOCKED_ELL, 0.25, size);
+    EXPECT_EQ(std::string(kernel_name(choice(shape).kernel)).starts_with("rows_"), size % 16 != 0) << size;
+  }
+}
+
+TEST_P(Selector, GivesALargeProductALargeTileAndNoSplit) {
+  const Shape shape = sized(8192, 8192, 8192);
+  EXPECT_GE(kernel(shape).tiling.tile.m, 128);
+  EXPECT_GE(kernel(shape).tiling.tile.n, 128);
+  EXPECT_EQ(choice(shape).splits, 1);
+}
+
+TEST_P(Selector, GivesAThinProductAThinTile) {
+  EXPECT_LE(kernel(sized(14336, 4, 4096)).tiling.tile.n, 32);
+  EXPECT_LE(kernel(sized(8, 14336, 4096)).tiling.tile.m, 64);
+}
+
+TEST_P(Selector, SplitsALongKOnlyWithinTheWorkspace) {
+  Shape shape = sized(16, 16, 1 << 18);
+  EXPECT_GE(choice(shape).splits, 8);
+  shape.workspace_bytes = counter_bytes + 4 * sizeof(float) * 16 * 16;
+  EXPECT_GT(choice(shape).splits, 1);
+  EXPECT_LE(split_bytes(shape, kernel(shape), choice(shape).splits), shape.workspace_bytes);
+  shape.workspace_bytes = 0;
+  EXPECT_EQ(choice(shape).splits, 1);
+}
+
+TEST_P(Selector, SpreadsASmallProductOverTheChip) {
+  const Shape shape = sized(256, 256, 1024);
+  EXPECT_GE(blocks_for(shape, kernel(shape)) * choice(shape).splits, device.compute_units / 8);
+}
+
+TEST_P(Selector, NeverExpectsToOutrunTheMemory) {
+  const Shape shape = sized(65536, 1, 16384);
+  const double bytes = 9.0 / 8 * static_cast<double>(shape.m * shape.k);
+  EXPECT_GE(choice(shape).estimated_us, bytes / (1e3 * device.memory_gbps));
+}
+
+TEST_P(Selector, ExpectsMoreWorkToTakeLonger) {
+  const float base = choice(sized(2048, 2048, 2048)).estimated_us;
+  Shape batched = sized(2048, 2048, 2048);
+  batched.batch = 4;
+  for (const Shape& more : {sized(8192, 2048, 2048), sized(2048, 8192, 2048), sized(2048, 2048, 8192), batched}) {
+    EXPECT_GT(choice(more).estimated_us, 1.5 * base);
+  }
+}
+
+TEST_P(Selector, ListsItsChoiceFirstAndAgreesWithItsEstimates) {
+  const Shape shape = sized(200, 72, 4096);
+  const std::vector<Choice> all = candidates(shape, device);
+  ASSERT_GT(all.size(), 3U);
+  EXPECT_EQ(all[0].kernel, choice(shape).kernel);
+  EXPECT_EQ(all[0].splits, choice(shape).splits);
+  EXPECT_TRUE(std::ranges::is_sorted(all, {}, &Choice::estimated_us));
+  for (const Choice& one : all) {
+    EXPECT_EQ(estimate(shape, device, one.kernel, one.splits).value_or(Choice{}).estimated_us, one.estimated_us);
+  }
+  EXPECT_FALSE(estimate(shape, device, all[0].kernel, 4096));
+}
+
+TEST_P(Selector, MultipliesFp8AsSuchOnlyInTheChipsOwnEncoding) {
+  const auto is_native = [&](lacuna_type type) {
+    return kernel(typed(sized(4096, 4096, 4096), type, type)).operands == Operands::e4m3;
+  };
+  EXPECT_EQ(is_native(LACUNA_F8_E4M3_FNUZ), device.chip == Chip::gfx942);
+  EXPECT_EQ(is_native(LACUNA_F8_E4M3),
+            device.chip == Chip::gfx950 || device.chip == Chip::gfx12 || device.chip == Chip::sm90);
+}
+
+TEST_P(Selector, NamesEachKernelOnce) {
+  std::set<std::string> names;
+  for (const int index : kernels_of(device)) EXPECT_TRUE(names.insert(kernel_name(index)).second) << kernel_name(index);
+}
+
+INSTANTIATE_TEST_SUITE_P(, Selector, testing::ValuesIn(cards), testing::PrintToStringParamName());
+
+TEST(Chips, AreKnownByTheirArchitecture) {
+  const auto chip_named = [](const char* name) {
+    const std::optional<Model> model = model_named(name);
+    return model ? std::optional(model->chip) : std::nullopt;
+  };
+  EXPECT_EQ(chip_named("gfx1200"), Chip::gfx12);
+  EXPECT_EQ(chip_named("sm_89"), Chip::sm80);
+  EXPECT_EQ(chip_named("sm_90"), Chip::sm90);
+  EXPECT_EQ(chip_named("sm_100"), Chip::sm80);
+  EXPECT_FALSE(chip_named("sm_75"));
+  EXPECT_FALSE(chip_named("gfx1036"));
+}
+
+TEST(Realignments, TakeAWideBInPassesThatFitTheWorkspace) {
+  Shape shape = sized(64, 10000, 1001);
+  shape.b_aligned = false;
+  const KernelSpec& spec = hopper::family.catalog.front();
+  const auto plan = [&] { return realignment_of(shape, spec, 1).value_or(Realignment{}); };
+  EXPECT_EQ(plan().pass_cols, shape.n);
+
+  shape.workspace_bytes = 4 * mib;
+  EXPECT_LT(plan().pass_cols, shape.n);
+  EXPECT_GE(plan().b_bytes, 2 * shape.k * plan().pass_cols);
+  EXPECT_LE(plan().offset + plan().b_bytes, shape.workspace_bytes);
+
+  shape.workspace_bytes = 64 << 10;
+  EXPECT_FALSE(realignment_of(shape, spec, 1));
+}
+
+}  // namespace
+}  // namespace lacuna
