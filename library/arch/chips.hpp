@@ -14,7 +14,7 @@ namespace lacuna {
 enum class Chip : uint8_t { gfx90a, gfx942, gfx950, gfx1100, gfx12, sm80, sm90 };
 
 enum class Vendor : uint8_t { amd, nvidia };
-enum class MatrixCores : uint8_t { dense, sparse };
+enum class MatrixCores : uint8_t { none, dense, sparse };
 enum class Fp8 : uint8_t { none, fnuz, ocp };
 enum class MemoryKind : uint8_t { hbm2, hbm3, gddr6, system };
 

@@ -47,7 +47,8 @@ struct KernelSpec {
   }
 
   [[nodiscard]] constexpr bool uses_matrix_cores() const {
-    return !is_full_precision(operands) || facts_of(chip).has_full_precision_cores;
+    const ChipFacts& facts = facts_of(chip);
+    return is_full_precision(operands) ? facts.has_full_precision_cores : facts.cores != MatrixCores::none;
   }
 
   // Whether it fills a 2:4 A up with zeros, for want of a sparse instruction.

@@ -135,7 +135,7 @@ LACUNA_DEVICE void finish_own_stores() {
   // clang 22 may drop the fence's own wait.
 #if defined(__GFX9__)
   asm volatile("s_waitcnt vmcnt(0)" ::: "memory");
-#elif defined(__GFX11__)
+#elif defined(__GFX10__) || defined(__GFX11__)
   asm volatile("s_waitcnt_vscnt null, 0" ::: "memory");
 #elif defined(__GFX12__)
   asm volatile("s_wait_storecnt 0" ::: "memory");

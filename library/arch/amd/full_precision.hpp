@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/amd/cores.hpp"
-#include "arch/full_precision.hpp"
+#include "arch/vector_unit.hpp"
 
 namespace lacuna::arch {
 

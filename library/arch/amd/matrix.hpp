@@ -19,6 +19,8 @@ constexpr auto matrix_traits() {
     using Dense = std::conditional_t<facts_of(Target).has_full_precision_cores, FullPrecisionCores<Kind>,
                                      VectorUnit<Kind, facts_of(Target).lanes>>;
     return std::conditional_t<is_2_4, SpreadingGroups<Dense>, Dense>();
+  } else if constexpr (facts_of(Target).cores == MatrixCores::none) {
+    return NarrowVectorUnit<Kind, facts_of(Target).lanes, is_2_4>();
   } else {
     return std::conditional_t<is_2_4, SparseCores<Target, Kind>, DenseCores<Target, Kind>>();
   }

@@ -4,9 +4,9 @@
 #include <type_traits>
 
 #include "arch/device.hpp"
-#include "arch/full_precision.hpp"
 #include "arch/operands.hpp"
 #include "arch/positions.hpp"
+#include "arch/vector_unit.hpp"
 
 namespace lacuna::arch {
 

@@ -1,7 +1,7 @@
 // One thread's columns of a row: it walks some of the row's entries, and sums their products.
 #pragma once
 
-#include "arch/full_precision.hpp"
+#include "arch/vector_unit.hpp"
 #include "kernels/rows/catalog.hpp"
 #include "kernels/rows/entries.hpp"
 #include "kernels/shared/bad_rows.hpp"
@@ -31,8 +31,6 @@ struct Numbers<Kind, false> {
     if constexpr (Kind == Operands::widened) return decode(code, minifloat_of(view.type));
   }
 };
-
-LACUNA_DEVICE int32_t multiply_add(int32_t a, int32_t b, int32_t sum) { return plus(sum, a * b); }
 
 template <Operands Kind, int InFlight>
 class Lane {

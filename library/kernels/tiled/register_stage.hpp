@@ -1,8 +1,8 @@
 // One tile of K on its way through registers into shared memory.
 #pragma once
 
-#include "arch/full_precision.hpp"
 #include "arch/positions.hpp"
+#include "arch/vector_unit.hpp"
 #include "kernels/operands/cursor.hpp"
 #include "kernels/tiled/element_copy.hpp"
 #include "kernels/tiled/piece_copy.hpp"

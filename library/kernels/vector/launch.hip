@@ -1,5 +1,5 @@
 // A vector times a matrix, in full precision: B streams from memory to registers, once for each row of A.
-#include "arch/full_precision.hpp"
+#include "arch/vector_unit.hpp"
 #include "kernels/shared/instances.hpp"
 #include "kernels/shared/precise_epilogue.hpp"
 #include "kernels/shared/recompute.hpp"

@@ -1,11 +1,21 @@
-// The traits of arch/matrix.hpp for f32, f64 and the complex types, as far as they are the same on every chip.
+// The traits of arch/matrix.hpp that are the same on every chip: for the vector units, and for full precision.
 #pragma once
 
 #include <type_traits>
 
 #include "arch/device.hpp"
 #include "arch/operands.hpp"
+#include "arch/positions.hpp"
 #include "common/complex.hpp"
+
+namespace lacuna {
+
+// Integer sums wrap, as they do in the matrix instructions.
+LACUNA_DEVICE int32_t multiply_add(int32_t a, int32_t b, int32_t sum) {
+  return static_cast<int32_t>(static_cast<uint32_t>(sum) + static_cast<uint32_t>(a * b));
+}
+
+}  // namespace lacuna
 
 namespace lacuna::arch {
 
@@ -68,7 +78,55 @@ struct VectorUnit : ChunkLanes<Kind, LaneGrid<Lanes>> {
   }
 };
 
-// A 2:4 A for dense traits. A lane's chunk lies within one group, whose two values it spreads to their positions.
+// The same for 8 and 16 bits. A call takes one word of A and of B, and a 2:4 A is expanded as it is read.
+template <Operands Kind, int Lanes, bool Is24>
+struct NarrowVectorUnit : LaneGrid<Lanes> {
+  using Grid = LaneGrid<Lanes>;
+  static constexpr int element_bytes = multiplied_bytes(Kind);
+  static constexpr int calls = 4;
+  static constexpr int step = chunk_bytes / element_bytes;
+
+  using Accumulator = std::conditional_t<Kind == Operands::i8, int32_t, float>;
+  using Accumulators = Accumulator[1];
+  using A = Chunk;
+  using B = Chunk;
+
+  template <class Values, class Positions>
+  LACUNA_DEVICE static A read_a(const Values& values, const Positions& positions, int row, int k_step, unsigned lane) {
+    const int line = row + Grid::a_line_of(lane);
+    if constexpr (Is24) {
+      using Bits = std::conditional_t<step == 8, uint8_t, uint16_t>;
+      return expand_groups<element_bytes>(load_shared<Words<2>>(values.at(line, k_step * chunk_bytes / 2)),
+                                          load_shared<Bits>(positions.at(line, k_step * sizeof(Bits))));
+    } else {
+      return load_shared<Chunk>(values.at(line, k_step * chunk_bytes));
+    }
+  }
+
+  template <class Tile>
+  LACUNA_DEVICE static B read_b(const Tile& tile, int col, int k_step, unsigned lane) {
+    return load_shared<Chunk>(tile.at(col + Grid::col_of(lane, 0), k_step * chunk_bytes));
+  }
+
+  LACUNA_DEVICE static void multiply(int call, const A& a, const B& b, Accumulators& acc) {
+    LACUNA_UNROLL
+    for (int bit = 0; bit < 32; bit += 8 * element_bytes) {
+      acc[0] = multiply_add(value_of(a.word[call] >> bit), value_of(b.word[call] >> bit), acc[0]);
+    }
+  }
+
+ private:
+  LACUNA_DEVICE static Accumulator value_of(uint32_t code) {
+    if constexpr (Kind == Operands::i8) {
+      return static_cast<int8_t>(code);
+    } else {
+      return Kind == Operands::f16 ? from_f16(code) : decode_bf16(code & 0xffff);
+    }
+  }
+};
+
+// A 2:4 A for dense traits in full precision. A lane's chunk lies within one group, whose two values it spreads to
+// their positions.
 template <class Dense>
 struct SpreadingGroups : Dense {
   template <class Values, class Positions>
