@@ -11,7 +11,7 @@ echo "-- a target that is not served is refused"
 refusal=$(! configure -DGPU_TARGETS=gfx803 2>&1)
 grep "gfx803, which Lacuna does not serve" <<<"$refusal"
 
-configure -DGPU_TARGETS="gfx90a;gfx942;gfx950;gfx1102;gfx1201"
+configure -DGPU_TARGETS="gfx90a;gfx942;gfx950;gfx1102;gfx1201;gfx908;gfx1030;gfx1250"
 cmake --build --preset amd
 .ci/abi.sh check amd
 cmake --build --preset amd --target inspect-test

@@ -88,10 +88,18 @@ _GFX12 = Chip(
             "i8": "v_swmmac_i32_16x16x32_iu8", **_fp8("v_swmmac_f32_16x16x32_{}")},
     release=("s_wait_storecnt(_dscnt)? 0x0$",), acquire=("global_inv scope:SCOPE_(DEV|SYS)",))
 
+# On these the vector units multiply.
+_GFX908 = replace(_GFX90A, name="gfx908", max_waves=10, registers=256, register_granule=4, dense={})
+_GFX1030 = replace(_GFX1100, name="gfx1030", registers=1024, register_granule=16, dense={})
+_GFX1250 = replace(_GFX12, name="gfx1250", registers=1024, register_granule=16, block_lds_bytes=320 * KIB,
+                   unit_lds_bytes=320 * KIB, dense={}, sparse={},
+                   release=("global_wb scope:SCOPE_(DEV|SYS)", *_GFX12.release))
+
 # The smaller chips of RDNA 3 run the same kernels on two thirds of the registers.
 _SMALL_GFX1100 = replace(_GFX1100, registers=1024, register_granule=16)
 
 CHIP_OF_TARGET = {"gfx90a": _GFX90A, "gfx942": _GFX942, "gfx950": _GFX950,
                   "gfx1100": _GFX1100, "gfx1101": _GFX1100, "gfx1151": _GFX1100,
                   "gfx1102": _SMALL_GFX1100, "gfx1103": _SMALL_GFX1100, "gfx1150": _SMALL_GFX1100,
-                  "gfx1200": _GFX12, "gfx1201": _GFX12}
+                  "gfx1200": _GFX12, "gfx1201": _GFX12,
+                  "gfx908": _GFX908, "gfx1030": _GFX1030, "gfx1250": _GFX1250}

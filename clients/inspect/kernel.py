@@ -30,7 +30,8 @@ class Instruction:
 
     @property
     def multiplies(self) -> bool:
-        return self.is_matrix or self.text.startswith(("v_fma", "v_dual_fma"))
+        vector_forms = ("v_fma", "v_dual_fma", "v_pk_fma", "v_mad_i32_i", "v_mul_i32_i", "v_dot")
+        return self.is_matrix or self.text.startswith(vector_forms)
 
     @property
     def is_memory_access(self) -> bool:

@@ -11,7 +11,7 @@
 namespace lacuna {
 
 // A chip stands for all the targets that run the same kernels.
-enum class Chip : uint8_t { gfx90a, gfx942, gfx950, gfx1100, gfx12, sm80, sm90 };
+enum class Chip : uint8_t { gfx90a, gfx942, gfx950, gfx1100, gfx12, gfx908, gfx1030, gfx1250, sm80, sm90 };
 
 enum class Vendor : uint8_t { amd, nvidia };
 enum class MatrixCores : uint8_t { none, dense, sparse };
@@ -70,6 +70,13 @@ inline constexpr ChipFacts chips[] = {
     {.chip = Chip::gfx12, .targets = {{"gfx1200", MemoryKind::gddr6, 256}, {"gfx1201", MemoryKind::gddr6, 256}},
      .unit_shared_bytes = 128 << 10, .cores = MatrixCores::sparse, .fp8 = Fp8::ocp,
      .rates = {2048, 1024, 2, 128, 4, 256, 64}},
+    // These three multiply on their vector units. gfx1250 has no data sheet, so it borrows RDNA 4's vector rates.
+    {.chip = Chip::gfx908, .targets = {{"gfx908"}}, .lanes = 64, .unit_shared_bytes = 64 << 10,
+     .cores = MatrixCores::none, .rates = {64, 64, 1, 64, 32, 128, 64}},
+    {.chip = Chip::gfx1030, .targets = {{"gfx1030", MemoryKind::gddr6, 512}}, .unit_shared_bytes = 128 << 10,
+     .cores = MatrixCores::none, .rates = {128, 128, 1, 128, 8, 256, 64}},
+    {.chip = Chip::gfx1250, .targets = {{"gfx1250", MemoryKind::hbm3}}, .unit_shared_bytes = 320 << 10,
+     .cores = MatrixCores::none, .rates = {128, 128, 1, 128, 4, 256, 64}},
     {.chip = Chip::sm80, .vendor = Vendor::nvidia, .targets = {{"sm_80"}}, .cores = MatrixCores::sparse,
      .rates = {2048, 1024, 2, 64, 32, 128, 64}},
     {.chip = Chip::sm90, .vendor = Vendor::nvidia, .targets = {{"sm_90"}}, .cores = MatrixCores::sparse,

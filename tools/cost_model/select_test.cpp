@@ -202,6 +202,27 @@ TEST_P(Selector, NamesEachKernelOnce) {
 
 INSTANTIATE_TEST_SUITE_P(, Selector, testing::ValuesIn(cards), testing::PrintToStringParamName());
 
+// These have too few kernels for the tests of choices above.
+TEST(Chips, WithoutMatrixCoresHaveEveryRouteInEveryTypeAndAreSlower) {
+  for (const Chip chip : {Chip::gfx908, Chip::gfx1030, Chip::gfx1250}) {
+    DeviceTraits device = cards[0].traits;
+    const Shape large = sized(4096, 4096, 4096);
+    const float with_cores = choose(large, device).value_or(Choice{}).estimated_us;
+    device.chip = chip;
+    EXPECT_GT(choose(large, device).value_or(Choice{}).estimated_us, with_cores);
+    for (const Format& format : all_formats) {
+      for (const OperandTypes& types : operand_types) {
+        for (int layout = 0; layout < (format.id == LACUNA_FORMAT_DENSE ? 4 : 2); ++layout) {
+          Shape shape = on_route(typed(sized(17, 4099, 333), types.a, types.b), format.route, 0.5, 16);
+          shape.b_along_k = layout % 2 == 0;
+          shape.a_along_k = layout < 2;
+          EXPECT_TRUE(choose(shape, device)) << format.name << ' ' << types.name << ", layout " << layout;
+        }
+      }
+    }
+  }
+}
+
 TEST(Chips, AreKnownByTheirArchitecture) {
   const auto chip_named = [](const char* name) {
     const std::optional<Model> model = model_named(name);

@@ -55,8 +55,10 @@ __attribute__((device)) inline Sums multiply(Halves<8> b, Sums sums) {
   sums = __builtin_amdgcn_smfmac_f32_16x16x64_f16(b, twice, sums, 0x4444, 0, 0);
 #elif defined(__GFX11__)
   sums = __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(twice, twice, sums);
-#elif defined(__GFX12__)
+#elif defined(__gfx1200__) || defined(__gfx1201__)
   sums = __builtin_amdgcn_swmmac_f32_16x16x32_f16_w32(b, twice, sums, 0x4444);
+#else
+  for (int i = 0; i < 8; ++i) sums[0] = __builtin_fmaf(b[i], b[i], sums[0]);
 #endif
   return sums;
 }
@@ -98,5 +100,8 @@ INSTANCE(1);
 INSTANCE(2);
 INSTANCE(3);
 INSTANCE(4);
+INSTANCE(5);
+INSTANCE(6);
+INSTANCE(7);
 
 }  // namespace lacuna

@@ -31,7 +31,8 @@ class Faults(unittest.TestCase):
                 self.assertRegex("\n".join(inspections[target].faults), fault)
 
     def test_instruction_of_another_type(self) -> None:
-        self.assert_caught("OPERANDS=1", "should be .*bf16")
+        with_cores = [target for target, chip in CHIP_OF_TARGET.items() if chip.dense]
+        self.assert_caught("OPERANDS=1", "should be .*bf16", with_cores)
 
     def test_sparse_instruction_in_a_dense_kernel(self) -> None:
         self.assert_caught("ROUTE=4", "should be .*v_(mfma|wmma)_", ["gfx942", "gfx950", "gfx1201"])

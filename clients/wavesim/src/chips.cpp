@@ -13,6 +13,7 @@ namespace {
 constexpr std::string_view cdna_features = ":sramecc+:xnack-";
 
 constexpr auto known_chips = std::to_array<Chip>({
+    {"gfx908", cdna_features, "AMD Instinct MI100", cdna1, 64, 120, 64, 8, 32, 1502, 1200, 4096},
     {"gfx90a", cdna_features, "AMD Instinct MI210", cdna2, 64, 104, 64, 8, 64, 1700, 1600, 4096},
     {"gfx942", cdna_features, "AMD Instinct MI300X", cdna3, 64, 304, 64, 4, 192, 2100, 1300, 8192},
     {"gfx950", cdna_features, "AMD Instinct MI355X", cdna4, 64, 256, 160, 4, 288, 2400, 2000, 8192},
@@ -26,6 +27,8 @@ constexpr auto known_chips = std::to_array<Chip>({
     {"gfx1151", "", "AMD Radeon 8060S", rdna3, 32, 20, 64, 2, 96, 2900, 1000, 256, true},
     {"gfx1200", "", "AMD Radeon RX 9060 XT", rdna4, 32, 16, 64, 4, 16, 3130, 1258, 128},
     {"gfx1201", "", "AMD Radeon RX 9070 XT", rdna4, 32, 32, 64, 8, 16, 2970, 1258, 256},
+    // Its lanes and LDS are LLVM's. No document has the rest, which stands in for a large card.
+    {"gfx1250", "", "gfx1250", gfx125, 32, 256, 320, 4, 432, 2000, 2000, 8192},
 });
 
 std::vector<Chip> chips_named(const char* list) {
@@ -47,7 +50,8 @@ std::vector<Chip> chips_named(const char* list) {
 const std::vector<Chip>& visible_chips() {
   static const std::vector<Chip> chips = [] {
     const char* list = std::getenv("WAVESIM_DEVICES");
-    std::vector<Chip> named = chips_named(list != nullptr ? list : "gfx90a,gfx942,gfx950,gfx1100,gfx1201");
+    std::vector<Chip> named =
+        chips_named(list != nullptr ? list : "gfx90a,gfx942,gfx950,gfx1100,gfx1201,gfx908,gfx1030,gfx1250");
     if (const char* units = std::getenv("WAVESIM_COMPUTE_UNITS")) {
       for (Chip& chip : named) chip.processors = std::max(1, static_cast<int>(std::strtol(units, nullptr, 10)));
     }

@@ -8,7 +8,16 @@
 namespace wavesim {
 
 // Bits, so that an instruction can name several.
-enum Architecture : uint8_t { cdna2 = 1, cdna3 = 2, cdna4 = 4, rdna2 = 8, rdna3 = 16, rdna4 = 32 };
+enum Architecture : uint8_t {
+  cdna2 = 1,
+  cdna3 = 2,
+  cdna4 = 4,
+  rdna2 = 8,
+  rdna3 = 16,
+  rdna4 = 32,
+  cdna1 = 64,
+  gfx125 = 128
+};
 
 struct Chip {
   std::string_view target;
@@ -26,7 +35,7 @@ struct Chip {
   bool integrated = false;
 };
 
-// By ordinal: the chips that WAVESIM_DEVICES names, or the default five. Empty if it names an unknown one.
+// By ordinal: the chips that WAVESIM_DEVICES names, or the default eight. Empty if it names an unknown one.
 const std::vector<Chip>& visible_chips();
 
 }  // namespace wavesim

@@ -42,7 +42,8 @@ TEST(Handle, DefaultsToTheCardBehindTwoIntegratedGpus) {
 TEST(Handle, ReportsTheLastCache) {
   const std::map<std::string, int64_t> mebibytes{{"gfx90a", 8},   {"gfx942", 256}, {"gfx950", 256}, {"gfx1100", 96},
                                                  {"gfx1101", 64}, {"gfx1102", 32}, {"gfx1103", 2},  {"gfx1150", 2},
-                                                 {"gfx1151", 32}, {"gfx1200", 32}, {"gfx1201", 64}};
+                                                 {"gfx1151", 32}, {"gfx1200", 32}, {"gfx1201", 64}, {"gfx908", 8},
+                                                 {"gfx1030", 128}};
   for (const auto& [target, size] : mebibytes) EXPECT_EQ(info_of(ordinal_of(target)).cache_bytes, size << 20) << target;
 }
 
@@ -110,7 +111,9 @@ INSTANTIATE_TEST_SUITE_P(LargeTile, MainLoop, testing::Values("tiled_f16_256x256
 
 int main(int argc, char** argv) {
   setenv("WAVESIM_DEVICES",
-         "gfx1036,gfx1103,gfx942,gfx90a,gfx950,gfx1100,gfx1101,gfx1102,gfx1150,gfx1151,gfx1200,gfx1201", 1);
+         "gfx1036,gfx1103,gfx942,gfx90a,gfx950,gfx1100,gfx1101,gfx1102,gfx1150,gfx1151,gfx1200,gfx1201,"
+         "gfx908,gfx1030",
+         1);
   testing::InitGoogleTest(&argc, argv);
   return RUN_ALL_TESTS();
 }

@@ -10,11 +10,12 @@
 namespace wavesim::test {
 namespace {
 
-TEST(Runtime, ShowsFiveChips) {
+TEST(Runtime, ShowsEightChips) {
   int count = 0;
   ASSERT_EQ(hipGetDeviceCount(&count), hipSuccess);
-  EXPECT_EQ(count, 5);
-  for (int ordinal = 0; const char* target : {"gfx90a:", "gfx942:sramecc+:xnack-", "gfx950:", "gfx1100", "gfx1201"}) {
+  EXPECT_EQ(count, 8);
+  for (int ordinal = 0; const char* target : {"gfx90a:", "gfx942:sramecc+:xnack-", "gfx950:", "gfx1100", "gfx1201",
+                                              "gfx908:", "gfx1030", "gfx1250"}) {
     EXPECT_EQ(ordinal_of(target), ordinal++);
   }
   EXPECT_EQ(hipSetDevice(count), hipErrorInvalidDevice);

@@ -10,6 +10,8 @@ using namespace catalog_rows;
 
 inline constexpr Set<Chip> cdna{gfx90a, gfx942, gfx950};
 inline constexpr Set<Chip> w32{gfx1100, gfx12, sm80};  // with waves of 32 lanes
+inline constexpr Set<Chip> vector_only{gfx908, gfx1030, gfx1250};
+inline constexpr Set<Operands> narrow{f16, bf16, i8, widened};
 
 // clang-format off
 inline constexpr Row two_four_rows[] = {
@@ -62,6 +64,11 @@ inline constexpr Row two_four_rows[] = {
     {w32,  {f32},                {{ 64,  64,  32}, {4, 2, 1}, 1, 2}},
     {w32,  {f64, c32},           {{ 32,  32,  32}, {4, 1, 2}, 1, 2}},
     {w32,  {c64},                {{ 32,   8,  32}, {4, 1, 2}, 1, 2}},
+    // A chip without matrix cores gets few tilings, which suit waves of either size.
+    {vector_only, narrow,        {{ 64,  32,  32}, {4, 1, 1}, 1, 2}},
+    {vector_only, {f32},         {{ 64,  32,  32}, {4, 1, 1}, 1, 2}},
+    {vector_only, {f64, c32},    {{ 32,  16,  32}, {4, 1, 1}, 1, 2}},
+    {vector_only, {c64},         {{ 32,   8,  32}, {4, 1, 1}, 1, 2}},
 };
 
 inline constexpr Row dense_rows[] = {
@@ -90,6 +97,10 @@ inline constexpr Row dense_rows[] = {
     {w32,  {f64, c32},           {{ 64,   8,  32}, {4, 1, 2}, 1, 2}},
     {w32,  {c64},                {{ 64,  32,   8}, {2, 4, 1}, 1, 2}},
     {w32,  {c64},                {{ 32,   8,  32}, {2, 1, 4}, 1, 2}},
+    {vector_only, narrow,        {{ 64,  32,  32}, {4, 1, 1}, 1, 2}},
+    {vector_only, {f32},         {{ 64,  64,  16}, {2, 2, 1}, 1, 2}},
+    {vector_only, {f64, c32},    {{ 64,  32,   8}, {4, 1, 1}, 1, 2}},
+    {vector_only, {c64},         {{ 32,  32,   8}, {4, 1, 1}, 1, 2}},
     // On the matrix cores for f64.
     {{sm90}, {f32},              {{128,  64,  16}, {2, 2, 1}, 1, 2}},
     {{sm90}, {f32, f64},         {{ 64,  64,  16}, {2, 2, 1}, 1, 3}},
