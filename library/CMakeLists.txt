@@ -9,7 +9,7 @@ target_include_directories(lacuna
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(lacuna PRIVATE lacuna_warnings lacuna_gpu_runtime OpenMP::OpenMP_CXX)
 
-target_sources(lacuna PRIVATE common/replace_file.cpp)
+target_sources(lacuna PRIVATE common/files.cpp)
 add_subdirectory(api)
 add_subdirectory(runtime)
 add_subdirectory(host)

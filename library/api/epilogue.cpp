@@ -1,12 +1,11 @@
-#include "api/epilogue.hpp"
-
+// Checks of the epilogue of a product.
 #include <cmath>
 #include <cstdint>
 #include <utility>
 
-#include "common/error.hpp"
+#include "api/checks.hpp"
+#include "common/enums.hpp"
 #include "common/layout.hpp"
-#include "runtime/overlap.hpp"
 
 namespace lacuna {
 namespace {
@@ -53,7 +52,7 @@ View optional_view(const lacuna_dense* dense, const char* name, Varies varies, c
   if (dense == nullptr) return {};
   const Operand operand = read_operand(dense, name, varies, d);
   if (d.extents.empty()) return operand.view;
-  operand.check_pointer();
+  check_pointer(operand);
   check_apart(region_of(d), region_of(operand));
   return operand.view;
 }
@@ -66,16 +65,15 @@ View view_of_c(const lacuna_dense* dense, bool is_read, const Operand& d) {
   }
   const Operand c = read_operand(dense, "C", Varies::freely, d);
   if (!is_read) return {};
-  c.check_pointer();
+  check_pointer(c);
   check_same_or_apart(c, d);
   return c.view;
 }
 
 void check_activation(const lacuna_epilogue& epilogue, const Operand& d) {
   const lacuna_activation activation = epilogue.activation;
-  if (activation < LACUNA_ACTIVATION_NONE || activation > LACUNA_ACTIVATION_TANH) {
-    fail(LACUNA_INVALID_VALUE, "epilogue.activation is ", +activation, ", which is no lacuna_activation");
-  }
+  if (name_in(activation_names, activation) == nullptr)
+    refuse_enum("epilogue.activation", activation, "lacuna_activation");
   if (activation != LACUNA_ACTIVATION_NONE && is_complex(d.view.type)) {
     fail(LACUNA_NOT_SUPPORTED, "epilogue.activation is set, but a complex product has none");
   }

@@ -5,8 +5,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "api/structs.hpp"
-#include "api/views.hpp"
+#include "api/checks.hpp"
 
 using namespace lacuna;
 

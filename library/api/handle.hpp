@@ -7,7 +7,7 @@
 #include <mutex>
 #include <utility>
 
-#include "api/barrier.hpp"
+#include "common/barrier.hpp"
 #include "common/fork.hpp"
 #include "runtime/chooser.hpp"
 #include "runtime/device.hpp"

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "api/handle.hpp"
-#include "api/structs.hpp"
+#include "common/structs.hpp"
 
 using namespace lacuna;
 

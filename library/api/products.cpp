@@ -2,14 +2,8 @@
 #include <cmath>
 #include <utility>
 
-#include "api/arrays.hpp"
-#include "api/epilogue.hpp"
+#include "api/checks.hpp"
 #include "api/handle.hpp"
-#include "api/structs.hpp"
-#include "api/unstructured.hpp"
-#include "api/validation.hpp"
-#include "runtime/overlap.hpp"
-#include "runtime/sparse.hpp"
 
 using namespace lacuna;
 
@@ -55,7 +49,7 @@ void check_not_written(const Device& device, const Operand& d, const Region& inp
 }
 
 void check_factor(const Device& device, const Operand& factor, const Operand& d) {
-  factor.check_pointer();
+  check_pointer(factor);
   check_not_written(device, d, region_of(factor));
 }
 
@@ -89,7 +83,7 @@ AnyProduct normalise(const Device& device, const Arrays& a, const Dimensions& a_
       .d = d.view,
       .epilogue = epilogue == nullptr ? Epilogue() : check_epilogue(read_struct(epilogue, "epilogue"), d)};
   if (is_empty(product) || (product.epilogue.alpha == 0 && product.epilogue.alpha_imag == 0)) product.k = 0;
-  d.check_pointer();
+  check_pointer(d);
   check_workspace(device.lent_workspace, d, product.epilogue);
   if (product.k > 0) check_factor(device, b, d);
   return product;

@@ -1,28 +1,9 @@
-// Optimising chooses the kernels that multiply a matrix, and makes the copy that they read.
-#include <algorithm>
-#include <utility>
-#include <vector>
-
-#include "api/arrays.hpp"
+// The calls that optimise a matrix, and those that give it and its copy new values.
+#include "api/checks.hpp"
 #include "api/handle.hpp"
-#include "api/structs.hpp"
-#include "api/transforms.hpp"
-#include "api/unstructured.hpp"
-#include "api/validation.hpp"
 
 namespace lacuna {
 namespace {
-
-// A copy holds memory and slows updates, so the model must favour it by more than its own error.
-constexpr double least_gain = 1.1;
-
-struct Candidate {
-  Packing packing;
-  bool is_copy = true;
-  double bytes = 0;  // of the copy
-  bool stored_entries_only = true;
-  double estimated_us = 0;
-};
 
 lacuna_optimization read_optimization(const lacuna_optimization* given) {
   const lacuna_optimization wishes =
@@ -32,101 +13,74 @@ lacuna_optimization read_optimization(const lacuna_optimization* given) {
     fail(LACUNA_INVALID_SIZE, "optimization.memory_limit_bytes is ", wishes.memory_limit_bytes,
          ", but must not be negative");
   }
-  if (wishes.route < LACUNA_ROUTE_AUTOMATIC || wishes.route > LACUNA_ROUTE_DENSE) {
-    fail(LACUNA_INVALID_VALUE, "optimization.route is ", +wishes.route, ", which is no lacuna_route");
-  }
+  if (wishes.route != LACUNA_ROUTE_AUTOMATIC && !has_format(wishes.route))
+    refuse_enum("optimization.route", wishes.route, "lacuna_route");
   return wishes;
 }
 
-double real(int64_t count) { return static_cast<double>(count); }
-double index_bytes(int64_t largest) { return largest <= INT32_MAX ? 4 : 8; }
-
-// The matrix's own arrays first, and then each copy that could be made.
-std::vector<Candidate> candidates_for(const Matrix& matrix, const Census& census) {
-  const auto [rows, cols, batch] = matrix.extents;
-  const int64_t lines = rows * batch;
-  const double value_bytes = size_of(matrix.type);
-  const lacuna_route own = route_of(matrix);
-  const auto* ell = std::get_if<BlockedEll>(&matrix.arrays);
-  std::vector<Candidate> found{
-      {.packing = {.route = own, .terms = census.stored, .heaviest_band = census.heaviest_band}, .is_copy = false}};
-  if (ell != nullptr) found[0].packing = {own, census.stored, ell->block_size, ell->width};
-
-  const auto add = [&](const Packing& packing, double bytes) {
-    if (packing.route == own && packing.block_size == found[0].packing.block_size) return;
-    found.push_back({.packing = packing, .bytes = bytes, .stored_entries_only = packing.terms == census.entries});
-  };
-  const double offsets_bytes = real(lines + 1) * index_bytes(census.entries);
-  add({.route = LACUNA_ROUTE_CSR, .terms = census.entries, .heaviest_band = census.heaviest_band},
-      offsets_bytes + real(census.entries) * (value_bytes + index_bytes(cols - 1)));
-  for (const auto& [size, covered, width] : census.blockings) {
-    const double indices_bytes = real(batch * ceil_div(rows, size)) * index_bytes(ceil_div(cols, size) - 1);
-    add({LACUNA_ROUTE_BLOCKED_ELL, covered, size, width},
-        real(width) * (indices_bytes + real(lines) * real(size) * value_bytes));
-  }
-  if (census.is_2_4) {
-    lacuna_2_4 arrays = lacuna_2_4_shape(matrix.type, rows, cols);
-    arrays.batch_count = batch;
-    // Padding past the last column multiplies nothing.
-    add({LACUNA_ROUTE_2_4, lines * (cols / 4 * 2 + std::min<int64_t>(cols % 4, 2))},
-        static_cast<double>(packed_bytes(arrays, LACUNA_PACKING_ALIGNED)));
-  }
-  add({LACUNA_ROUTE_DENSE, lines * cols}, real(lines * cols) * value_bytes);
-  return found;
+// Returns the extents of a sparse matrix's values, seen as a dense matrix.
+Dimensions extents_of_values(const Matrix& matrix) {
+  const auto [rows, cols, items] = matrix.extents;
+  const int64_t batch = values_of(arrays_of(matrix)).batch_stride == 0 ? std::min<int64_t>(items, 1) : items;
+  if (const auto* csr = std::get_if<Csr>(&matrix.arrays)) return {1, csr->entries, batch};
+  if (const auto* ell = std::get_if<BlockedEll>(&matrix.arrays)) return {rows, ell->width * ell->block_size, batch};
+  return {rows, values_per_row(cols), batch};
 }
 
-// Why a candidate cannot serve; null if it can.
-const char* obstacle_to(const Candidate& candidate, const Matrix& matrix, const Census& census,
-                        const lacuna_optimization& wishes) {
-  if (wishes.stored_entries_only != 0 && !candidate.stored_entries_only) {
-    return "it multiplies entries that are not stored, which stored_entries_only forbids";
+// The host can check a permutation without waiting.
+void check_places(const int64_t* permutation, const View& layout, const Dimensions& extents, int64_t span) {
+  for (int64_t item = 0; item < extents.batch; ++item) {
+    const int64_t first = layout.index(item, 0, 0);
+    for (int64_t place = first; place < first + extents.cols; ++place) {
+      if (permutation[place] >= 0 && permutation[place] < span) continue;
+      fail(LACUNA_INVALID_VALUE, "permutation[", place, "] is ", permutation[place], ", but must be from 0 to ",
+           span - 1);
+    }
   }
-  if (!candidate.is_copy) return nullptr;
-  if (census.stored != census.entries && size_of(matrix.type) < 4) {
-    return "sparse has repeated entries, whose sums its type would round";
-  }
-  if (candidate.bytes > real(wishes.memory_limit_bytes)) {
-    return "its copy needs more than memory_limit_bytes";
-  }
-  return nullptr;
 }
 
-Census inspect(Device& device, const Matrix& matrix) {
-  Storage scratch = device.scratch();
-  return device.converter().inspect(matrix, scratch);
+void check_sources(const Device& device, const lacuna_sparse_s& sparse, const View& from, const int64_t* permutation) {
+  const auto [written, indices, offsets] = regions_of(sparse.matrix);
+  const Dimensions extents = extents_of_values(sparse.matrix);
+  Region source = region_of("values", from, extents);
+  if (permutation != nullptr) {
+    if (sparse.permuted_span > 0) source = region_of("values", from, {1, sparse.permuted_span, 1});
+    Region places = region_of("permutation", from, extents);
+    places.data = permutation;
+    places.element_bytes = sizeof *permutation;
+    check_apart(written, places);
+  }
+  check_apart(written, {source, indices, offsets});
+  if (permutation != nullptr && device.is_host()) {
+    check_places(permutation, from, extents, static_cast<int64_t>(source.span()) / source.element_bytes);
+  }
 }
 
-Candidate choose_route(Device& device, const Matrix& matrix, const Census& census, const lacuna_optimization& wishes) {
-  const auto handicapped = [](const Candidate& one) { return one.estimated_us * (one.is_copy ? least_gain : 1); };
-  std::optional<Candidate> best;
-  const char* obstacle = "the pattern of sparse is not 2:4";  // the one route that may have no candidate
-  for (Candidate& candidate : candidates_for(matrix, census)) {
-    if (wishes.route != LACUNA_ROUTE_AUTOMATIC && wishes.route != candidate.packing.route) continue;
-    obstacle = obstacle_to(candidate, matrix, census, wishes);
-    if (obstacle != nullptr) continue;
-    candidate.estimated_us = device.estimate_us(matrix, candidate.packing, std::max<int64_t>(wishes.expected_n, 1));
-    if (!best || handicapped(candidate) < handicapped(*best)) best = candidate;
-  }
-  if (!best) fail(LACUNA_NOT_SUPPORTED, "optimization.route is ", format_of(wishes.route).name, ", but ", obstacle);
-  return *best;
+// Refreshing a copy follows the matrix's offsets and indices. A GPU's update does not wait for a check of them.
+void check_pattern(Device& device, const lacuna_sparse_s& sparse) {
+  if (!sparse.repacked) return;
+  if (sparse.route.has_repeats) check_apart(device.lent_workspace, regions_of(sparse.matrix));
+  if (device.is_host() && sparse.is_exposed) require_valid(device, sparse.matrix);
 }
 
-Owned repack(Device& device, const Matrix& from, const Packing& packing) {
-  if (packing.route != LACUNA_ROUTE_DENSE) {
-    return convert(device, from, static_cast<lacuna_format>(packing.route),
-                   {.keep_zeros = true, .block_size = packing.block_size});
-  }
-  const auto [rows, cols, batch] = from.extents;
-  auto dense = std::make_unique<lacuna_sparse_s>(device);
-  dense->matrix = from;
-  dense->matrix.arrays = View{.data = dense->storage.allocate(batch * rows * cols, size_of(from.type)),
-                              .type = from.type,
-                              .row_stride = cols,
-                              .col_stride = 1,
-                              .batch_stride = batch > 1 ? rows * cols : 0};
-  refill(device, from, dense->matrix, false);
-  device.synchronize();
-  return dense;
+void replace_values(Device& device, const lacuna_sparse_s& sparse, const void* values, const int64_t* permutation,
+                    bool conjugate) {
+  const Matrix& matrix = sparse.matrix;
+  const View own = values_of(arrays_of(matrix));
+  const Dimensions extents = extents_of_values(matrix);
+  if (extents.empty()) return;
+  if (own.data == nullptr) fail(LACUNA_INVALID_VALUE, "sparse has no values to update: all of them are ones");
+  check_aligned(values, alignment_of(matrix.type), "values");
+  View from = own;
+  from.data = static_cast<std::byte*>(const_cast<void*>(values));
+  from.conjugate = conjugate && is_complex(matrix.type);
+  if (from.data == own.data && permutation == nullptr) return;
+  check_sources(device, sparse, from, permutation);
+  device.converter().copy_values(from, permutation, own, extents);
+  if (!sparse.is_recoded()) return;
+  View copied = own;
+  copied.type = matrix.type;
+  device.run({.task = FormatTask::to_fnuz, .extents = extents, .dense = copied});
 }
 
 }  // namespace
@@ -139,37 +93,47 @@ lacuna_status lacuna_sparse_optimize(lacuna_handle handle, lacuna_sparse sparse,
   return in_turn(handle, [&] {
     Device& device = *handle->device;
     lacuna_sparse_s& own = sparse_on(device, sparse, "sparse");
-    lacuna_optimization wishes = read_optimization(optimization);
+    const lacuna_optimization wishes = read_optimization(optimization);
     require_valid(device, own.matrix);
-    const Census census = inspect(device, own.matrix);
-    Candidate best = choose_route(device, own.matrix, census, wishes);
-    try {
-      own.repacked = best.is_copy ? repack(device, own.matrix, best.packing) : nullptr;
-    } catch (const SumOutOfRange&) {
-      if (wishes.route != LACUNA_ROUTE_AUTOMATIC) throw;
-      wishes.memory_limit_bytes = 0;  // the matrix's own arrays keep its repeats apart
-      best = choose_route(device, own.matrix, census, wishes);
-      own.repacked = nullptr;
-    }
-    Matrix& routed = own.repacked ? own.repacked->matrix : own.matrix;
-    if (auto* csr = std::get_if<Csr>(&routed.arrays)) csr->heaviest_band = census.heaviest_band;
-    own.route = {.stored_entries_only = best.stored_entries_only,
-                 .has_repeats = census.stored != census.entries,
-                 .estimated_us = best.estimated_us};
+    optimize(device, own, wishes);
   });
 }
 
 lacuna_status lacuna_sparse_get_route(lacuna_sparse sparse, lacuna_route_info* info) {
   return guarded([&] {
     const Matrix& routed = required(sparse, "sparse").routed();
-    const auto* ell = std::get_if<BlockedEll>(&routed.arrays);
     write_struct(info,
                  {.size = 0,
                   .route = route_of(routed),
                   .stored_entries_only = sparse->route.stored_entries_only ? 1 : 0,
-                  .block_size = ell != nullptr ? ell->block_size : 0,
+                  .block_size = block_size_or(routed, 0),
                   .repacked_bytes = sparse->repacked_bytes(),
                   .estimated_us = sparse->route.estimated_us},
                  "info");
+  });
+}
+
+lacuna_status lacuna_sparse_update(lacuna_handle handle, lacuna_sparse sparse, const void* values) {
+  return in_turn(handle, [&] {
+    Device& device = *handle->device;
+    lacuna_sparse_s& own = sparse_on(device, sparse, "sparse");
+    check_pattern(device, own);
+    if (values != nullptr) replace_values(device, own, values, nullptr, false);
+    refresh_copy(device, own);
+  });
+}
+
+lacuna_status lacuna_sparse_update_permuted(lacuna_handle handle, lacuna_sparse sparse, const void* values,
+                                            const int64_t* permutation, int32_t conjugate) {
+  return in_turn(handle, [&] {
+    Device& device = *handle->device;
+    lacuna_sparse_s& own = sparse_on(device, sparse, "sparse");
+    require_format(own, LACUNA_FORMAT_CSR);
+    if (extents_of_values(own.matrix).empty()) return;
+    present(values, "values");
+    check_aligned(present(permutation, "permutation"), sizeof *permutation, "permutation");
+    check_pattern(device, own);
+    replace_values(device, own, values, permutation, conjugate != 0);
+    refresh_copy(device, own);
   });
 }

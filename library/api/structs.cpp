@@ -1,4 +1,5 @@
-#include "api/structs.hpp"
+// The initialisers of the public structs.
+#include "common/structs.hpp"
 
 #include <cstdint>
 #include <limits>

@@ -1,10 +1,7 @@
-#include "api/unstructured.hpp"
-
+// Checks of the caller's descriptions of CSR, blocked-ELL and the imported layouts.
 #include <initializer_list>
 
-#include "api/arrays.hpp"
-#include "common/error.hpp"
-#include "common/layout.hpp"
+#include "api/checks.hpp"
 
 namespace lacuna {
 namespace {
@@ -76,6 +73,7 @@ Matrix check_shape(const Arrays& arrays) {
   check_index_type(arrays.index_type, "arrays.index_type");
   check_base(arrays.base, "arrays.base");
   if constexpr (requires { arrays.reserved; }) check_reserved(arrays.reserved, "arrays.reserved");
+  if constexpr (requires { arrays.entries; }) check_count(arrays.entries, "arrays", "entries");
   return {.extents = extents, .type = arrays.type, .arrays = {}};
 }
 
@@ -91,32 +89,15 @@ Csr check_compressed(const Arrays& arrays, int64_t lines, int64_t entries, int64
 }
 
 bool is_col_major(lacuna_block_order order, const char* name) {
-  if (order != LACUNA_BLOCK_ROW_MAJOR && order != LACUNA_BLOCK_COL_MAJOR) {
-    fail(LACUNA_INVALID_VALUE, name, " is ", +order, ", which is no lacuna_block_order");
-  }
+  if (order != LACUNA_BLOCK_ROW_MAJOR && order != LACUNA_BLOCK_COL_MAJOR)
+    refuse_enum(name, order, "lacuna_block_order");
   return order == LACUNA_BLOCK_COL_MAJOR;
-}
-
-lacuna_index_type type_of(const Indices& indices) { return indices.wide ? LACUNA_INDEX_I64 : LACUNA_INDEX_I32; }
-
-template <class Arrays, class Checked>
-Arrays with_arrays(Arrays arrays, const Checked& checked, int64_t batch) {
-  arrays.index_type = type_of(checked.indices);
-  arrays.base = checked.indices.base;
-  arrays.batch_count = batch;
-  arrays.indices = checked.indices.data;
-  arrays.indices_batch_stride = checked.indices.batch_stride;
-  arrays.values = checked.values.data;
-  arrays.values_batch_stride = checked.values.batch_stride;
-  return arrays;
 }
 
 }  // namespace
 
 void check_index_type(lacuna_index_type type, const char* name) {
-  if (type != LACUNA_INDEX_I32 && type != LACUNA_INDEX_I64) {
-    fail(LACUNA_INVALID_VALUE, name, " is ", +type, ", which is no lacuna_index_type");
-  }
+  if (type != LACUNA_INDEX_I32 && type != LACUNA_INDEX_I64) refuse_enum(name, type, "lacuna_index_type");
 }
 
 void check_base(int32_t base, const char* name) {
@@ -131,14 +112,12 @@ void check_block_size(int64_t size, const char* name) {
 
 Matrix check_matrix(const lacuna_csr& arrays) {
   Matrix matrix = check_shape(arrays);
-  check_count(arrays.entries, "arrays", "entries");
   matrix.arrays = check_compressed(arrays, arrays.rows, arrays.entries, 1);
   return matrix;
 }
 
 Matrix check_matrix(const lacuna_csc& arrays) {
   Matrix matrix = check_shape(arrays);
-  check_count(arrays.entries, "arrays", "entries");
   matrix.arrays = Csc{check_compressed(arrays, arrays.cols, arrays.entries, 1)};
   return matrix;
 }
@@ -157,7 +136,6 @@ Matrix check_matrix(const lacuna_bsr& arrays) {
 
 Matrix check_matrix(const lacuna_coo& arrays) {
   Matrix matrix = check_shape(arrays);
-  check_count(arrays.entries, "arrays", "entries");
   matrix.arrays = Coo{.rows = check_indices(arrays, "arrays.row_indices", arrays.row_indices, arrays.entries),
                       .cols = check_indices(arrays, "arrays.col_indices", arrays.col_indices, arrays.entries),
                       .values = check_values(arrays, arrays.entries),
@@ -187,36 +165,6 @@ Matrix check_slot_major(const lacuna_blocked_ell& arrays, lacuna_block_order ord
                                .shape = {ell.block_size, ell.block_size, is_col_major(order, "block_order")},
                                .width = ell.width};
   return matrix;
-}
-
-lacuna_csr describe_csr(const Matrix& matrix) {
-  const Csr& csr = std::get<Csr>(matrix.arrays);
-  const auto [rows, cols, batch] = matrix.extents;
-  lacuna_csr arrays = with_arrays(lacuna_csr_shape(matrix.type, rows, cols, csr.entries), csr, batch);
-  arrays.offset_type = type_of(csr.offsets);
-  arrays.offsets = csr.offsets.data;
-  arrays.offsets_batch_stride = csr.offsets.batch_stride;
-  return arrays;
-}
-
-lacuna_blocked_ell describe_blocked_ell(const Matrix& matrix) {
-  const auto& ell = std::get<BlockedEll>(matrix.arrays);
-  const auto [rows, cols, batch] = matrix.extents;
-  return with_arrays(lacuna_blocked_ell_shape(matrix.type, rows, cols, ell.block_size, ell.width), ell, batch);
-}
-
-View values_of(const Matrix& matrix) {
-  if (const auto* csr = std::get_if<Csr>(&matrix.arrays)) return csr->values;
-  if (const auto* ell = std::get_if<BlockedEll>(&matrix.arrays)) return ell->values;
-  return values_of(std::get<Structured>(matrix.arrays));
-}
-
-Dimensions extents_of_values(const Matrix& matrix) {
-  const auto [rows, cols, items] = matrix.extents;
-  const int64_t batch = values_of(matrix).batch_stride == 0 ? std::min<int64_t>(items, 1) : items;
-  if (const auto* csr = std::get_if<Csr>(&matrix.arrays)) return {1, csr->entries, batch};
-  if (const auto* ell = std::get_if<BlockedEll>(&matrix.arrays)) return {rows, ell->width * ell->block_size, batch};
-  return {rows, values_per_row(cols), batch};
 }
 
 }  // namespace lacuna

@@ -1,5 +1,4 @@
-#include "api/views.hpp"
-
+// Checks of dense views, and of the fields that other arguments share with them.
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -8,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "api/structs.hpp"
-#include "common/error.hpp"
+#include "api/checks.hpp"
+#include "common/enums.hpp"
 
 namespace lacuna {
 namespace {
@@ -21,6 +20,10 @@ struct Axis {
   int64_t stride;
   int64_t extent;
 };
+
+void check_type(lacuna_type type, const char* name) {
+  if (name_in(type_names, type) == nullptr) refuse_enum(std::string(name) + ".type", type, "lacuna_type");
+}
 
 void check_span(const lacuna_dense& dense, const char* name) {
   int64_t last = 0;
@@ -114,10 +117,6 @@ bool accumulate(int64_t& sum, int64_t a, int64_t b) {
   return true;
 }
 
-void check_type(lacuna_type type, const char* name) {
-  if (!is_type(type)) fail(LACUNA_INVALID_VALUE, name, ".type is ", +type, ", which is no lacuna_type");
-}
-
 void check_input_type(lacuna_type type, const char* name) {
   check_type(type, name);
   if (type == LACUNA_I32) fail(LACUNA_NOT_SUPPORTED, name, ".type is i32, which is only for results");
@@ -162,7 +161,8 @@ Operand read_view(const lacuna_dense* dense, const char* name, Access access) {
   return check_view(read_struct(dense, name), name, access);
 }
 
-void Operand::check_pointer() const {
+void check_pointer(const Operand& operand) {
+  const auto& [name, extents, view] = operand;
   if (extents.empty()) return;
   if (view.data == nullptr) fail(LACUNA_INVALID_POINTER, "the data of ", name, " is NULL");
   const uintptr_t alignment = alignment_of(view.type);
@@ -170,6 +170,33 @@ void Operand::check_pointer() const {
     fail(LACUNA_INVALID_POINTER, "the data of ", name, " is not aligned to the ", alignment, " bytes that ",
          lacuna_type_name(view.type), " needs");
   }
+}
+
+Operand read_weights(const lacuna_dense* dense) {
+  const Operand weights = read_view(dense, "dense", Access::read);
+  check_input_type(weights.view.type, "dense");
+  check_pointer(weights);
+  return weights;
+}
+
+void check_same_matrix(const Operand& operand, const Matrix& matrix, const char* other) {
+  const auto& [name, own, view] = operand;
+  const auto& [extents, type, arrays] = matrix;
+  if (view.type != type) {
+    fail(LACUNA_INVALID_VALUE, name, ".type is ", lacuna_type_name(view.type), ", but the type of ", other, " is ",
+         lacuna_type_name(type));
+  }
+  if (own.rows != extents.rows || own.cols != extents.cols) {
+    fail(LACUNA_INVALID_SIZE, name, " has ", own.rows, " rows and ", own.cols, " columns, but ", other, " has ",
+         extents.rows, " and ", extents.cols);
+  }
+  if (own.batch != extents.batch) {
+    fail(LACUNA_INVALID_SIZE, name, ".batch_count is ", own.batch, ", but that of ", other, " is ", extents.batch);
+  }
+}
+
+void check_prune(lacuna_prune prune) {
+  if (name_in(prune_names, prune) == nullptr) refuse_enum("prune", prune, "lacuna_prune");
 }
 
 }  // namespace lacuna

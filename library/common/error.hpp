@@ -26,10 +26,19 @@ template <class... Parts>
   throw Error(status, message.str());
 }
 
+[[noreturn]] inline void refuse_enum(std::string_view argument, int value, const char* type) {
+  fail(LACUNA_INVALID_VALUE, argument, " is ", value, ", which is no ", type);
+}
+
 template <class T>
 T* present(T* pointer, const char* name) {
   if (pointer == nullptr) fail(LACUNA_INVALID_POINTER, name, " is NULL");
   return pointer;
+}
+
+template <class T>
+T& required(T* pointer, const char* name) {
+  return *present(pointer, name);
 }
 
 }  // namespace lacuna

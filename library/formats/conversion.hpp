@@ -1,4 +1,4 @@
-// The work on whole matrices of any format that a device carries out. The API composes its calls from these steps.
+// The work on whole matrices of any format that a device carries out. The runtime composes its calls from these steps.
 #pragma once
 
 #include <lacuna/lacuna.h>
@@ -18,7 +18,7 @@ namespace lacuna {
 // Device memory that lasts as long as the arena does.
 class Arena {
  public:
-  // Null for no bytes.
+  // Returns null for no bytes.
   [[nodiscard]] virtual std::byte* allocate(int64_t count, int64_t element_bytes) = 0;
 
   template <class T>
@@ -40,7 +40,7 @@ struct Selection {
   bool values_only = false;  // the target has this pattern already, and no entry of it repeats
 };
 
-// Of new arrays. A type of 0 asks for the narrowest that fits.
+// The form of the indices in new arrays. A type of 0 asks for the narrowest that fits.
 struct IndexForm {
   lacuna_index_type offset_type{};
   lacuna_index_type index_type{};
@@ -54,7 +54,7 @@ struct Fault {
   int64_t line = -1;  // the row, or whatever the offsets count; -1 in COO
   int64_t place = 0;
   int64_t value = 0;
-  int64_t lowest = 0;  // that it could be
+  int64_t lowest = 0;  // the range in which the value must lie
   int64_t highest = 0;
 };
 
@@ -71,7 +71,7 @@ class Converter {
                                    Arena& scratch) = 0;
   [[nodiscard]] virtual BlockedEll to_blocked_ell(const Matrix& from, const Selection& selection, const IndexForm& form,
                                                   Arena& result, Arena& scratch) = 0;
-  // Into dense or 2:4 arrays, or those that the same pattern was given before.
+  // Writes into dense or 2:4 arrays, or into those that the same pattern was given before.
   virtual void fill(const Matrix& from, const Selection& selection, const Matrix& to, Arena& scratch) = 0;
 
   // Moves every entry of COO or CSC into its row, in a stable order. The permutation may be null.

@@ -21,7 +21,7 @@ struct RowLayout {
   [[nodiscard]] LACUNA_HOST_DEVICE constexpr int64_t position_bytes(int64_t k) const {
     return ceil_div<int64_t>(k * kept * position_bits, 8 * group);
   }
-  // For each of K, with values of so many bits.
+  // The bytes that a row takes for each column, with values of so many bits.
   [[nodiscard]] constexpr double bytes(int value_bits) const {
     return kept * (value_bits + position_bits) / 8.0 / group;
   }
@@ -47,9 +47,12 @@ inline constexpr Format all_formats[] = {
     {LACUNA_FORMAT_DENSE, LACUNA_ROUTE_DENSE, "dense", "dense", "dense"},
 };
 
-// The argument has been checked to be one of those.
+constexpr bool is_format(lacuna_format id) { return std::ranges::count(all_formats, id, &Format::id) != 0; }
+constexpr bool has_format(lacuna_route route) { return std::ranges::count(all_formats, route, &Format::route) != 0; }
+// The caller has checked that the table has the argument.
 constexpr const Format& format_of(lacuna_format id) { return *std::ranges::find(all_formats, id, &Format::id); }
 constexpr const Format& format_of(lacuna_route route) { return *std::ranges::find(all_formats, route, &Format::route); }
+constexpr int64_t stored_per_row(lacuna_route route, int64_t k) { return format_of(route).row.values(k); }
 
 // A product as a device takes it.
 using Arrays = std::variant<View, Structured, Csr, BlockedEll>;
@@ -71,7 +74,7 @@ inline View values_of(const Arrays& a) {
   return std::get<View>(a);
 }
 
-// Of the sparse arrays a, in a product that may multiply a copy of them.
+// Returns what the sparse arrays store, for a product that may multiply a copy of them.
 inline StoredEntries stored_entries(const Arrays& a, const AnyProduct& product) {
   StoredEntries stored{.k = product.k, .a = {}, .positions = {}, .b = product.b};
   if (const auto* csr = std::get_if<Csr>(&a)) stored.a = rows_of(*csr);

@@ -73,4 +73,9 @@ inline Arrays arrays_of(const Matrix& matrix) {
 // The kernels that read a matrix as it is.
 inline lacuna_route route_of(const Matrix& matrix) { return route_of(arrays_of(matrix)); }
 
+inline int64_t block_size_or(const Matrix& matrix, int64_t otherwise) {
+  const auto* ell = std::get_if<BlockedEll>(&matrix.arrays);
+  return ell != nullptr ? ell->block_size : otherwise;
+}
+
 }  // namespace lacuna

@@ -11,7 +11,7 @@
 namespace lacuna::host {
 namespace {
 
-using arch::EightFloats;
+using cpu::EightFloats;
 
 // A codec turns an element's stored form into a number and back. One with load8 or store8 has vector forms too.
 template <class Number>
@@ -72,19 +72,20 @@ struct Integer {
 class Fp8 {
  public:
   using Stored = uint8_t;
-  explicit Fp8(lacuna_type type) : format_(minifloat_of(type)), values_(tables[type - LACUNA_F8_E4M3].data()) {}
+  explicit Fp8(lacuna_type type)
+      : format_(minifloat_of(type)), values_(tables[std::ranges::find(types, type) - types.begin()].data()) {}
   [[nodiscard]] float read(Stored code) const { return values_[code]; }
   [[nodiscard]] Stored write(auto value) const { return encode(static_cast<float>(value), format_); }
 
  private:
-  using Tables = std::array<std::array<float, 256>, 4>;
+  static constexpr std::array types{LACUNA_F8_E4M3, LACUNA_F8_E5M2, LACUNA_F8_E4M3_FNUZ, LACUNA_F8_E5M2_FNUZ};
+  using Tables = std::array<std::array<float, 256>, types.size()>;
 
   // Made when the library loads: a child that is forked while a local static is being made would wait for it for ever.
   static inline const Tables tables = [] {
     Tables made;
-    for (int i = 0; i < 4 * 256; ++i) {
-      made[i / 256][i % 256] = decode(i % 256, minifloat_of(static_cast<lacuna_type>(LACUNA_F8_E4M3 + i / 256)));
-    }
+    for (size_t i = 0; i < types.size() * 256; ++i)
+      made[i / 256][i % 256] = decode(i % 256, minifloat_of(types[i / 256]));
     return made;
   }();
 
@@ -109,7 +110,7 @@ void with_codec(lacuna_type type, const Visit& visit) {
 
 template <class Codec, class T>
 constexpr bool has_vector_form =
-    arch::Avx2::compiled && std::is_same_v<T, float> &&
+    cpu::Avx2::compiled && std::is_same_v<T, float> &&
     (std::is_same_v<Codec, Half> || std::is_same_v<Codec, Brain> || std::is_same_v<Codec, Single>);
 
 // The top left part of a block that vectors can move.
@@ -119,7 +120,7 @@ struct Corner {
 };
 
 Corner vector_corner(const View& view, const Block& block) {
-  if (!arch::Avx2::available()) return {};
+  if (!cpu::Avx2::available()) return {};
   if (view.col_stride == 1) return {block.rows, block.cols / 8 * 8};
   if (view.row_stride == 1) return {block.rows / 8 * 8, block.cols / 8 * 8};
   return {};
@@ -195,7 +196,7 @@ void load_with(const Codec codec, const View view, const Block block, T* to, int
   if constexpr (has_vector_form<Codec, T>) {
     corner = vector_corner(view, block);
     if (corner.cols > 0) {
-      arch::Avx2::run([&]() LACUNA_INLINED { load_corner<arch::Avx2, Codec>(from, view, corner, to, pitch); });
+      cpu::Avx2::run([&]() LACUNA_INLINED { load_corner<cpu::Avx2, Codec>(from, view, corner, to, pitch); });
     }
   } else if constexpr (std::is_same_v<typename Codec::Stored, T>) {
     if (view.col_stride == 1 && block.cols >= 4 && !view.conjugate) {
@@ -218,7 +219,7 @@ void store_with(const Codec codec, const View view, const Block block, const T* 
   if constexpr (has_vector_form<Codec, T>) {
     corner = vector_corner(view, block);
     if (corner.cols > 0) {
-      arch::Avx2::run([&]() LACUNA_INLINED { store_corner<arch::Avx2, Codec>(from, pitch, corner, view, to); });
+      cpu::Avx2::run([&]() LACUNA_INLINED { store_corner<cpu::Avx2, Codec>(from, pitch, corner, view, to); });
     }
   }
   for_the_rest(view, block, corner,

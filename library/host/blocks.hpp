@@ -15,7 +15,7 @@ inline constexpr bool is_real = std::is_floating_point_v<T>;
 
 // Calls visit with a value of the type that sums products of this one. Sums of int8 are exact in double.
 template <class Visit>
-void with_sum_type(lacuna_type type, const Visit& visit) {
+void with_accumulator_type(lacuna_type type, const Visit& visit) {
   if (type == LACUNA_COMPLEX_F32) return visit(std::complex<float>());
   if (type == LACUNA_COMPLEX_F64) return visit(std::complex<double>());
   if (type == LACUNA_F64 || type == LACUNA_I8) return visit(0.0);

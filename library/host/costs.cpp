@@ -50,7 +50,7 @@ double estimate_us(const Matrix& matrix, const Packing& packing, int64_t n) {
   // Charging for the padding keeps one long row of blocks from making a huge copy look free.
   const double padded = rows * static_cast<double>(packing.width * packing.block_size);
   double nanoseconds = per_padding_value * std::max(padded - terms, 0.0);
-  with_sum_type(matrix.type, [&]<class T>(T) {
+  with_accumulator_type(matrix.type, [&]<class T>(T) {
     nanoseconds += terms * nanoseconds_per_term<T>(packing, cols, is_thin(n, matrix.extents.cols));
     nanoseconds += rows * per_vector_of_d * std::ceil(cols * sizeof(T) / 64);
   });

@@ -13,7 +13,7 @@
 // For every function between a run() and the instructions.
 #define LACUNA_INLINED __attribute__((always_inline))
 
-namespace lacuna::arch {
+namespace lacuna::cpu {
 
 template <class Real, int Bytes>
 using Vector [[gnu::vector_size(Bytes)]] = Real;
@@ -196,4 +196,4 @@ using Avx512 = Avx2;
 
 #endif
 
-}  // namespace lacuna::arch
+}  // namespace lacuna::cpu

@@ -39,9 +39,9 @@ template <class Bits>
 int64_t compress_by_rows(const FormatJob& job, const Place& block, int64_t row_end, int64_t col_end,
                          const Encoding& encoding) {
   if constexpr (!is_complex_bits<Bits>) {
-    if (job.task == FormatTask::compress && !job.by_tiles && job.dense.col_stride == 1 && arch::Avx2::available()) {
+    if (job.task == FormatTask::compress && !job.by_tiles && job.dense.col_stride == 1 && cpu::Avx2::available()) {
       const int64_t bytes = (col_end - block.col) / patch_cols;
-      arch::Avx2::run([&]() LACUNA_INLINED {
+      cpu::Avx2::run([&]() LACUNA_INLINED {
         for (Place place = block; place.row < row_end; ++place.row) {
           compress_run(element_at<Bits>(job.dense, place), values_at<Bits>(job.arrays, place),
                        positions_at(job.arrays, place), bytes, encoding);

@@ -186,10 +186,10 @@ void multiply(const DenseProduct& product, Team& team) {
 }  // namespace
 
 void multiply(const DenseProduct& product, int kernel, Team& team) {
-  with_sum_type(product.a.type, [&]<class T>(T) {
-    if (kernel == avx512) return multiply<arch::Avx512, T>(product, team);
-    if (kernel == avx2) return multiply<arch::Avx2, T>(product, team);
-    multiply<arch::Portable, T>(product, team);
+  with_accumulator_type(product.a.type, [&]<class T>(T) {
+    if (kernel == avx512) return multiply<cpu::Avx512, T>(product, team);
+    if (kernel == avx2) return multiply<cpu::Avx2, T>(product, team);
+    multiply<cpu::Portable, T>(product, team);
   });
 }
 

@@ -93,11 +93,11 @@ void add_outer_products(const Strided<T>& left, int rows, Strided<T> panel, int 
 }
 
 template <class T, int Bytes>
-LACUNA_INLINED inline T sum_of_lanes(const arch::Vector<T, Bytes>& vector) {
+LACUNA_INLINED inline T sum_of_lanes(const cpu::Vector<T, Bytes>& vector) {
   if constexpr (Bytes == 2 * sizeof(T)) {
     return vector[0] + vector[1];
   } else {
-    arch::Vector<T, Bytes / 2> halves[2];
+    cpu::Vector<T, Bytes / 2> halves[2];
     std::memcpy(halves, &vector, Bytes);
     halves[0] += halves[1];
     return sum_of_lanes<T, Bytes / 2>(halves[0]);

@@ -1,5 +1,4 @@
-#include <array>
-
+#include "common/enums.hpp"
 #include "host/cpu.hpp"
 #include "host/products.hpp"
 
@@ -7,16 +6,17 @@ namespace lacuna::host {
 
 std::vector<int> kernels(bool thin) {
   std::vector<int> found;
-  if (arch::Avx512::available()) found.push_back(avx512);
-  if (arch::Avx2::available()) found.push_back(avx2);
-  if (arch::Avx2::available()) found.insert(thin ? found.begin() : found.end(), avx2_thin);
+  if (cpu::Avx512::available()) found.push_back(avx512);
+  if (cpu::Avx2::available()) found.push_back(avx2);
+  if (cpu::Avx2::available()) found.insert(thin ? found.begin() : found.end(), avx2_thin);
   found.push_back(portable);
   return found;
 }
 
 const char* kernel_name(int kernel) {
-  static constexpr std::array names = {"host_avx2_thin", "host_avx512", "host_avx2", "host_portable"};
-  return names[kernel];
+  static constexpr std::pair<int, const char*> names[] = {
+      {avx2_thin, "host_avx2_thin"}, {avx512, "host_avx512"}, {avx2, "host_avx2"}, {portable, "host_portable"}};
+  return name_in(names, kernel);
 }
 
 bool can_run(int kernel, lacuna_route route, lacuna_type a_type) {

@@ -27,7 +27,7 @@ struct Lanes : OneLane<T> {};
 template <class Isa, class T>
   requires is_real<T>
 struct Lanes<Isa, T> : Isa {
-  using Vector = arch::Vector<T, Isa::vector_bytes>;
+  using Vector = cpu::Vector<T, Isa::vector_bytes>;
   static constexpr int count = Isa::vector_bytes / sizeof(T);
 };
 

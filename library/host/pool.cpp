@@ -91,7 +91,7 @@ void Pool::run(int64_t tasks, int threads, Work work) {
   end_task_ = end;
   take_tasks(0);
   // Yielding here could give another program the caller's core for a whole time slice.
-  wait_until(is_caller_asleep_, [&] { return finished_ == end; }, arch::spin_pause);
+  wait_until(is_caller_asleep_, [&] { return finished_ == end; }, cpu::spin_pause);
 }
 
 // Not std::thread, which cannot be given a stack size.

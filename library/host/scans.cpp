@@ -61,7 +61,7 @@ bool any_of(Lines<Word> lines, Team& team, const IsBad is_bad) {
       }
       if (bad != 0) found = true;
     };
-    if (arch::Avx2::available()) return arch::Avx2::run(scan);
+    if (cpu::Avx2::available()) return cpu::Avx2::run(scan);
     scan();
   });
   return found;

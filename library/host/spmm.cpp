@@ -187,12 +187,12 @@ void multiply(const StructuredProduct& product, Team& team) {
 
 void multiply(const StructuredProduct& product, int kernel, Team& team) {
   if (kernel == avx2_thin) return spmm_thin(product, team);
-  with_sum_type(product.a.type, [&]<class T>(T) {
+  with_accumulator_type(product.a.type, [&]<class T>(T) {
     if constexpr (is_real<T>) {
-      if (kernel == avx512) return multiply<arch::Avx512, T>(product, team);
-      if (kernel == avx2) return multiply<arch::Avx2, T>(product, team);
+      if (kernel == avx512) return multiply<cpu::Avx512, T>(product, team);
+      if (kernel == avx2) return multiply<cpu::Avx2, T>(product, team);
     }
-    multiply<arch::Portable, T>(product, team);
+    multiply<cpu::Portable, T>(product, team);
   });
 }
 

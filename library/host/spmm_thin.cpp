@@ -53,7 +53,7 @@ void load_band(const Structured& a, const Block& part, Scratch& scratch) {
 template <class Isa, int Cols>
 LACUNA_INLINED inline void multiply_tile(Scratch& scratch, int first_row, int first_col, int64_t steps) {
   constexpr int chains = Cols <= 2 ? 2 : 1;  // so few columns need more sums to hide the latency of a multiply-add
-  arch::EightFloats sums[band_rows / 2 * Cols][chains] = {};
+  cpu::EightFloats sums[band_rows / 2 * Cols][chains] = {};
   for (int64_t i = 0; i < steps; ++i) {
 #pragma GCC unroll 2
     for (int row = 0; row < band_rows; row += 2) {
@@ -69,7 +69,7 @@ LACUNA_INLINED inline void multiply_tile(Scratch& scratch, int first_row, int fi
   }
 #pragma GCC unroll 8
   for (int i = 0; i < band_rows / 2 * Cols; ++i) {
-    const arch::EightFloats sum = chains == 1 ? sums[i][0] : sums[i][0] + sums[i][chains - 1];
+    const cpu::EightFloats sum = chains == 1 ? sums[i][0] : sums[i][0] + sums[i][chains - 1];
     const int row = first_row + i / Cols * 2;
     scratch.sums[row][first_col + i % Cols] += (sum[0] + sum[4]) + (sum[1] + sum[5]);
     scratch.sums[row + 1][first_col + i % Cols] += (sum[2] + sum[6]) + (sum[3] + sum[7]);
@@ -108,7 +108,7 @@ void spmm_thin(const StructuredProduct& product, Team& team) {
   const Tiling tiling{product.m, product.n, product.batch, static_cast<int>(std::min<int64_t>(share, block_rows)),
                       most_thin_cols};
   team.for_each<Scratch>(tiling.count(), threads, [&](int64_t index, Scratch& scratch) {
-    multiply_block<arch::Avx2>(product, tiling.block(index), scratch);
+    multiply_block<cpu::Avx2>(product, tiling.block(index), scratch);
   });
 }
 

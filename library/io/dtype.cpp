@@ -91,7 +91,7 @@ const Dtype& dtype_named(std::string_view name) {
 
 const Dtype& dtype_of(lacuna_type type, const char* argument) {
   const Dtype* dtype = type == lacuna_type{} ? nullptr : find(type, &Dtype::type);
-  if (dtype == nullptr) fail(LACUNA_INVALID_VALUE, argument, " is ", +type, ", which is no lacuna_type");
+  if (dtype == nullptr) refuse_enum(argument, type, "lacuna_type");
   return *dtype;
 }
 

@@ -4,9 +4,9 @@
 #include <lacuna/lacuna.h>
 
 #include <string>
+#include <string_view>
 
 #include "common/calls.hpp"
-#include "io/text.hpp"
 
 namespace lacuna::io {
 
@@ -15,8 +15,10 @@ template <class... Parts>
   fail(LACUNA_BAD_FILE, parts...);
 }
 
-// With the cause that errno gives.
-[[noreturn]] void fail_to(const char* action);
+// Quotes a file's text for a message, cut short and with all that is not printable escaped, so that it cannot steer a
+// terminal.
+std::string quote(std::string_view text);
+void require_utf8(std::string_view text);
 
 // Puts the place in front of any error of the body.
 template <class Body>

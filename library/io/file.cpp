@@ -1,9 +1,7 @@
 #include "io/file.hpp"
 
-#include "io/kind.hpp"
-#include "io/readers.hpp"
+#include "io/kinds.hpp"
 #include "io/signature.hpp"
-#include "io/stored_format.hpp"
 #include "io/utf16.hpp"
 
 using namespace lacuna;
@@ -20,9 +18,9 @@ Source open_by_kind(const std::string& path) {
 Contents read_contents(const Source& source, std::vector<std::string>& paths) {
   switch (kind_of(paths.front())) {
     case FileKind::safetensors:
-      return assemble(read_safetensors(source));
+      return read_safetensors(source);
     case FileKind::index:
-      return assemble(read_sharded(source, paths));
+      return read_sharded(source, paths);
     case FileKind::npy:
       return {{read_npy(source)}, {}};
     case FileKind::matrix_market:

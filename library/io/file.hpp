@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "api/structs.hpp"
+#include "common/structs.hpp"
 #include "io/failure.hpp"
 #include "io/tensor.hpp"
 

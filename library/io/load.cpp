@@ -1,5 +1,5 @@
 // From a file's tensor to a matrix on a device.
-#include "api/structs.hpp"
+#include "common/structs.hpp"
 #include "io/file.hpp"
 #include "io/reorder.hpp"
 #include "io/staging.hpp"

@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "common/files.hpp"
+
 namespace lacuna::io {
 
 // Large enough that a call costs nothing, and small enough to stay in the cache.
@@ -23,6 +25,7 @@ struct Source {
   int64_t start = 0;
 
   void read(int64_t offset, int64_t bytes, void* to) const;
+  void write(const Descriptor& file, int64_t offset) const;
   [[nodiscard]] std::string text(int64_t offset, int64_t bytes) const;
   [[nodiscard]] std::vector<std::byte> all() const;
   [[nodiscard]] Source part(int64_t offset, int64_t bytes) const { return {bytes, reader, start + offset}; }

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "api/structs.hpp"
+#include "common/structs.hpp"
 #include "io/tensor.hpp"
 
 template <>

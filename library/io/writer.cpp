@@ -3,14 +3,11 @@
 #include <optional>
 #include <utility>
 
-#include "api/structs.hpp"
+#include "common/structs.hpp"
 #include "io/export.hpp"
 #include "io/file.hpp"
-#include "io/kind.hpp"
+#include "io/kinds.hpp"
 #include "io/limits.hpp"
-#include "io/safetensors_header.hpp"
-#include "io/sink.hpp"
-#include "io/temporary.hpp"
 
 using namespace lacuna;
 using namespace lacuna::io;
@@ -45,7 +42,7 @@ class LoneTensorSink final : public Sink {
   }
 
  private:
-  Temporary file_;
+  AtomicFile file_;
   Write write_;
   std::optional<int64_t> bytes_;
 };
@@ -117,9 +114,7 @@ lacuna_status add_matrix(lacuna_handle handle, lacuna_writer writer, const char*
 
 // Its arrays have no data, and about the shapes and sizes that they will have.
 Tensor planned_tensor(const lacuna_tensor_info& info) {
-  if (info.format < LACUNA_FORMAT_DENSE || info.format > LACUNA_FORMAT_BLOCKED_ELL) {
-    fail(LACUNA_INVALID_VALUE, "format is ", +info.format, ", which is no lacuna_format");
-  }
+  if (!is_format(info.format)) refuse_enum("format", info.format, "lacuna_format");
   Array array{info.name,
               info.type != lacuna_type{} ? &dtype_of(info.type, "type") : &dtype_named(present(info.dtype, "dtype")),
               {},
@@ -153,7 +148,7 @@ Contents planned_contents(const lacuna_file_info& info, const lacuna_tensor_info
 }
 
 void check_contents(FileKind kind, const Contents& contents) {
-  if (kind == FileKind::safetensors) return check_header_of(contents);
+  if (kind == FileKind::safetensors) return check_safetensors(contents);
   if (!contents.metadata.empty()) refuse_metadata();
   if (contents.tensors.size() > 1) refuse_second_tensor();
   for (const Tensor& tensor : contents.tensors) {

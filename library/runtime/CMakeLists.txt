@@ -1,4 +1,5 @@
-target_sources(lacuna PRIVATE chooser.cpp host_device.cpp log.cpp memory.cpp overlap.cpp tuning.cpp tuning_file.cpp)
+target_sources(lacuna PRIVATE
+  chooser.cpp host_device.cpp log.cpp memory.cpp overlap.cpp routes.cpp sparse.cpp structured.cpp tuning.cpp tuning_file.cpp)
 if(LACUNA_BACKEND STREQUAL "host")
   target_sources(lacuna PRIVATE no_gpu.cpp)
 else()

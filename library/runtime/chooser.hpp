@@ -21,7 +21,7 @@ class Chooser {
 
   // Allocates nothing for a shape that it has lately seen.
   const Decision& decide(const Shape& shape);
-  // Whatever is forced or tuned.
+  // Ignores what is forced or tuned.
   [[nodiscard]] Decision by_cost_model(const Shape& shape) const;
 
   // Splits of 0 leave their number to the cost model.

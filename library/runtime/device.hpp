@@ -42,13 +42,13 @@ class Device {
   virtual void clear_verdict(int64_t* verdict) = 0;  // stream-ordered; stores -1
   virtual void run(const FormatJob& job) = 0;
   [[nodiscard]] virtual Converter& converter() = 0;
-  // For one conversion at a time.
+  // Scratch memory serves one conversion at a time.
   [[nodiscard]] virtual Storage scratch() { return Storage(memory()); }
 
   [[nodiscard]] virtual std::vector<int> kernels() const = 0;
   [[nodiscard]] virtual const char* kernel_name(int kernel) const = 0;
   [[nodiscard]] virtual Shape shape_for(const AnyProduct& product) const = 0;
-  // As in select/select.hpp.
+  // These three mean what they do in select/select.hpp.
   [[nodiscard]] virtual std::optional<Choice> choose(const Shape& shape) const = 0;
   [[nodiscard]] virtual std::vector<Choice> candidates(const Shape& shape) const = 0;
   [[nodiscard]] virtual std::optional<Choice> estimate(const Shape& shape, int kernel, int splits) const = 0;

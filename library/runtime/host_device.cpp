@@ -50,7 +50,7 @@ class HostDevice final : public Device {
       : memory_(std::make_shared<Memory>(options)), team_(static_cast<int>(options.host_threads)), converter_(team_) {
     // A child that is forked while a local static is being made would wait for it for ever.
     const ForkFence fence;
-    arch::Avx2::available();
+    cpu::Avx2::available();
     static const lacuna_device_info host = describe_host();
     info_ = host;
     info_.compute_units = team_.size();

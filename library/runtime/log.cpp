@@ -8,11 +8,9 @@
 #include <cerrno>
 #include <charconv>
 #include <cstdlib>
-#include <system_error>
 #include <variant>
 
-#include "common/error.hpp"
-#include "runtime/sparse.hpp"
+#include "common/enums.hpp"
 
 namespace lacuna {
 namespace {
@@ -76,11 +74,11 @@ void add_format(Command& command, const lacuna_sparse_s& a) {
     command.add("--sparsity", places == 0 ? 1 : std::max(0.0, 1 - (stored / places)));
   };
   command.add("--a_type", a.matrix.type);
+  if (a.format().id != LACUNA_FORMAT_2_4) command.add("--format", a.format().word);
   if (const auto* csr = std::get_if<Csr>(&a.matrix.arrays)) {
-    command.add("--format csr");
     add_sparsity(static_cast<double>(csr->entries), static_cast<double>(csr->is_stacked() ? batch : 1) * rows * cols);
   } else if (const auto* ell = std::get_if<BlockedEll>(&a.matrix.arrays)) {
-    command.add("--format blocked-ell --block", ell->block_size);
+    command.add("--block", ell->block_size);
     add_sparsity(static_cast<double>(ell->width), static_cast<double>(ceil_div(cols, ell->block_size)));
   }
   command.add_if(a.repacked || a.route.estimated_us != 0, "--optimize");
@@ -110,15 +108,13 @@ void add_scales(Command& command, const Epilogue& epilogue) {
 
 void add_bias_and_activation(Command& command, const Epilogue& epilogue) {
   constexpr std::array axes{"scalar", "row", "col", "full"};
-  constexpr std::array activations{"none",     "relu", "clipped_relu", "leaky_relu", "gelu",
-                                   "gelu_erf", "silu", "abs",          "sigmoid",    "tanh"};
   if (const View& bias = epilogue.bias; bias.data != nullptr) {
     command.add("--bias_vector --bias_type", bias.type);
     command.add("--bias_axis", axes.at((bias.row_stride != 0 ? 1 : 0) + (bias.col_stride != 0 ? 2 : 0)));
     if (bias.batch_stride != 0) command.add("--bias_stride", bias.batch_stride);
   }
   if (epilogue.activation == LACUNA_ACTIVATION_NONE) return;
-  command.add("--activation_type", activations.at(epilogue.activation));
+  command.add("--activation_type", name_in(activation_names, epilogue.activation));
   command.add("--activation_arg1", epilogue.p);
   command.add("--activation_arg2", epilogue.q);
 }
@@ -150,12 +146,10 @@ std::unique_ptr<Log> Log::from_environment() {
   return path == nullptr || *path == '\0' ? nullptr : std::make_unique<Log>(path);
 }
 
-Log::Log(const char* path) : file_(open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) {
-  if (file_ < 0)
-    fail(LACUNA_BAD_FILE, "LACUNA_LOG_FILE: cannot write ", path, ": ", std::generic_category().message(errno));
+Log::Log(const char* path) try : file_(path, O_WRONLY | O_CREAT | O_APPEND, "write it", 0666) {
+} catch (const FileError& error) {
+  fail(LACUNA_BAD_FILE, "LACUNA_LOG_FILE: cannot write ", path, ": ", error.cause.message());
 }
-
-Log::~Log() { close(file_); }
 
 void Log::spmm(const lacuna_sparse_s& a, const Operand& b, const Operand& d, const Epilogue& epilogue) {
   Command command = product_of("spmm", b, d);
@@ -180,7 +174,7 @@ void Log::conversion(const char* function, const Operand& dense, lacuna_prune pr
   command.add("-k", dense.extents.cols);
   if (dense.extents.batch != 1) command.add("--batch_count", dense.extents.batch);
   add_factor(command, "a", dense, dense.extents.batch);
-  if (prune != LACUNA_PRUNE_STRIP) command.add("--prune_algo", prune == LACUNA_PRUNE_TILE ? "tile" : "none");
+  if (prune != LACUNA_PRUNE_STRIP) command.add("--prune_algo", name_in(prune_names, prune));
   add_misalignment(command, {dense.view});
   write(command.text());
 }
@@ -188,7 +182,7 @@ void Log::conversion(const char* function, const Operand& dense, lacuna_prune pr
 // One appending write for each line, so that handles and processes may share a file. A full disk fails no product.
 void Log::write(const std::string& command) const {
   const std::string line = command + '\n';
-  while (::write(file_, line.data(), line.size()) < 0 && errno == EINTR) continue;
+  while (::write(file_.number(), line.data(), line.size()) < 0 && errno == EINTR) continue;
 }
 
 }  // namespace lacuna

@@ -6,18 +6,16 @@
 #include <memory>
 #include <string>
 
-#include "api/views.hpp"
+#include "common/files.hpp"
+#include "runtime/sparse.hpp"
 
 namespace lacuna {
 
 class Log {
  public:
-  // Null unless the variable names a file.
+  // Returns null unless the variable names a file.
   static std::unique_ptr<Log> from_environment();
   explicit Log(const char* path);
-  Log(const Log&) = delete;
-  Log& operator=(const Log&) = delete;
-  ~Log();
 
   void spmm(const lacuna_sparse_s& a, const Operand& b, const Operand& d, const Epilogue& epilogue);
   void gemm(const Operand& a, const Operand& b, const Operand& d, const Epilogue& epilogue);
@@ -27,7 +25,7 @@ class Log {
  private:
   void write(const std::string& command) const;
 
-  int file_;  // a descriptor, since a forked child would write again what a stream had buffered
+  Descriptor file_;  // not a stream, whose buffer a forked child would write again
 };
 
 }  // namespace lacuna

@@ -3,8 +3,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "api/barrier.hpp"
-#include "common/error.hpp"
+#include "common/barrier.hpp"
 
 namespace lacuna {
 

@@ -5,10 +5,18 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "api/views.hpp"
 #include "formats/matrix.hpp"
 
 namespace lacuna {
+
+// A dense argument whose type, sizes and strides are sound. Its pointer is checked only once it is known to be needed.
+struct Operand {
+  const char* name;
+  Dimensions extents;
+  View view;
+};
+
+inline Matrix matrix_of(const Operand& dense) { return {dense.extents, dense.view.type, dense.view}; }
 
 // The bytes of a view's elements. Its span has been checked. Without data or elements it has no bytes.
 struct Region {
@@ -45,7 +53,7 @@ Region region_of(const char* name, const Element* array, int64_t count) {
 using Regions = std::array<Region, 3>;
 Regions regions_of(const Matrix& matrix);
 
-// For regions that are not empty.
+// Neither region may be empty.
 bool share_a_byte(const Region& a, const Region& b);
 
 inline bool overlap(const Region& a, const Region& b) {

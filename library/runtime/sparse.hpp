@@ -1,3 +1,4 @@
+// A sparse object, its storage, and the steps that make or change one.
 #pragma once
 
 #include <lacuna/lacuna.h>
@@ -5,18 +6,16 @@
 #include <atomic>
 #include <memory>
 
-#include "api/views.hpp"
-#include "formats/matrix.hpp"
 #include "runtime/device.hpp"
-#include "runtime/memory.hpp"
 
 // Only optimising and updating change it once it is made, so that many threads may read it.
 struct lacuna_sparse_s {
-  explicit lacuna_sparse_s(const lacuna::Device& home) : device(home.info().device), storage(home.memory()) {}
+  lacuna_sparse_s(const lacuna::Device& home, const lacuna::Matrix& described)
+      : device(home.info().device), matrix(described), storage(home.memory()) {}
 
-  [[nodiscard]] lacuna_format format() const;
-  // Into the FP8 encoding that the device multiplies.
-  [[nodiscard]] bool is_recoded() const { return format() == LACUNA_FORMAT_2_4 && arrays_2_4.type != matrix.type; }
+  [[nodiscard]] const lacuna::Format& format() const { return lacuna::format_of(route_of(matrix)); }
+  // Whether the values were changed into the FP8 encoding that the device multiplies.
+  [[nodiscard]] bool is_recoded() const { return format().id == LACUNA_FORMAT_2_4 && arrays_2_4.type != matrix.type; }
   // What products read.
   [[nodiscard]] const lacuna::Matrix& routed() const { return repacked ? repacked->matrix : matrix; }
   [[nodiscard]] int64_t repacked_bytes() const { return repacked ? repacked->storage.bytes() : 0; }
@@ -45,11 +44,20 @@ namespace lacuna {
 
 using Owned = std::unique_ptr<lacuna_sparse_s>;
 
-lacuna_sparse_s& sparse_on(const Device& device, lacuna_sparse sparse, const char* name);
-void require_format(const lacuna_sparse_s& sparse, lacuna_format format);
+// Waits for the first bad offset, index or position. The other two refuse it with a message that says where it is.
+std::optional<Fault> first_fault(Device& device, const Matrix& matrix);
+[[noreturn]] void refuse_fault(const Matrix& matrix, const Fault& fault);
+void require_valid(Device& device, const Matrix& matrix);
 
-// Its arrays hold garbage.
-Owned allocate_2_4(const Device& device, lacuna_type type, const Dimensions& extents);
-Owned compress_2_4(Device& device, const Operand& dense, lacuna_prune prune);
+// Each makes an object from a valid matrix. COO and CSC go to sort_by_row, and every other layout to convert.
+Owned compress(Device& device, const Operand& dense, lacuna_prune prune);
+Owned convert(Device& device, const Matrix& from, lacuna_format format, const Selection& selection,
+              const IndexForm& form = {});
+Owned sort_by_row(Device& device, const Matrix& from, int64_t* permutation);
+
+// Chooses the route of a valid matrix, and makes the copy that the route reads.
+void optimize(Device& device, lacuna_sparse_s& sparse, lacuna_optimization wishes);
+// Gives that copy the matrix's new values.
+void refresh_copy(Device& device, lacuna_sparse_s& sparse);
 
 }  // namespace lacuna

@@ -1,17 +1,18 @@
 // Reads and writes tuning files. docs/api.md has the format.
-#include <algorithm>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <array>
-#include <cerrno>
 #include <charconv>
 #include <fstream>
 #include <limits>
 #include <sstream>
-#include <system_error>
 #include <utility>
 
-#include "api/views.hpp"
-#include "common/error.hpp"
-#include "common/replace_file.hpp"
+#include "common/enums.hpp"
+#include "common/files.hpp"
+#include "common/text.hpp"
 #include "runtime/tuning.hpp"
 
 namespace lacuna {
@@ -20,8 +21,6 @@ namespace {
 constexpr std::string_view file_version = "1";
 constexpr std::string_view blanks = " \t\r";
 
-// For the routes from LACUNA_ROUTE_2_4 on.
-constexpr std::array format_words = {"2:4", "csr", "blocked-ell", "dense"};
 constexpr const char* dense_along_m = "dense-along-m";
 
 // The words for false and for true.
@@ -36,12 +35,6 @@ const char* word_for(bool value, const Alternatives& words) { return words[value
 std::string_view trimmed(std::string_view text) {
   const size_t first = text.find_first_not_of(blanks);
   return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(blanks) + 1 - first);
-}
-
-// The keyword is in lower case.
-bool is_keyword(std::string_view text, std::string_view keyword) {
-  const auto lower = [](char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter; };
-  return std::ranges::equal(text, keyword, {}, lower);
 }
 
 std::string device_line(const Device& device) {
@@ -82,7 +75,7 @@ class Reader {
   // The rest of the next line, which begins with this key.
   std::string_view header(std::string_view key) {
     if (!next_line()) refuse("the file ends before its '", key, "' line");
-    if (!is_keyword(word("a key"), key)) refuse("this is no tuning file: the line should begin with '", key, "'");
+    if (lower_case(word("a key")) != key) refuse("this is no tuning file: the line should begin with '", key, "'");
     return rest_;
   }
 
@@ -106,28 +99,30 @@ class Reader {
 
   bool either(const char* what, const Alternatives& words) {
     const std::string_view text = word(what);
-    if (is_keyword(text, words[1])) return true;
-    if (!is_keyword(text, words[0])) refuse(what, " is '", text, "', not ", words[0], " or ", words[1]);
+    if (lower_case(text) == words[1]) return true;
+    if (lower_case(text) != words[0]) refuse(what, " is '", text, "', not ", words[0], " or ", words[1]);
     return false;
   }
 
   lacuna_type type(const char* what) {
     const std::string_view text = word(what);
-    for (auto type = LACUNA_F16; is_type(type); type = static_cast<lacuna_type>(type + 1)) {
-      if (is_keyword(text, lacuna_type_name(type))) return type;
+    for (const auto& [type, name] : type_names) {
+      if (lower_case(text) == name) return type;
     }
     refuse(what, " is '", text, "', which is no type");
   }
 
   void format(Shape& shape) {
     const std::string_view text = word("the format");
-    shape.a_along_k = !is_keyword(text, dense_along_m);
-    const std::string_view route = shape.a_along_k ? text : format_words.back();
-    const auto* const found = std::ranges::find_if(format_words, [&](auto name) { return is_keyword(route, name); });
-    if (found == format_words.end()) {
-      refuse("the format is '", text, "', but must be 2:4, csr, blocked-ell, dense or ", dense_along_m);
+    shape.a_along_k = lower_case(text) != dense_along_m;
+    const std::string wanted = shape.a_along_k ? lower_case(text) : format_of(LACUNA_FORMAT_DENSE).word;
+    std::string known;
+    for (const Format& format : all_formats) {
+      shape.route = format.route;
+      if (wanted == format.word) return;
+      known.append(known.empty() ? "" : ", ").append(format.word);
     }
-    shape.route = static_cast<lacuna_route>(LACUNA_ROUTE_2_4 + (found - format_words.begin()));
+    refuse("the format is '", text, "', but must be ", known, " or ", dense_along_m);
   }
 
   void end_of_line() const {
@@ -186,6 +181,18 @@ std::optional<Choice> read_choice(Reader& reader, const Device& device, const He
   return Choice{.kernel = *kernel, .splits = splits};
 }
 
+void replace_file(const std::string& path, std::string_view text) try {
+  if (struct stat earlier{}; stat(path.c_str(), &earlier) == 0) {
+    if (!S_ISREG(earlier.st_mode)) fail(LACUNA_BAD_FILE, "cannot write ", path, ": it is not a regular file");
+    if (faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) != 0) throw FileError("write it");
+  }
+  AtomicFile file(path);
+  file.write(0, std::ssize(text), text.data());
+  file.commit(std::ssize(text));
+} catch (const FileError& error) {
+  fail(LACUNA_BAD_FILE, "cannot write ", path, ": ", error.cause.message());
+}
+
 }  // namespace
 
 Tuning Tuning::load(const std::string& path, const Device& device, OtherDevice other_device) {
@@ -215,12 +222,11 @@ void Tuning::save(const std::string& path, const Device& device) const {
         family;
     for (const auto& [sizes, choice] : by_sizes) {
       const auto [n, terms] = sizes;
-      text << (a_along_k ? format_words[route - LACUNA_ROUTE_2_4] : dense_along_m) << ' ' << lacuna_type_name(a_type)
-           << ' ' << lacuna_type_name(b_type) << ' ' << lacuna_type_name(d_type) << ' '
-           << word_for(b_along_k, layout_words) << ' ' << word_for(aligned, alignment_words) << ' '
-           << word_for(light, epilogue_words) << ' ' << word_for(smooth, activation_words) << ' ' << block << ' '
-           << terms << ' ' << batch << ' ' << m << ' ' << n << ' ' << k << ' ' << device.kernel_name(choice.kernel)
-           << ' ' << choice.splits << '\n';
+      text << (a_along_k ? format_of(route).word : dense_along_m) << ' ' << lacuna_type_name(a_type) << ' '
+           << lacuna_type_name(b_type) << ' ' << lacuna_type_name(d_type) << ' ' << word_for(b_along_k, layout_words)
+           << ' ' << word_for(aligned, alignment_words) << ' ' << word_for(light, epilogue_words) << ' '
+           << word_for(smooth, activation_words) << ' ' << block << ' ' << terms << ' ' << batch << ' ' << m << ' ' << n
+           << ' ' << k << ' ' << device.kernel_name(choice.kernel) << ' ' << choice.splits << '\n';
     }
   }
   replace_file(path, text.str());

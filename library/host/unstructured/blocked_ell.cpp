@@ -86,7 +86,7 @@ void multiply(const BlockedEllProduct& product, int kernel, Team& team) {
 }  // namespace
 
 void multiply(const BlockedEllProduct& product, int kernel, Team& team) {
-  with_sum_type(product.a.values.type, [&]<class T>(T) { multiply<T>(product, kernel, team); });
+  with_accumulator_type(product.a.values.type, [&]<class T>(T) { multiply<T>(product, kernel, team); });
 }
 
 }  // namespace lacuna::host

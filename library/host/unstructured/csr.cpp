@@ -249,8 +249,8 @@ class Multiplier {
 }  // namespace
 
 void multiply(const CsrProduct& product, int kernel, Team& team) {
-  with_sum_type(product.a.values.type,
-                [&]<class T>(T) { Multiplier<T>(product, entries_of(product), kernel, team).multiply(); });
+  with_accumulator_type(product.a.values.type,
+                        [&]<class T>(T) { Multiplier<T>(product, entries_of(product), kernel, team).multiply(); });
 }
 
 }  // namespace lacuna::host

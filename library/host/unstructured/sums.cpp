@@ -121,11 +121,11 @@ bool run_columns(const Job& job) {
 template <class T, class Job>
 void run(int kernel, const Job& job) {
   if constexpr (is_real<T>) {
-    if (kernel == avx512 && run_columns<arch::Avx512, Lanes<arch::Avx512, T>>(job)) return;
-    if (kernel != portable && run_columns<arch::Avx2, Lanes<arch::Avx2, T>>(job)) return;
-    if (run_columns<arch::Portable, Lanes<arch::Portable, T>>(job)) return;
+    if (kernel == avx512 && run_columns<cpu::Avx512, Lanes<cpu::Avx512, T>>(job)) return;
+    if (kernel != portable && run_columns<cpu::Avx2, Lanes<cpu::Avx2, T>>(job)) return;
+    if (run_columns<cpu::Portable, Lanes<cpu::Portable, T>>(job)) return;
   }
-  run_vectors<arch::Portable, OneLane<T>, 2>(job, 0, job.terms.cols);
+  run_vectors<cpu::Portable, OneLane<T>, 2>(job, 0, job.terms.cols);
 }
 
 }  // namespace
