@@ -29,6 +29,9 @@ with_pkg_config "$outside/prefix" lacuna prune_and_multiply
 with_pkg_config "$outside/prefix" lacuna-io checkpoint_layer "$outside/samples/sparse.safetensors"
 with_pkg_config "$outside/prefix" lacuna-hipsparselt hipsparselt_program
 
+echo "-- the C++ headers need no more than C++17"
+c++ -std=c++17 -Wall -Wextra -Wpedantic -Werror -fsyntax-only -I"$outside/prefix/include" -x c++ - <<<'#include <lacuna/io.hpp>'
+
 echo "-- the .deb"
 cpack --config build/host/CPackConfig.cmake -B "$outside/deb" >/dev/null
 dpkg-deb --field "$outside"/deb/*.deb Depends | grep libopenblas

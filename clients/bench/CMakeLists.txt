@@ -20,7 +20,7 @@ target_link_libraries(lacuna-bench PRIVATE lacuna_bench_core CLI11::CLI11 lacuna
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 if(LACUNA_BACKEND MATCHES "amd|nvidia")
-  target_sources(lacuna-bench PRIVATE gpu_timer.cpp overheads.cpp)
+  target_sources(lacuna-bench PRIVATE gpu_attributes.cpp gpu_timer.cpp overheads.cpp)
   lacuna_add_kernels(lacuna-bench probes.hip)
   target_link_libraries(lacuna-bench PRIVATE lacuna_gpu_runtime OpenMP::OpenMP_CXX)
 endif()

@@ -4,7 +4,7 @@
 
 #include "bench/summary.hpp"
 #include "common/names.hpp"
-#include "common/printable.hpp"
+#include "common/text.hpp"
 
 namespace lacuna::clients::bench {
 namespace {

@@ -21,8 +21,8 @@ class GpuTimer final : public Timer {
     gpu::check(LACUNA_GPU(SetDevice)(device.info().device), "choosing the GPU");
     gpu::check(LACUNA_GPU(StreamCreate)(stream_.out()), "creating a stream");
     for (Event& event : events_) gpu::check(LACUNA_GPU(EventCreate)(event.out()), "creating an event");
-    require_success(lacuna_synchronize(device.handle()));
-    require_success(lacuna_set_stream(device.handle(), stream_.get()));
+    device.synchronize();
+    device.set_stream(stream_.get());
   }
   ~GpuTimer() override { lacuna_set_stream(device_->handle(), nullptr); }
 

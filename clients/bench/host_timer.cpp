@@ -61,7 +61,7 @@ std::unique_ptr<Timer> make_host_timer(Device& device) { return std::make_unique
 double clocked_microseconds(const Device& device, const Launch& launch) {
   const Stopwatch watch;
   launch(0);
-  require_success(lacuna_synchronize(device.handle()));
+  device.synchronize();
   return std::max(watch.microseconds(), 1.0);
 }
 

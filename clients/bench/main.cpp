@@ -2,9 +2,11 @@
 #include <fmt/core.h>
 
 #include <csignal>
+#include <vector>
 
 #include "bench/cases.hpp"
 #include "bench/csv.hpp"
+#include "bench/gpu_attributes.hpp"
 #include "bench/interrupt.hpp"
 #include "bench/options.hpp"
 #include "bench/overheads.hpp"
@@ -13,8 +15,8 @@
 #include "bench/tables.hpp"
 #include "bench/terminal.hpp"
 #include "common/peers/crashes.hpp"
-#include "common/printable.hpp"
 #include "common/sizes/size_file.hpp"
+#include "common/text.hpp"
 
 namespace lacuna::clients::bench {
 namespace {
@@ -26,8 +28,7 @@ constexpr bool gpu_build = false;
 #endif
 
 Device open_device(int ordinal) {
-  int gpus = 0;
-  require_success(lacuna_gpu_count(&gpus));
+  const int gpus = gpu_count();
   if (ordinal >= gpus) throw BadUsage(fmt::format("--device is {}, but this build finds {} GPUs", ordinal, gpus));
   return Device(ordinal);
 }
@@ -37,6 +38,13 @@ std::unique_ptr<Timer> make_timer(Device& device) {
     if (!device.is_host()) return make_gpu_timer(device);
   }
   return make_host_timer(device);
+}
+
+std::vector<GpuAttribute> attributes_of([[maybe_unused]] const Device& device) {
+  if constexpr (gpu_build) {
+    if (!device.is_host()) return gpu_attributes(device.info().device);
+  }
+  return {};
 }
 
 ExitStatus run_overheads(const Options& options) {
@@ -65,7 +73,8 @@ Crashes crashing_peers([[maybe_unused]] const Options& options) {
 ExitStatus run(const Options& options) {
   if (options.overheads) return run_overheads(options);
   if (options.device_info) {
-    print_device_info(open_device(options.device));
+    const Device device = open_device(options.device);
+    print_device_info(device, attributes_of(device));
     return all_well;
   }
   const Crashes crashes = crashing_peers(options);

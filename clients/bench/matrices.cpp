@@ -1,19 +1,18 @@
 #include "bench/matrices.hpp"
 
 #include <fmt/format.h>
-#include <lacuna/io.h>
 
 #include <algorithm>
 #include <array>
 #include <filesystem>
 #include <fstream>
+#include <lacuna/lacuna.hpp>
 #include <map>
 #include <set>
 
-#include "common/device.hpp"
 #include "common/pattern.hpp"
 #include "common/sizes/content.hpp"
-#include "common/sizes/source.hpp"
+#include "common/text.hpp"
 
 namespace lacuna::clients::bench {
 namespace {
@@ -23,7 +22,7 @@ namespace fs = std::filesystem;
 // Archives go to the library too, which reads them or says why not.
 bool may_hold_a_matrix(const fs::path& path) {
   constexpr std::array endings{".mtx", ".smtx", ".gz", ".tgz", ".tar", ".bz2", ".xz", ".zst", ".zip", ".npz"};
-  return std::ranges::count(endings, sizes::lower_case(path.extension().string())) != 0;
+  return std::ranges::count(endings, lower_case(path.extension().string())) != 0;
 }
 
 // By the names of their sets. A folder's name is their family.
@@ -49,25 +48,13 @@ std::map<std::string, std::string> matrices_in(const std::string& name, std::vec
   return found;
 }
 
-// The library's message is about a format that the file turns out not to have, or about an argument of its own.
-std::string why_unread(const std::string& path, const Failure& failure) {
+// The library's message may be about a format that the file turns out not to have.
+std::string why_unread(const std::string& path, const Error& error) {
   std::string start(64, 0);
   if (fs::is_regular_file(path)) start.resize(std::ifstream(path).read(start.data(), std::ssize(start)).gcount());
   const std::string_view cause = sizes::packaging_of(start);
   // An .npz file is a zip archive by design.
-  if (!cause.empty() && !sizes::lower_case(path).ends_with(".npz")) return fmt::format("{}: {}", path, cause);
-
-  lacuna_file opened = nullptr;
-  if (lacuna_file_open(&opened, path.c_str()) != LACUNA_SUCCESS) {
-    const bool is_utf16 = sizes::lower_case(path).ends_with("mtx") && sizes::utf16_encoding_of(start) != nullptr;
-    return is_utf16 ? path + ": it is in UTF-16; save it as UTF-8" : failure.what();
-  }
-  lacuna_file_info info = lacuna_empty_file_info();
-  const bool has_many = lacuna_file_get_info(opened, &info) == LACUNA_SUCCESS && info.tensor_count != 1;
-  lacuna_file_close(opened);
-  if (!has_many) return failure.what();
-  return fmt::format("{}: it is a checkpoint of {} tensors, but --matrix takes a file with one", path,
-                     info.tensor_count);
+  return cause.empty() || lower_case(path).ends_with(".npz") ? error.what() : fmt::format("{}: {}", path, cause);
 }
 
 void add_cases(SizeFile& file, const std::string& set, const std::string& matrix, const Options& options) {
@@ -95,7 +82,7 @@ SizeFile matrix_cases(const Options& options) {
         add_cases(file, set, matrix, options);
       } catch (const std::invalid_argument& error) {
         throw BadUsage(error.what());
-      } catch (const Failure& error) {
+      } catch (const Error& error) {
         file.warnings.push_back(why_unread(matrix, error));
         ++file.unread;
       }

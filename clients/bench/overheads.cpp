@@ -19,14 +19,13 @@ double host_microseconds(const Device& device, const Call& call) {
     const Stopwatch watch;
     for (int i = 0; i < calls; ++i) call();
     samples.push_back(watch.microseconds() / calls);
-    require_success(lacuna_synchronize(device.handle()));
+    device.synchronize();
   }
   return median(samples);
 }
 
 void measure_calls(Device& device, Timer& timer) {
-  void* stream = nullptr;
-  require_success(lacuna_get_stream(device.handle(), &stream));
+  void* stream = device.stream();
   const auto launch_nothing = [stream] { launch_empty_kernel(stream); };
   launch_nothing();
   fmt::print("An empty launch in a graph: {:.2f} us\n\nHost time of one lacuna_spmm call\n",
@@ -37,10 +36,10 @@ void measure_calls(Device& device, Timer& timer) {
     const DeviceOperands operands(device, HostOperands(device, product));
     const double bare_us = host_microseconds(device, launch_nothing);
     const double call_us = host_microseconds(device, [&] {
-      require_success(lacuna_spmm(device.handle(), operands.a.get(), &operands.b.view, &operands.d.view(), nullptr));
+      check(lacuna_spmm(device.handle(), operands.a.get(), &operands.b.view, &operands.d.view(), nullptr));
     });
     fmt::print("  {:<20} {:5.2f} us, {:5.2f} us above a bare launch of {:.2f} us  ({})\n", shape_text(product), call_us,
-               call_us - bare_us, bare_us, last_kernel(device.handle()).name);
+               call_us - bare_us, bare_us, device.last_kernel().name);
   }
 }
 
@@ -67,14 +66,14 @@ bool measure_compression(Device& device, Timer& timer, const Case& product, doub
   const Matrix dense = copy_to_device(device, host.a);
   lacuna_2_4 arrays = lacuna_2_4_shape(product.a_type, product.m, product.k);
   size_t compressed_bytes = 0;
-  require_success(lacuna_2_4_bytes(&arrays, LACUNA_PACKING_ALIGNED, &compressed_bytes));
+  check(lacuna_2_4_bytes(&arrays, LACUNA_PACKING_ALIGNED, &compressed_bytes));
   const auto written = static_cast<int64_t>(compressed_bytes);
   const double bytes = span_bytes(dense.view) + written;
 
   const Buffer compressed = device.allocate(written);
   const auto compress = [&](const lacuna_dense& source, void* target) {
-    require_success(lacuna_2_4_place(&arrays, LACUNA_PACKING_ALIGNED, target));
-    require_success(lacuna_2_4_compress(device.handle(), &source, product.prune, &arrays, nullptr));
+    check(lacuna_2_4_place(&arrays, LACUNA_PACKING_ALIGNED, target));
+    check(lacuna_2_4_compress(device.handle(), &source, product.prune, &arrays, nullptr));
   };
   const double launch_us = timer.warm_up([&](size_t /*copy*/) { compress(dense.view, compressed.get()); });
   device.fill(compressed.get(), std::byte{0xee}, written);  // legal positions, and values that A does not hold
@@ -86,7 +85,7 @@ bool measure_compression(Device& device, Timer& timer, const Case& product, doub
                          affordable({}, copies, launch_us));
 
   const Output expanded(device, dense.view);
-  require_success(lacuna_2_4_expand(device.handle(), &arrays, &expanded.view()));
+  check(lacuna_2_4_expand(device.handle(), &arrays, &expanded.view()));
   const bool right = same_values(expanded.download().view, host.pruned_a.view);
   const double gb_per_s = 1e-3 * bytes / us;
   fmt::print("  {:<5}  {:<12} {:8.1f} us {:6.0f} GB/s {:4.0f}% of copy  {}\n",

@@ -14,7 +14,7 @@ namespace {
 class ForcedKernel {
  public:
   ForcedKernel(lacuna_handle handle, const lacuna_kernel* kernel) : handle_(handle) {
-    require_success(lacuna_force_kernel(handle, kernel));
+    check(lacuna_force_kernel(handle, kernel));
   }
   ForcedKernel(const ForcedKernel&) = delete;
   ForcedKernel& operator=(const ForcedKernel&) = delete;
@@ -73,8 +73,8 @@ void Runner::run_lacuna(Workload& workload, Trial& trial, std::optional<Tuning>*
   std::vector<lacuna_kernel> candidates;
   if (options_->times_candidates() || !options_->kernel_prefixes.empty()) {
     workload.multiply(0);
-    candidates = named(last_candidates(handle), options_->kernel_prefixes);
-    if (candidates.empty()) throw Failure(LACUNA_NOT_SUPPORTED, "none of the kernels asked for can run it");
+    candidates = named(device_->last_candidates(), options_->kernel_prefixes);
+    if (candidates.empty()) throw Error(LACUNA_NOT_SUPPORTED, "none of the kernels asked for can run it");
   }
   {
     const ForcedKernel forced(handle, candidates.empty() ? nullptr : candidates.data());
@@ -105,7 +105,7 @@ void Runner::tune_and_record(Workload& workload, const std::vector<lacuna_kernel
   if (!options_->tune() || winner == candidates.begin()) return;
   const ForcedKernel forced(handle, &*winner);
   workload.multiply(0);
-  require_success(lacuna_record_tuning(handle));
+  check(lacuna_record_tuning(handle));
 }
 
 void Runner::run_peers(Workload& workload, Row& row) {

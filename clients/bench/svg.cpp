@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/printable.hpp"
+#include "common/text.hpp"
 
 namespace lacuna::clients::bench {
 

@@ -18,7 +18,7 @@ namespace {
 
 void require_kernels(const Device& device, const Options& options) {
   for (const std::string& prefix : options.kernel_prefixes) {
-    const std::vector<lacuna_kernel> kernels = list_kernels(device.handle());
+    const std::vector<lacuna_kernel> kernels = device.list_kernels();
     if (!named(kernels, {prefix}).empty()) continue;
     std::set<std::string_view> families;
     for (const lacuna_kernel& kernel : kernels) {
@@ -52,7 +52,7 @@ Sweep empty_sweep(const Device& device, Timer& timer, const Peers& peers, const 
               .skipped = selection.skipped,
               .not_run = selection.cases.size()};
   if (device.is_host()) sweep.device += fmt::format(", {} threads", device.info().compute_units);
-  for (const lacuna_kernel& kernel : list_kernels(device.handle())) {
+  for (const lacuna_kernel& kernel : device.list_kernels()) {
     sweep.longest_kernel_name = std::max(sweep.longest_kernel_name, std::strlen(kernel.name));
   }
   for (const auto& peer : peers) sweep.peers.push_back(peer->name());
@@ -92,7 +92,7 @@ ExitStatus run_sweep(Device& device, Timer& timer, const Selection& selection, c
                      const Crashes& crashes) {
   require_kernels(device, options);
   const Peers peers = options.peers ? make_peers(device, selection, crashes) : Peers{};
-  if (options.tune()) require_success(lacuna_load_tuning(device.handle(), nullptr));  // or old choices would stay
+  if (options.tune()) check(lacuna_load_tuning(device.handle(), nullptr));  // or old choices would stay
 
   Sweep sweep = empty_sweep(device, timer, peers, selection, options);
   SweepFiles files(device, sweep, options);

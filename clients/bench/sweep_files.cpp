@@ -49,7 +49,7 @@ class ScratchFolder {
 std::string tuning_text(const Device& device) {
   const ScratchFolder folder;
   const std::string path = folder.file("tuning.txt");
-  require_success(lacuna_save_tuning(device.handle(), path.c_str()));
+  check(lacuna_save_tuning(device.handle(), path.c_str()));
   std::ostringstream text;
   if (!(text << std::ifstream(path).rdbuf())) throw std::runtime_error("cannot read " + path);
   return text.str();

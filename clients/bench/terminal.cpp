@@ -2,17 +2,17 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <system_error>
+#include <utility>
 
 #include "bench/cases.hpp"
 #include "bench/tables.hpp"
 #include "common/peers/peer.hpp"
-#include "common/printable.hpp"
+#include "common/text.hpp"
 
 namespace lacuna::clients::bench {
 namespace {
@@ -50,7 +50,7 @@ void flush_output() {
 
 void complain(std::string_view message) { std::fputs(("lacuna-bench: " + printable(message) + '\n').c_str(), stderr); }
 
-void print_device_info(const Device& device) {
+void print_device_info(const Device& device, const std::vector<GpuAttribute>& attributes) {
   const lacuna_device_info& info = device.info();
   const auto fact = [](std::string_view key, const auto& value) { print_line(fmt::format("{}: {}", key, value)); };
   const std::vector<std::string> peers = peer_names(device.is_host(), true);
@@ -62,9 +62,10 @@ void print_device_info(const Device& device) {
   fact("compute_units", info.compute_units);
   fact("cache_bytes", info.cache_bytes);
   fact("memory_bytes", info.memory_bytes);
+  for (const auto& [key, value] : attributes) fact(key, value);
   fact("native_e4m3", lacuna_type_name(info.native_e4m3));
   fact("native_e5m2", lacuna_type_name(info.native_e5m2));
-  fact("kernels", list_kernels(device.handle()).size());
+  fact("kernels", device.list_kernels().size());
   fact("peers", peers.empty() ? "none" : fmt::format("{}", fmt::join(peers, " ")));
 }
 
@@ -95,22 +96,11 @@ void print_summary(const Sweep& sweep) {
   flush_output();
 }
 
-Progress::Progress(size_t total) : total_(total), on_terminal_(isatty(STDERR_FILENO) != 0) {}
-
 void Progress::show(size_t done, const Case& next) {
   constexpr size_t width = 24;
-  if (on_terminal_) {
-    // Short enough for 80 columns: a line that wraps cannot be erased.
-    fmt::print(stderr, "\r[{:<{}}] {}/{} {:.36}\x1b[K", std::string(width * done / total_, '#'), width, done + 1,
-               total_, shape_text(next));
-  } else if (next.set != set_) {
-    fmt::print(stderr, "[{}/{}] {}\n", done + 1, total_, printable(next.set));
-  }
-  set_ = next.set;
-}
-
-void Progress::hide() const {
-  if (on_terminal_) fmt::print(stderr, "\r\x1b[K");
+  const std::string count = fmt::format("{}/{}", done + 1, total_);
+  line_.show(fmt::format("[{:<{}}] {} {}", std::string(width * done / total_, '#'), width, count, shape_text(next)));
+  if (std::exchange(set_, next.set) != next.set) line_.log(fmt::format("[{}] {}", count, next.set));
 }
 
 }  // namespace lacuna::clients::bench

@@ -4,9 +4,12 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "bench/gpu_attributes.hpp"
 #include "bench/results.hpp"
 #include "common/device.hpp"
+#include "common/progress_line.hpp"
 
 namespace lacuna::clients::bench {
 
@@ -17,7 +20,7 @@ void flush_output();
 void complain(std::string_view message);
 
 // As "key: value" lines, none of which tells one machine of a model from another.
-void print_device_info(const Device& device);
+void print_device_info(const Device& device, const std::vector<GpuAttribute>& attributes);
 
 void print_opening(const Sweep& sweep);
 // Under its set's heading, if it is the set's first.
@@ -27,14 +30,14 @@ void print_summary(const Sweep& sweep);
 // A bar on a terminal; elsewhere a line for each set.
 class Progress {
  public:
-  explicit Progress(size_t total);
+  explicit Progress(size_t total) : total_(total) {}
 
   void show(size_t done, const Case& next);
-  void hide() const;
+  void hide() const { line_.hide(); }
 
  private:
   size_t total_;
-  bool on_terminal_;
+  ProgressLine line_;
   std::string set_;
 };
 

@@ -45,8 +45,7 @@ void Workload::copy_a(size_t wanted) {
 }
 
 void Workload::copy_2_4_arrays() {
-  lacuna_2_4 arrays = lacuna_empty_2_4();
-  require_success(lacuna_sparse_get_2_4(first_.a.get(), &arrays));
+  lacuna_2_4 arrays = first_.a.arrays_2_4();
   const int64_t values =
       array_span(arrays, arrays.values_batch_stride, arrays.values_row_stride, (arrays.cols + 3) / 4 * 2);
   const int64_t positions =
@@ -56,15 +55,13 @@ void Workload::copy_2_4_arrays() {
   for (size_t copy = 1; copy < copies_; ++copy) {
     arrays.values = a_memory_[0].at(copy);
     arrays.positions = static_cast<uint8_t*>(a_memory_[1].at(copy));
-    lacuna_sparse wrapped = nullptr;
-    require_success(lacuna_sparse_wrap_2_4(device_->handle(), &arrays, &wrapped));
-    a_.emplace_back(wrapped);
+    a_.push_back(Sparse::wrap(*device_, arrays));
   }
 }
 
 void Workload::multiply(size_t copy) const {
   if (copy == 0) {
-    require_success(first_.multiply());
+    lacuna::check(first_.multiply());
     return;
   }
   const lacuna_dense b = b_.moved(first_.b.view, copy);
@@ -74,16 +71,16 @@ void Workload::multiply(size_t copy) const {
   if (epilogue.c != nullptr) epilogue.c = &c;
   if (host_.product.in_place) epilogue.c = &d;
   if (first_.a) {
-    require_success(lacuna_spmm(device_->handle(), a_[copy - 1].get(), &b, &d, &epilogue));
+    spmm(*device_, a_[copy - 1], b, d, epilogue);
     return;
   }
   const lacuna_dense a = a_memory_[0].moved(first_.pruned_a.view, copy);
-  require_success(lacuna_gemm(device_->handle(), &a, &b, &d, &epilogue));
+  gemm(*device_, a, b, d, epilogue);
 }
 
 void Workload::warm_up() {
   launch_us_ = timer_->warm_up([this](size_t copy) { multiply(copy); });
-  kernel_ = last_kernel(device_->handle());
+  kernel_ = device_->last_kernel();
 }
 
 std::optional<double> Workload::setup_ms() const {
@@ -93,11 +90,8 @@ std::optional<double> Workload::setup_ms() const {
     return watch.microseconds() * 1e-3;
   }
   if (host_.product.format != Format::structured) return std::nullopt;
-  lacuna_sparse sparse = nullptr;
   const Stopwatch watch;
-  require_success(lacuna_sparse_from_dense(device_->handle(), &first_.pruned_a.view, LACUNA_FORMAT_2_4,
-                                           host_.product.prune, &sparse));
-  const Sparse owner(sparse);
+  const Sparse compressed = Sparse::from_dense(*device_, first_.pruned_a.view, LACUNA_FORMAT_2_4, host_.product.prune);
   return watch.microseconds() * 1e-3;
 }
 

@@ -1,4 +1,5 @@
 add_library(lacuna_clients_common STATIC
+  blas_buffers.cpp
   case.cpp
   conversion.cpp
   copies.cpp

@@ -30,7 +30,7 @@ lacuna_dense run_of_bytes(size_t bytes) { return lacuna_per_col(nullptr, LACUNA_
 
 size_t bytes_of(const lacuna_2_4& arrays) {
   size_t bytes = 0;
-  require_success(lacuna_2_4_bytes(&arrays, LACUNA_PACKING_ALIGNED, &bytes));
+  check(lacuna_2_4_bytes(&arrays, LACUNA_PACKING_ALIGNED, &bytes));
   return bytes;
 }
 
@@ -45,7 +45,7 @@ Conversion::Conversion(Device& device, const Case& requested)
       arrays_(shape_of(dense_.view)),
       compressed_(device, run_of_bytes(bytes_of(arrays_))),
       first_bad_(device, run_of_bytes(sizeof(int64_t))) {
-  require_success(lacuna_2_4_place(&arrays_, LACUNA_PACKING_ALIGNED, compressed_.view().data));
+  check(lacuna_2_4_place(&arrays_, LACUNA_PACKING_ALIGNED, compressed_.view().data));
   if (product_.task == Task::expand) compress();
 }
 
@@ -53,16 +53,16 @@ int64_t* Conversion::first_bad() const { return static_cast<int64_t*>(first_bad_
 
 void Conversion::compress() const {
   int64_t* const verdict = product_.prune == LACUNA_PRUNE_NONE ? first_bad() : nullptr;
-  require_success(lacuna_2_4_compress(device_->handle(), &dense_.view, product_.prune, &arrays_, verdict));
+  check(lacuna_2_4_compress(device_->handle(), &dense_.view, product_.prune, &arrays_, verdict));
 }
 
-void Conversion::expand() const { require_success(lacuna_2_4_expand(device_->handle(), &arrays_, &pruned_.view())); }
+void Conversion::expand() const { check(lacuna_2_4_expand(device_->handle(), &arrays_, &pruned_.view())); }
 
 void Conversion::run() const {
   if (product_.task == Task::prune) {
-    require_success(lacuna_2_4_prune(device_->handle(), &dense_.view, product_.prune, &pruned_.view()));
+    check(lacuna_2_4_prune(device_->handle(), &dense_.view, product_.prune, &pruned_.view()));
   }
-  if (product_.task == Task::check) require_success(lacuna_2_4_check(device_->handle(), &dense_.view, first_bad()));
+  if (product_.task == Task::check) check(lacuna_2_4_check(device_->handle(), &dense_.view, first_bad()));
   if (product_.task == Task::compress) compress();
   if (product_.task == Task::expand) expand();
 }

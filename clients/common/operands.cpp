@@ -96,7 +96,7 @@ std::optional<Csr> named_matrix(Device& device, const Case& product) {
   if (!product.matrix) return std::nullopt;
   Pattern pattern = pattern_named(product.matrix->name);
   if (pattern.rows != product.m || pattern.cols != product.k) {
-    throw Failure(LACUNA_BAD_FILE, product.matrix->name + " has changed since it was first read");
+    throw Error(LACUNA_BAD_FILE, product.matrix->name + " has changed since it was first read");
   }
   return with_random_values(device, std::move(pattern), product.a_type, product.data, seed_of(product, Stream::a));
 }
@@ -123,7 +123,7 @@ Matrix pruned_copy(Device& device, const Case& product, const Matrix& a) {
     // Several patterns may be the heaviest, so only the library can say which one it keeps.
     Matrix on_device = copy_to_device(device, pruned);
     on_device.view.conjugate = 0;  // it is an output too
-    require_success(lacuna_2_4_prune(device.handle(), &on_device.view, LACUNA_PRUNE_TILE, &on_device.view));
+    check(lacuna_2_4_prune(device.handle(), &on_device.view, LACUNA_PRUNE_TILE, &on_device.view));
     device.copy(pruned.view.data, on_device.view.data, span_bytes(pruned.view));
   } else {
     strip_prune(pruned.view);
@@ -139,23 +139,14 @@ lacuna_conversion conversion_of(const Case& product) {
 }
 
 Sparse converted(Device& device, const HostOperands& host) {
-  lacuna_handle handle = device.handle();
-  lacuna_sparse sparse = nullptr;
-  lacuna_conversion conversion = conversion_of(host.product);
   if (host.product.format == Format::structured) {
-    const Matrix dense = copy_to_device(device, host.a);
-    require_success(lacuna_sparse_from_dense(handle, &dense.view, LACUNA_FORMAT_2_4, host.product.prune, &sparse));
-  } else if (host.csr) {
-    const DeviceCsr csr(device, *host.csr, host.product.a_type);
-    require_success(lacuna_sparse_wrap_csr(handle, &csr.arrays, &sparse));
-    const Sparse wrapped(sparse);
-    conversion.keep_zeros = 1;
-    require_success(lacuna_sparse_convert(handle, wrapped.get(), &conversion, &sparse));
-  } else {
-    const Matrix dense = copy_to_device(device, host.pruned_a);
-    require_success(lacuna_sparse_convert_dense(handle, &dense.view, &conversion, &sparse));
+    return Sparse::from_dense(device, copy_to_device(device, host.a).view, LACUNA_FORMAT_2_4, host.product.prune);
   }
-  return Sparse(sparse);
+  lacuna_conversion conversion = conversion_of(host.product);
+  if (!host.csr) return Sparse::from_dense(device, copy_to_device(device, host.pruned_a).view, conversion);
+  const DeviceCsr csr(device, *host.csr, host.product.a_type);
+  conversion.keep_zeros = 1;
+  return Sparse::wrap(device, csr.arrays).converted(device, conversion);
 }
 
 Accumulation accumulation_of(const Device& device, const Case& product) {
@@ -226,7 +217,7 @@ lacuna_status DeviceOperands::multiply() const {
 }
 
 Sparse sparse_a(Device& device, const HostOperands& host) {
-  if (host.product.format == Format::dense) return nullptr;
+  if (host.product.format == Format::dense) return {};
   Sparse sparse = converted(device, host);
   if (host.product.optimize) optimize(device, sparse, host.product);
   return sparse;
@@ -235,7 +226,7 @@ Sparse sparse_a(Device& device, const HostOperands& host) {
 void optimize(const Device& device, const Sparse& a, const Case& product) {
   lacuna_optimization optimization = lacuna_default_optimization();
   optimization.expected_n = product.n;
-  require_success(lacuna_sparse_optimize(device.handle(), a.get(), &optimization));
+  check(lacuna_sparse_optimize(device.handle(), a.get(), &optimization));
 }
 
 void require_room(const Device& device, const Case& product) {
@@ -256,7 +247,7 @@ void require_room(const Device& device, const Case& product) {
   std::ostringstream message;
   message << std::setprecision(4) << "too large: it needs " << needed * 1e-9 << " GB, and the device has "
           << device.info().memory_bytes * 1e-9;
-  throw Failure(LACUNA_OUT_OF_MEMORY, message.str());
+  throw Error(LACUNA_OUT_OF_MEMORY, message.str());
 }
 
 Matrix random_a(Device& device, const Case& product) {

@@ -3,7 +3,7 @@
 //   const HostOperands host(device, product);
 //   const Expected expected = expected_result(device, host);  // once for a case
 //   DeviceOperands operands(device, host);
-//   require_success(operands.multiply());
+//   check(operands.multiply());
 //   const Verdict verdict = expected.check(operands.d);       // operands.d.poison() before the next kernel or peer
 #pragma once
 
@@ -56,7 +56,7 @@ struct DeviceOperands {
 
   lacuna_handle handle;
   Case product;
-  Sparse a;         // null for Format::dense
+  Sparse a;         // empty for Format::dense
   Matrix pruned_a;  // dense, for the peers
   Matrix b;
   EpilogueOperands extras;

@@ -1,10 +1,7 @@
 #include "common/pattern.hpp"
 
-#include <lacuna/io.h>
-
 #include <algorithm>
-
-#include "common/device.hpp"
+#include <lacuna/io.hpp>
 
 namespace lacuna::clients {
 namespace {
@@ -19,20 +16,21 @@ std::vector<int64_t> widened(const void* array, lacuna_index_type type, int64_t 
 }
 
 Pattern read_pattern(const std::string& path) {
-  lacuna_file file = nullptr;
-  require_success(lacuna_file_open(&file, path.c_str()));
-  const std::unique_ptr<lacuna_file_s, decltype(&lacuna_file_close)> open_file(file, lacuna_file_close);
+  const File file(path);
+  if (const size_t count = file.info().tensor_count; count != 1) {
+    throw Error(LACUNA_BAD_FILE, path + ": it is a checkpoint of " + std::to_string(count) +
+                                     " tensors, but --matrix takes a file with one");
+  }
+  if (const int64_t count = file.tensor().batch_count; count != 1) {
+    throw Error(LACUNA_BAD_FILE,
+                path + ": it is a batch of " + std::to_string(count) + " matrices, but --matrix takes a file with one");
+  }
 
-  const Device host(LACUNA_DEVICE_HOST);
   lacuna_conversion conversion = lacuna_default_conversion(LACUNA_FORMAT_CSR);
   conversion.keep_zeros = 1;
   constexpr lacuna_type holds_any_value = LACUNA_COMPLEX_F64;
-  lacuna_sparse sparse = nullptr;
-  require_success(lacuna_load_sparse(host.handle(), file, nullptr, nullptr, holds_any_value, &conversion, &sparse));
-  const Sparse loaded(sparse);
-
-  lacuna_csr arrays = lacuna_empty_csr();
-  require_success(lacuna_sparse_get_csr(sparse, &arrays));
+  const Sparse loaded = file.load_sparse(Handle(LACUNA_DEVICE_HOST), {}, holds_any_value, &conversion);
+  const lacuna_csr arrays = loaded.arrays_csr();
   if (arrays.entries == 0) return {arrays.rows, arrays.cols, std::vector<int64_t>(arrays.rows + 1)};
   return {arrays.rows, arrays.cols, widened(arrays.offsets, arrays.offset_type, arrays.rows + 1, arrays.base),
           widened(arrays.indices, arrays.index_type, arrays.entries, arrays.base)};

@@ -22,7 +22,7 @@ bool names_a_generator(const std::string& name);
 // KIND:ROWS[:ENTRIES_PER_ROW], a square matrix. Throws std::invalid_argument.
 Pattern generated_pattern(const std::string& name);
 
-// Of a generator, or of any file that lacuna::io reads as one matrix. A bad file throws a Failure.
+// Of a generator, or of any file that lacuna::io reads as one matrix. A bad file throws an Error.
 Pattern pattern_named(const std::string& name);
 
 }  // namespace lacuna::clients

@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 
+#include "common/blas_buffers.hpp"
 #include "common/matrix.hpp"
 #include "common/parallel.hpp"
 
@@ -82,6 +83,7 @@ Doubles real_product(const lacuna_dense& a, const lacuna_dense& b, int64_t item)
   const int64_t m = a.rows;
   const int64_t n = b.cols;
   const int64_t k = a.cols;
+  reserve_blas_buffers();
   Doubles product = uninitialised_doubles(m * n);
   if (k == 0) std::fill_n(product.get(), m * n, 0.0);
 

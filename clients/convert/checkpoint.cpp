@@ -2,22 +2,14 @@
 
 #include <fmt/core.h>
 
-#include "convert/failure.hpp"
+#include "common/text.hpp"
 
 namespace lacuna::convert {
 
-bool is_checkpoint(const std::string& path) { return is_any(lower_case(path), "*.safetensors *.json"); }
+bool is_checkpoint(const std::string& path) { return is_any(clients::lower_case(path), "*.safetensors *.json"); }
 
-Checkpoint::Checkpoint(const std::string& path) {
-  lacuna_file opened = nullptr;
-  require(lacuna_file_open(&opened, path.c_str()));
-  file_.reset(opened);
-  require(lacuna_file_get_info(opened, &info));
-  tensors.resize(info.tensor_count, lacuna_empty_tensor_info());
-  for (size_t i = 0; i < tensors.size(); ++i) {
-    require(lacuna_file_get_tensor(opened, i, &tensors[i]));
-    by_name_[tensors[i].name] = i;
-  }
+Checkpoint::Checkpoint(const std::string& path) : file(path), info(file.info()), tensors(file.tensors()) {
+  for (size_t i = 0; i < tensors.size(); ++i) by_name_[tensors[i].name] = i;
   if (is_checkpoint(path)) config = read_config(std::filesystem::path(path).replace_filename("config.json"));
 }
 

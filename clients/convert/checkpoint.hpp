@@ -1,10 +1,8 @@
 // An input: one file, or the shards of an index, with the config.json that lies beside it.
 #pragma once
 
-#include <lacuna/io.h>
-
+#include <lacuna/io.hpp>
 #include <map>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,7 +19,6 @@ class Checkpoint {
  public:
   explicit Checkpoint(const std::string& path);
 
-  [[nodiscard]] lacuna_file file() const { return file_.get(); }
   [[nodiscard]] std::string path() const { return info.paths[0]; }
   [[nodiscard]] bool is_sharded() const { return info.path_count > 1; }
   // For the front of a message.
@@ -34,12 +31,12 @@ class Checkpoint {
   [[nodiscard]] std::vector<const lacuna_tensor_info*> starting_with(const std::string& start,
                                                                      bool stay_in_module) const;
 
-  lacuna_file_info info = lacuna_empty_file_info();
+  File file;
+  lacuna_file_info info;
   std::vector<lacuna_tensor_info> tensors;
   Config config;
 
  private:
-  std::unique_ptr<lacuna_file_s, decltype(&lacuna_file_close)> file_{nullptr, lacuna_file_close};
   std::map<std::string_view, size_t> by_name_;
 };
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "common/text.hpp"
+
 namespace lacuna::convert {
 namespace {
 
@@ -44,7 +46,8 @@ std::vector<const lacuna_tensor_info*> find_companions(const Checkpoint& checkpo
   std::vector<const lacuna_tensor_info*> found;
   const auto add = [&](const std::string& start, bool stay_in_module, const auto& test) {
     for (const lacuna_tensor_info* other : checkpoint.starting_with(start, stay_in_module)) {
-      if (test(lower_case(other->name + start.size())) && std::ranges::count(found, other) == 0) found.push_back(other);
+      if (test(clients::lower_case(other->name + start.size())) && std::ranges::count(found, other) == 0)
+        found.push_back(other);
     }
   };
   for (const char* separator : {"_", "."}) {

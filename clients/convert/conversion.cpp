@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <atomic>
 #include <csignal>
-#include <memory>
+#include <lacuna/io.hpp>
 
 #include "convert/failure.hpp"
-#include "convert/host.hpp"
 #include "convert/input_folder.hpp"
+#include "convert/memory_pool.hpp"
 #include "convert/output_folder.hpp"
 #include "convert/target.hpp"
 #include "convert/tensor.hpp"
@@ -19,7 +19,6 @@ namespace lacuna::convert {
 namespace {
 
 namespace fs = std::filesystem;
-using Writer = std::unique_ptr<lacuna_writer_s, decltype(&lacuna_writer_destroy)>;
 
 std::atomic<int> stopping_signal = 0;
 
@@ -57,7 +56,7 @@ InputFolder read_input(const Options& options) {
 
 class Conversion {
  public:
-  Conversion(lacuna_handle host, const InputFolder& input, const Options& options)
+  Conversion(const Handle& host, const InputFolder& input, const Options& options)
       : host_(host), input_(input), options_(options), terminal_(input.plans, options) {}
 
   // targets has those of each plan.
@@ -75,7 +74,7 @@ class Conversion {
   }
 
  private:
-  void take_steps(const Plan& plan, const Target& target, lacuna_writer writer) {
+  void take_steps(const Plan& plan, const Target& target, Writer* writer) {
     for (const Step* step : target.steps) {
       terminal_.show_progress(step->tensor->name);
       terminal_.print_row(plan, *step, take_step(host_, plan.input, *step, options_, writer));
@@ -84,16 +83,12 @@ class Conversion {
   }
 
   void write_file(const Plan& plan, const Target& target, const std::string& path) {
-    lacuna_writer created = nullptr;
-    require(lacuna_writer_create(&created, path.c_str()));
-    const Writer writer(created, lacuna_writer_destroy);
-    for (const auto& [key, value] : target.metadata) {
-      require(lacuna_writer_add_metadata(created, key.c_str(), value.c_str()));
-    }
-    take_steps(plan, target, created);
+    Writer writer(path);
+    for (const auto& [key, value] : target.metadata) writer.add_metadata(key, value);
+    take_steps(plan, target, &writer);
     terminal_.show_progress("completing " + fs::path(path).filename().string());
     require_free_output(options_);  // another program may have made it meanwhile
-    require_written(lacuna_writer_commit(created));
+    check_written(lacuna_writer_commit(writer.get()));
   }
 
   void write_checkpoint(const Plan& plan, const std::vector<Target>& targets, OutputFolder& output) {
@@ -132,7 +127,7 @@ class Conversion {
     output.commit();
   }
 
-  lacuna_handle host_;
+  const Handle& host_;
   const InputFolder& input_;
   const Options& options_;
   Terminal terminal_;
@@ -146,14 +141,15 @@ int run_conversion(const Options& options) {
     require_separate_output(input.plans, options);
     require_free_output(options);
   }
-  Host host;
-  choose_steps(host.handle(), input.plans, options);
+  MemoryPool pool;
+  const Handle host(LACUNA_DEVICE_HOST, pool.options());
+  choose_steps(host, input.plans, options);
   std::vector<std::vector<Target>> targets;
   targets.reserve(input.plans.size());
   for (const Plan& plan : input.plans) targets.push_back(targets_of(plan, options));
   defer_signals();
   try {
-    Conversion(host.handle(), input, options).run(targets);
+    Conversion(host, input, options).run(targets);
   } catch (const Interruption&) {
     return stopping_signal;
   }

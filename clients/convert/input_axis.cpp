@@ -90,7 +90,7 @@ void add_signs_of_config(const Config& config, Weight& weight) {
   }
 }
 
-Weight read_signs(lacuna_handle host, const Checkpoint& checkpoint, const lacuna_tensor_info& tensor,
+Weight read_signs(const Handle& host, const Checkpoint& checkpoint, const lacuna_tensor_info& tensor,
                   const Name& name) {
   Weight weight{tensor, name, Family::linear, {}};
   if (is_any(name.word(0), "c_attn c_fc c_proj q_attn")) weight.family = Family::gpt_2;
@@ -142,7 +142,7 @@ Order decide(const Checkpoint& checkpoint, const Weight& weight, const Witnesses
   return signs.empty() ? out_in : signs[0].order;
 }
 
-Layout layout_with_taps(lacuna_handle host, const Checkpoint& checkpoint, const lacuna_tensor_info& tensor,
+Layout layout_with_taps(const Handle& host, const Checkpoint& checkpoint, const lacuna_tensor_info& tensor,
                         const Name& name, Form form) {
   std::string taps;
   for (size_t axis = 2; axis < tensor.rank; ++axis) taps += ",k";
@@ -167,7 +167,7 @@ Layout layout_with_taps(lacuna_handle host, const Checkpoint& checkpoint, const 
 
 }  // namespace
 
-std::vector<Layout> learn_layouts(lacuna_handle host, const Checkpoint& checkpoint,
+std::vector<Layout> learn_layouts(const Handle& host, const Checkpoint& checkpoint,
                                   const std::vector<const lacuna_tensor_info*>& weights) {
   std::vector<Layout> layouts(weights.size());
   std::map<size_t, Weight> matrices;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "common/text.hpp"
 #include "convert/failure.hpp"
 
 namespace lacuna::convert {
@@ -13,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string lower_name(const fs::path& file) { return lower_case(file.filename().string()); }
+std::string lower_name(const fs::path& file) { return clients::lower_case(file.filename().string()); }
 bool is_index(const fs::path& file) { return fnmatch("*.safetensors.index*.json", lower_name(file).c_str(), 0) == 0; }
 bool is_safetensors(const fs::path& file) { return lower_name(file).ends_with(".safetensors"); }
 

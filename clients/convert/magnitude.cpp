@@ -6,8 +6,6 @@
 #include <map>
 #include <vector>
 
-#include "convert/failure.hpp"
-
 namespace lacuna::convert {
 namespace {
 
@@ -78,29 +76,25 @@ struct Arrays {
   int64_t other_bytes;
 };
 
-Arrays arrays_of(lacuna_sparse sparse) {
-  lacuna_sparse_info info = lacuna_empty_sparse_info();
-  require(lacuna_sparse_get_info(sparse, &info));
+Arrays arrays_of(const Sparse& sparse) {
+  const lacuna_sparse_info info = sparse.info();
   const auto bytes_of = [](lacuna_index_type type) { return type == LACUNA_INDEX_I32 ? 4 : 8; };
   const auto values = [&](const void* data, int64_t length, int64_t row_stride, int64_t batch_stride) {
     return lacuna_batched(lacuna_row_major(data, info.type, info.rows, length, row_stride), info.batch_count,
                           batch_stride);
   };
   if (info.format == LACUNA_FORMAT_2_4) {
-    lacuna_2_4 arrays = lacuna_empty_2_4();
-    require(lacuna_sparse_get_2_4(sparse, &arrays));
+    const lacuna_2_4 arrays = sparse.arrays_2_4();
     return {values(arrays.values, (info.cols + 3) / 4 * 2, arrays.values_row_stride, arrays.values_batch_stride),
             info.batch_count * info.rows * ((info.cols + 7) / 8)};
   }
   if (info.format == LACUNA_FORMAT_CSR) {
-    lacuna_csr arrays = lacuna_empty_csr();
-    require(lacuna_sparse_get_csr(sparse, &arrays));
+    const lacuna_csr arrays = sparse.arrays_csr();
     return {lacuna_row_major(arrays.values, info.type, 1, arrays.entries, arrays.entries),
             arrays.entries * bytes_of(arrays.index_type) +
                 (info.batch_count * info.rows + 1) * bytes_of(arrays.offset_type)};
   }
-  lacuna_blocked_ell arrays = lacuna_empty_blocked_ell();
-  require(lacuna_sparse_get_blocked_ell(sparse, &arrays));
+  const lacuna_blocked_ell arrays = sparse.arrays_blocked_ell();
   const int64_t length = arrays.width * arrays.block_size;
   const int64_t block_rows = info.batch_count * ((info.rows + arrays.block_size - 1) / arrays.block_size);
   return {values(arrays.values, length, length, arrays.values_batch_stride),
@@ -129,14 +123,14 @@ Measure measure(const lacuna_dense& dense, double limit) {
   }
 }
 
-Measure measure(lacuna_sparse sparse, double limit) { return measure(arrays_of(sparse).values, limit); }
+Measure measure(const Sparse& sparse, double limit) { return measure(arrays_of(sparse).values, limit); }
 
 double underflow_limit(lacuna_type type) {
   if (type == LACUNA_F32 || type == LACUNA_COMPLEX_F32) return 0x1p-150;
   return encodings.contains(type) ? std::ldexp(1.0, encodings.at(type).least_exponent - 1) : 0;
 }
 
-int64_t stored_bytes(lacuna_sparse sparse) {
+int64_t stored_bytes(const Sparse& sparse) {
   const auto [values, other_bytes] = arrays_of(sparse);
   return values.batch_count * values.rows * values.cols * lacuna_type_size(values.type) + other_bytes;
 }

@@ -1,9 +1,8 @@
 // How much a matrix holds, on the host.
 #pragma once
 
-#include <lacuna/lacuna.h>
-
 #include <cstdint>
+#include <lacuna/lacuna.hpp>
 #include <limits>
 
 namespace lacuna::convert {
@@ -18,11 +17,11 @@ struct Measure {
 // Of a row-major matrix.
 Measure measure(const lacuna_dense& dense, double limit = largest_finite);
 // Of a matrix that a conversion has made, whose padding is zero.
-Measure measure(lacuna_sparse sparse, double limit = largest_finite);
+Measure measure(const Sparse& sparse, double limit = largest_finite);
 
 // The largest magnitude that becomes zero in the type.
 double underflow_limit(lacuna_type type);
 // What the matrix's arrays take in a safetensors file.
-int64_t stored_bytes(lacuna_sparse sparse);
+int64_t stored_bytes(const Sparse& sparse);
 
 }  // namespace lacuna::convert

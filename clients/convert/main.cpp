@@ -1,9 +1,12 @@
 // lacuna-convert: prunes, compresses and expands the matrices in a file. docs/convert.md is its manual.
 #include <csignal>
+#include <cstdint>
+#include <lacuna/lacuna.hpp>
 
 #include "convert/conversion.hpp"
-#include "convert/failure.hpp"
 #include "convert/terminal.hpp"
+
+enum ExitStatus : uint8_t { all_well = 0, could_not_finish = 1, bad_usage_or_input = 2 };
 
 int main(int argc, char** argv) {
   using namespace lacuna::convert;
@@ -14,9 +17,9 @@ int main(int argc, char** argv) {
     complain("interrupted, and nothing is written");
     std::signal(signal, SIG_DFL);
     std::raise(signal);  // a shell ends its loop only if the signal has ended the program
-  } catch (const Failure& failure) {
-    complain(failure.what());
-    return failure.status;
+  } catch (const lacuna::Error& error) {
+    complain(error.what());
+    if (error.status() != LACUNA_OUT_OF_MEMORY) return bad_usage_or_input;
   } catch (const std::exception& error) {
     complain(error.what());
   }

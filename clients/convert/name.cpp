@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/text.hpp"
+
 namespace lacuna::convert {
 namespace {
 
@@ -38,16 +40,10 @@ bool has_piece(std::string_view word, std::string_view patterns) {
   return any_between(word, '_', [&](std::string_view piece) { return is_any(without_number(piece), patterns); });
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return lower;
-}
-
 Name::Name(std::string_view name) : module(name.substr(0, name.find_last_of("./") + 1)) {
-  leaf = lower_case(name.substr(module.size()));
+  leaf = clients::lower_case(name.substr(module.size()));
   if (leaf.ends_with(":0")) leaf.resize(leaf.size() - 2);  // TensorFlow's ending
-  std::string path = lower_case(module);
+  std::string path = clients::lower_case(module);
   std::ranges::replace(path, '/', '.');
   bool follows_number = false;
   any_between(path, '.', [&](std::string_view part) {

@@ -11,7 +11,6 @@ namespace lacuna::convert {
 bool is_any(std::string_view word, std::string_view patterns);
 // The same for any of the word's pieces between underscores, without the digits at their ends.
 bool has_piece(std::string_view word, std::string_view patterns);
-std::string lower_case(std::string_view text);
 
 // For "model.Layers.3.mlp.fc_1.weight", the words are model, layers, mlp and fc, and the leaf is weight.
 struct Name {

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "common/text.hpp"
 #include "convert/layout.hpp"
 #include "convert/name.hpp"
 
@@ -39,9 +40,9 @@ struct Options {
   [[nodiscard]] bool drops_values() const { return prune != LACUNA_PRUNE_NONE || sparsity > 0; }
   // Whether pruning weighs the values of one row against those of another.
   [[nodiscard]] bool compares_rows() const { return prune == LACUNA_PRUNE_TILE || sparsity > 0; }
-  [[nodiscard]] bool writes_one_tensor() const { return is_any(lower_case(output), "*.npy *.mtx"); }
+  [[nodiscard]] bool writes_one_tensor() const { return is_any(clients::lower_case(output), "*.npy *.mtx"); }
   [[nodiscard]] bool writes_folder() const {
-    return !is_any(lower_case(output), "*.safetensors *.npy *.mtx *.smtx *.json");
+    return !is_any(clients::lower_case(output), "*.safetensors *.npy *.mtx *.smtx *.json");
   }
 };
 

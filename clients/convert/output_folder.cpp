@@ -8,6 +8,7 @@
 #include <cstring>
 #include <fstream>
 #include <random>
+#include <stdexcept>
 
 #include "convert/failure.hpp"
 #include "convert/input_folder.hpp"
@@ -27,7 +28,7 @@ fs::path behind_links(const fs::path& path) {
 }
 
 [[noreturn]] void fail_to_write(const fs::path& path) {
-  throw Failure(could_not_finish, fmt::format("{}: cannot write it: {}", path.string(), std::strerror(errno)));
+  throw std::runtime_error(fmt::format("{}: cannot write it: {}", path.string(), std::strerror(errno)));
 }
 
 void flush(const fs::path& path) {

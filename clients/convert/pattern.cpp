@@ -13,7 +13,7 @@ namespace {
 constexpr int64_t group = 4;
 
 // The share of the elements that are not zero, if the tensor is 2:4 along the axis.
-std::optional<double> density_if_2_4(lacuna_handle host, const Checkpoint& checkpoint, const lacuna_tensor_info& tensor,
+std::optional<double> density_if_2_4(const Handle& host, const Checkpoint& checkpoint, const lacuna_tensor_info& tensor,
                                      int32_t axis) {
   if (tensor.format != LACUNA_FORMAT_DENSE || tensor.type == lacuna_type{} || tensor.type == LACUNA_I32) return {};
   const int64_t inner =
@@ -28,7 +28,7 @@ std::optional<double> density_if_2_4(lacuna_handle host, const Checkpoint& check
     const lacuna_shard shard = lacuna_row_shard(row, std::min(height, tensor.rows - row));
     band.resize(shard.rows * tensor.cols * lacuna_type_size(tensor.type));
     const lacuna_dense rows = lacuna_row_major(band.data(), tensor.type, shard.rows, tensor.cols, tensor.cols);
-    require(lacuna_load_dense(host, checkpoint.file(), tensor.name, &shard, &rows));
+    checkpoint.file.load_dense(host, tensor.name, rows, &shard);
     const int64_t length = axis == 0 ? shard.rows : tensor.shape[axis];
     const int64_t outer = shard.rows * tensor.cols / (length * inner);
     const lacuna_dense lines =
@@ -36,7 +36,7 @@ std::optional<double> density_if_2_4(lacuna_handle host, const Checkpoint& check
             ? lacuna_row_major(band.data(), tensor.type, outer, length, length)
             : lacuna_batched(lacuna_col_major(band.data(), tensor.type, inner, length, inner), outer, length * inner);
     int64_t first_bad = -1;
-    require(lacuna_2_4_check(host, &lines, &first_bad), checkpoint.place_of(tensor));
+    at_place(checkpoint.place_of(tensor), [&] { check(lacuna_2_4_check(host.get(), &lines, &first_bad)); });
     if (first_bad >= 0) return {};
     non_zeros += measure(rows).non_zeros;
   }
@@ -45,11 +45,11 @@ std::optional<double> density_if_2_4(lacuna_handle host, const Checkpoint& check
 
 }  // namespace
 
-bool is_2_4_along(lacuna_handle host, const Checkpoint& checkpoint, const lacuna_tensor_info& tensor, int32_t axis) {
+bool is_2_4_along(const Handle& host, const Checkpoint& checkpoint, const lacuna_tensor_info& tensor, int32_t axis) {
   return density_if_2_4(host, checkpoint, tensor, axis).has_value();
 }
 
-std::optional<int32_t> axis_of_pattern(lacuna_handle host, const Checkpoint& checkpoint,
+std::optional<int32_t> axis_of_pattern(const Handle& host, const Checkpoint& checkpoint,
                                        const lacuna_tensor_info& tensor, int32_t first, int32_t second) {
   constexpr double least_density = 1.0 / 3;
   for (const auto& [axis, other] : {std::pair(first, second), std::pair(second, first)}) {

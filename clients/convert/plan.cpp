@@ -33,7 +33,7 @@ void require_match(const std::vector<Plan>& plans, const char* flag, const std::
 
 class Planner {
  public:
-  Planner(lacuna_handle host, Plan& plan, const Options& options)
+  Planner(const Handle& host, Plan& plan, const Options& options)
       : host_(host), input_(plan.input), steps_(plan.steps), options_(options), selection_(host, plan.input) {}
 
   void choose() {
@@ -138,7 +138,7 @@ class Planner {
     }
   }
 
-  lacuna_handle host_;
+  const Handle& host_;
   const Checkpoint& input_;
   std::vector<Step>& steps_;
   const Options& options_;
@@ -172,7 +172,7 @@ void require_work(const std::vector<Plan>& plans, const Options& options) {
 
 }  // namespace
 
-void choose_steps(lacuna_handle host, std::vector<Plan>& plans, const Options& options) {
+void choose_steps(const Handle& host, std::vector<Plan>& plans, const Options& options) {
   for (const std::string& glob : options.include) require_match(plans, "--include", glob);
   for (const std::string& glob : options.exclude) require_match(plans, "--exclude", glob);
   for (const LayoutOption& given : options.layouts) {

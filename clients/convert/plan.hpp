@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <lacuna/lacuna.hpp>
 #include <string>
 #include <vector>
 
@@ -26,7 +27,7 @@ struct Plan {
 };
 
 // Gives each plan its steps.
-void choose_steps(lacuna_handle host, std::vector<Plan>& plans, const Options& options);
+void choose_steps(const Handle& host, std::vector<Plan>& plans, const Options& options);
 
 // Whether the options can change no more than its type.
 bool stays_dense(const lacuna_tensor_info& tensor, const Options& options);

@@ -105,7 +105,7 @@ Form form_of(const Checkpoint& checkpoint, const lacuna_tensor_info& tensor, con
   return names_convolution(name) || outputs != 0 || has_kernel ? Form::convolution : Form::unknown;
 }
 
-Selection::Selection(lacuna_handle host, const Checkpoint& checkpoint) : host_(host), checkpoint_(checkpoint) {
+Selection::Selection(const Handle& host, const Checkpoint& checkpoint) : host_(host), checkpoint_(checkpoint) {
   for (const lacuna_tensor_info& tensor : checkpoint.tensors) {
     if (tensor.rank < 2) continue;
     const Name name(tensor.name);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <lacuna/lacuna.hpp>
 
 #include "convert/checkpoint.hpp"
 
@@ -14,7 +15,7 @@ Form form_of(const Checkpoint& checkpoint, const lacuna_tensor_info& tensor, con
 
 class Selection {
  public:
-  Selection(lacuna_handle host, const Checkpoint& checkpoint);
+  Selection(const Handle& host, const Checkpoint& checkpoint);
 
   // Null for a weight that is converted by default. The tensor has two axes or more.
   [[nodiscard]] const char* reason_to_copy(const lacuna_tensor_info& tensor, const Name& name, bool has_layout) const;
@@ -24,7 +25,7 @@ class Selection {
   [[nodiscard]] const char* doubt_of_convolution(const lacuna_tensor_info& tensor, const Name& name) const;
   [[nodiscard]] bool is_last_layer(const Name& name) const;
 
-  lacuna_handle host_;
+  const Handle& host_;
   const Checkpoint& checkpoint_;
   size_t weights_ = 0;
   bool has_blocks_ = false;

@@ -43,7 +43,7 @@ void check_contents(const Target& target, const std::string& path, const Options
   info.metadata_count = keys.size();
   info.metadata_keys = keys.data();
   info.metadata_values = values.data();
-  require(lacuna_check_contents(path.c_str(), &info, tensors.data()));
+  check(lacuna_check_contents(path.c_str(), &info, tensors.data()));
 }
 
 void check_index(const Plan& plan, const Options& options) {

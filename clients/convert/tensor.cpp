@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <memory>
+#include <cstddef>
+#include <lacuna/io.hpp>
+#include <utility>
 
 #include "convert/failure.hpp"
 #include "convert/magnitude.hpp"
@@ -11,8 +13,7 @@
 namespace lacuna::convert {
 namespace {
 
-using Sparse = std::unique_ptr<lacuna_sparse_s, decltype(&lacuna_sparse_destroy)>;
-using Memory = std::shared_ptr<void>;
+using Memory = DeviceArray<std::byte>;
 
 constexpr double most_underflow = 0.01;  // of a tensor's magnitude
 // A load takes a temporary of its own size, so a tensor is loaded in bands that stay in the cache.
@@ -32,9 +33,9 @@ lacuna_conversion conversion_for(const Options& options) {
 
 class Job {
  public:
-  Job(lacuna_handle host, const Checkpoint& input, const Step& step, const Options& options, lacuna_writer writer)
+  Job(const Handle& host, const Checkpoint& input, const Step& step, const Options& options, Writer* writer)
       : host_(host),
-        file_(input.file()),
+        file_(input.file),
         writer_(writer),
         options_(options),
         before_(*step.tensor),
@@ -59,22 +60,26 @@ class Job {
   [[nodiscard]] Memory allocate(lacuna_type type) const {
     const double bytes =
         static_cast<double>(before_.batch_count) * before_.rows * before_.cols * lacuna_type_size(type);
-    void* memory = nullptr;
-    if (bytes >= 0x1p53 || lacuna_allocate(host_, static_cast<size_t>(bytes), &memory) != LACUNA_SUCCESS) {
-      throw Failure(could_not_finish, fmt::format("{}it needs {:.3g} bytes of memory when dense", prefix_, bytes));
+    const auto too_large = [&] {
+      return Error(LACUNA_OUT_OF_MEMORY, fmt::format("{}it needs {:.3g} bytes of memory when dense", prefix_, bytes));
+    };
+    if (bytes >= 0x1p53) throw too_large();
+    try {
+      return {host_, static_cast<size_t>(bytes)};
+    } catch (const Error&) {
+      throw too_large();
     }
-    return {memory, [host = host_](void* allocated) { lacuna_free(host, allocated); }};
   }
 
   // For elements in the order of the tensor's matrices.
   static lacuna_dense matrices(const lacuna_tensor_info& tensor, const Memory& elements, lacuna_type type) {
-    return lacuna_batched(lacuna_row_major(elements.get(), type, tensor.rows, tensor.cols, tensor.cols),
+    return lacuna_batched(lacuna_row_major(elements.data(), type, tensor.rows, tensor.cols, tensor.cols),
                           tensor.batch_count, tensor.rows * tensor.cols);
   }
 
   [[nodiscard]] Memory reordered(const lacuna_tensor_info& tensor, const Memory& elements, Towards towards) const {
     Memory result = allocate(after_.type);
-    reorder(tensor, lacuna_type_size(after_.type), elements.get(), towards, result.get());
+    reorder(tensor, lacuna_type_size(after_.type), elements.data(), towards, result.data());
     return result;
   }
 
@@ -82,9 +87,9 @@ class Job {
   template <class Fill>
   [[nodiscard]] Memory fill_elements(const lacuna_tensor_info& tensor, const Fill& fill) const {
     Memory elements = allocate(after_.type);
-    const std::optional<lacuna_dense> view = strided_view(tensor, elements.get(), after_.type);
+    const std::optional<lacuna_dense> view = strided_view(tensor, elements.data(), after_.type);
     fill(view.value_or(matrices(tensor, elements, after_.type)));
-    return view ? elements : reordered(tensor, elements, Towards::tensor);
+    return view ? std::move(elements) : reordered(tensor, elements, Towards::tensor);
   }
 
   // Calls visit with each band's shard.
@@ -109,20 +114,18 @@ class Job {
         const int64_t start = shard.first_item * all.batch_stride + shard.first_row * all.row_stride;
         const lacuna_dense band = lacuna_strided(static_cast<std::byte*>(all.data) + start * lacuna_type_size(all.type),
                                                  all.type, shard.rows, all.cols, all.row_stride, all.col_stride);
-        require(lacuna_load_dense(host_, file_, before_.name, &shard, &band));
+        file_.load_dense(host_, before_.name, band, &shard);
       });
     });
   }
 
   [[nodiscard]] Memory expand(const Sparse& sparse) const {
-    return fill_elements(
-        after_, [&](const lacuna_dense& all) { require(lacuna_sparse_to_dense(host_, sparse.get(), &all), prefix_); });
+    return fill_elements(after_,
+                         [&](const lacuna_dense& all) { at_place(prefix_, [&] { sparse.to_dense(host_, all); }); });
   }
 
   [[nodiscard]] Sparse load_sparse(lacuna_type type, const lacuna_conversion& conversion) const {
-    lacuna_sparse sparse = nullptr;
-    require(lacuna_load_sparse(host_, file_, before_.name, nullptr, type, &conversion, &sparse));
-    return {sparse, lacuna_sparse_destroy};
+    return file_.load_sparse(host_, before_.name, type, &conversion);
   }
 
   // The share of the magnitude that rounding turns into zeros.
@@ -141,11 +144,11 @@ class Job {
         elements.resize(shard.rows * before_.cols * lacuna_type_size(before_.type));
         const lacuna_dense band =
             lacuna_row_major(elements.data(), before_.type, shard.rows, before_.cols, before_.cols);
-        require(lacuna_load_dense(host_, file_, before_.name, &shard, &band));
+        file_.load_dense(host_, before_.name, band, &shard);
         add(band);
       });
     } else {
-      add(load_sparse(before_.type, lacuna_default_conversion(LACUNA_FORMAT_CSR)).get());
+      add(load_sparse(before_.type, lacuna_default_conversion(LACUNA_FORMAT_CSR)));
     }
     if (lost > most_underflow * all) {
       refuse(fmt::format(
@@ -157,25 +160,24 @@ class Job {
 
   Sparse make_sparse() {
     const bool is_unstructured = before_.format == LACUNA_FORMAT_CSR || before_.format == LACUNA_FORMAT_BLOCKED_ELL;
-    lacuna_sparse made = nullptr;
+    Sparse sparse;
     Measure whole;
     if (is_unstructured && keeps_layout_) {  // it may be too large to expand
       if (!options_.drops_values()) return load_sparse(after_.type, conversion_);
       lacuna_conversion plain = lacuna_default_conversion(before_.format);
       const Sparse stored = load_sparse(after_.type, plain);
-      whole = measure(stored.get());
-      require(lacuna_sparse_convert(host_, stored.get(), &conversion_, &made), prefix_);
+      whole = measure(stored);
+      sparse = at_place(prefix_, [&] { return stored.converted(host_, conversion_); });
     } else {
       Memory elements = load_elements();
       if (options_.drops_values()) whole = measure(matrices(after_, elements, after_.type));
-      const std::optional<lacuna_dense> view = strided_view(after_, elements.get(), after_.type);
+      const std::optional<lacuna_dense> view = strided_view(after_, elements.data(), after_.type);
       if (!view) elements = reordered(after_, elements, Towards::matrix);
       const lacuna_dense dense = view.value_or(matrices(after_, elements, after_.type));
-      require(lacuna_sparse_convert_dense(host_, &dense, &conversion_, &made), prefix_);
+      sparse = at_place(prefix_, [&] { return Sparse::from_dense(host_, dense, conversion_); });
     }
-    Sparse sparse(made, lacuna_sparse_destroy);
     if (options_.drops_values()) {
-      const Measure left = measure(made);
+      const Measure left = measure(sparse);
       outcome_.pruned = whole.non_zeros - left.non_zeros;
       if (outcome_.pruned > 0 && whole.magnitude > 0) outcome_.kept *= left.magnitude / whole.magnitude;
     }
@@ -191,19 +193,19 @@ class Job {
     plain.batch_rank = 0;
     const Layout own_order = Layout::stored(plain);
     const lacuna_dense dense = matrices(laid_out(plain, own_order), elements, after_.type);
-    require_written(lacuna_writer_add_dense(host_, writer_, after_.name, &dense, after_.rank, after_.shape));
+    check_written(lacuna_writer_add_dense(host_.get(), writer_->get(), after_.name, &dense, after_.rank, after_.shape));
   }
 
   void write(const Sparse& sparse) {
-    outcome_.bytes = stored_bytes(sparse.get());
+    outcome_.bytes = stored_bytes(sparse);
     if (writer_ == nullptr) return;
-    require_written(lacuna_writer_add_permuted(host_, writer_, after_.name, sparse.get(), after_.rank, after_.shape,
-                                               after_.axes, after_.batch_rank));
+    check_written(lacuna_writer_add_permuted(host_.get(), writer_->get(), after_.name, sparse.get(), after_.rank,
+                                             after_.shape, after_.axes, after_.batch_rank));
   }
 
-  lacuna_handle host_;
-  lacuna_file file_;
-  lacuna_writer writer_;
+  const Handle& host_;
+  const File& file_;
+  Writer* writer_;
   const Options& options_;
   const lacuna_tensor_info& before_;
   lacuna_tensor_info after_;
@@ -215,12 +217,12 @@ class Job {
 
 }  // namespace
 
-Outcome take_step(lacuna_handle host, const Checkpoint& input, const Step& step, const Options& options,
-                  lacuna_writer writer) {
+Outcome take_step(const Handle& host, const Checkpoint& input, const Step& step, const Options& options,
+                  Writer* writer) {
   const lacuna_tensor_info& tensor = *step.tensor;
   const bool changes = !stays_dense(tensor, options) || type_after(tensor, options) != tensor.type;
   if (step.converts() && changes) return Job(host, input, step, options, writer).run();
-  if (writer != nullptr) require_written(lacuna_writer_copy_tensor(writer, input.file(), tensor.name));
+  if (writer != nullptr) check_written(lacuna_writer_copy_tensor(writer->get(), input.file.get(), tensor.name));
   return {.bytes = tensor.stored_bytes};
 }
 

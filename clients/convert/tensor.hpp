@@ -1,7 +1,7 @@
 // Converts one tensor.
 #pragma once
 
-#include <lacuna/io.h>
+#include <lacuna/io.hpp>
 
 #include "convert/options.hpp"
 #include "convert/plan.hpp"
@@ -15,7 +15,7 @@ struct Outcome {
 };
 
 // Converts or copies it, as the step says. Without a writer it does the same work, and writes nothing.
-Outcome take_step(lacuna_handle host, const Checkpoint& input, const Step& step, const Options& options,
-                  lacuna_writer writer);
+Outcome take_step(const Handle& host, const Checkpoint& input, const Step& step, const Options& options,
+                  Writer* writer);
 
 }  // namespace lacuna::convert

@@ -1,13 +1,12 @@
 #include "convert/terminal.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <utility>
 
-#include "common/printable.hpp"
+#include "common/text.hpp"
 
 namespace lacuna::convert {
 namespace {
@@ -29,7 +28,8 @@ void put(std::FILE* stream, const std::string& text) {
 // Such as "2:4 bf16", or "dense u8" for a dtype that is no lacuna_type.
 std::string form_text(const lacuna_tensor_info& tensor) {
   const char* type = lacuna_type_name(tensor.type);
-  return fmt::format("{} {}", format_names.at(tensor.format), type != nullptr ? type : lower_case(tensor.dtype));
+  return fmt::format("{} {}", format_names.at(tensor.format),
+                     type != nullptr ? type : clients::lower_case(tensor.dtype));
 }
 
 std::string result_text(const Step& step, const Options& options) {
@@ -52,15 +52,13 @@ void complain(const std::string& message) { put(stderr, fmt::format("lacuna-conv
 template <class Bytes>
 void Terminal::print_line(const std::string& name, const std::string& shape, const Bytes& before, const Bytes& after,
                           const std::string& kept, const std::string& result) const {
-  hide_progress();
+  progress_.hide();
   put(stdout, fmt::format("{:<{}}  {:<{}}  {:>12}  {:>12}  {:>7}  {}\n", printable(name), name_width_, shape,
                           shape_width_, before, after, kept, printable(result)));
 }
 
 Terminal::Terminal(const std::vector<Plan>& plans, const Options& options)
-    : options_(options),
-      on_terminal_(isatty(STDERR_FILENO) != 0),
-      shown_plan_(plans.size() == 1 ? plans.data() : nullptr) {
+    : options_(options), shown_plan_(plans.size() == 1 ? plans.data() : nullptr) {
   for (const Plan& plan : plans) {
     for (const Step& step : plan.steps) {
       name_width_ = std::clamp(std::string_view(step.tensor->name).size(), name_width_, widest_name_column);
@@ -71,22 +69,16 @@ Terminal::Terminal(const std::vector<Plan>& plans, const Options& options)
   print_line<std::string>("tensor", "shape", "bytes before", "bytes after", "kept", "result");
 }
 
-Terminal::~Terminal() { hide_progress(); }
-
 void Terminal::show_progress(const std::string& next) {
   const int percent = all_bytes_ == 0 ? 100 : static_cast<int>(100.0 * bytes_before_ / all_bytes_);
-  if (on_terminal_) {
-    // Short enough for 80 columns: a line that wraps cannot be erased.
-    put(stderr, fmt::format("\r[{:3}%] {:.70}\x1b[K", percent, printable(next)));
-  } else if (percent / 10 != shown_tenth_) {
-    put(stderr, fmt::format("[{:3}%] {}\n", percent, printable(next)));
-  }
-  shown_tenth_ = percent / 10;
+  const std::string line = fmt::format("[{:3}%] {}", percent, next);
+  progress_.show(line);
+  if (std::exchange(shown_tenth_, percent / 10) != percent / 10) progress_.log(line);
 }
 
 void Terminal::print_row(const Plan& plan, const Step& step, const Outcome& outcome) {
   if (std::exchange(shown_plan_, &plan) != &plan) {
-    hide_progress();
+    progress_.hide();
     put(stdout, fmt::format("{}:\n", printable(plan.place.string())));
   }
   const lacuna_tensor_info& tensor = *step.tensor;
@@ -110,10 +102,6 @@ void Terminal::print_summary(const std::vector<std::filesystem::path>& left_out)
                     pruned_));
   }
   if (options_.dry_run) put(stdout, "This was a dry run, and nothing is written.\n");
-}
-
-void Terminal::hide_progress() const {
-  if (on_terminal_) put(stderr, "\r\x1b[K");
 }
 
 }  // namespace lacuna::convert

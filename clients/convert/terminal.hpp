@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "common/progress_line.hpp"
 #include "convert/tensor.hpp"
 
 namespace lacuna::convert {
@@ -15,9 +16,6 @@ void complain(const std::string& message);
 class Terminal {
  public:
   Terminal(const std::vector<Plan>& plans, const Options& options);
-  Terminal(const Terminal&) = delete;
-  Terminal& operator=(const Terminal&) = delete;
-  ~Terminal();
 
   // Before each tensor, and before the commit.
   void show_progress(const std::string& next);
@@ -25,13 +23,12 @@ class Terminal {
   void print_summary(const std::vector<std::filesystem::path>& left_out) const;
 
  private:
-  void hide_progress() const;
   template <class Bytes>
   void print_line(const std::string& name, const std::string& shape, const Bytes& before, const Bytes& after,
                   const std::string& kept, const std::string& result) const;
 
   const Options& options_;
-  bool on_terminal_;
+  clients::ProgressLine progress_;
   const Plan* shown_plan_;  // where a folder has several, each gets a heading
   size_t converted_ = 0;
   size_t copied_ = 0;

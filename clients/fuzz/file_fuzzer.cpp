@@ -9,8 +9,7 @@
 #include "fuzz/file_loader.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  static lacuna_handle host = nullptr;
-  if (host == nullptr && lacuna_create(&host, LACUNA_DEVICE_HOST) != LACUNA_SUCCESS) std::abort();
+  static const lacuna::Handle host(LACUNA_DEVICE_HOST);
   // In the working folder, where the shards of an index can be put.
   const std::string path = std::to_string(getpid()).append(".fuzzed." LACUNA_EXTENSION);
   std::ofstream(path).write(reinterpret_cast<const char*>(data), static_cast<std::streamsize>(size));

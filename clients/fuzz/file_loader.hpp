@@ -1,13 +1,12 @@
 // Loads all that a file holds: what the fuzzers and the tests of damaged files do with each input.
 #pragma once
 
-#include <lacuna/lacuna.h>
-
+#include <lacuna/lacuna.hpp>
 #include <string>
 
 namespace lacuna::clients {
 
 // Returns the first failure, if there is one.
-lacuna_status load_everything(lacuna_handle host, const std::string& path);
+lacuna_status load_everything(const Handle& host, const std::string& path);
 
 }  // namespace lacuna::clients

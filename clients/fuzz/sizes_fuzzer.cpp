@@ -7,12 +7,13 @@
 #include "common/sizes/limits.hpp"
 #include "common/sizes/size_file.hpp"
 #include "common/sizes/source.hpp"
+#include "common/text.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace lacuna::clients;
   const std::string text(reinterpret_cast<const char*>(data), size);
   // Includes stay within the working folder.
-  if (text.find('/') != std::string::npos && sizes::lower_case(text).find("include") != std::string::npos) return -1;
+  if (text.find('/') != std::string::npos && lower_case(text).find("include") != std::string::npos) return -1;
   try {
     const SizeFile file = parse_size_file(text, "fuzzed");
     // A log may repeat a call, or fail to give one, any number of times.

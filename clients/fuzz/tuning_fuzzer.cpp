@@ -1,11 +1,11 @@
 // A libFuzzer target for tuning files. Each input is tried alone, and under the header that this machine's must have.
-#include <lacuna/lacuna.h>
 #include <unistd.h>
 
 #include <cstdint>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <lacuna/lacuna.hpp>
 #include <sstream>
 #include <string>
 
@@ -13,21 +13,21 @@ namespace {
 
 const std::string path = std::to_string(getpid()).append(".fuzzed.txt");
 
-std::string saved(lacuna_handle host) {
-  if (lacuna_save_tuning(host, path.c_str()) != LACUNA_SUCCESS) std::abort();
+std::string saved(const lacuna::Handle& host) {
+  if (lacuna_save_tuning(host.get(), path.c_str()) != LACUNA_SUCCESS) std::abort();
   std::ostringstream text;
   text << std::ifstream(path).rdbuf();
   return text.str();
 }
 
 // What was read must be read again once it is saved.
-void try_file(lacuna_handle host, const std::string& text) {
+void try_file(const lacuna::Handle& host, const std::string& text) {
   std::ofstream(path) << text;
-  const lacuna_status status = lacuna_load_tuning(host, path.c_str());
+  const lacuna_status status = lacuna_load_tuning(host.get(), path.c_str());
   if (status == LACUNA_BAD_FILE) return;
   if (status != LACUNA_SUCCESS) std::abort();
   const std::string first = saved(host);
-  if (lacuna_load_tuning(host, path.c_str()) != LACUNA_SUCCESS || saved(host) != first) std::abort();
+  if (lacuna_load_tuning(host.get(), path.c_str()) != LACUNA_SUCCESS || saved(host) != first) std::abort();
 }
 
 // The files of other releases may name kernels that this one lacks.
@@ -39,8 +39,7 @@ std::string with_release(std::string header, const std::string& release) {
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  static lacuna_handle host = nullptr;
-  if (host == nullptr && lacuna_create(&host, LACUNA_DEVICE_HOST) != LACUNA_SUCCESS) std::abort();
+  static const lacuna::Handle host(LACUNA_DEVICE_HOST);
   static const std::string header = saved(host);
   const std::string text(reinterpret_cast<const char*>(data), size);
   try_file(host, text);

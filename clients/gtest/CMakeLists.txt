@@ -3,6 +3,7 @@ find_package(GTest REQUIRED)
 add_executable(lacuna-test
   arrays_test.cpp
   case_check.cpp
+  cpp_api_test.cpp
   edge_cases_test.cpp
   epilogue_test.cpp
   errors_test.cpp
@@ -75,6 +76,16 @@ if(LACUNA_BACKEND STREQUAL "host" AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   if(BUILD_CLIENTS_CONVERTER)
     add_test(NAME capped-converter COMMAND ${capped} $<TARGET_FILE:lacuna-convert> --version)
     set_tests_properties(capped-converter PROPERTIES TIMEOUT 120)
+  endif()
+  # lacuna-bench has a BLAS, so it works or says why not. One thread leaves room to load OpenBLAS, but not to multiply.
+  if(BUILD_CLIENTS_BENCHMARKS)
+    set(bench ${capped} $<TARGET_FILE:lacuna-bench>)
+    add_test(NAME capped-bench-version COMMAND ${bench} --version)
+    add_test(NAME capped-bench-reference COMMAND ${bench} -m 256 -n 256 -k 256 --verify)
+    add_test(NAME capped-bench-peers COMMAND ${bench} -m 256 -n 256 -k 256 --peers)
+    set_tests_properties(capped-bench-reference capped-bench-peers PROPERTIES ENVIRONMENT OMP_NUM_THREADS=1)
+    set_tests_properties(capped-bench-version capped-bench-reference capped-bench-peers PROPERTIES
+      TIMEOUT 120 PASS_REGULAR_EXPRESSION "^${PROJECT_VERSION}\n;1 row: 1 verified;OpenBLAS needs [0-9]+ MiB")
   endif()
 endif()
 

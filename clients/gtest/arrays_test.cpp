@@ -10,7 +10,7 @@ using Bytes = std::vector<uint8_t>;
 
 size_t bytes_of(const lacuna_2_4& arrays, lacuna_packing packing) {
   size_t bytes = 0;
-  require_success(lacuna_2_4_bytes(&arrays, packing, &bytes));
+  check(lacuna_2_4_bytes(&arrays, packing, &bytes));
   return bytes;
 }
 
@@ -46,11 +46,7 @@ TEST(Packing, AlignedStartsEveryRowOn16Bytes) {
 
 class Arrays : public DeviceTest {
  protected:
-  Sparse wrap(const lacuna_2_4& arrays) {
-    lacuna_sparse sparse = nullptr;
-    require_success(lacuna_sparse_wrap_2_4(handle, &arrays, &sparse));
-    return Sparse(sparse);
-  }
+  Sparse wrap(const lacuna_2_4& arrays) { return Sparse::wrap(device, arrays); }
 };
 
 TEST_P(Arrays, StoredBytesArePinned) {
@@ -166,7 +162,7 @@ TEST_P(Arrays, CompressingIntoASliceLeavesTheRestAlone) {
   const Values part{0, 1, 2, 0, 3, 0, 0, 4};
   for (const int64_t first_col : {0, 24}) {
     lacuna_2_4 slice = whole.arrays;
-    require_success(lacuna_2_4_slice(&slice, 1, 1, first_col, 8));
+    check(lacuna_2_4_slice(&slice, 1, 1, first_col, 8));
     const Matrix dense = upload(LACUNA_F16, 1, 8, part);
     ASSERT_TRUE(succeeds(lacuna_2_4_compress(handle, &dense.view, LACUNA_PRUNE_NONE, &slice, nullptr)));
   }

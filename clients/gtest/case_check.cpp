@@ -101,15 +101,15 @@ Verdict check_bad_arguments(Device& device, const Case& requested) {
 void multiply([[maybe_unused]] const Device& device, const DeviceOperands& operands) {
 #ifdef LACUNA_HAS_GRAPHS
   if (operands.product.test.in_graph && has_graphs(device)) {
-    require_success(lacuna_synchronize(device.handle()));
+    device.synchronize();
     const OwnStream stream(device);
-    const Graph graph(stream.get(), [&] { require_success(operands.multiply()); });
+    const Graph graph(stream.get(), [&] { check(operands.multiply()); });
     graph.launch();
-    require_success(lacuna_synchronize(device.handle()));
+    device.synchronize();
     return;
   }
 #endif
-  require_success(operands.multiply());
+  check(operands.multiply());
 }
 
 Verdict check_product(Device& device, const Case& product) {
@@ -158,8 +158,8 @@ Verdict check_case(Device& device, const Case& product) {
   try {
     if (product.task == Task::bad_arguments) return check_bad_arguments(device, product);
     return has_valid_sizes(product) ? check_valid_case(device, product) : check_invalid_sizes(device, product);
-  } catch (const Failure& failure) {
-    return {std::string(lacuna_status_name(failure.status())) + ": " + failure.what()};
+  } catch (const Error& error) {
+    return {std::string(lacuna_status_name(error.status())) + ": " + error.what()};
   }
 }
 

@@ -26,14 +26,12 @@ class EdgeCase : public DeviceTest {
  protected:
   void multiply(const Form& form, const lacuna_dense& a, const lacuna_dense& b, const lacuna_dense& d,
                 const lacuna_epilogue* epilogue = nullptr) {
-    if (!form.format) return require_success(lacuna_gemm(handle, &a, &b, &d, epilogue));
+    if (!form.format) return check(lacuna_gemm(handle, &a, &b, &d, epilogue));
     lacuna_conversion conversion = lacuna_default_conversion(*form.format);
     conversion.block_size = form.block_size;
-    lacuna_sparse sparse = nullptr;
-    require_success(lacuna_sparse_convert_dense(handle, &a, &conversion, &sparse));
-    const Sparse owner(sparse);
-    require_success(lacuna_spmm(handle, sparse, &b, &d, epilogue));
-    require_success(lacuna_synchronize(handle));
+    const Sparse sparse = Sparse::from_dense(device, a, conversion);
+    check(lacuna_spmm(handle, sparse.get(), &b, &d, epilogue));
+    check(lacuna_synchronize(handle));
   }
 
   Values product(const Form& form, const lacuna_dense& a, const lacuna_dense& b, const lacuna_dense& d_layout,
@@ -234,7 +232,7 @@ TEST_P(EdgeCase, KOfZeroGivesTheEpilogueOfZero) {
       return download(d.view);
     };
     const Values expected{7 * beta, 9 * beta};
-    EXPECT_EQ(result([&](auto& d, auto* epilogue) { require_success(lacuna_spmm(handle, wrapped, &b, &d, epilogue)); }),
+    EXPECT_EQ(result([&](auto& d, auto* epilogue) { check(lacuna_spmm(handle, wrapped, &b, &d, epilogue)); }),
               expected);
     for (const Form& form : forms()) {
       EXPECT_EQ(result([&](auto& d, auto* epilogue) { multiply(form, packed(type, 2, 0), b, d, epilogue); }), expected)
@@ -249,7 +247,7 @@ TEST_P(EdgeCase, AnEmptyResultDoesNothing) {
     const DeviceOperands operands(device, HostOperands(device, empty));
     EXPECT_TRUE(succeeds(operands.multiply())) << describe(empty);
     EXPECT_TRUE(operands.d.untouched());
-    EXPECT_STREQ(last_kernel(handle).name, "none");
+    EXPECT_STREQ(device.last_kernel().name, "none");
   }
 }
 

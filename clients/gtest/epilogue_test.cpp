@@ -28,7 +28,7 @@ class Epilogue : public DeviceTest {
     on_device.alpha = product.epilogue.alpha = 3;
     on_device.*field = &device_view.view;
     product.epilogue.*field = &host_view.view;
-    require_success(lacuna_spmm(handle, operands.a.get(), &operands.b.view, &operands.d.view(), &on_device));
+    check(lacuna_spmm(handle, operands.a.get(), &operands.b.view, &operands.d.view(), &on_device));
     return passes(Expected(product, LACUNA_F32).check(operands.d));
   }
 
@@ -40,7 +40,7 @@ class Epilogue : public DeviceTest {
     const Output d(device, packed(output, 1, count));
     epilogue.bias = &bias.view;
     const Sparse a = compress(upload(input, 1, 4, {1, 0, 0, 1}).view);
-    require_success(lacuna_spmm(handle, a.get(), &b.view, &d.view(), &epilogue));
+    check(lacuna_spmm(handle, a.get(), &b.view, &d.view(), &epilogue));
     return download(d);
   }
 };
@@ -97,9 +97,9 @@ TEST_P(Epilogue, AParameterThatIsNotSetHasItsDefaultOrIsRefused) {
   };
   EXPECT_NEAR(with(LACUNA_ACTIVATION_GELU_TANH)[1], 0.345714, 1e-5);
   EXPECT_NEAR(with(LACUNA_ACTIVATION_TANH)[1], 0.462117, 1e-5);
-  EXPECT_THROW(with(LACUNA_ACTIVATION_LEAKY_RELU), Failure);
+  EXPECT_THROW(with(LACUNA_ACTIVATION_LEAKY_RELU), Error);
   EXPECT_STREQ(lacuna_last_error(), "epilogue.p is not set, but leaky ReLU needs its slope");
-  EXPECT_THROW(with(LACUNA_ACTIVATION_CLIPPED_RELU), Failure);
+  EXPECT_THROW(with(LACUNA_ACTIVATION_CLIPPED_RELU), Error);
   EXPECT_STREQ(lacuna_last_error(), "epilogue.q is not set, but clipped ReLU needs its upper bound");
   epilogue.q = 6;
   EXPECT_EQ(with(LACUNA_ACTIVATION_CLIPPED_RELU), (Values{0, 0.5, 6}));

@@ -176,7 +176,7 @@ TEST_P(Errors, BadEpilogues) {
 
 TEST_P(Errors, BadArrays) {
   lacuna_2_4 valid = lacuna_2_4_shape(LACUNA_F16, 4, 32);
-  require_success(lacuna_2_4_place(&valid, LACUNA_PACKING_TIGHT, d.data));
+  check(lacuna_2_4_place(&valid, LACUNA_PACKING_TIGHT, d.data));
   const auto wrap = [&](const lacuna_2_4& arrays) { return lacuna_sparse_wrap_2_4(handle, &arrays, &created); };
   lacuna_2_4 arrays = valid;
   arrays.values_row_stride = 15;

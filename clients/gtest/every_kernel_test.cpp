@@ -1,9 +1,12 @@
-// Forces each kernel of the device through products sized for it, and fails if one was never exercised.
+// Forces each kernel of the device through products sized for it, and fails if one was never exercised,
+// or if one that can split K never did.
 #include <algorithm>
 #include <iostream>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "harness.hpp"
@@ -28,6 +31,7 @@ struct TrialOperands {
 struct Tally {
   int products = 0;
   int with_splits = 0;
+  std::set<Format> split_formats;  // in which the current kernel has run with K split
 };
 
 std::string describe(const Trial& trial) {
@@ -85,15 +89,15 @@ class EveryKernel : public DeviceTest {
 
   std::vector<lacuna_kernel> candidates_for(const Trial& trial) {
     const TrialOperands operands(device, trial);
-    require_success(operands.on_device.multiply());
+    check(operands.on_device.multiply());
     EXPECT_TRUE(passes(expected_result(device, operands.host).check(operands.on_device.d)))
-        << last_kernel(handle).name << ", chosen for " << describe(trial);
-    return last_candidates(handle);
+        << device.last_kernel().name << ", chosen for " << describe(trial);
+    return device.last_candidates();
   }
 
   void run(lacuna_kernel kernel, const Trial& trial, Tally& tally) {
     TrialOperands operands(device, trial);
-    const Expected expected = expected_result(device, operands.host);
+    std::optional<Expected> expected;  // not needed if all are refused
     for (const int64_t splits : trial.splits) {
       SCOPED_TRACE(std::string(kernel.name) + " with " + std::to_string(splits) + " splits on " + describe(trial));
       kernel.splits = splits;
@@ -101,20 +105,38 @@ class EveryKernel : public DeviceTest {
       if (status == LACUNA_SUCCESS) status = operands.on_device.multiply();
       if (status == LACUNA_NOT_SUPPORTED && splits > 1) continue;
       ASSERT_TRUE(succeeds(status));
-      ASSERT_STREQ(last_kernel(handle).name, kernel.name);
-      ASSERT_EQ(last_kernel(handle).splits, splits);
-      ASSERT_TRUE(passes(expected.check(operands.on_device.d)));
+      ASSERT_STREQ(device.last_kernel().name, kernel.name);
+      ASSERT_EQ(device.last_kernel().splits, splits);
+      if (!expected) expected.emplace(expected_result(device, operands.host));
+      ASSERT_TRUE(passes(expected->check(operands.on_device.d)));
       ++tally.products;
-      tally.with_splits += splits > 1 ? 1 : 0;
+      if (splits > 1) {
+        ++tally.with_splits;
+        tally.split_formats.insert(trial.product.format);
+      }
       if (!trial.every_split) return;
       operands.on_device.d.poison();
+    }
+  }
+
+  // A trial's splits may be refused. So for each format in which none ran, the library is asked whether the kernel
+  // splits a product that invites it. The answer costs a product only if the test fails.
+  void expect_no_untried_splits(const lacuna_kernel& kernel, const std::vector<Inputs>& accepted,
+                                std::set<Format> settled) {
+    for (const Inputs& inputs : accepted) {
+      if (!settled.insert(inputs.format).second) continue;
+      const Trial trial = split_probe(inputs);
+      Tally answer;
+      run(kernel, trial, answer);
+      EXPECT_EQ(answer.with_splits, 0) << kernel.name << " splits K of " << describe(trial)
+                                       << ", but no trial in that format ran it split";
     }
   }
 };
 
 TEST_P(EveryKernel, MatchesTheReference) {
   std::map<std::string, std::vector<Inputs>> accepted = survey();
-  const std::vector<lacuna_kernel> kernels = list_kernels(handle);
+  const std::vector<lacuna_kernel> kernels = device.list_kernels();
   ASSERT_FALSE(kernels.empty());
 
   Tally tally;
@@ -127,6 +149,7 @@ TEST_P(EveryKernel, MatchesTheReference) {
     const int before = tally.products;
     for (const Trial& trial : trials_for(kernel.name, inputs, device)) run(kernel, trial, tally);
     EXPECT_GT(tally.products, before) << kernel.name << " is listed, but no product exercised it";
+    expect_no_untried_splits(kernel, inputs, std::exchange(tally.split_formats, {}));
     ++tested;
   }
   EXPECT_GT(tested, 0) << "no kernel's name holds a text of --kernel";

@@ -8,9 +8,9 @@
 #include <memory>
 
 #include "case_check.hpp"
-#include "common/printable.hpp"
 #include "common/random.hpp"
 #include "common/sizes/size_file.hpp"
+#include "common/text.hpp"
 #include "harness.hpp"
 
 namespace lacuna::clients {

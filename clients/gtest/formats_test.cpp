@@ -43,7 +43,7 @@ class Formats : public DeviceTest {
  protected:
   Values expanded(lacuna_sparse sparse, const lacuna_dense& layout) {
     const Output output(device, layout, 1);
-    require_success(lacuna_sparse_to_dense(handle, sparse, &output.view()));
+    check(lacuna_sparse_to_dense(handle, sparse, &output.view()));
     return download(output);
   }
 
@@ -55,17 +55,17 @@ class Formats : public DeviceTest {
       lacuna_2_4 arrays = lacuna_2_4_shape(dense.type, dense.rows, dense.cols);
       arrays.batch_count = dense.batch_count;
       size_t bytes = 0;
-      require_success(lacuna_2_4_bytes(&arrays, packing, &bytes));
+      check(lacuna_2_4_bytes(&arrays, packing, &bytes));
       const Output buffer(device, packed(LACUNA_I8, 1, bytes));
-      require_success(lacuna_2_4_place(&arrays, packing, buffer.view().data));
-      require_success(lacuna_2_4_compress(handle, &dense, prune, &arrays, nullptr));
+      check(lacuna_2_4_place(&arrays, packing, buffer.view().data));
+      check(lacuna_2_4_compress(handle, &dense, prune, &arrays, nullptr));
       EXPECT_TRUE(passes(buffer.check_guards(buffer.download())));
       const Output output(device, dense);
-      require_success(lacuna_2_4_expand(handle, &arrays, &output.view()));
+      check(lacuna_2_4_expand(handle, &arrays, &output.view()));
       EXPECT_TRUE(same_values(download(output), expected));
     }
 
-    require_success(lacuna_2_4_prune(handle, &dense, prune, &dense));
+    check(lacuna_2_4_prune(handle, &dense, prune, &dense));
     EXPECT_TRUE(same_values(download(dense), expected));
     EXPECT_TRUE(succeeds(lacuna_2_4_check(handle, &dense, nullptr)));
     EXPECT_TRUE(same_values(expanded(compress(dense).get(), dense), expected));
@@ -179,7 +179,7 @@ TEST_P(Formats, NoValueIsDroppedUnasked) {
   EXPECT_TRUE(
       refused(lacuna_2_4_prune(handle, &dense.view, LACUNA_PRUNE_NONE, &output.view()), LACUNA_NOT_2_4, {"row 1"}));
   lacuna_2_4 arrays = lacuna_2_4_shape(LACUNA_F16, 2, 8);
-  require_success(lacuna_2_4_place(&arrays, LACUNA_PACKING_TIGHT, output.view().data));
+  check(lacuna_2_4_place(&arrays, LACUNA_PACKING_TIGHT, output.view().data));
   EXPECT_TRUE(refused(lacuna_2_4_compress(handle, &dense.view, LACUNA_PRUNE_NONE, &arrays, nullptr), LACUNA_NOT_2_4,
                       {"row 1"}));
 

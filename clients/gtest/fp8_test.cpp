@@ -27,7 +27,7 @@ class Fp8 : public DeviceTest {
 
   Values product(lacuna_sparse a, int64_t rows, const lacuna_dense& b) {
     const Output d(device, packed(LACUNA_F32, rows, b.cols));
-    require_success(lacuna_spmm(handle, a, &b, &d.view(), nullptr));
+    check(lacuna_spmm(handle, a, &b, &d.view(), nullptr));
     return download(d);
   }
 };
@@ -83,11 +83,11 @@ TEST_P(Fp8, OcpWeightsAreReencodedOnGfx942Alone) {
     const Matrix dense = every_code(type, false);
     const Sparse sparse = compress(dense.view);
     lacuna_sparse_info info = lacuna_empty_sparse_info();
-    require_success(lacuna_sparse_get_info(sparse.get(), &info));
+    check(lacuna_sparse_get_info(sparse.get(), &info));
     EXPECT_EQ(info.type, type);
 
     lacuna_2_4 arrays = lacuna_empty_2_4();
-    require_success(lacuna_sparse_get_2_4(sparse.get(), &arrays));
+    check(lacuna_sparse_get_2_4(sparse.get(), &arrays));
     EXPECT_EQ(arrays.type, native);
     EXPECT_EQ(arrays.exponent, is_gfx942 ? 1 : 0);
     Values stored;
@@ -120,7 +120,7 @@ TEST_P(Fp8, ReencodedWeightsConvertAndUpdateInTheCallersEncoding) {
       EXPECT_EQ(product(updated.get(), 256, b.view), Values(256, 1));
 
       lacuna_2_4 arrays = lacuna_empty_2_4();
-      require_success(lacuna_sparse_get_2_4(updated.get(), &arrays));
+      check(lacuna_sparse_get_2_4(updated.get(), &arrays));
       std::vector<uint8_t> codes(256 * arrays.values_row_stride);
       const std::vector<uint8_t> rows = download_bytes(dense.view.data, 256 * 4);
       for (int row = 0; row < 256; ++row) codes[row * arrays.values_row_stride] = rows[4 * row];
@@ -143,9 +143,9 @@ TEST_P(Fp8, SmallTermsCountLongAfterALargeOne) {
   const Sparse a = compress(upload(type, 1, k, row).view);
   const Matrix b = upload(lacuna_col_major(nullptr, type, k, 1, k), column);
   EXPECT_EQ(product(a.get(), 1, b.view), Values{240 * 240 + 448});
-  for (const lacuna_kernel& kernel : last_candidates(handle)) {
+  for (const lacuna_kernel& kernel : device.last_candidates()) {
     if (kernel.splits > 1 || settings().small) continue;
-    require_success(lacuna_force_kernel(handle, &kernel));
+    check(lacuna_force_kernel(handle, &kernel));
     EXPECT_EQ(product(a.get(), 1, b.view), Values{240 * 240 + 448}) << kernel.name;
   }
 }

@@ -48,8 +48,8 @@ class Handles : public DeviceTest {
   testing::AssertionResult multiplies_through(lacuna_handle other) {
     operands.d.poison();
     operands.handle = other;
-    require_success(operands.multiply());
-    require_success(lacuna_synchronize(other));
+    check(operands.multiply());
+    check(lacuna_synchronize(other));
     return passes(expected.check(operands.d));
   }
 };
@@ -74,10 +74,7 @@ TEST_P(Handles, TheCallersAllocatorServesAllMemoryAndProductsAskForNone) {
     const Device own(GetParam(), Memory::exact, allocator.options());
     const int64_t after_create = allocator.calls;
     EXPECT_EQ(after_create > 0, !device.is_host());
-    lacuna_sparse sparse = nullptr;
-    require_success(
-        lacuna_sparse_from_dense(own.handle(), &operands.pruned_a.view, LACUNA_FORMAT_2_4, LACUNA_PRUNE_NONE, &sparse));
-    operands.a.reset(sparse);
+    operands.a = Sparse::from_dense(own, operands.pruned_a.view, LACUNA_FORMAT_2_4);
     const int64_t after_compress = allocator.calls;
     EXPECT_GT(after_compress, after_create);
 
@@ -87,7 +84,7 @@ TEST_P(Handles, TheCallersAllocatorServesAllMemoryAndProductsAskForNone) {
   }
   EXPECT_GT(allocator.live, 0);
   EXPECT_TRUE(multiplies_through(handle)) << "the matrix did not outlive its handle";
-  operands.a.reset();
+  operands.a = {};
   EXPECT_EQ(allocator.live, 0);
 }
 
@@ -114,7 +111,7 @@ TEST_P(Handles, OptionsSetTheThreadsOrDoWithoutAWorkspace) {
     const Device own(GetParam(), Memory::exact, options);
     EXPECT_TRUE(multiplies_through(own.handle()));
     EXPECT_EQ(own.info().compute_units, device.is_host() ? threads : device.info().compute_units);
-    EXPECT_TRUE(device.is_host() || last_kernel(own.handle()).splits == 1);
+    EXPECT_TRUE(device.is_host() || own.last_kernel().splits == 1);
   }
 }
 
@@ -125,8 +122,8 @@ TEST_P(Handles, ALentWorkspaceMayHoldGarbageAndHaveAnySize) {
     ASSERT_TRUE(succeeds(lacuna_set_workspace(handle, workspace.view().data, bytes)));
     EXPECT_TRUE(multiplies_through(handle));
 
-    const lacuna_kernel most_split = std::ranges::max(last_candidates(handle), {}, &lacuna_kernel::splits);
-    require_success(lacuna_force_kernel(handle, &most_split));
+    const lacuna_kernel most_split = std::ranges::max(device.last_candidates(), {}, &lacuna_kernel::splits);
+    check(lacuna_force_kernel(handle, &most_split));
     workspace.poison();
     EXPECT_TRUE(multiplies_through(handle)) << most_split.name;
     EXPECT_TRUE(passes(workspace.check_guards(workspace.download())));
@@ -139,7 +136,7 @@ TEST_P(Handles, ALentWorkspaceMayHoldGarbageAndHaveAnySize) {
     workspace.poison();
     EXPECT_TRUE(multiplies_through(handle));
     EXPECT_TRUE(workspace.untouched());
-    require_success(lacuna_force_kernel(handle, nullptr));
+    check(lacuna_force_kernel(handle, nullptr));
   }
 }
 
@@ -157,16 +154,16 @@ TEST_P(Handles, AnUnalignedBMayBeLargerThanTheWorkspace) {
                        .bias = Bias::per_col,
                        .col_scale = true,
                        .misalignment = 1};
-    require_success(lacuna_force_kernel(handle, nullptr));
+    check(lacuna_force_kernel(handle, nullptr));
     EXPECT_TRUE(computes(product));
-    for (const lacuna_kernel& kernel : last_candidates(handle)) {
-      require_success(lacuna_force_kernel(handle, &kernel));
+    for (const lacuna_kernel& kernel : device.last_candidates()) {
+      check(lacuna_force_kernel(handle, &kernel));
       EXPECT_TRUE(computes(product));
     }
   }
   EXPECT_FALSE(workspace.untouched());
   EXPECT_TRUE(passes(workspace.check_guards(workspace.download())));
-  require_success(lacuna_reset_workspace(handle));
+  check(lacuna_reset_workspace(handle));
 }
 
 LACUNA_TEST_ON_EACH_DEVICE(Handles);

@@ -48,15 +48,13 @@ WrappedMatrix::WrappedMatrix(Device& device, const lacuna_dense& pruned, lacuna_
     : arrays(lacuna_2_4_shape(pruned.type, pruned.rows, pruned.cols)) {
   arrays.batch_count = pruned.batch_count;
   size_t bytes = 0;
-  require_success(lacuna_2_4_bytes(&arrays, packing, &bytes));
+  check(lacuna_2_4_bytes(&arrays, packing, &bytes));
   const int64_t lead_bytes = misalignment * element_bytes(pruned.type);
   buffer = device.allocate(lead_bytes + bytes);
   device.fill(buffer.get(), poison_byte(pruned.type), lead_bytes + bytes);
-  require_success(lacuna_2_4_place(&arrays, packing, buffer.get() + lead_bytes));
-  require_success(lacuna_2_4_compress(device.handle(), &pruned, LACUNA_PRUNE_NONE, &arrays, nullptr));
-  lacuna_sparse wrapped = nullptr;
-  require_success(lacuna_sparse_wrap_2_4(device.handle(), &arrays, &wrapped));
-  sparse.reset(wrapped);
+  check(lacuna_2_4_place(&arrays, packing, buffer.get() + lead_bytes));
+  check(lacuna_2_4_compress(device.handle(), &pruned, LACUNA_PRUNE_NONE, &arrays, nullptr));
+  sparse = Sparse::wrap(device, arrays);
 }
 
 testing::AssertionResult succeeds(lacuna_status status) {
@@ -92,7 +90,7 @@ testing::AssertionResult DeviceTest::computes(const Case& product) {
     return result << "\n  in " << describe(product);
   }
   return passes(expected_result(device, host).check(operands.d))
-         << "\n  in " << describe(product) << " by " << last_kernel(handle).name;
+         << "\n  in " << describe(product) << " by " << device.last_kernel().name;
 }
 
 Matrix DeviceTest::upload(const lacuna_dense& layout, const Values& values) {
@@ -117,9 +115,7 @@ Matrix DeviceTest::upload_random(const lacuna_dense& layout, Data data, uint64_t
 }
 
 Sparse DeviceTest::compress(const lacuna_dense& dense, lacuna_prune prune) {
-  lacuna_sparse sparse = nullptr;
-  require_success(lacuna_sparse_from_dense(handle, &dense, LACUNA_FORMAT_2_4, prune, &sparse));
-  return Sparse(sparse);
+  return Sparse::from_dense(device, dense, LACUNA_FORMAT_2_4, prune);
 }
 
 Values DeviceTest::download(const lacuna_dense& view) { return values_of(copy_to_host(device, view).view); }

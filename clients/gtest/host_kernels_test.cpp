@@ -17,14 +17,14 @@ class HostKernels : public DeviceTest {
     const HostOperands host(device, product);
     const Expected expected = expected_result(device, host);
     DeviceOperands operands(device, host);
-    require_success(operands.multiply());
-    for (const lacuna_kernel& kernel : last_candidates(handle)) {
+    check(operands.multiply());
+    for (const lacuna_kernel& kernel : device.last_candidates()) {
       operands.d.poison();
-      require_success(lacuna_force_kernel(handle, &kernel));
-      require_success(operands.multiply());
+      check(lacuna_force_kernel(handle, &kernel));
+      check(operands.multiply());
       EXPECT_TRUE(passes(expected.check(operands.d))) << kernel.name << " on " << describe(product);
     }
-    require_success(lacuna_force_kernel(handle, nullptr));
+    check(lacuna_force_kernel(handle, nullptr));
   }
 };
 

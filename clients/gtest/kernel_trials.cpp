@@ -119,6 +119,10 @@ class Planner {
     add(Storage::library, {tiny.m, tiny.n, tiny.k, 2}, Finish::everything, Order::row_major, outputs_.back(), {1});
   }
 
+  // A kernel that takes whole rows accepts any number of splits, but cuts only a row that has thousands of entries,
+  // and more than one split's share of them.
+  void add_long_rows() { add(Storage::library, {2, 19, 12'289}, Finish::plain, Order::row_major, outputs_[0], {3}); }
+
   void add_other_type_pairs() {
     std::vector<TypePair> done{accepted_.front().types};
     for (const Inputs& inputs : accepted_) {
@@ -200,6 +204,13 @@ Trial probe(const Inputs& inputs) {
                   Order::row_major, output_types(inputs.types.a)[0]);
 }
 
+Trial split_probe(const Inputs& inputs) {
+  Trial trial =
+      trial_of(inputs, {tiny.m, tiny.n, 2048}, Finish::plain, Order::row_major, output_types(inputs.types.a)[0]);
+  trial.splits = {2};
+  return trial;
+}
+
 std::vector<Trial> trials_for(const std::string& kernel, const std::vector<Inputs>& accepted, const Device& device) {
   std::vector<Trial> trials;
   std::map<std::pair<Format, bool>, std::vector<Inputs>> groups;
@@ -216,6 +227,7 @@ std::vector<Trial> trials_for(const std::string& kernel, const std::vector<Input
         planner.add_many_tiles(units, Order::col_major, planner.widest_output());
       }
     }
+    if (kernel.starts_with("rows_") || kernel.starts_with("vector_")) planner.add_long_rows();
     trials.insert(trials.end(), planner.trials.begin(), planner.trials.end());
   }
   return trials;

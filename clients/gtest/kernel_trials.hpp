@@ -34,6 +34,8 @@ struct Trial {
 
 // A small product with these inputs, to ask which kernels take them.
 Trial probe(const Inputs& inputs);
+// One tile and a long K, in two parts: a kernel that can split K at all takes it.
+Trial split_probe(const Inputs& inputs);
 std::vector<Trial> trials_for(const std::string& kernel, const std::vector<Inputs>& accepted, const Device& device);
 
 }  // namespace lacuna::clients

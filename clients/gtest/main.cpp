@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "common/printable.hpp"
+#include "common/text.hpp"
 #include "file_tests.hpp"
 #include "harness.hpp"
 #include "robustness/effort.hpp"
@@ -79,8 +79,7 @@ std::vector<char*> take_own_flags(int argc, char** argv, FileChoice& files) {
 void choose_devices() {
   std::vector<int>& devices = settings().devices;
   if (devices.empty()) {
-    int gpus = 0;
-    require_success(lacuna_gpu_count(&gpus));
+    const int gpus = gpu_count();
     devices = served_gpus();
     for (int ordinal = 0; ordinal < gpus; ++ordinal) {
       if (std::ranges::count(devices, ordinal) == 0) {

@@ -70,7 +70,7 @@ TEST_P(Overlap, DMayNotLieOnAnyArrayOfASparseMatrix) {
   const Sparse optimised = wrap(csr);
   lacuna_optimization wishes = lacuna_default_optimization();
   wishes.route = LACUNA_ROUTE_DENSE;
-  require_success(lacuna_sparse_optimize(handle, optimised.get(), &wishes));
+  check(lacuna_sparse_optimize(handle, optimised.get(), &wishes));
   EXPECT_TRUE(overlaps(onto(optimised, csr.indices, 0), "of D", "indices"));
 }
 
@@ -102,7 +102,7 @@ TEST_P(Overlap, OnlyCMayBeDAndOnlyExactly) {
 TEST_P(Overlap, ALentWorkspaceMayHoldNoOperand) {
   const Output d(device, packed(LACUNA_F32, 4, 1));
   const lacuna_dense in_workspace = at(memory, 0, 4, 1);
-  require_success(lacuna_set_workspace(handle, static_cast<std::byte*>(memory) + 15, 4));
+  check(lacuna_set_workspace(handle, static_cast<std::byte*>(memory) + 15, 4));
   EXPECT_TRUE(overlaps(lacuna_gemm(handle, &a.view, &b.view, &in_workspace, nullptr), "workspace", "with D"));
   EXPECT_TRUE(overlaps(lacuna_gemm(handle, &a.view, &in_workspace, &d.view(), nullptr), "workspace", "with B"));
   epilogue.bias = &in_workspace;
@@ -111,7 +111,7 @@ TEST_P(Overlap, ALentWorkspaceMayHoldNoOperand) {
   EXPECT_TRUE(overlaps(lacuna_sparse_from_dense(handle, &in_workspace, LACUNA_FORMAT_CSR, LACUNA_PRUNE_NONE, &created),
                        "workspace", "dense"));
   EXPECT_TRUE(d.untouched());
-  require_success(lacuna_reset_workspace(handle));
+  check(lacuna_reset_workspace(handle));
   EXPECT_TRUE(succeeds(lacuna_gemm(handle, &a.view, &b.view, &in_workspace, nullptr)));
 }
 

@@ -14,7 +14,7 @@ class OwnStream {
   explicit OwnStream(const Device& device) : handle_(device.handle()) {
     gpu::check(LACUNA_GPU(SetDevice)(device.info().device), "choosing the GPU");
     gpu::check(LACUNA_GPU(StreamCreateWithFlags)(stream_.out(), LACUNA_GPU(StreamNonBlocking)), "creating a stream");
-    require_success(lacuna_set_stream(handle_, get()));
+    check(lacuna_set_stream(handle_, get()));
   }
   OwnStream(const OwnStream&) = delete;
   OwnStream& operator=(const OwnStream&) = delete;

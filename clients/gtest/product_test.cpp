@@ -16,8 +16,8 @@ class Product : public DeviceTest {
     const Matrix a = upload_random(a_layout, Data::small_integers, 1);
     const Matrix b = upload_random(b_layout, Data::small_integers, 2);
     const Output d(device, d_layout);
-    require_success(lacuna_2_4_prune(handle, &a.view, LACUNA_PRUNE_STRIP, &a.view));
-    require_success(lacuna_spmm(handle, compress(a.view).get(), &b.view, &d.view(), nullptr));
+    check(lacuna_2_4_prune(handle, &a.view, LACUNA_PRUNE_STRIP, &a.view));
+    check(lacuna_spmm(handle, compress(a.view).get(), &b.view, &d.view(), nullptr));
     const Matrix host_a = copy_to_host(device, a.view);
     const Matrix host_b = copy_to_host(device, b.view);
     const HostProduct product{host_a.view, host_b.view, d_layout.batch_count, lacuna_default_epilogue(),
@@ -103,15 +103,15 @@ TEST_P(Product, AnAlignedLineMayEndAtAnyByteInEachFamilyOfKernels) {
       const HostOperands host(device, product);
       DeviceOperands operands(device, host);
       const Expected expected = expected_result(device, host);
-      require_success(lacuna_force_kernel(handle, nullptr));
-      require_success(operands.multiply());
+      check(lacuna_force_kernel(handle, nullptr));
+      check(operands.multiply());
       std::set<std::string> families;
-      for (const lacuna_kernel& kernel : last_candidates(handle)) {
+      for (const lacuna_kernel& kernel : device.last_candidates()) {
         const std::string name = kernel.name;
         if (!families.insert(name.substr(0, name.find('_'))).second) continue;
         operands.d.poison();
-        require_success(lacuna_force_kernel(handle, &kernel));
-        require_success(operands.multiply());
+        check(lacuna_force_kernel(handle, &kernel));
+        check(operands.multiply());
         EXPECT_TRUE(passes(expected.check(operands.d))) << name << " on " << describe(product);
       }
     }
@@ -193,17 +193,17 @@ TEST_P(Product, ARepeatGivesTheSameBits) {
   DeviceOperands operands(device, host);
   const auto bits = [&] {
     operands.d.poison();
-    require_success(operands.multiply());
+    check(operands.multiply());
     return download_bytes(operands.d.view().data, span_bytes(operands.d.view()));
   };
   const auto expect_repeats = [&] {
     const std::vector<uint8_t> first = bits();
     EXPECT_TRUE(passes(expected_result(device, host).check(operands.d)));
-    for (int repeat = 0; repeat < unless_small(20, 2); ++repeat) ASSERT_EQ(bits(), first) << last_kernel(handle).name;
+    for (int repeat = 0; repeat < unless_small(20, 2); ++repeat) ASSERT_EQ(bits(), first) << device.last_kernel().name;
   };
   expect_repeats();
-  const lacuna_kernel most_split = std::ranges::max(last_candidates(handle), {}, &lacuna_kernel::splits);
-  require_success(lacuna_force_kernel(handle, &most_split));
+  const lacuna_kernel most_split = std::ranges::max(device.last_candidates(), {}, &lacuna_kernel::splits);
+  check(lacuna_force_kernel(handle, &most_split));
   expect_repeats();
 }
 

@@ -18,10 +18,9 @@ class Chain : public DeviceTest {
     epilogue.bias = &one.view;
     for (int step = 0; step < steps; ++step) {
       if (step % 3 == 0) {
-        require_success(
-            lacuna_2_4_compress(handle, &rotations[step / 3 % 2].view, LACUNA_PRUNE_STRIP, &a.arrays, nullptr));
+        check(lacuna_2_4_compress(handle, &rotations[step / 3 % 2].view, LACUNA_PRUNE_STRIP, &a.arrays, nullptr));
       }
-      require_success(lacuna_spmm(handle, a.sparse.get(), &x[step % 2].view, &x[1 - step % 2].view, &epilogue));
+      check(lacuna_spmm(handle, a.sparse.get(), &x[step % 2].view, &x[1 - step % 2].view, &epilogue));
     }
   }
 
@@ -45,13 +44,13 @@ class Chain : public DeviceTest {
 
   // Each kernel with its best number of splits, and the candidate with the most.
   std::vector<lacuna_kernel> kernels_to_try() {
-    require_success(lacuna_spmm(handle, a.sparse.get(), &start.view, &x[1].view, nullptr));
+    check(lacuna_spmm(handle, a.sparse.get(), &start.view, &x[1].view, nullptr));
     std::vector<lacuna_kernel> kernels;
-    for (const lacuna_kernel& candidate : last_candidates(handle)) {
+    for (const lacuna_kernel& candidate : device.last_candidates()) {
       const auto same = std::ranges::find(kernels, std::string_view(candidate.name), &lacuna_kernel::name);
       if (same == kernels.end()) kernels.push_back(candidate);
     }
-    kernels.push_back(std::ranges::max(last_candidates(handle), {}, &lacuna_kernel::splits));
+    kernels.push_back(std::ranges::max(device.last_candidates(), {}, &lacuna_kernel::splits));
     if (settings().small) kernels.erase(kernels.begin() + 1, kernels.end() - 1);
     return kernels;
   }
@@ -86,11 +85,11 @@ TEST_P(Chain, RunsInOrderOnTheCallersStream) {
   if (device.is_host()) GTEST_SKIP() << "the host has no streams";
   const OwnStream stream(device);
   void* current = nullptr;
-  require_success(lacuna_get_stream(handle, &current));
+  check(lacuna_get_stream(handle, &current));
   EXPECT_EQ(current, stream.get());
   const std::vector<uint8_t> expected = result_after(1);
   for (const lacuna_kernel& kernel : kernels_to_try()) {
-    require_success(lacuna_force_kernel(handle, &kernel));
+    check(lacuna_force_kernel(handle, &kernel));
     restart();
     enqueue();
     EXPECT_TRUE(result() == expected) << kernel.name << " with " << kernel.splits << " splits";
@@ -104,10 +103,10 @@ TEST_P(Chain, IsCapturedInAGraphAndReplayed) {
   const std::vector<uint8_t> expected = result_after(2);
   const Output lent(device, packed(LACUNA_I8, 1, unless_small(32, 1) << 20));
   for (const bool lend : {false, true}) {
-    if (lend) require_success(lacuna_set_workspace(handle, lent.view().data, lent.view().cols));
+    if (lend) check(lacuna_set_workspace(handle, lent.view().data, lent.view().cols));
     for (const lacuna_kernel& kernel : kernels_to_try()) {
       SCOPED_TRACE(testing::Message() << kernel.name << " with " << kernel.splits << " splits");
-      require_success(lacuna_force_kernel(handle, &kernel));
+      check(lacuna_force_kernel(handle, &kernel));
       restart();
       const Graph graph(stream.get(), [this] { enqueue(); });
       EXPECT_TRUE(result() == unchanged) << "work ran while it was being captured";
@@ -115,7 +114,7 @@ TEST_P(Chain, IsCapturedInAGraphAndReplayed) {
       graph.launch();
       EXPECT_TRUE(result() == expected);
     }
-    require_success(lacuna_force_kernel(handle, nullptr));
+    check(lacuna_force_kernel(handle, nullptr));
   }
 }
 

@@ -61,7 +61,7 @@ TEST(Structs, ANewerFieldIsAcceptedWhileItIsZero) {
 
 TEST(Structs, AListHasTheStrideOfItsFirstEntry) {
   const Device device(LACUNA_DEVICE_HOST);
-  const std::vector<lacuna_kernel> kernels = list_kernels(device.handle());
+  const std::vector<lacuna_kernel> kernels = device.list_kernels();
   std::vector<Newer<lacuna_kernel>> newer(kernels.size() + 1, {{}, -1});
   newer[0].known.size = sizeof newer[0];
   size_t count = 0;

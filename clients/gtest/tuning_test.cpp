@@ -21,24 +21,24 @@ std::string label(const lacuna_kernel& kernel) { return kernel.name + (" / " + s
 class Tuning : public DeviceTest {
  protected:
   // The kernel that runs the product through this handle.
-  std::string kernel_through(lacuna_handle other) {
+  std::string kernel_through(const Handle& other) {
     operands.d.poison();
-    operands.handle = other;
-    require_success(operands.multiply());
-    require_success(lacuna_synchronize(other));
+    operands.handle = other.get();
+    check(operands.multiply());
+    other.synchronize();
     EXPECT_TRUE(passes(expected.check(operands.d)));
-    return label(last_kernel(other));
+    return label(other.last_kernel());
   }
 
   // Saves a tuning for the cost model's second choice, where there is one, and returns that kernel.
   std::string save_tuning() {
-    kernel_through(handle);
-    const std::vector<lacuna_kernel> candidates = last_candidates(handle);
-    require_success(lacuna_force_kernel(handle, &candidates[std::min<size_t>(1, candidates.size() - 1)]));
-    std::string tuned = kernel_through(handle);
-    require_success(lacuna_record_tuning(handle));
-    require_success(lacuna_force_kernel(handle, nullptr));
-    require_success(lacuna_save_tuning(handle, path.c_str()));
+    kernel_through(device);
+    const std::vector<lacuna_kernel> candidates = device.last_candidates();
+    check(lacuna_force_kernel(handle, &candidates[std::min<size_t>(1, candidates.size() - 1)]));
+    std::string tuned = kernel_through(device);
+    check(lacuna_record_tuning(handle));
+    check(lacuna_force_kernel(handle, nullptr));
+    check(lacuna_save_tuning(handle, path.c_str()));
     return tuned;
   }
 
@@ -63,9 +63,9 @@ class Tuning : public DeviceTest {
 };
 
 TEST_P(Tuning, TheFavouriteCandidateRuns) {
-  EXPECT_STREQ(last_kernel(handle).name, "none");
-  const std::string chosen = kernel_through(handle);
-  const std::vector<lacuna_kernel> candidates = last_candidates(handle);
+  EXPECT_STREQ(device.last_kernel().name, "none");
+  const std::string chosen = kernel_through(device);
+  const std::vector<lacuna_kernel> candidates = device.last_candidates();
   ASSERT_FALSE(candidates.empty());
   EXPECT_EQ(label(candidates[0]), chosen);
   EXPECT_TRUE(std::ranges::is_sorted(candidates, {}, &lacuna_kernel::estimated_us));
@@ -79,8 +79,8 @@ TEST_P(Tuning, TheFavouriteCandidateRuns) {
 }
 
 TEST_P(Tuning, AForcedKernelIsRefusedWhatItCannotRun) {
-  const std::string favourite = kernel_through(handle);
-  lacuna_kernel kernel = last_kernel(handle);
+  const std::string favourite = kernel_through(device);
+  lacuna_kernel kernel = device.last_kernel();
   kernel.splits = 1 << 20;
   operands.d.poison();
   ASSERT_TRUE(succeeds(lacuna_force_kernel(handle, &kernel)));
@@ -90,41 +90,41 @@ TEST_P(Tuning, AForcedKernelIsRefusedWhatItCannotRun) {
   kernel.name = "no_such_kernel";
   EXPECT_TRUE(refused(lacuna_force_kernel(handle, &kernel), LACUNA_INVALID_VALUE, {"no_such_kernel"}));
   ASSERT_TRUE(succeeds(lacuna_force_kernel(handle, nullptr)));
-  EXPECT_EQ(kernel_through(handle), favourite);
+  EXPECT_EQ(kernel_through(device), favourite);
 }
 
 TEST_P(Tuning, AFileOverridesTheCostModelUntilItIsCleared) {
-  const std::string favourite = kernel_through(handle);
-  if (last_candidates(handle).size() < 2) GTEST_SKIP() << "this device has no second kernel to prefer";
+  const std::string favourite = kernel_through(device);
+  if (device.last_candidates().size() < 2) GTEST_SKIP() << "this device has no second kernel to prefer";
   const std::string tuned = save_tuning();
   ASSERT_NE(tuned, favourite);
-  EXPECT_EQ(kernel_through(handle), tuned);
+  EXPECT_EQ(kernel_through(device), tuned);
 
   const Device other(GetParam());
-  EXPECT_EQ(kernel_through(other.handle()), favourite);
+  EXPECT_EQ(kernel_through(other), favourite);
   ASSERT_TRUE(succeeds(lacuna_load_tuning(other.handle(), path.c_str())));
-  EXPECT_EQ(kernel_through(other.handle()), tuned);
+  EXPECT_EQ(kernel_through(other), tuned);
   ASSERT_TRUE(succeeds(lacuna_load_tuning(other.handle(), nullptr)));
-  EXPECT_EQ(kernel_through(other.handle()), favourite);
+  EXPECT_EQ(kernel_through(other), favourite);
 }
 
 TEST_P(Tuning, AnEntryServesOnlyProductsLikeItsOwn) {
   if (device.is_host()) GTEST_SKIP() << "the host's kernels have no splits, and its tuning ignores sparsity";
   const auto splits_of = [&](int64_t n, double sparsity) {
     const HostOperands csr(device, {.m = 16, .n = n, .k = 512, .format = Format::csr, .sparsity = sparsity});
-    require_success(DeviceOperands(device, csr).multiply());
-    return last_kernel(handle).splits;
+    check(DeviceOperands(device, csr).multiply());
+    return device.last_kernel().splits;
   };
   constexpr int64_t odd = 3;  // the cost model weighs only powers of two
   splits_of(32, 0.5);
-  lacuna_kernel kernel = last_kernel(handle);
+  lacuna_kernel kernel = device.last_kernel();
   kernel.splits = odd;
-  require_success(lacuna_force_kernel(handle, &kernel));
+  check(lacuna_force_kernel(handle, &kernel));
   splits_of(32, 0.5);
-  require_success(lacuna_record_tuning(handle));
-  require_success(lacuna_force_kernel(handle, nullptr));
-  require_success(lacuna_save_tuning(handle, path.c_str()));
-  require_success(lacuna_load_tuning(handle, path.c_str()));
+  check(lacuna_record_tuning(handle));
+  check(lacuna_force_kernel(handle, nullptr));
+  check(lacuna_save_tuning(handle, path.c_str()));
+  check(lacuna_load_tuning(handle, path.c_str()));
 
   EXPECT_EQ(splits_of(32, 0.5), odd);
   EXPECT_EQ(splits_of(40, 0.55), odd);
@@ -135,7 +135,7 @@ TEST_P(Tuning, AnEntryServesOnlyProductsLikeItsOwn) {
 TEST_P(Tuning, TheEnvironmentNamesAFileForEveryNewHandle) {
   const std::string tuned = save_tuning();
   setenv("LACUNA_TUNING_FILE", path.c_str(), 1);
-  EXPECT_EQ(kernel_through(Device(GetParam()).handle()), tuned);
+  EXPECT_EQ(kernel_through(Device(GetParam())), tuned);
 
   std::filesystem::remove(path);
   lacuna_handle other = nullptr;
@@ -143,11 +143,11 @@ TEST_P(Tuning, TheEnvironmentNamesAFileForEveryNewHandle) {
 }
 
 TEST_P(Tuning, AFileForAnotherDeviceIsRefusedButStopsNoNewHandle) {
-  const std::string favourite = kernel_through(handle);
+  const std::string favourite = kernel_through(device);
   const char* architecture = device.info().architecture;
   EXPECT_TRUE(refused(load_with(architecture, "gfx000"), LACUNA_BAD_FILE, {"gfx000", architecture}));
   setenv("LACUNA_TUNING_FILE", path.c_str(), 1);
-  EXPECT_EQ(kernel_through(Device(GetParam()).handle()), favourite);
+  EXPECT_EQ(kernel_through(Device(GetParam())), favourite);
 }
 
 TEST_P(Tuning, AFileOfAnotherFormatIsRefused) {
@@ -159,7 +159,7 @@ TEST_P(Tuning, AFileOfAnotherReleaseLoads) {
   ASSERT_TRUE(succeeds(load_with(lacuna_version(), "0.1.0")));
   const Device other(GetParam());
   ASSERT_TRUE(succeeds(lacuna_load_tuning(other.handle(), path.c_str())));
-  EXPECT_EQ(kernel_through(other.handle()), tuned);
+  EXPECT_EQ(kernel_through(other), tuned);
 }
 
 TEST_P(Tuning, TheFirstReleasesFileLoadsWithoutTheKernelsThatAreGone) {
@@ -173,7 +173,7 @@ csr f32 f32 f32 along_n aligned light simple 0 0 1 9 5 9 host_retired 1
 dense f32 f32 f32 along_k aligned light simple 0 0 1 64 64 64 host_cblas 1
 )";
   ASSERT_TRUE(succeeds(lacuna_load_tuning(handle, path.c_str())));
-  EXPECT_EQ(kernel_through(handle), "host_portable / 1");
+  EXPECT_EQ(kernel_through(device), "host_portable / 1");
 }
 
 TEST_P(Tuning, SavingKeepsTheModeAndTheLinks) {
@@ -184,8 +184,8 @@ TEST_P(Tuning, SavingKeepsTheModeAndTheLinks) {
   const uintmax_t empty_bytes = fs::file_size(path);
   constexpr fs::perms mode = fs::perms::owner_read | fs::perms::owner_write | fs::perms::group_read;
   fs::permissions(path, mode);
-  kernel_through(handle);
-  require_success(lacuna_record_tuning(handle));
+  kernel_through(device);
+  check(lacuna_record_tuning(handle));
   EXPECT_TRUE(succeeds(lacuna_save_tuning(handle, link.c_str())));
   EXPECT_TRUE(fs::is_symlink(link));
   EXPECT_EQ(fs::status(path).permissions(), mode);
@@ -210,14 +210,14 @@ TEST_P(Tuning, AFailedSaveLeavesTheEarlierFile) {
   std::signal(SIGXFSZ, handler);
   EXPECT_TRUE(refused(status, LACUNA_BAD_FILE, {path}));
   ASSERT_TRUE(succeeds(lacuna_load_tuning(handle, path.c_str())));
-  EXPECT_EQ(kernel_through(handle), tuned);
+  EXPECT_EQ(kernel_through(device), tuned);
 }
 
 TEST_P(Tuning, AMalformedFileIsRefusedByLineAndChangesNothing) {
   const std::string tuned = save_tuning();
   std::ofstream(path, std::ios::app) << "2:4 f16 f16\n";
   EXPECT_TRUE(refused(lacuna_load_tuning(handle, path.c_str()), LACUNA_BAD_FILE, {path, "line 6"}));
-  EXPECT_EQ(kernel_through(handle), tuned);
+  EXPECT_EQ(kernel_through(device), tuned);
 
   EXPECT_TRUE(refused(load_with(" 512 ", " many "), LACUNA_BAD_FILE, {"line 5", "many"}));
   EXPECT_TRUE(refused(load_with(" 512 ", " 512 un"), LACUNA_BAD_FILE, {"line 5", "no kernel"}));
@@ -244,9 +244,9 @@ TEST_P(Tuning, AFileIsReadHoweverItWasSaved) {
     text += "\r\n\r\n \t" + line;
   }
   std::ofstream(path) << text;
-  require_success(lacuna_load_tuning(handle, nullptr));
+  check(lacuna_load_tuning(handle, nullptr));
   ASSERT_TRUE(succeeds(lacuna_load_tuning(handle, path.c_str()))) << text;
-  require_success(lacuna_save_tuning(handle, path.c_str()));
+  check(lacuna_save_tuning(handle, path.c_str()));
   EXPECT_EQ(saved(), plain);
 }
 

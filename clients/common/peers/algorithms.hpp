@@ -30,7 +30,7 @@ class Algorithms {
     } catch (const std::runtime_error&) {
       failure_ = std::current_exception();
     }
-    require_success(lacuna_synchronize(device_->handle()));
+    device_->synchronize();
   }
 
   [[nodiscard]] bool empty() const { return launches_.empty(); }

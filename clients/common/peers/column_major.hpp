@@ -5,7 +5,9 @@
 
 #include <cstdint>
 #include <limits>
+#include <vector>
 
+#include "common/peers/libraries.hpp"
 #include "common/peers/peer.hpp"
 
 namespace lacuna::clients::peers {
@@ -86,6 +88,18 @@ inline BlasGemv as_sgemv(const PeerOperands& operands) {
   const auto [a, b, d] = operands.d.cols == 1 ? operands : transposed(operands);
   return {BlasMatrix(a), static_cast<const float*>(b.data), narrowed(b.row_stride), static_cast<float*>(d.data),
           narrowed(d.row_stride)};
+}
+
+// Adds a launch of sgemv where it applies. The routine gets the matrix, and then the arguments that follow the
+// transposition in cuBLAS and in rocBLAS.
+template <class Routine>
+void add_sgemv(std::vector<Launch>& launches, const PeerProduct& product, const Scalars& scalars, Routine routine) {
+  if (!is_sgemv(product.copies.front())) return;
+  launches.emplace_back([&product, scalars, routine](size_t copy) {
+    const auto [a, x, x_step, y, y_step] = as_sgemv(product.copies[copy]);
+    routine(a, a.stored_rows, a.stored_cols, static_cast<const float*>(scalars.alpha()),
+            static_cast<const float*>(a.data), a.ld, x, x_step, static_cast<const float*>(scalars.beta()), y, y_step);
+  });
 }
 
 }  // namespace lacuna::clients::peers

@@ -27,7 +27,7 @@ void try_peer(int ordinal, const std::string& name) {
   const PeerProduct product{.copies = {{a.view, b.view, d.view()}}, .csr = &csr};
   const std::vector<Launch> launches = peer->prepare(product);
   for (const Launch& launch : launches) launch(0);
-  require_success(lacuna_synchronize(device.handle()));
+  device.synchronize();
 }
 
 [[noreturn]] void work_as_child(const std::function<void()>& work) {

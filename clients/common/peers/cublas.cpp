@@ -29,21 +29,13 @@ class Cublas final : public Peer {
     if (element_bytes(first.a.type) == 1) return lt_.launches(product, scalar_type(first), 1);
     std::vector<Launch> launches{
         [this, &product, scalars](size_t copy) { gemm(as_column_major(product.copies[copy]), scalars); }};
-    if (is_sgemv(first)) {
-      launches.emplace_back([this, &product, scalars](size_t copy) { gemv(as_sgemv(product.copies[copy]), scalars); });
-    }
+    add_sgemv(launches, product, scalars, [this](const BlasMatrix& a, auto... arguments) {
+      check(cublasSgemv(handle_.get(), operation(a), arguments...), "cublasSgemv");
+    });
     return launches;
   }
 
  private:
-  void gemv(const BlasGemv& call, const Scalars& scalars) const {
-    const auto& [a, x, x_step, y, y_step] = call;
-    check(cublasSgemv(handle_.get(), operation(a), a.stored_rows, a.stored_cols,
-                      static_cast<const float*>(scalars.alpha()), static_cast<const float*>(a.data), a.ld, x, x_step,
-                      static_cast<const float*>(scalars.beta()), y, y_step),
-          "cublasSgemv");
-  }
-
   void gemm(const BlasGemm& call, const Scalars& scalars) const {
     const auto& [a, b, d, m, n, k, batch] = call;
     const cublasComputeType_t compute = real_type(a.type) == LACUNA_F64 ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;

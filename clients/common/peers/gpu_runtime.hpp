@@ -28,7 +28,7 @@ inline void clear_last_error() { static_cast<void>(LACUNA_GPU(GetLastError)()); 
 inline void check(LACUNA_GPU(Error_t) error, const char* action) {
   if (error == LACUNA_GPU(Success)) return;
   clear_last_error();
-  throw Failure(LACUNA_DEVICE_ERROR, std::string(action) + " failed: " + LACUNA_GPU(GetErrorString)(error));
+  throw Error(LACUNA_DEVICE_ERROR, std::string(action) + " failed: " + LACUNA_GPU(GetErrorString)(error));
 }
 
 inline LACUNA_GPU(DataType) data_type(lacuna_type type) {

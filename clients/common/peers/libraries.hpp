@@ -67,9 +67,7 @@ inline OperandTypes in_native_fp8(const Device& device, const OperandTypes& type
 
 template <class Stream>
 Stream stream_of(const Device& device) {
-  void* stream = nullptr;
-  require_success(lacuna_get_stream(device.handle(), &stream));
-  return static_cast<Stream>(stream);
+  return static_cast<Stream>(device.stream());
 }
 
 }  // namespace lacuna::clients::peers

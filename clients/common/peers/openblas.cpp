@@ -1,6 +1,7 @@
 // OpenBLAS's gemm and gemv, on as many threads as the handle has.
 #include <cblas.h>
 
+#include "common/blas_buffers.hpp"
 #include "common/numbers.hpp"
 #include "common/peers/column_major.hpp"
 #include "common/peers/libraries.hpp"
@@ -48,7 +49,10 @@ Launch gemv(const PeerProduct& product) {
 
 class OpenBlas final : public Peer {
  public:
-  explicit OpenBlas(const Device& device) { openblas_set_num_threads(narrowed(device.info().compute_units)); }
+  explicit OpenBlas(const Device& device) {
+    reserve_blas_buffers();
+    openblas_set_num_threads(narrowed(device.info().compute_units));
+  }
 
   [[nodiscard]] std::string name() const override { return "openblas"; }
   [[nodiscard]] OperandTypes types_for(const OperandTypes& asked) const override { return at_least_f32(asked); }

@@ -64,21 +64,13 @@ class Rocblas final : public Peer {
     std::vector<Launch> launches{[this, &product, compute, scalars](size_t copy) {
       gemm(as_column_major(product.copies[copy]), compute, scalars);
     }};
-    if (is_sgemv(first)) {
-      launches.emplace_back([this, &product, scalars](size_t copy) { gemv(as_sgemv(product.copies[copy]), scalars); });
-    }
+    add_sgemv(launches, product, scalars, [this](const BlasMatrix& a, auto... arguments) {
+      check(rocblas_sgemv(handle_.get(), operation(a), arguments...), "rocblas_sgemv");
+    });
     return launches;
   }
 
  private:
-  void gemv(const BlasGemv& call, const Scalars& scalars) const {
-    const auto& [a, x, x_step, y, y_step] = call;
-    check(rocblas_sgemv(handle_.get(), operation(a), a.stored_rows, a.stored_cols,
-                        static_cast<const float*>(scalars.alpha()), static_cast<const float*>(a.data), a.ld, x, x_step,
-                        static_cast<const float*>(scalars.beta()), y, y_step),
-          "rocblas_sgemv");
-  }
-
   void gemm(const BlasGemm& call, lacuna_type compute, const Scalars& scalars) const {
     const auto& [a, b, d, m, n, k, batch] = call;
     check(rocblas_gemm_strided_batched_ex(handle_.get(), operation(a), operation(b), m, n, k, scalars.alpha(), a.data,

@@ -193,7 +193,7 @@ class VectorProduct : Product {
     set(rocsparse_spmv_input_compute_datatype, compute_type_);
     reserve(device, rocsparse_v2_spmv_stage_analysis);
     run(rocsparse_v2_spmv_stage_analysis);
-    require_success(lacuna_synchronize(device.handle()));
+    device.synchronize();
     reserve(device, rocsparse_v2_spmv_stage_compute);
   }
 

@@ -102,7 +102,7 @@ class Multiplication {
     reserve_workspace();
     if (algorithm == Algorithm::searched) {
       check(call(SPARSE(LtMatmulSearch), 0), "MatmulSearch");
-      require_success(lacuna_synchronize(device.handle()));
+      device.synchronize();
       reserve_workspace();
     }
     // Only now, since the search may have rewritten the first.
@@ -169,7 +169,7 @@ class Multiplication {
     check(SPARSE(LtSpMMACompress)(handle_, plan_.get(), product_->copies.front().a.data, compressed(0), scratch_.get(),
                                   stream_),
           "SpMMACompress");
-    require_success(lacuna_synchronize(device_->handle()));
+    device_->synchronize();
   }
 
   // Never little, since the search tries kernels that need more than the plan's.

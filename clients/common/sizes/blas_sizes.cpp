@@ -7,6 +7,7 @@
 #include "common/sizes/call.hpp"
 #include "common/sizes/extent.hpp"
 #include "common/sizes/readers.hpp"
+#include "common/text.hpp"
 
 namespace lacuna::clients::sizes {
 namespace {

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "common/sizes/source.hpp"
+#include "common/text.hpp"
 
 namespace lacuna::clients::sizes {
 namespace {

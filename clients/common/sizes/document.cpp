@@ -9,6 +9,7 @@
 
 #include "common/sizes/size_file.hpp"
 #include "common/sizes/survey.hpp"
+#include "common/text.hpp"
 
 namespace lacuna::clients::sizes {
 namespace {

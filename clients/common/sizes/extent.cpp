@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "common/sizes/limits.hpp"
+#include "common/text.hpp"
 
 namespace lacuna::clients::sizes {
 

@@ -12,6 +12,7 @@
 #include "common/sizes/limits.hpp"
 #include "common/sizes/size_file.hpp"
 #include "common/sizes/source.hpp"
+#include "common/text.hpp"
 
 namespace lacuna::clients::sizes {
 

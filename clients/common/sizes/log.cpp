@@ -12,6 +12,7 @@
 #include "common/sizes/input.hpp"
 #include "common/sizes/limits.hpp"
 #include "common/sizes/source.hpp"
+#include "common/text.hpp"
 
 namespace lacuna::clients::sizes {
 namespace {

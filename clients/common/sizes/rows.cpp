@@ -5,6 +5,7 @@
 
 #include "common/sizes/extent.hpp"
 #include "common/sizes/source.hpp"
+#include "common/text.hpp"
 
 namespace lacuna::clients::sizes {
 namespace {

@@ -11,6 +11,7 @@
 #include "common/sizes/input.hpp"
 #include "common/sizes/log.hpp"
 #include "common/sizes/readers.hpp"
+#include "common/text.hpp"
 
 namespace lacuna::clients {
 namespace {
@@ -62,7 +63,7 @@ SizeFile read_yaml(const sizes::Document& document) {
 
 // A key under which YAML holds cases, if the text has one. Empty otherwise.
 std::string_view yaml_heading_in(const std::string& text) {
-  const std::string lower = ' ' + sizes::lower_case(sizes::without_byte_order_mark(text));
+  const std::string lower = ' ' + lower_case(sizes::without_byte_order_mark(text));
   for (const std::string_view key : {"sets", "tests", "spmm matrix sizes", "include"}) {
     for (size_t at = lower.find(key); at != std::string::npos; at = lower.find(key, at + 1)) {
       const size_t colon = lower.find_first_not_of("\"' ", at + key.size());

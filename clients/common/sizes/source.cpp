@@ -11,6 +11,7 @@
 #include "common/sizes/input.hpp"
 #include "common/sizes/limits.hpp"
 #include "common/sizes/size_file.hpp"
+#include "common/text.hpp"
 
 namespace lacuna::clients::sizes {
 namespace {
@@ -42,12 +43,6 @@ std::string_view without_byte_order_mark(std::string_view text) {
 std::string_view trimmed(std::string_view text, std::string_view margin) {
   text.remove_prefix(std::min(text.find_first_not_of(margin), text.size()));
   return text.substr(0, text.find_last_not_of(margin) + 1);
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return lower;
 }
 
 Source::Source(const std::string& text, const std::string& path, std::vector<std::string> include_folders)

@@ -11,7 +11,6 @@ namespace lacuna::clients::sizes {
 std::string_view take_line(std::string_view& text);
 std::string_view without_byte_order_mark(std::string_view text);
 std::string_view trimmed(std::string_view text, std::string_view margin = " \t");
-std::string lower_case(std::string_view text);
 
 // Each "include: FILE" line is replaced by that file, from the includer's folder or else from one of the others.
 class Source {

@@ -12,6 +12,7 @@
 #include "common/sizes/extent.hpp"
 #include "common/sizes/input.hpp"
 #include "common/sizes/readers.hpp"
+#include "common/text.hpp"
 
 namespace lacuna::clients::sizes {
 namespace {

@@ -8,8 +8,8 @@ add_executable(lacuna-bench-test
   command_line_test.cpp crashes_test.cpp log_test.cpp measuring_test.cpp output_files_test.cpp peer_files_test.cpp
   results_test.cpp rotation_test.cpp size_file_test.cpp size_limits_test.cpp)
 add_dependencies(lacuna-bench-test lacuna-bench)
-target_link_libraries(lacuna-bench-test PRIVATE lacuna_bench_core lacuna_test_heap lacuna_warnings GTest::gmock_main
-  ZLIB::ZLIB)
+target_link_libraries(lacuna-bench-test PRIVATE
+  lacuna::io lacuna_bench_core lacuna_test_heap lacuna_warnings GTest::gmock_main ZLIB::ZLIB)
 target_compile_options(lacuna-bench-test PRIVATE -O0)
 target_compile_definitions(lacuna-bench-test PRIVATE
   LACUNA_BENCH="${CMAKE_CROSSCOMPILING_EMULATOR} '$<TARGET_FILE:lacuna-bench>'"

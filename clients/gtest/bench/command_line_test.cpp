@@ -150,8 +150,8 @@ TEST_F(CommandLine, EveryCandidateIsTimedWithoutTuningAndAfterACaseThatFails) {
   EXPECT_THAT(csv, HasSubstr(",,,,,failed,\"too large"));
 
   Device host(LACUNA_DEVICE_HOST);
-  require_success(DeviceOperands(host, HostOperands(host, {.m = 32, .n = 8, .k = 64})).multiply());
-  const std::vector<lacuna_kernel> candidates = last_candidates(host.handle());
+  check(DeviceOperands(host, HostOperands(host, {.m = 32, .n = 8, .k = 64})).multiply());
+  const std::vector<lacuna_kernel> candidates = host.last_candidates();
   EXPECT_EQ(std::ranges::count(csv, '\n'), 2 + std::ssize(candidates));
   for (const lacuna_kernel& kernel : candidates) {
     EXPECT_THAT(csv, testing::ContainsRegex(std::string(",") + kernel.name + ",[0-9]+,[0-9.]+,[0-9.]+,ok,"));
@@ -167,6 +167,15 @@ TEST_F(CommandLine, PrintsTheFactsOfTheDevice) {
   EXPECT_EQ(bench("--device-info sizes.yaml"), 2);
 }
 
+TEST_F(CommandLine, PrintsWhatTheCostModelKnowsOfAGpu) {
+  const std::vector<int> gpus = served_gpus();
+  if (gpus.empty()) GTEST_SKIP() << "there is no GPU";
+  ASSERT_EQ(bench("--device-info --device " + std::to_string(gpus[0])), 0) << err;
+  for (const std::string key : {"clock_khz", "memory_clock_khz", "memory_bus_bits", "l2_bytes", "shared_bytes"}) {
+    EXPECT_THAT(out, testing::ContainsRegex("\n" + key + ": [1-9][0-9]*\n"));
+  }
+}
+
 TEST_F(CommandLine, AComparisonIsAlwaysVerified) {
   ASSERT_EQ(bench("sizes.yaml --device host --set net --peers"), 0) << err;
   EXPECT_THAT(out, HasSubstr("2 rows: 2 verified"));
@@ -175,7 +184,7 @@ TEST_F(CommandLine, AComparisonIsAlwaysVerified) {
 TEST_F(CommandLine, KernelsCanBeChosenByName) {
   const Device host(LACUNA_DEVICE_HOST);
   int chosen = 0;
-  for (const lacuna_kernel& kernel : list_kernels(host.handle())) {
+  for (const lacuna_kernel& kernel : host.list_kernels()) {
     const std::string name = kernel.name;
     fs::remove(folder / "t.csv");
     const int status = bench("sizes.yaml --device host --set net_fwd --verify --csv t.csv --kernels " + name);

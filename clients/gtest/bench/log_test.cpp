@@ -23,7 +23,7 @@ class Logging : public BenchProgram {
     const std::unique_ptr<Device> device = device_logging_to(folder / "calls.sh");
     if (product.task != Task::multiply) return Conversion(*device, product).run();
     const HostOperands host(*device, product);
-    require_success(DeviceOperands(*device, host).multiply());
+    check(DeviceOperands(*device, host).multiply());
   }
 };
 
@@ -90,15 +90,13 @@ TEST_F(Logging, AConversionTo24IsLoggedAsItsShortFormIs) {
   std::array<float, 8> values{};
   const lacuna_dense dense = lacuna_row_major(values.data(), LACUNA_F32, 2, 4, 4);
   const lacuna_conversion conversion = lacuna_default_conversion(LACUNA_FORMAT_2_4);
-  lacuna_sparse sparse = nullptr;
-  require_success(lacuna_sparse_convert_dense(device->handle(), &dense, &conversion, &sparse));
-  const Sparse owner(sparse);
+  const Sparse sparse = Sparse::from_dense(*device, dense, conversion);
   EXPECT_THAT(read("calls.sh"), HasSubstr("lacuna-bench -f compress -m 2 -k 4 "));
 }
 
 TEST_F(Logging, AFileThatCannotBeWrittenIsNamed) {
   EXPECT_THAT([&] { device_logging_to(folder / "nowhere/calls.sh"); },
-              testing::ThrowsMessage<Failure>(HasSubstr("LACUNA_LOG_FILE: cannot write")));
+              testing::ThrowsMessage<Error>(HasSubstr("LACUNA_LOG_FILE: cannot write")));
 }
 
 }  // namespace

@@ -68,7 +68,7 @@ class Measuring : public testing::Test {
       epilogue.alpha = product.alpha.real() * (1 + error);
       epilogue.beta = product.beta.real();
       epilogue.c = &d;
-      require_success(lacuna_gemm(device.handle(), &a, &b, &d, &epilogue));
+      check(lacuna_gemm(device.handle(), &a, &b, &d, &epilogue));
     };
   }
 
@@ -180,7 +180,7 @@ TEST_F(Measuring, EveryCopyIsTheSameProductElsewhere) {
     EXPECT_EQ(product.copies[0].a.col_stride, 1) << "an 8-bit A reaches a peer contiguous along K";
     return std::vector<Launch>{[this, &product](size_t) {
       const PeerOperands& last = product.copies.back();
-      require_success(lacuna_gemm(device.handle(), &last.a, &last.b, &product.copies[0].d, nullptr));
+      check(lacuna_gemm(device.handle(), &last.a, &last.b, &product.copies[0].d, nullptr));
     }};
   });
   small.a_type = small.b_type = LACUNA_I8;

@@ -2,10 +2,12 @@
 #include <gmock/gmock.h>
 #include <zlib.h>
 
+#include <lacuna/io.hpp>
+
 #include "bench_program.hpp"
-#include "common/printable.hpp"
 #include "common/sizes/log.hpp"
 #include "common/sizes/size_file.hpp"
+#include "common/text.hpp"
 #include "robustness/heap.hpp"
 
 namespace lacuna::clients {
@@ -230,6 +232,32 @@ TEST_F(SizeFiles, WhatIsNoMatrixIsNamedForWhatItIs) {
   write("model.safetensors", "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n");
   EXPECT_EQ(bench("--matrix model.safetensors"), 2);
   EXPECT_THAT(err, HasSubstr("model.safetensors: it is a Git LFS pointer"));
+}
+
+TEST_F(SizeFiles, ABatchOfMatricesIsRefused) {
+  const Handle host(LACUNA_DEVICE_HOST);
+  const std::vector<float> values{1, 0, 0, 2, /**/ 0, 3, 0, 0};
+  for (const int64_t items : {1, 2}) {
+    const lacuna_dense dense = lacuna_batched(lacuna_row_major(values.data(), LACUNA_F32, 2, 2, 2), items, 4);
+    Writer writer(folder / "experts.safetensors");
+    writer.add(host, "w", Sparse::from_dense(host, dense, LACUNA_FORMAT_CSR));
+    writer.commit();
+    EXPECT_EQ(bench("--matrix experts.safetensors --list"), items == 1 ? 0 : 2) << err;
+  }
+  EXPECT_THAT(err, HasSubstr("experts.safetensors: it is a batch of 2 matrices"));
+}
+
+TEST_F(SizeFiles, AMatrixInUtf16IsReadAndItsFaultsAreNamed) {
+  const auto list = [&](const std::string& entry) {
+    std::string text = "\xff\xfe";
+    for (const char letter : "%%MatrixMarket matrix coordinate real general\r\n2 3 1\r\n" + entry) text += {letter, 0};
+    write("wide.mtx", text);
+    return bench("--matrix wide.mtx -n 5 --list");
+  };
+  EXPECT_EQ(list("1 1 5\r\n"), 0) << err;
+  EXPECT_THAT(out, HasSubstr("\nwide,2,5,3,"));
+  EXPECT_EQ(list("3 1 5\r\n"), 2);
+  EXPECT_THAT(err, HasSubstr("wide.mtx: line 3: "));
 }
 
 TEST_F(SizeFiles, ListEveryFileThatWasRead) {

@@ -15,8 +15,7 @@ namespace lacuna::clients {
 class DropInTest : public DeviceTest {
  protected:
   void SetUp() override {
-    int gpus = 0;
-    require_success(lacuna_gpu_count(&gpus));
+    const int gpus = gpu_count();
     if (gpus == 0) return;
     if (device.is_host()) GTEST_SKIP() << "where there is a GPU, the drop-in uses it";
     ASSERT_EQ(hipGetDevice(&earlier_gpu_), hipSuccess);

@@ -1,7 +1,7 @@
 # The tests of lacuna::io and lacuna-convert.
 add_executable(lacuna-io-test
-  files.cpp limits_test.cpp npy_test.cpp safetensors_test.cpp text_test.cpp version_2_test.cpp writer_test.cpp
-  ${PROJECT_SOURCE_DIR}/clients/fuzz/file_loader.cpp)
+  cpp_api_test.cpp files.cpp limits_test.cpp npy_test.cpp safetensors_test.cpp text_test.cpp version_2_test.cpp
+  writer_test.cpp ${PROJECT_SOURCE_DIR}/clients/fuzz/file_loader.cpp)
 target_link_libraries(lacuna-io-test PRIVATE
   lacuna::io lacuna_clients_common lacuna_test_heap lacuna_warnings GTest::gmock_main)
 target_compile_options(lacuna-io-test PRIVATE -O0)

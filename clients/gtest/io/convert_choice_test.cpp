@@ -34,20 +34,20 @@ class Choice : public Convert {
   // The tensor of out.safetensors times a vector of ones, for each item of its batch.
   std::vector<float> times_ones(const std::string& name) {
     const File file = open("out.safetensors");
-    const lacuna_tensor_info info = find_tensor(file, name.c_str());
+    const lacuna_tensor_info info = file.tensor(name.c_str());
     const std::vector<float> x(info.cols, 1);
     std::vector<float> y(info.batch_count * info.rows);
     const lacuna_dense b =
         lacuna_batched(lacuna_col_major(x.data(), LACUNA_F32, info.cols, 1, info.cols), info.batch_count, 0);
     const lacuna_dense d =
         lacuna_batched(lacuna_col_major(y.data(), LACUNA_F32, info.rows, 1, info.rows), info.batch_count, info.rows);
-    require_success(lacuna_spmm(handle, load_sparse(file, info.name).get(), &b, &d, nullptr));
+    check(lacuna_spmm(handle, load_sparse(file, info.name).get(), &b, &d, nullptr));
     return y;
   }
 
   std::vector<int32_t> axes_of(const std::string& name) {
     const File file = open("out.safetensors");
-    const lacuna_tensor_info info = find_tensor(file, name.c_str());
+    const lacuna_tensor_info info = file.tensor(name.c_str());
     return info.axes == nullptr ? std::vector<int32_t>() : std::vector(info.axes, info.axes + info.rank);
   }
 

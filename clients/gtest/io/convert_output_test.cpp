@@ -40,7 +40,7 @@ TEST_F(Output, AFolderBecomesAFolder) {
             HasSubstr(R"("total_size": 68)"), HasSubstr(R"("note": "kept")")));
   EXPECT_EQ(load(open("sparse/" + index_name), "layers.0.up.weight"), pruned_weights);
   EXPECT_EQ(load(open("sparse/" + second)), pruned_weights);
-  EXPECT_THAT(metadata_of(open("sparse/" + second)), ElementsAre(testing::Pair("format", "pt")));
+  EXPECT_THAT(open("sparse/" + second).metadata(), ElementsAre(testing::Pair("format", "pt")));
 
   ASSERT_EQ(convert("sparse dense --to dense"), 0) << err;
   EXPECT_THAT(read_file(path("dense/" + index_name)), Not(HasSubstr("values")));

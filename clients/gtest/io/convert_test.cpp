@@ -30,9 +30,9 @@ TEST_F(Convert, PrunesTheWeightsAndCopiesTheRest) {
       UnorderedElementsAre("conv.weight", "upscale.weight", "layer.output.dense.weight", "shared_expert.up.weight"));
   const File before = open("in.safetensors");
   const File after = open("out.safetensors");
-  EXPECT_EQ(metadata_of(after), metadata_of(before));
+  EXPECT_EQ(after.metadata(), before.metadata());
   for (const RawArray& array : arrays) {
-    const lacuna_tensor_info info = find_tensor(after, array.name.c_str());
+    const lacuna_tensor_info info = after.tensor(array.name.c_str());
     EXPECT_EQ(info.dtype, info.format == LACUNA_FORMAT_DENSE ? array.dtype : "F16");
     EXPECT_EQ(load(after, info.name), info.format == LACUNA_FORMAT_DENSE ? load(before, info.name) : pruned_weights)
         << info.name;
@@ -78,7 +78,7 @@ TEST_F(Convert, ReadsVersion1) {
   ASSERT_EQ(convert("'" LACUNA_VERSION_1_FILE "' out.safetensors --to 2:4"), 0) << err;
   ASSERT_EQ(convert("out.safetensors dense.safetensors --to dense"), 0) << err;
   for (const char* name : {"structured", "dense", "csr", "blocks"}) {
-    EXPECT_EQ(load(open("dense.safetensors"), name), load(open_file(LACUNA_VERSION_1_FILE), name)) << name;
+    EXPECT_EQ(load(open("dense.safetensors"), name), load(File(LACUNA_VERSION_1_FILE), name)) << name;
   }
 }
 
@@ -130,7 +130,7 @@ TEST_F(Convert, GoesAmongTheKindsOfFile) {
             "%%MatrixMarket matrix coordinate real general\n2 4 4\n1 3 3\n1 4 4\n2 2 6\n2 3 7\n");
   ASSERT_EQ(convert("a.mtx b.safetensors --to csr --type i8"), 0) << err;
   ASSERT_EQ(convert("b.safetensors c.npy --to dense"), 0) << err;
-  EXPECT_EQ(find_tensor(open("c.npy")).type, LACUNA_I8);
+  EXPECT_EQ(open("c.npy").tensor().type, LACUNA_I8);
   EXPECT_THAT(load(open("c.npy")), ElementsAre(0, 0, 3, 4, 0, 6, 7, 0));
 
   write("two.safetensors", safetensors({matrix("a"), matrix("b")}));
@@ -183,13 +183,13 @@ TEST_F(Convert, AnInterruptionLeavesNothingBehind) {
 TEST_F(ConvertPublicFiles, SileroVadConvertsLoadsAndMultiplies) {
   const std::string original = matrices / "tensors/silero-vad/silero_vad_16k.safetensors";
   ASSERT_EQ(convert("'" + original + "' out.safetensors --to 2:4"), 0) << err;
-  const File before = open_file(original);
+  const File before(original);
   const File after = open("out.safetensors");
   const std::vector<std::string> layers = sparse_tensors("out.safetensors");
   EXPECT_THAT(layers, UnorderedElementsAre("conv2.weight", "conv3.weight", "conv4.weight", "lstm_cell.weight_ih",
                                            "lstm_cell.weight_hh"));
   for (const std::string& name : layers) {
-    const lacuna_tensor_info info = find_tensor(after, name.c_str());
+    const lacuna_tensor_info info = after.tensor(name.c_str());
     const Values stored = load(before, info.name);
     const int64_t channels = info.shape[1];
     const int64_t taps = info.cols / channels;

@@ -20,37 +20,10 @@ std::string read_file(const std::string& path) {
   return bytes.str();
 }
 
-File open_file(const std::string& path) {
-  lacuna_file file = nullptr;
-  require_success(lacuna_file_open(&file, path.c_str()));
-  return {file, lacuna_file_close};
-}
-
-Writer create_writer(const std::string& path) {
-  lacuna_writer writer = nullptr;
-  require_success(lacuna_writer_create(&writer, path.c_str()));
-  return {writer, lacuna_writer_destroy};
-}
-
-lacuna_tensor_info find_tensor(const File& file, const char* name) {
-  lacuna_tensor_info info = lacuna_empty_tensor_info();
-  require_success(lacuna_file_find_tensor(file.get(), name, &info));
-  return info;
-}
-
 std::vector<std::string> tensor_names(const File& file) {
   std::vector<std::string> names;
-  lacuna_tensor_info info = lacuna_empty_tensor_info();
-  while (lacuna_file_get_tensor(file.get(), names.size(), &info) == LACUNA_SUCCESS) names.emplace_back(info.name);
+  for (const lacuna_tensor_info& tensor : file.tensors()) names.emplace_back(tensor.name);
   return names;
-}
-
-std::map<std::string, std::string> metadata_of(const File& file) {
-  lacuna_file_info info = lacuna_empty_file_info();
-  require_success(lacuna_file_get_info(file.get(), &info));
-  std::map<std::string, std::string> metadata;
-  for (size_t i = 0; i < info.metadata_count; ++i) metadata[info.metadata_keys[i]] = info.metadata_values[i];
-  return metadata;
 }
 
 std::string with_length(const std::string& header) { return bytes_of<uint64_t>({header.size()}) + header; }
@@ -96,7 +69,7 @@ std::vector<std::string> Files::names_in_folder(const std::string& within) const
 }
 
 Values Files::load(const File& file, const char* name, const lacuna_shard* shard, lacuna_type type) {
-  const lacuna_tensor_info info = find_tensor(file, name);
+  const lacuna_tensor_info info = file.tensor(name);
   const lacuna_shard window = shard != nullptr ? *shard : lacuna_row_shard(0, LACUNA_TO_END);
   const int64_t rows = window.rows == LACUNA_TO_END ? info.rows - window.first_row : window.rows;
   const int64_t cols = window.cols == LACUNA_TO_END ? info.cols - window.first_col : window.cols;
@@ -104,27 +77,25 @@ Values Files::load(const File& file, const char* name, const lacuna_shard* shard
   Values values(items * rows * cols * (type == LACUNA_F64 ? 1 : 2), -777);
   const lacuna_dense dense =
       lacuna_batched(lacuna_row_major(values.data(), type, rows, cols, cols), items, rows * cols);
-  require_success(lacuna_load_dense(handle, file.get(), name, shard, &dense));
+  file.load_dense(device, name, dense, shard);
   return values;
 }
 
 Values Files::values_in(const std::string& name, const std::string& bytes, lacuna_type type) {
-  return load(open_file(write(name, bytes)), nullptr, nullptr, type);
+  return load(File(write(name, bytes)), nullptr, nullptr, type);
 }
 
 Sparse Files::load_sparse(const File& file, const char* name, lacuna_type type, const lacuna_shard* shard) {
-  lacuna_sparse sparse = nullptr;
-  require_success(lacuna_load_sparse(handle, file.get(), name, shard, type, nullptr, &sparse));
-  return Sparse(sparse);
+  return file.load_sparse(device, name, type, nullptr, shard);
 }
 
 std::string Files::outcome_of_path(const std::string& path) {
   try {
-    const File file = open_file(path);
+    const File file(path);
     for (const std::string& name : tensor_names(file)) load_sparse(file, name.c_str(), LACUNA_COMPLEX_F64);
     return "ok";
-  } catch (const Failure& failure) {
-    return outcome(failure.status());
+  } catch (const Error& error) {
+    return outcome(error.status());
   }
 }
 

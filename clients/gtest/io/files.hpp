@@ -2,12 +2,10 @@
 #pragma once
 
 #include <gmock/gmock.h>
-#include <lacuna/io.h>
 
 #include <cstdint>
 #include <filesystem>
-#include <map>
-#include <memory>
+#include <lacuna/io.hpp>
 #include <string>
 #include <vector>
 
@@ -20,14 +18,12 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 using Values = std::vector<double>;
-using File = std::unique_ptr<lacuna_file_s, decltype(&lacuna_file_close)>;
-using Writer = std::unique_ptr<lacuna_writer_s, decltype(&lacuna_writer_destroy)>;
 
 // "ok", or the status and the message.
 std::string outcome(lacuna_status status);
 
 // Matches a call that throws the library's error.
-inline auto fails_with(const std::string& cause) { return testing::ThrowsMessage<Failure>(HasSubstr(cause)); }
+inline auto fails_with(const std::string& cause) { return testing::ThrowsMessage<Error>(HasSubstr(cause)); }
 
 template <class T>
 std::string bytes_of(const std::vector<T>& elements) {
@@ -35,11 +31,7 @@ std::string bytes_of(const std::vector<T>& elements) {
 }
 
 std::string read_file(const std::string& path);
-File open_file(const std::string& path);
-Writer create_writer(const std::string& path);
-lacuna_tensor_info find_tensor(const File& file, const char* name = nullptr);
 std::vector<std::string> tensor_names(const File& file);
-std::map<std::string, std::string> metadata_of(const File& file);
 
 // These make files apart from the library's writers.
 struct RawArray {

@@ -77,14 +77,14 @@ TEST_F(Limits, TenTimesTheInputTakesAboutTenTimesTheMemory) {
 }
 
 TEST_F(Limits, AFileThatCouldNotBeReadIsNotWritten) {
-  const Writer writer = create_writer(path("a.safetensors"));
-  require_success(lacuna_writer_add_metadata(writer.get(), "note", std::string(5 << 20, 'x').c_str()));
+  const Writer writer(path("a.safetensors"));
+  check(lacuna_writer_add_metadata(writer.get(), "note", std::string(5 << 20, 'x').c_str()));
   EXPECT_THAT(outcome(lacuna_writer_commit(writer.get())), HasSubstr("past a limit"));
   EXPECT_THAT(names_in_folder(), testing::IsEmpty());
 }
 
 TEST_F(Limits, AWideMatrixCostsOnlyItsEntries) {
-  const File file = open_file(
+  const File file(
       write("a.mtx", "%%MatrixMarket matrix coordinate real general\n2 1000000000000 1\n2 1000000000000 7\n"));
   EXPECT_NE(load_sparse(file, nullptr), nullptr);
   const lacuna_shard last = lacuna_col_shard(999'999'999'999, LACUNA_TO_END);
@@ -100,13 +100,13 @@ TEST_F(Limits, ADamagedFileIsReadOrRefused) {
       {"a.smtx", "2, 3, 3\n0 2 3\n0 2 1\n"}};
   const auto read_or_refused = testing::AnyOf(LACUNA_SUCCESS, LACUNA_BAD_FILE, LACUNA_NOT_SUPPORTED);
   for (const auto& [name, bytes] : files) {
-    ASSERT_EQ(outcome(load_everything(handle, write(name, bytes))), "ok");
+    ASSERT_EQ(outcome(load_everything(device, write(name, bytes))), "ok");
     for (size_t at = 0; at < bytes.size(); ++at) {
       std::string changed = bytes;
       changed[at] ^= static_cast<char>(1 << at % 4);
-      EXPECT_THAT(load_everything(handle, write(name, changed)), read_or_refused) << name << ' ' << at;
+      EXPECT_THAT(load_everything(device, write(name, changed)), read_or_refused) << name << ' ' << at;
       if (at % 4 == 0) {
-        EXPECT_EQ(load_everything(handle, write(name, bytes.substr(0, at))), LACUNA_BAD_FILE) << name << ' ' << at;
+        EXPECT_EQ(load_everything(device, write(name, bytes.substr(0, at))), LACUNA_BAD_FILE) << name << ' ' << at;
       }
     }
   }

@@ -39,7 +39,7 @@ class Rounding : public Files {
  protected:
   // The code of the value in the type, or the failure.
   std::string round(double value, lacuna_type type) {
-    const File file = open_file(write("a.npy", npy(header("<f8", "()"), bytes_of<double>({value}))));
+    const File file(write("a.npy", npy(header("<f8", "()"), bytes_of<double>({value}))));
     uint64_t code = 0;
     const lacuna_dense dense = lacuna_row_major(&code, type, 1, 1, 1);
     const lacuna_status status = lacuna_load_dense(handle, file.get(), nullptr, nullptr, &dense);
@@ -65,7 +65,7 @@ TEST_F(Rounding, RefusesWhatTheTypeCannotHold) {
   for (const auto& [value, type] : misfits) {
     EXPECT_THAT(round(value, type), AllOf(HasSubstr("LACUNA_INVALID_VALUE"), HasSubstr("cannot hold"))) << value;
   }
-  const File file = open_file(write("a.npy", npy(header("<c16", "()"), bytes_of<double>({1, 2}))));
+  const File file(write("a.npy", npy(header("<c16", "()"), bytes_of<double>({1, 2}))));
   EXPECT_THAT([&] { load(file); }, fails_with("the imaginary part 2"));
 }
 
@@ -75,9 +75,9 @@ TEST_F(PublicFiles, EveryNpyFileLoads) {
   for (const std::string& name : names) {
     EXPECT_EQ(outcome_of_path(matrices / name), "ok");
     if (name.ends_with("2x3_corder.npy")) {
-      EXPECT_THAT(load(open_file(matrices / name)), ElementsAre(0, 1, 2, 3, 4, 5)) << name;
+      EXPECT_THAT(load(File(matrices / name)), ElementsAre(0, 1, 2, 3, 4, 5)) << name;
     } else if (name.ends_with("2x3_forder.npy")) {
-      EXPECT_THAT(load(open_file(matrices / name)), ElementsAre(0, 2, 4, 1, 3, 5)) << name;
+      EXPECT_THAT(load(File(matrices / name)), ElementsAre(0, 2, 4, 1, 3, 5)) << name;
     }
   }
 }

@@ -30,14 +30,13 @@ class Running : public Base {
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   }
 
-  [[nodiscard]] File open(const std::string& name) const { return open_file(this->path(name)); }
+  [[nodiscard]] File open(const std::string& name) const { return File(this->path(name)); }
 
   [[nodiscard]] std::vector<std::string> sparse_tensors(const std::string& name) const {
     const File file = open(name);
     std::vector<std::string> names = tensor_names(file);
-    std::erase_if(names, [&](const std::string& tensor) {
-      return find_tensor(file, tensor.c_str()).format == LACUNA_FORMAT_DENSE;
-    });
+    std::erase_if(names,
+                  [&](const std::string& tensor) { return file.tensor(tensor.c_str()).format == LACUNA_FORMAT_DENSE; });
     return names;
   }
 

@@ -29,10 +29,10 @@ std::vector<RawArray> bitmask(const std::string& mask) {
 
 TEST_F(Safetensors, ListsTensorsAndMetadata) {
   const File file =
-      open_file(write("a.safetensors", safetensors({two, one, {"x", "F4", "[2]", "!"}}, R"("k": "\u00e9\n")")));
+      File(write("a.safetensors", safetensors({two, one, {"x", "F4", "[2]", "!"}}, R"("k": "\u00e9\n")")));
   EXPECT_THAT(tensor_names(file), ElementsAre("b", "a", "x"));
-  EXPECT_THAT(metadata_of(file), ElementsAre(Pair("k", "\xc3\xa9\n")));
-  const lacuna_tensor_info info = find_tensor(file, "b");
+  EXPECT_THAT(file.metadata(), ElementsAre(Pair("k", "\xc3\xa9\n")));
+  const lacuna_tensor_info info = file.tensor("b");
   EXPECT_STREQ(info.dtype, "I64");
   EXPECT_EQ(info.type, 0);
   EXPECT_EQ(info.stored_bytes, 16);
@@ -91,9 +91,9 @@ TEST_F(Safetensors, ChecksTheArraysThatAProductWouldFollow) {
 }
 
 TEST_F(Safetensors, ImportsABitmask) {
-  const File file = open_file(write("a.safetensors", safetensors(bitmask("\x69\x0a"))));
+  const File file(write("a.safetensors", safetensors(bitmask("\x69\x0a"))));
   EXPECT_THAT(tensor_names(file), ElementsAre("fc.weight"));
-  EXPECT_EQ(find_tensor(file).format, LACUNA_FORMAT_2_4);
+  EXPECT_EQ(file.tensor().format, LACUNA_FORMAT_2_4);
   EXPECT_THAT(load(file), ElementsAre(1, 0, 0, 2, 0, 3, 4, 0, 0, 5, 0, 6));
   const lacuna_shard last = lacuna_col_shard(8, 4);
   EXPECT_THAT(load(file, nullptr, &last), ElementsAre(0, 5, 0, 6));
@@ -105,12 +105,12 @@ TEST_F(Safetensors, JoinsShardsEvenThroughATensor) {
   const std::vector<RawArray> parts = bitmask("\x33\x03");
   write("1.safetensors", safetensors({one, parts[0], parts[1]}, R"("format": "pt", "part": "1")"));
   write("2.safetensors", safetensors({parts[2], two}, R"("format": "pt", "part": "2")"));
-  const File file = open_file(write("index.json",
-                                    "\xef\xbb\xbf{\"metadata\": {\"total_size\": 4.4e1},\r\n"
-                                    R"("weight_map": {"b": "2.safetensors", "a": "1.safetensors"}})"));
+  const File file(write("index.json",
+                        "\xef\xbb\xbf{\"metadata\": {\"total_size\": 4.4e1},\r\n"
+                        R"("weight_map": {"b": "2.safetensors", "a": "1.safetensors"}})"));
   EXPECT_THAT(tensor_names(file), ElementsAre("a", "fc.weight", "b"));
   EXPECT_THAT(load(file, "fc.weight"), ElementsAre(1, 2, 0, 0, 3, 4, 0, 0, 5, 6, 0, 0));
-  EXPECT_THAT(metadata_of(file), ElementsAre(Pair("2.safetensors:part", "2"), Pair("format", "pt"), Pair("part", "1")));
+  EXPECT_THAT(file.metadata(), ElementsAre(Pair("2.safetensors:part", "2"), Pair("format", "pt"), Pair("part", "1")));
 }
 
 TEST_F(Safetensors, NamesTheFaultOfAnIndex) {
@@ -147,7 +147,7 @@ TEST_F(Safetensors, RefusesRepeatsWhoseSumTheTypeCannotHold) {
                   {values, indices, {"w.offsets", "I32", "[2]", bytes_of<int32_t>({0, 2})}}),
         described(R"({\"format\": \"blocked-ell\", \"shape\": [1, 1], \"block_size\": 1})",
                   {{values.name, "I8", "[1, 2]", values.data}, {indices.name, "I32", "[1, 2]", indices.data}})}) {
-    const File file = open_file(write("a.safetensors", bytes));
+    const File file(write("a.safetensors", bytes));
     EXPECT_THAT(load(file), ElementsAre(200));
     EXPECT_THAT([&] { load_sparse(file, "w"); }, fails_with("the value 200"));
   }
@@ -163,7 +163,7 @@ TEST_F(Safetensors, AFailedLoadWritesNothing) {
                                             {"w.positions", "U8", "[300000, 1]", std::string(rows, '\xe4')}});
   constexpr uint16_t seven = 0x4700;
   for (const std::string& bytes : {dense, structured}) {
-    const File file = open_file(write("a.safetensors", bytes));
+    const File file(write("a.safetensors", bytes));
     std::vector<uint16_t> halves(values.size(), seven);
     const lacuna_dense view = lacuna_row_major(halves.data(), LACUNA_F16, rows, 2, 2);
     EXPECT_THAT(outcome(lacuna_load_dense(handle, file.get(), "w", nullptr, &view)), HasSubstr("the value 1000000"));
@@ -172,7 +172,7 @@ TEST_F(Safetensors, AFailedLoadWritesNothing) {
 }
 
 TEST_F(Safetensors, RefusesAFileThatHasShrunk) {
-  const File file = open_file(write("a.safetensors", safetensors({one})));
+  const File file(write("a.safetensors", safetensors({one})));
   std::filesystem::resize_file(path("a.safetensors"), 10);
   EXPECT_THAT([&] { load(file); }, fails_with("it has become shorter"));
 }

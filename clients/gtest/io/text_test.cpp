@@ -64,7 +64,7 @@ TEST_F(MatrixMarket, ReadsUtf16InEitherOrderOfBytes) {
 }
 
 TEST_F(MatrixMarket, GivesSortedCsrThatKeepsStoredZeros) {
-  const File file = open_file(write("a.mtx", mtx("matrix coordinate real general\n3 4 3\n3 4 1\n1 2 0\n3 1 inf\n")));
+  const File file(write("a.mtx", mtx("matrix coordinate real general\n3 4 3\n3 4 1\n1 2 0\n3 1 inf\n")));
   const Sparse sparse = load_sparse(file, nullptr, LACUNA_F32);
   lacuna_csr csr = lacuna_empty_csr();
   ASSERT_EQ(outcome(lacuna_sparse_get_csr(sparse.get(), &csr)), "ok");
@@ -141,8 +141,8 @@ TEST_F(PublicFiles, AMatrixWithASymmetryEqualsItsGeneralForm) {
   for (const std::string& name : find(".mtx")) {
     if (!name.ends_with("_general.mtx")) continue;
     const std::string symmetric = name.substr(0, name.rfind('_')) + ".mtx";
-    EXPECT_EQ(load(open_file(matrices / symmetric), nullptr, nullptr, LACUNA_COMPLEX_F64),
-              load(open_file(matrices / name), nullptr, nullptr, LACUNA_COMPLEX_F64))
+    EXPECT_EQ(load(File(matrices / symmetric), nullptr, nullptr, LACUNA_COMPLEX_F64),
+              load(File(matrices / name), nullptr, nullptr, LACUNA_COMPLEX_F64))
         << name;
     ++compared;
   }

@@ -31,7 +31,7 @@ class Version2 : public Files {
     lacuna_conversion conversion = lacuna_default_conversion(format);
     conversion.block_size = format == LACUNA_FORMAT_BLOCKED_ELL ? 2 : 0;
     lacuna_sparse sparse = nullptr;
-    require_success(lacuna_sparse_convert_dense(handle, &dense, &conversion, &sparse));
+    check(lacuna_sparse_convert_dense(handle, &dense, &conversion, &sparse));
     return outcome(lacuna_writer_add_permuted(handle, writer.get(), name, Sparse(sparse).get(), shape.size(),
                                               shape.data(), axes.data(), batch_rank));
   }
@@ -45,17 +45,17 @@ std::string described(const std::string& members, const RawArray& placeholder = 
 
 // The stored file is never to change.
 TEST_F(Version2, IsPinned) {
-  const Writer writer = create_writer(path("a.safetensors"));
+  const Writer writer(path("a.safetensors"));
   for (const auto& [name, format] : formats)
     ASSERT_EQ(add(writer, name, format, {items, cols, rows}, {0, 2, 1}, 1), "ok");
-  require_success(lacuna_writer_commit(writer.get()));
+  check(lacuna_writer_commit(writer.get()));
   const std::string bytes = read_file(path("a.safetensors"));
   EXPECT_TRUE(bytes == read_file(LACUNA_VERSION_2_FILE));
   EXPECT_THAT(bytes, HasSubstr(R"("csr":{"dtype":"F32","shape":[0],)"));
 }
 
 TEST_F(Version2, ABatchLoadsWholeAndInShards) {
-  const File file = open_file(LACUNA_VERSION_2_FILE);
+  const File file(LACUNA_VERSION_2_FILE);
   EXPECT_EQ(tensor_names(file).size(), formats.size());
   const Values all = batch();
   const lacuna_shard shard{sizeof shard, 2, 3, 8, 4, 1, 2};
@@ -64,7 +64,7 @@ TEST_F(Version2, ABatchLoadsWholeAndInShards) {
     if (i / cols % rows >= shard.first_row && i % cols >= shard.first_col) part.push_back(all[i]);
   }
   for (const auto& [name, format] : formats) {
-    const lacuna_tensor_info info = find_tensor(file, name);
+    const lacuna_tensor_info info = file.tensor(name);
     EXPECT_EQ(info.format, format);
     EXPECT_THAT(std::vector(info.shape, info.shape + info.rank), ElementsAre(items, cols, rows));
     EXPECT_THAT(std::vector(info.axes, info.axes + info.rank), ElementsAre(0, 2, 1));
@@ -74,16 +74,16 @@ TEST_F(Version2, ABatchLoadsWholeAndInShards) {
 
     Values expanded(part.size());
     const lacuna_dense view = lacuna_batched(lacuna_row_major(expanded.data(), LACUNA_F64, 3, 4, 4), 2, 12);
-    require_success(lacuna_sparse_to_dense(handle, load_sparse(file, name, LACUNA_F64, &shard).get(), &view));
+    check(lacuna_sparse_to_dense(handle, load_sparse(file, name, LACUNA_F64, &shard).get(), &view));
     EXPECT_EQ(expanded, part) << name;
   }
 }
 
 TEST_F(Version2, TheStructsOfRelease01StillServe) {
-  const File file = open_file(LACUNA_VERSION_1_FILE);
+  const File file(LACUNA_VERSION_1_FILE);
   lacuna_tensor_info info = lacuna_empty_tensor_info();
   info.size = offsetof(lacuna_tensor_info, axes);
-  require_success(lacuna_file_find_tensor(file.get(), "csr", &info));
+  check(lacuna_file_find_tensor(file.get(), "csr", &info));
   EXPECT_EQ(info.cols, 18);
   EXPECT_EQ(info.path, nullptr);
   const lacuna_shard shard{offsetof(lacuna_shard, first_item), 0, 7, 0, 18, 99, 99};
@@ -101,7 +101,7 @@ TEST_F(Version2, RefusesWhatItCannotKnowTheMeaningOf) {
 }
 
 TEST_F(Version2, RefusesAShapeThatIsNotTheMatrix) {
-  const Writer writer = create_writer(path("a.safetensors"));
+  const Writer writer(path("a.safetensors"));
   EXPECT_THAT(add(writer, "w", LACUNA_FORMAT_2_4, {items, cols, rows}, {0, 1, 2}, 1), HasSubstr("must flatten to"));
   EXPECT_THAT(add(writer, "w", LACUNA_FORMAT_2_4, {items, cols, rows}, {0, 3, 1}, 1), HasSubstr("name each axis"));
   EXPECT_THAT(add(writer, "w", LACUNA_FORMAT_2_4, {rows, cols}, {0, 1}, 0), HasSubstr("must be 1 for a batch of 3"));

@@ -37,13 +37,13 @@ class Writing : public Files {
                   lacuna_format format, const std::vector<int64_t>& shape = {}) {
     const int64_t* extents = shape.empty() ? nullptr : shape.data();
     if (format == LACUNA_FORMAT_DENSE) {
-      return require_success(lacuna_writer_add_dense(on, writer.get(), name, &dense, shape.size(), extents));
+      return check(lacuna_writer_add_dense(on, writer.get(), name, &dense, shape.size(), extents));
     }
     lacuna_conversion conversion = lacuna_default_conversion(format);
     conversion.block_size = format == LACUNA_FORMAT_BLOCKED_ELL ? 4 : 0;
     lacuna_sparse sparse = nullptr;
-    require_success(lacuna_sparse_convert_dense(on, &dense, &conversion, &sparse));
-    require_success(lacuna_writer_add_sparse(on, writer.get(), name, Sparse(sparse).get(), shape.size(), extents));
+    check(lacuna_sparse_convert_dense(on, &dense, &conversion, &sparse));
+    check(lacuna_writer_add_sparse(on, writer.get(), name, Sparse(sparse).get(), shape.size(), extents));
   }
 
   void add(const Writer& writer, const char* name, int64_t rows, int64_t cols, lacuna_type type, lacuna_format format,
@@ -53,22 +53,22 @@ class Writing : public Files {
   }
 
   File save(const std::string& name, int64_t rows, int64_t cols, lacuna_type type, lacuna_format format) {
-    const Writer writer = create_writer(path(name));
+    const Writer writer(path(name));
     add(writer, "w", rows, cols, type, format);
     return commit(writer, name);
   }
 
   File commit(const Writer& writer, const std::string& name) {
-    require_success(lacuna_writer_commit(writer.get()));
-    return open_file(path(name));
+    check(lacuna_writer_commit(writer.get()));
+    return File(path(name));
   }
 
   Values expand(const Sparse& sparse) {
     lacuna_sparse_info info = lacuna_empty_sparse_info();
-    require_success(lacuna_sparse_get_info(sparse.get(), &info));
+    check(lacuna_sparse_get_info(sparse.get(), &info));
     Values values(info.rows * info.cols);
     const lacuna_dense dense = lacuna_row_major(values.data(), LACUNA_F64, info.rows, info.cols, info.cols);
-    require_success(lacuna_sparse_to_dense(handle, sparse.get(), &dense));
+    check(lacuna_sparse_to_dense(handle, sparse.get(), &dense));
     return values;
   }
 };
@@ -76,7 +76,7 @@ class Writing : public Files {
 constexpr std::array formats{LACUNA_FORMAT_DENSE, LACUNA_FORMAT_2_4, LACUNA_FORMAT_CSR, LACUNA_FORMAT_BLOCKED_ELL};
 
 TEST_F(Writing, EveryTypeAndFormatComesBack) {
-  const Writer writer = create_writer(path("a.safetensors"));
+  const Writer writer(path("a.safetensors"));
   std::map<std::string, std::pair<lacuna_type, lacuna_format>> written;
   for (const lacuna_type type : all_types) {
     for (const lacuna_format format : formats) {
@@ -89,7 +89,7 @@ TEST_F(Writing, EveryTypeAndFormatComesBack) {
   const File file = commit(writer, "a.safetensors");
   EXPECT_EQ(tensor_names(file).size(), written.size());
   for (const auto& [name, stored] : written) {
-    const lacuna_tensor_info info = find_tensor(file, name.c_str());
+    const lacuna_tensor_info info = file.tensor(name.c_str());
     EXPECT_THAT(stored, Pair(info.type, info.format));
     EXPECT_THAT(std::vector(info.shape, info.shape + info.rank), ElementsAre(9, 7, 3));
     EXPECT_EQ(load(file, name.c_str()), pattern(9, 21)) << name;
@@ -103,7 +103,7 @@ TEST_F(Writing, EveryKindOfFileComesBackEvenEmpty) {
       for (const std::string name : {"a.safetensors", "a.mtx", "a.npy"}) {
         if (name == "a.npy" && format != LACUNA_FORMAT_DENSE) continue;
         const File file = save(name, rows, cols, LACUNA_F16, format);
-        EXPECT_EQ(find_tensor(file).cols, cols);
+        EXPECT_EQ(file.tensor().cols, cols);
         EXPECT_EQ(load(file), pattern(rows, cols)) << name << ' ' << format;
         EXPECT_EQ(expand(load_sparse(file, nullptr, LACUNA_F64)), pattern(rows, cols)) << name << ' ' << format;
       }
@@ -174,20 +174,19 @@ TEST_F(Writing, ViewsMayBeColumnMajorAndPaddedOnEveryDevice) {
       for (const lacuna_type type : {LACUNA_F32, LACUNA_F8_E4M3}) {
         const File first = save("a.safetensors", 9, 21, type, format);
         const Buffer memory = other.allocate(12 * 24 * element_bytes(type));
-        const Writer writer = create_writer(path("b.safetensors"));
+        const Writer writer(path("b.safetensors"));
         for (const lacuna_dense& view :
              {lacuna_col_major(memory.get(), type, 9, 21, 12), lacuna_row_major(memory.get(), type, 9, 21, 24)}) {
-          require_success(lacuna_load_dense(other.handle(), first.get(), "w", nullptr, &view));
+          check(lacuna_load_dense(other.handle(), first.get(), "w", nullptr, &view));
           add(other.handle(), writer, view.row_stride == 1 ? "columns" : "rows", view, format);
         }
         const lacuna_conversion to_2_4 = lacuna_default_conversion(LACUNA_FORMAT_2_4);
         lacuna_sparse sparse = nullptr;
-        require_success(lacuna_load_sparse(other.handle(), first.get(), "w", nullptr, type, &to_2_4, &sparse));
-        require_success(
-            lacuna_writer_add_sparse(other.handle(), writer.get(), "2:4", Sparse(sparse).get(), 0, nullptr));
+        check(lacuna_load_sparse(other.handle(), first.get(), "w", nullptr, type, &to_2_4, &sparse));
+        check(lacuna_writer_add_sparse(other.handle(), writer.get(), "2:4", Sparse(sparse).get(), 0, nullptr));
         const File second = commit(writer, "b.safetensors");
         for (const char* name : {"columns", "rows", "2:4"}) {
-          EXPECT_EQ(find_tensor(second, name).type, type);
+          EXPECT_EQ(second.tensor(name).type, type);
           EXPECT_EQ(load(second, name), pattern(9, 21)) << other.description() << ' ' << name;
         }
       }
@@ -203,40 +202,40 @@ TEST_F(Writing, WrappedArraysBecomePlain) {
   csr.offsets = offsets.data();
   csr.indices = indices.data();
   lacuna_sparse sparse = nullptr;
-  require_success(lacuna_sparse_wrap_csr(handle, &csr, &sparse));
-  const Writer writer = create_writer(path("a.safetensors"));
-  require_success(lacuna_writer_add_sparse(handle, writer.get(), "w", Sparse(sparse).get(), 0, nullptr));
+  check(lacuna_sparse_wrap_csr(handle, &csr, &sparse));
+  const Writer writer(path("a.safetensors"));
+  check(lacuna_writer_add_sparse(handle, writer.get(), "w", Sparse(sparse).get(), 0, nullptr));
   EXPECT_THAT(load(commit(writer, "a.safetensors")), ElementsAre(1, 0, 2));
 }
 
 TEST_F(Writing, MatrixMarketKeepsEveryBit) {
   const Values values{0.1, -1e-310, 1.7976931348623157e308, 1.0 / 3};
-  const Writer writer = create_writer(path("a.mtx"));
+  const Writer writer(path("a.mtx"));
   add(handle, writer, nullptr, lacuna_row_major(values.data(), LACUNA_COMPLEX_F64, 1, 2, 2), LACUNA_FORMAT_CSR);
   EXPECT_EQ(load(commit(writer, "a.mtx"), nullptr, nullptr, LACUNA_COMPLEX_F64), values);
 }
 
 TEST_F(Writing, AHeaderMayOutgrowItsRoom) {
   const std::string note(3 << 19, 'x');
-  const Writer writer = create_writer(path("a.safetensors"));
-  require_success(lacuna_writer_add_metadata(writer.get(), "note", note.c_str()));
+  const Writer writer(path("a.safetensors"));
+  check(lacuna_writer_add_metadata(writer.get(), "note", note.c_str()));
   add(writer, "w", 200, 1000, LACUNA_F64, LACUNA_FORMAT_DENSE);
   const File file = commit(writer, "a.safetensors");
-  EXPECT_TRUE(metadata_of(file).at("note") == note);
+  EXPECT_TRUE(file.metadata().at("note") == note);
   EXPECT_TRUE(load(file) == pattern(200, 1000));
 }
 
 TEST_F(Writing, NothingChangesBeforeTheCommit) {
   write("a.safetensors", "old");
-  Writer writer = create_writer(path("a.safetensors"));
+  Writer writer(path("a.safetensors"));
   add(writer, "w", 3, 3, LACUNA_F16, LACUNA_FORMAT_CSR);
-  writer.reset();
+  writer = {};
   EXPECT_THAT(names_in_folder(), ElementsAre("a.safetensors"));
   EXPECT_EQ(read_file(path("a.safetensors")), "old");
 }
 
 TEST_F(Writing, ARefusedCallAddsNothing) {
-  const Writer writer = create_writer(path("a.safetensors"));
+  const Writer writer(path("a.safetensors"));
   add(writer, "w.values", 2, 4, LACUNA_F32, LACUNA_FORMAT_DENSE);
   EXPECT_THAT([&] { add(writer, "w", 2, 4, LACUNA_F32, LACUNA_FORMAT_2_4); }, fails_with("'w.values' is taken"));
   EXPECT_THAT([&] { add(writer, "\xff", 2, 4, LACUNA_F32, LACUNA_FORMAT_DENSE); }, fails_with("not UTF-8"));
@@ -251,15 +250,15 @@ TEST_F(Writing, ARefusedCallAddsNothing) {
   arrays.values = values.data();
   arrays.positions = &descending;
   lacuna_sparse sparse = nullptr;
-  require_success(lacuna_sparse_wrap_2_4(handle, &arrays, &sparse));
+  check(lacuna_sparse_wrap_2_4(handle, &arrays, &sparse));
   EXPECT_THAT(outcome(lacuna_writer_add_sparse(handle, writer.get(), "x", Sparse(sparse).get(), 0, nullptr)),
               HasSubstr("do not ascend"));
 
   const File file = commit(writer, "a.safetensors");
   EXPECT_EQ(load(file), pattern(2, 4));
-  EXPECT_THAT(metadata_of(file), IsEmpty());
+  EXPECT_THAT(file.metadata(), IsEmpty());
   EXPECT_THAT(outcome(lacuna_writer_commit(writer.get())), HasSubstr("has ended"));
-  EXPECT_THAT([&] { create_writer(path("a.smtx")); }, fails_with("must end in"));
+  EXPECT_THAT([&] { Writer(path("a.smtx")); }, fails_with("must end in"));
   EXPECT_THAT([&] { save("a.npy", 2, 4, LACUNA_BF16, LACUNA_FORMAT_DENSE); }, fails_with("no dtype for BF16"));
   EXPECT_THAT(names_in_folder(), ElementsAre("a.safetensors"));
 }
@@ -273,20 +272,20 @@ TEST_F(Writing, AReplacedFileKeepsItsPermissionsAndItsLinks) {
     save("link" + kind, 2, 4, LACUNA_F32, LACUNA_FORMAT_DENSE);
     EXPECT_TRUE(fs::is_symlink(path("link" + kind)));
     EXPECT_EQ(fs::status(path("store/a" + kind)).permissions(), private_file);
-    EXPECT_EQ(load(open_file(path("store/a" + kind))), pattern(2, 4));
+    EXPECT_EQ(load(File(path("store/a" + kind))), pattern(2, 4));
   }
 }
 
 // Release 0.1.0 wrote the stored file, which is never to change.
 TEST_F(Writing, Version1Opens) {
-  const File pinned = open_file(LACUNA_VERSION_1_FILE);
-  EXPECT_THAT(metadata_of(pinned), ElementsAre(Pair("format", "pt")));
+  const File pinned(LACUNA_VERSION_1_FILE);
+  EXPECT_THAT(pinned.metadata(), ElementsAre(Pair("format", "pt")));
   EXPECT_THAT(tensor_names(pinned), ElementsAre("blocks", "csr", "structured", "dense"));
   for (const char* name : {"structured", "dense", "csr", "blocks"}) {
     EXPECT_EQ(load(pinned, name), pattern(7, 18)) << name;
     EXPECT_EQ(expand(load_sparse(pinned, name, LACUNA_F64)), pattern(7, 18)) << name;
   }
-  const lacuna_tensor_info info = find_tensor(pinned, "structured");
+  const lacuna_tensor_info info = pinned.tensor("structured");
   EXPECT_THAT(std::vector(info.shape, info.shape + info.rank), ElementsAre(7, 6, 3));
   EXPECT_EQ(info.axes, nullptr);
   EXPECT_EQ(info.batch_count, 1);

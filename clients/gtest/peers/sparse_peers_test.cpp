@@ -58,7 +58,7 @@ class SparsePeers : public DeviceTest {
     SCOPED_TRACE(describe(product));
     const HostOperands host(device, product);
     DeviceOperands operands(device, host);
-    require_success(operands.multiply());
+    check(operands.multiply());
     const Values ours = download(operands.d);
     const Csr csr = csr_of(host.pruned_a.view);
     const PeerProduct theirs = product_of(operands, csr);
@@ -89,9 +89,9 @@ class PeersArrays : public testing::Test {
  protected:
   void expect_a(lacuna_status made, const lacuna_sparse& sparse) {
     ASSERT_TRUE(succeeds(made));
-    operands.a.reset(sparse);
+    operands.a = Sparse(sparse);
     operands.d.poison();
-    require_success(operands.multiply());
+    check(operands.multiply());
     EXPECT_TRUE(passes(expected_result(device, host).check(operands.d)));
   }
 

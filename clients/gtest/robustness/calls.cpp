@@ -72,7 +72,7 @@ void add_routes(std::vector<Call>& calls) {
     calls.push_back({"optimize for route " + std::to_string(route), format, optimize});
     calls.push_back({"update of route " + std::to_string(route), format,
                      [](Scene& s) { return lacuna_sparse_update(s.handle, s.sparse, nullptr); },
-                     [=](Scene& s) { require_success(optimize(s)); }});
+                     [=](Scene& s) { check(optimize(s)); }});
   }
   calls.push_back({"update_permuted", csr, [](Scene& s) {
                      return lacuna_sparse_update_permuted(s.handle, s.sparse, s.inputs->coo.values,
@@ -163,26 +163,28 @@ void add_calls_on_a_handle(std::vector<Call>& calls) {
 void add_tuning_calls(std::vector<Call>& calls) {
   const auto multiplied = [](Scene& s) {
     s.path = s.inputs->path("tuning.txt");
-    require_success(multiply(s));
+    check(multiply(s));
     s.d.poison();
   };
   const auto recorded = [=](Scene& s) {
     multiplied(s);
-    require_success(lacuna_record_tuning(s.handle));
+    check(lacuna_record_tuning(s.handle));
   };
   const auto save = [](Scene& s) { return lacuna_save_tuning(s.handle, s.path.c_str()); };
   const auto saved_and_cleared = [=](Scene& s) {
     recorded(s);
-    require_success(save(s));
-    require_success(lacuna_load_tuning(s.handle, nullptr));
+    check(save(s));
+    check(lacuna_load_tuning(s.handle, nullptr));
   };
   const auto is_saved = [](Scene& s) {
     const std::string text = text_of(s.path);
-    const bool whole = text.find(last_kernel(s.handle).name) != std::string::npos && text.ends_with('\n');
+    lacuna_kernel kernel = lacuna_empty_kernel();
+    check(lacuna_last_kernel(s.handle, &kernel));
+    const bool whole = text.find(kernel.name) != std::string::npos && text.ends_with('\n');
     return testing::AssertionResult(whole) << "the file holds \"" << text << '"';
   };
   const auto is_held = [=](Scene& s) {
-    require_success(save(s));
+    check(save(s));
     return is_saved(s);
   };
   calls.push_back(
@@ -204,8 +206,8 @@ lacuna_status load_a(Scene& s, lacuna_file file) {
 
 testing::AssertionResult file_holds_a(Scene& s) {
   lacuna_file_close(std::exchange(s.made_file, nullptr));
-  require_success(lacuna_file_open(&s.made_file, s.path.c_str()));
-  require_success(load_a(s, s.made_file));
+  check(lacuna_file_open(&s.made_file, s.path.c_str()));
+  check(load_a(s, s.made_file));
   return s.d_is_a();
 }
 
@@ -221,26 +223,26 @@ void add_file_calls(std::vector<Call>& calls, const std::string& file, lacuna_fo
   const auto commit = [](Scene& s) { return lacuna_writer_commit(s.writer); };
   const auto created = [=](Scene& s) {
     choose_path(s);
-    require_success(create(s, &s.writer));
+    check(create(s, &s.writer));
   };
   const auto added = [=](Scene& s) {
     created(s);
-    require_success(add(s));
+    check(add(s));
   };
   const auto commits_a = [=](Scene& s) {
-    require_success(commit(s));
+    check(commit(s));
     return file_holds_a(s);
   };
   const auto written = [=](Scene& s) {
     choose_path(s);
     if (std::filesystem::exists(s.path)) return;
     added(s);
-    require_success(commit(s));
+    check(commit(s));
     lacuna_writer_destroy(std::exchange(s.writer, nullptr));
   };
   const auto opened = [=](Scene& s) {
     written(s);
-    require_success(lacuna_file_open(&s.file, s.path.c_str()));
+    check(lacuna_file_open(&s.file, s.path.c_str()));
   };
   const auto load_sparse = [](Scene& s) {
     return lacuna_load_sparse(s.handle, s.file, nullptr, nullptr, LACUNA_F16, nullptr, &s.made);
@@ -261,7 +263,7 @@ void add_file_calls(std::vector<Call>& calls, const std::string& file, lacuna_fo
                    .ends_the_writer = true});
   const auto opened_and_created = [=](Scene& s) {
     opened(s);
-    require_success(create(s, &s.writer));
+    check(create(s, &s.writer));
   };
   calls.push_back({"writer_copy_tensor to " + file, format,
                    [](Scene& s) { return lacuna_writer_copy_tensor(s.writer, s.file, nullptr); }, opened_and_created,
@@ -319,10 +321,10 @@ Inputs::Inputs(Device& owner)
 Scene::Scene(const Inputs& given, const lacuna_options& chosen, lacuna_format format)
     : inputs(&given), options(chosen), d(*given.device, given.a.view) {
   options.workspace_bytes = 1 << 17;  // the usual one takes long to allocate
-  require_success(lacuna_create_with_options(&handle, given.device->info().device, &options));
+  check(lacuna_create_with_options(&handle, given.device->info().device, &options));
   lacuna_conversion conversion = lacuna_default_conversion(format);
   conversion.block_size = format == blocked_ell ? 2 : 0;
-  require_success(lacuna_sparse_convert_dense(handle, &given.a.view, &conversion, &sparse));
+  check(lacuna_sparse_convert_dense(handle, &given.a.view, &conversion, &sparse));
 }
 
 Scene::~Scene() {

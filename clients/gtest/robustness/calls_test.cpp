@@ -96,8 +96,7 @@ int exchange_current_gpu([[maybe_unused]] int ordinal) {
 }
 
 TEST_P(EveryCall, LeavesTheCurrentGpuAsItWas) {
-  int gpus = 0;
-  require_success(lacuna_gpu_count(&gpus));
+  const int gpus = gpu_count();
   if (gpus < 2) GTEST_SKIP() << "it takes two GPUs";
   const int other = GetParam() == 1 ? 0 : 1;
   const int earlier = exchange_current_gpu(other);

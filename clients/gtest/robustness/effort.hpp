@@ -28,7 +28,7 @@ template <class T>
 std::vector<T> share_of([[maybe_unused]] const Device& device, const std::vector<T>& cases) {
   int sharers = 1;
 #ifdef LACUNA_WAVESIM
-  if (!device.is_host() && !effort().at_length) require_success(lacuna_gpu_count(&sharers));
+  if (!device.is_host() && !effort().at_length) check(lacuna_gpu_count(&sharers));
 #endif
   const size_t parts = std::min<size_t>(sharers, cases.size());
   std::vector<T> share;

@@ -105,7 +105,7 @@ TEST_P(Fork, AGpuIsRefusedAndTheParentKeepsIt) {
   if (device.is_host()) GTEST_SKIP() << "this is a GPU's test";
   const HostOperands host(device, {.m = 16, .n = 16, .k = 32});
   const DeviceOperands operands(device, host);
-  require_success(lacuna_synchronize(handle));
+  check(lacuna_synchronize(handle));
   const auto names_the_fork = [](lacuna_status status) { return refused(status, LACUNA_DEVICE_ERROR, {"fork"}); };
   EXPECT_TRUE(in_a_child([&] {
     lacuna_handle created = nullptr;

@@ -25,15 +25,11 @@ class HugeProduct {
     const lacuna_dense d =
         by_rows ? lacuna_row_major(d_.get(), LACUNA_F16, m, n, n) : lacuna_col_major(d_.get(), LACUNA_F16, m, n, m);
     device_->fill(d_.get(), poison_byte(LACUNA_F16), 2 * m * n);
-    lacuna_handle handle = device_->handle();
-    lacuna_sparse made = nullptr;
-    if (format != LACUNA_FORMAT_DENSE)
-      require_success(lacuna_sparse_from_dense(handle, &a_.view, format, LACUNA_PRUNE_NONE, &made));
-    const Sparse a(made);
-    require_success(a ? lacuna_spmm(handle, made, &b, &d, nullptr) : lacuna_gemm(handle, &a_.view, &b, &d, nullptr));
+    const Sparse a = format == LACUNA_FORMAT_DENSE ? Sparse() : Sparse::from_dense(*device_, a_.view, format);
+    a ? spmm(*device_, a, b, d) : gemm(*device_, a_.view, b, d);
     return (by_rows ? has_lines(m, n, row_period, d_value)
                     : has_lines(n, m, col_period, [](int64_t col, int64_t row) { return d_value(row, col); }))
-           << " by " << last_kernel(handle).name;
+           << " by " << device_->last_kernel().name;
   }
 
  private:
@@ -96,10 +92,12 @@ TEST_P(HugeResult, HasMoreThan2To31Elements) {
   constexpr int64_t long_side = (1 << 22) + 8;
   for (const auto& [m, n] : {std::pair<int64_t, int64_t>{46400, 46408}, {long_side, 520}, {520, long_side}}) {
     HugeProduct product(device, m, n);
-    for (const int format : {0, 1, 2, 3}) {
+    for (const lacuna_format format :
+         {LACUNA_FORMAT_DENSE, LACUNA_FORMAT_2_4, LACUNA_FORMAT_CSR, LACUNA_FORMAT_BLOCKED_ELL}) {
       for (const bool by_rows : {true, false}) {
-        if (!effort().at_length && by_rows != (format % 2 == 1)) continue;
-        EXPECT_TRUE(product.is_right(static_cast<lacuna_format>(format), by_rows))
+        if (!effort().at_length && by_rows != (format == LACUNA_FORMAT_2_4 || format == LACUNA_FORMAT_BLOCKED_ELL))
+          continue;
+        EXPECT_TRUE(product.is_right(format, by_rows))
             << m << " x " << n << (by_rows ? " by rows" : " by columns") << ", format " << format;
       }
     }

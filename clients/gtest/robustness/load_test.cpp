@@ -34,12 +34,12 @@ void multiply_and_convert(int ordinal, const DeviceOperands& shared, const Expec
   Output d(own, shared.d.view());
   const lacuna_conversion to_csr = lacuna_default_conversion(LACUNA_FORMAT_CSR);
   lacuna_sparse converted = nullptr;
-  require_success(lacuna_sparse_convert(own.handle(), shared.a.get(), &to_csr, &converted));
+  check(lacuna_sparse_convert(own.handle(), shared.a.get(), &to_csr, &converted));
   const Sparse copy(converted);
   for (lacuna_sparse a : {shared.a.get(), converted}) {
     d.poison();
     for (int repeat = 0; repeat < (is_hosts_memory(own) || settings().small ? 1 : 50); ++repeat) {
-      require_success(lacuna_spmm(own.handle(), a, &shared.b.view, &d.view(), nullptr));
+      check(lacuna_spmm(own.handle(), a, &shared.b.view, &d.view(), nullptr));
     }
     EXPECT_TRUE(passes(expected.check(d))) << describe(shared.product);
   }
@@ -55,7 +55,7 @@ TEST_P(Load, EightThreadsWithTheirOwnHandlesAndStreamsShareAMatrix) {
     const HostOperands host(device, product);
     const Expected expected = expected_result(device, host);
     const DeviceOperands shared(device, host);
-    require_success(lacuna_synchronize(handle));
+    check(lacuna_synchronize(handle));
     std::latch ready(8);
     std::vector<std::jthread> threads(8);
     for (std::jthread& thread : threads) {
@@ -87,12 +87,12 @@ TEST_P(Load, CreatingMultiplyingAndDestroyingDoesNotGrowMemory) {
       options.host_threads = 1;
       const Device own(GetParam(), Memory::exact, options);
       lacuna_sparse made = nullptr;
-      require_success(lacuna_sparse_from_dense(own.handle(), &operands.pruned_a.view, sparse_formats[cycle % 3],
-                                               LACUNA_PRUNE_NONE, &made));
+      check(lacuna_sparse_from_dense(own.handle(), &operands.pruned_a.view, sparse_formats[cycle % 3],
+                                     LACUNA_PRUNE_NONE, &made));
       const Sparse a(made);
-      if (cycle % 2 != 0) require_success(lacuna_sparse_optimize(own.handle(), made, nullptr));
-      require_success(lacuna_spmm(own.handle(), made, &operands.b.view, &operands.d.view(), nullptr));
-      require_success(lacuna_synchronize(own.handle()));
+      if (cycle % 2 != 0) check(lacuna_sparse_optimize(own.handle(), made, nullptr));
+      check(lacuna_spmm(own.handle(), made, &operands.b.view, &operands.d.view(), nullptr));
+      own.synchronize();
     }
   };
   run(unless_small(300, 0));  // loads the kernels, and fills the caches of malloc and of the runtime

@@ -141,23 +141,23 @@ class Property : public DeviceTest {
 
 TEST_P(Property, AProductIsRightAndRepeatsItsBits) {
   for_each_seed(unless_small(300, 60), [&](Dice& dice) {
-    require_success(lacuna_force_kernel(handle, nullptr));
+    check(lacuna_force_kernel(handle, nullptr));
     const HostOperands host(device, draw_case(dice));
     const Expected expected = expected_result(device, host);
     DeviceOperands operands(device, host);
     SCOPED_TRACE(describe(host.product));
     const auto bits = [&] {
       operands.reset_d(host);
-      require_success(operands.multiply());
+      check(operands.multiply());
       return download_bytes(operands.d.view().data, span_bytes(operands.d.view()));
     };
     bits();
-    ASSERT_TRUE(passes(expected.check(operands.d))) << "by " << last_kernel(handle).name;
+    ASSERT_TRUE(passes(expected.check(operands.d))) << "by " << device.last_kernel().name;
 
-    const std::vector<lacuna_kernel> candidates = last_candidates(handle);
+    const std::vector<lacuna_kernel> candidates = device.last_candidates();
     ASSERT_FALSE(candidates.empty());
     const lacuna_kernel any = dice.among(candidates);
-    require_success(lacuna_force_kernel(handle, &any));
+    check(lacuna_force_kernel(handle, &any));
     const std::vector<uint8_t> first = bits();
     ASSERT_TRUE(passes(expected.check(operands.d))) << "by " << any.name << '/' << any.splits;
     EXPECT_TRUE(bits() == first) << any.name << '/' << any.splits << " gave other bits the second time";
@@ -182,26 +182,25 @@ TEST_P(Property, AMatrixSurvivesAnyChainOfConversions) {
     const HostOperands host(device, source);
     SCOPED_TRACE(describe(source));
     const Matrix dense = copy_to_device(device, host.pruned_a);
-    lacuna_sparse made = nullptr;
     lacuna_conversion conversion = draw_conversion(dice, source.format == Format::structured);
-    require_success(lacuna_sparse_convert_dense(handle, &dense.view, &conversion, &made));
-    Sparse sparse(made);
+    Sparse sparse = Sparse::from_dense(device, dense.view, conversion);
 
     lacuna_dense expected = host.pruned_a.view;
     bool is_turned = false;
     for (int64_t steps = 1 + dice.below(4); steps > 0; --steps) {
       if (conversion.format != LACUNA_FORMAT_2_4 && dice.one_in(3)) {
         const int32_t conjugate = dice.below(2);
-        require_success(lacuna_sparse_transpose(handle, sparse.get(), conjugate, nullptr, &made));
+        lacuna_sparse made = nullptr;
+        check(lacuna_sparse_transpose(handle, sparse.get(), conjugate, nullptr, &made));
+        sparse = Sparse(made);
         expected = lacuna_transposed(expected);
         expected.conjugate ^= conjugate;
         is_turned = !is_turned;
       } else {
         conversion = draw_conversion(dice, source.format == Format::structured && !is_turned);
-        require_success(lacuna_sparse_convert(handle, sparse.get(), &conversion, &made));
+        sparse = sparse.converted(device, conversion);
       }
-      sparse.reset(made);
-      ASSERT_TRUE(succeeds(lacuna_sparse_validate(handle, made, nullptr)));
+      ASSERT_TRUE(succeeds(lacuna_sparse_validate(handle, sparse.get(), nullptr)));
     }
 
     Case result{.m = expected.rows, .n = expected.cols, .d_type = expected.type};
@@ -209,7 +208,7 @@ TEST_P(Property, AMatrixSurvivesAnyChainOfConversions) {
     draw_layouts(dice, result);
     result.batch = expected.batch_count;
     const Output back(device, layout_of_d(result), result.misalignment);
-    require_success(lacuna_sparse_to_dense(handle, made, &back.view()));
+    check(lacuna_sparse_to_dense(handle, made, &back.view()));
     EXPECT_TRUE(same_values(download(back), values_of(expected)));
   });
 }

@@ -50,8 +50,8 @@ TEST_P(Threads, TakeTurnsOnASharedHandle) {
       for (int round = 0; round < unless_small(20, 1); ++round) {
         for (int repeat = 0; repeat < unless_small(20, 2); ++repeat) {
           ASSERT_TRUE(succeeds(job.operands.multiply()));
-          if (first_kernel.empty()) first_kernel = last_kernel(handle).name;
-          ASSERT_EQ(last_kernel(handle).name, first_kernel);
+          if (first_kernel.empty()) first_kernel = device.last_kernel().name;
+          ASSERT_EQ(device.last_kernel().name, first_kernel);
         }
         const std::scoped_lock lock(checking);
         ASSERT_TRUE(passes(job.expected.check(job.operands.d)));
@@ -63,15 +63,15 @@ TEST_P(Threads, TakeTurnsOnASharedHandle) {
 TEST_P(Threads, EachIsToldOfItsOwnLastProduct) {
   const HostOperands host(device, {.m = 8, .n = 8, .k = 16});
   const DeviceOperands operands(device, host);
-  require_success(operands.multiply());
-  const std::string kernel = last_kernel(handle).name;
+  check(operands.multiply());
+  const std::string kernel = device.last_kernel().name;
   std::jthread([&] {
-    EXPECT_EQ(last_kernel(handle).name, kernel) << "a thread without a product is told of the handle's last";
+    EXPECT_EQ(device.last_kernel().name, kernel) << "a thread without a product is told of the handle's last";
     const lacuna_dense empty = packed(LACUNA_F32, 0, 0);
     EXPECT_TRUE(succeeds(lacuna_gemm(handle, &empty, &empty, &empty, nullptr)));
-    EXPECT_STREQ(last_kernel(handle).name, "none");
+    EXPECT_STREQ(device.last_kernel().name, "none");
   }).join();
-  EXPECT_EQ(last_kernel(handle).name, kernel);
+  EXPECT_EQ(device.last_kernel().name, kernel);
 }
 
 TEST_P(Threads, AnAllocatorMayCallBackIn) {
@@ -118,7 +118,7 @@ TEST_P(Threads, TheHostStartsNoMoreThanItWasGiven) {
   const Output d(device, packed(LACUNA_F32, side, side));
   const std::vector<pid_t> before = thread_ids();
   const Device team(GetParam(), Memory::exact, with_threads(3));
-  require_success(lacuna_spmm(team.handle(), a.get(), &b.view, &d.view(), nullptr));
+  check(lacuna_spmm(team.handle(), a.get(), &b.view, &d.view(), nullptr));
   EXPECT_EQ(std::ranges::count_if(thread_ids(), [&](pid_t id) { return std::ranges::count(before, id) == 0; }), 2);
 }
 
@@ -131,7 +131,7 @@ TEST_P(Threads, OnTheHostAllRoundAsTheCallerDoes) {
     std::fesetround(mode);
     const lacuna_status status = lacuna_spmm(team.handle(), a.get(), &b.view, &d.view(), nullptr);
     std::fesetround(FE_TONEAREST);
-    require_success(status);
+    check(status);
     return download(d);
   };
   const Device one(GetParam(), Memory::exact, with_threads(1));

@@ -10,7 +10,7 @@ class BadArrays : public UnstructuredTest {
  protected:
   // Whether a product reports the fault, in these words.
   testing::AssertionResult reports(const Sparse& sparse, const std::string& cause) {
-    const lacuna_sparse_info info = info_of(sparse);
+    const lacuna_sparse_info info = sparse.info();
     const Matrix b = upload_random(packed(info.type, info.cols, 2), Data::small_integers, 1);
     const Output d(device, lacuna_batched(packed(info.type, info.rows, 2), info.batch_count, 2 * info.rows));
     const lacuna_status status = lacuna_spmm(handle, sparse.get(), &b.view, &d.view(), nullptr);
@@ -18,7 +18,7 @@ class BadArrays : public UnstructuredTest {
       if (!d.untouched()) return testing::AssertionFailure() << "D was written";
       return refused(status, LACUNA_INVALID_VALUE, {cause});
     }
-    require_success(status);
+    check(status);
     const auto waited = refused(lacuna_synchronize(handle), LACUNA_INVALID_VALUE, {"an earlier product"});
     if (!waited) return waited;
     return refused(lacuna_sparse_validate(handle, sparse.get(), nullptr), LACUNA_INVALID_VALUE, {cause});
@@ -102,7 +102,7 @@ TEST_P(BadArrays, EveryByteOfPositionsIsJudged) {
 
 TEST_P(BadArrays, ArraysThatWereHandedOutAreCheckedToo) {
   const Sparse owned = convert(wrap(csr_of(model)), lacuna_default_conversion(LACUNA_FORMAT_CSR));
-  const lacuna_csr csr = csr_arrays(owned);
+  const lacuna_csr csr = owned.arrays_csr();
   expect_report(owned, csr.indices, csr.index_type, 3, model.cols);
 }
 
@@ -119,7 +119,7 @@ TEST_P(BadArrays, AnUpdateChecksWhatItFollowsBeforeItWrites) {
   const Sparse sparse = wrap(csr);
   lacuna_optimization wishes = lacuna_default_optimization();
   wishes.route = LACUNA_ROUTE_DENSE;
-  require_success(lacuna_sparse_optimize(handle, sparse.get(), &wishes));
+  check(lacuna_sparse_optimize(handle, sparse.get(), &wishes));
   const void* zeros = array_of(LACUNA_F32, Numbers(csr.entries));
   const int64_t earlier = write(csr.indices, csr.index_type, 5, INT32_MAX);
   EXPECT_TRUE(refused(lacuna_sparse_update(handle, sparse.get(), zeros), LACUNA_INVALID_VALUE, {"indices[5]"}));

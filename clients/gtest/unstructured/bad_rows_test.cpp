@@ -24,23 +24,23 @@ class BadRows : public UnstructuredTest {
 
   // B is all ones, so every element of a row is the same: its number of entries, or NaN.
   void expect_on_every_kernel(const Sparse& a, int64_t n, const Values& row_sums) {
-    const lacuna_sparse_info info = info_of(a);
+    const lacuna_sparse_info info = a.info();
     const Matrix b = upload(info.type, cols, n, Values(cols * n, 1));
     Values expected;
     for (const double sum : row_sums) expected.insert(expected.end(), n, sum);
     const auto multiply = [&] {
       const Output d(device, packed(info.type == LACUNA_I8 ? LACUNA_F32 : info.type, info.rows, n));
-      require_success(lacuna_spmm(handle, a.get(), &b.view, &d.view(), nullptr));
+      check(lacuna_spmm(handle, a.get(), &b.view, &d.view(), nullptr));
       EXPECT_TRUE(refused(lacuna_synchronize(handle), LACUNA_INVALID_VALUE, {"an earlier product"}));
       return download(d);
     };
     multiply();
-    for (const lacuna_kernel& kernel : last_candidates(handle)) {
+    for (const lacuna_kernel& kernel : device.last_candidates()) {
       if (settings().small && kernel.splits > 8) continue;
-      require_success(lacuna_force_kernel(handle, &kernel));
+      check(lacuna_force_kernel(handle, &kernel));
       EXPECT_TRUE(same_values(multiply(), expected)) << kernel.name << " in " << kernel.splits << ", N " << n;
     }
-    require_success(lacuna_force_kernel(handle, nullptr));
+    check(lacuna_force_kernel(handle, nullptr));
   }
 
   // Three entries in a row, but for a few rows that are long enough to be cut among the helpers.

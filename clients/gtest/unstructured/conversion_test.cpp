@@ -24,10 +24,10 @@ class Conversion : public UnstructuredTest {
   }
 
   Values expanded(const Sparse& sparse) {
-    const lacuna_sparse_info info = info_of(sparse);
+    const lacuna_sparse_info info = sparse.info();
     const Output dense(
         device, lacuna_batched(packed(info.type, info.rows, info.cols), info.batch_count, info.rows * info.cols));
-    require_success(lacuna_sparse_to_dense(handle, sparse.get(), &dense.view()));
+    check(lacuna_sparse_to_dense(handle, sparse.get(), &dense.view()));
     return download(dense);
   }
 
@@ -40,7 +40,7 @@ class Conversion : public UnstructuredTest {
   }
 
   void expect_csr(const Sparse& sparse, const Integers& offsets, const Integers& indices, const Numbers& values) {
-    const lacuna_csr arrays = csr_arrays(sparse);
+    const lacuna_csr arrays = sparse.arrays_csr();
     EXPECT_EQ(integers_at(arrays.offsets, arrays.offset_type, arrays.batch_count * arrays.rows + 1), offsets);
     EXPECT_EQ(integers_at(arrays.indices, arrays.index_type, arrays.entries), indices);
     EXPECT_EQ(numbers_at(arrays.values, arrays.type, arrays.entries), values);
@@ -58,7 +58,7 @@ TEST_P(Conversion, AmongAllFormatsInEveryType) {
       for (const lacuna_format second : formats) {
         SCOPED_TRACE(testing::Message() << lacuna_type_name(type) << " from format " << first << " to " << second);
         const Sparse converted = convert(sparse, lacuna_default_conversion(second));
-        EXPECT_EQ(info_of(converted).format, second);
+        EXPECT_EQ(converted.info().format, second);
         EXPECT_TRUE(holds(converted, model));
         EXPECT_TRUE(multiplies(converted, model));
       }
@@ -72,7 +72,7 @@ TEST_P(Conversion, ALargeMatrixOnManyThreads) {
   conversion.block_size = 3;
   const Sparse blocks = convert(wrap(csr_of(model)), conversion);
   EXPECT_TRUE(holds(blocks, model));
-  EXPECT_EQ(csr_arrays(convert(blocks, lacuna_default_conversion(LACUNA_FORMAT_CSR))).entries,
+  EXPECT_EQ(convert(blocks, lacuna_default_conversion(LACUNA_FORMAT_CSR)).arrays_csr().entries,
             std::ssize(model.entries));
 }
 
@@ -155,14 +155,14 @@ TEST_P(Conversion, GivesTheIndexFormThatIsAskedFor) {
     conversion.index_type = index_type;
     conversion.base = base;
     const Sparse csr = from_dense(dense, conversion);
-    EXPECT_EQ(csr_arrays(csr).offset_type, offset_type);
-    EXPECT_EQ(csr_arrays(csr).index_type, index_type);
+    EXPECT_EQ(csr.arrays_csr().offset_type, offset_type);
+    EXPECT_EQ(csr.arrays_csr().index_type, index_type);
     expect_csr(csr, {base, 2 + base, 3 + base}, {1 + base, 2 + base, base}, {1, 2, 3});
 
     conversion.format = LACUNA_FORMAT_BLOCKED_ELL;
     conversion.block_size = 1;
     const Sparse ell = from_dense(dense, conversion);
-    EXPECT_EQ(integers_at(blocked_ell_arrays(ell).indices, index_type, 4), (Integers{1 + base, 2 + base, base, -1}));
+    EXPECT_EQ(integers_at(ell.arrays_blocked_ell().indices, index_type, 4), (Integers{1 + base, 2 + base, base, -1}));
   }
 }
 
@@ -170,7 +170,7 @@ TEST_P(Conversion, BlockedEllHasTheDocumentedLayout) {
   lacuna_conversion conversion = lacuna_default_conversion(LACUNA_FORMAT_BLOCKED_ELL);
   conversion.block_size = 2;
   const Sparse ell = from_dense(upload(LACUNA_F32, 3, 5, {1, 2, 0, 0, 5, 3, 4, 0, 0, 6, 0, 0, 7, 8, 0}), conversion);
-  const lacuna_blocked_ell arrays = blocked_ell_arrays(ell);
+  const lacuna_blocked_ell arrays = ell.arrays_blocked_ell();
   ASSERT_EQ(arrays.width, 2);
   EXPECT_EQ(integers_at(arrays.indices, arrays.index_type, 4), (Integers{0, 2, 1, -1}));
   EXPECT_EQ(numbers_at(arrays.values, LACUNA_F32, 12), (Numbers{1, 2, 5, 0, 3, 4, 6, 0, 7, 8, 0, 0}));
@@ -185,7 +185,7 @@ TEST_P(Conversion, To2_4GivesTheBytesThatCompressingDoes) {
   for (int64_t row = 0; row < model.rows; ++row) {
     for (const int i : {0, 1}) {
       lacuna_2_4 arrays = lacuna_empty_2_4();
-      require_success(lacuna_sparse_get_2_4(made[i].get(), &arrays));
+      check(lacuna_sparse_get_2_4(made[i].get(), &arrays));
       bytes[i] = download_bytes(arrays.positions + row * arrays.positions_row_stride, 3);
     }
     EXPECT_EQ(bytes[1], bytes[0]) << "row " << row;
@@ -296,7 +296,7 @@ TEST_P(Conversion, TransposesEveryFormat) {
     Model adjoint = model.transposed();
     for (ModelEntry& entry : adjoint.entries) entry.value = std::conj(entry.value);
     for (const Sparse& sparse : {wrap(csr_of(model)), wrap(blocked_ell_of(model, 5)), compress(dense_of(model).view)}) {
-      EXPECT_EQ(info_of(transpose(sparse)).format, info_of(sparse).format);
+      EXPECT_EQ(transpose(sparse).info().format, sparse.info().format);
       EXPECT_TRUE(holds(transpose(sparse), model.transposed()));
       EXPECT_TRUE(holds(transpose(sparse, 1), adjoint));
     }
@@ -328,7 +328,7 @@ TEST_P(Conversion, MemoryFollowsWhatIsStored) {
   conversion.sparsity = 0.5;
   const Sparse blocks = convert(wide, conversion);
   EXPECT_TRUE(succeeds(lacuna_sparse_optimize(handle, blocks.get(), nullptr)));
-  EXPECT_LT(info_of(blocks).owned_bytes, 4096);
+  EXPECT_LT(blocks.info().owned_bytes, 4096);
   conversion = lacuna_default_conversion(LACUNA_FORMAT_CSR);
   expect_csr(convert(blocks, conversion), {0, 2, 2, 3}, {5, far - 1, far / 2}, {-4, 1, 3});
 

@@ -182,16 +182,12 @@ Matrix UnstructuredTest::dense_of(const Model& model, Order order) {
   return copy_to_device(device, on_host(device, model, model.type, order));
 }
 
-Sparse UnstructuredTest::wrap(const lacuna_csr& arrays) {
-  return created_by([&](lacuna_sparse* sparse) { return lacuna_sparse_wrap_csr(handle, &arrays, sparse); });
-}
+Sparse UnstructuredTest::wrap(const lacuna_csr& arrays) { return Sparse::wrap(device, arrays); }
 
-Sparse UnstructuredTest::wrap(const lacuna_blocked_ell& arrays) {
-  return created_by([&](lacuna_sparse* sparse) { return lacuna_sparse_wrap_blocked_ell(handle, &arrays, sparse); });
-}
+Sparse UnstructuredTest::wrap(const lacuna_blocked_ell& arrays) { return Sparse::wrap(device, arrays); }
 
 Sparse UnstructuredTest::convert(const Sparse& sparse, const lacuna_conversion& conversion) {
-  return created_by([&](lacuna_sparse* to) { return lacuna_sparse_convert(handle, sparse.get(), &conversion, to); });
+  return sparse.converted(device, conversion);
 }
 
 testing::AssertionResult UnstructuredTest::holds(const Sparse& sparse, const Model& model) {
@@ -222,29 +218,11 @@ testing::AssertionResult UnstructuredTest::multiplies(const Sparse& sparse, cons
   const Matrix a = on_host(device, model, element_bytes(model.type) < 4 ? LACUNA_F32 : model.type, Order::row_major);
   const Expected expected({a.view, host.b.view, product.batch, host.extras.epilogue(product), Accumulation::exact},
                           product.d_type, Method::full);
-  return passes(expected.check(operands.d)) << "\n  in " << describe(product) << " by " << last_kernel(handle).name;
+  return passes(expected.check(operands.d)) << "\n  in " << describe(product) << " by " << device.last_kernel().name;
 }
 
 testing::AssertionResult UnstructuredTest::multiplies(const Sparse& sparse, const Model& model, int64_t n) {
   return multiplies(sparse, model, {.n = n, .d_type = output_types(model.type)[0], .batch = model.batch});
-}
-
-lacuna_csr csr_arrays(const Sparse& sparse) {
-  lacuna_csr arrays = lacuna_empty_csr();
-  require_success(lacuna_sparse_get_csr(sparse.get(), &arrays));
-  return arrays;
-}
-
-lacuna_blocked_ell blocked_ell_arrays(const Sparse& sparse) {
-  lacuna_blocked_ell arrays = lacuna_empty_blocked_ell();
-  require_success(lacuna_sparse_get_blocked_ell(sparse.get(), &arrays));
-  return arrays;
-}
-
-lacuna_sparse_info info_of(const Sparse& sparse) {
-  lacuna_sparse_info info = lacuna_empty_sparse_info();
-  require_success(lacuna_sparse_get_info(sparse.get(), &info));
-  return info;
 }
 
 }  // namespace lacuna::clients

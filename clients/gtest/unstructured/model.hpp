@@ -81,12 +81,8 @@ class UnstructuredTest : public DeviceTest {
 template <class Call>
 Sparse created_by(const Call& call) {
   lacuna_sparse sparse = nullptr;
-  require_success(call(&sparse));
+  check(call(&sparse));
   return Sparse(sparse);
 }
-
-lacuna_csr csr_arrays(const Sparse& sparse);
-lacuna_blocked_ell blocked_ell_arrays(const Sparse& sparse);
-lacuna_sparse_info info_of(const Sparse& sparse);
 
 }  // namespace lacuna::clients

@@ -14,18 +14,18 @@ class NonFinite : public UnstructuredTest {
  protected:
   Values product_of(const Sparse& a, const lacuna_dense& b, lacuna_activation activation = LACUNA_ACTIVATION_NONE) {
     const lacuna_type type = element_bytes(b.type) < 4 ? LACUNA_F32 : b.type;
-    const int64_t rows = info_of(a).rows;
+    const int64_t rows = a.info().rows;
     const Output d(device, lacuna_batched(packed(type, rows, b.cols), b.batch_count, rows * b.cols));
     lacuna_epilogue epilogue = lacuna_default_epilogue();
     epilogue.activation = activation;
-    require_success(lacuna_spmm(handle, a.get(), &b, &d.view(), &epilogue));
+    check(lacuna_spmm(handle, a.get(), &b, &d.view(), &epilogue));
     return download(d);
   }
 
   void reroute(const Sparse& a, lacuna_route route) {
     lacuna_optimization wishes = lacuna_default_optimization();
     wishes.route = route;
-    require_success(lacuna_sparse_optimize(handle, a.get(), &wishes));
+    check(lacuna_sparse_optimize(handle, a.get(), &wishes));
   }
 
   // Each sum is exact, so every route must give the very values that the matrix's own does.
@@ -103,8 +103,8 @@ TEST_P(NonFinite, AKernelThatIsForcedForTheCopyIsNoObstacle) {
   const Sparse a = wrap(csr_of({LACUNA_F32, 2, 2, 1, {{0, 0, 0, 1}, {0, 1, 1, 1}}}));
   reroute(a, LACUNA_ROUTE_DENSE);
   product_of(a, upload(LACUNA_F32, 2, 1, {1, 1}).view);
-  for (const lacuna_kernel& kernel : last_candidates(handle)) {
-    require_success(lacuna_force_kernel(handle, &kernel));
+  for (const lacuna_kernel& kernel : device.last_candidates()) {
+    check(lacuna_force_kernel(handle, &kernel));
     EXPECT_EQ(product_of(a, upload(LACUNA_F32, 2, 1, {infinity, 2}).view), (Values{infinity, 2})) << kernel.name;
   }
 }
@@ -133,7 +133,7 @@ TEST_P(NonFinite, OnEveryKernelOfEveryRoute) {
         const Matrix b = ones_with(layout(k), k - 3, n - 1, infinity);
         const auto product = [&] {
           const Output d(device, layout(m));
-          require_success(lacuna_spmm(handle, a.get(), &b.view, &d.view(), nullptr));
+          check(lacuna_spmm(handle, a.get(), &b.view, &d.view(), nullptr));
           return download(d);
         };
         reroute(a, LACUNA_ROUTE_CSR);
@@ -141,12 +141,12 @@ TEST_P(NonFinite, OnEveryKernelOfEveryRoute) {
         for (const lacuna_route route : {LACUNA_ROUTE_2_4, LACUNA_ROUTE_BLOCKED_ELL, LACUNA_ROUTE_DENSE}) {
           reroute(a, route);
           product();
-          for (const lacuna_kernel& kernel : last_candidates(handle)) {
+          for (const lacuna_kernel& kernel : device.last_candidates()) {
             if (kernel.splits > 2) continue;
-            require_success(lacuna_force_kernel(handle, &kernel));
+            check(lacuna_force_kernel(handle, &kernel));
             EXPECT_TRUE(same_values(product(), expected)) << kernel.name << " in " << kernel.splits << ", N " << n;
           }
-          require_success(lacuna_force_kernel(handle, nullptr));
+          check(lacuna_force_kernel(handle, nullptr));
         }
       }
     }

@@ -18,19 +18,19 @@ class UnstructuredProduct : public UnstructuredTest {
 
   // Of f32 matrices, where b has n columns.
   Values product(const Sparse& a, const Values& b, int64_t n, const lacuna_epilogue* epilogue = nullptr) {
-    const lacuna_sparse_info info = info_of(a);
+    const lacuna_sparse_info info = a.info();
     const Matrix right = upload(LACUNA_F32, info.cols, n, b);
     const Output d(device, packed(LACUNA_F32, info.rows, n));
-    require_success(lacuna_spmm(handle, a.get(), &right.view, &d.view(), epilogue));
+    check(lacuna_spmm(handle, a.get(), &right.view, &d.view(), epilogue));
     return download(d);
   }
 
   void force_splits(const Sparse& a, const Model& model, int64_t splits) {
-    require_success(lacuna_force_kernel(handle, nullptr));
+    check(lacuna_force_kernel(handle, nullptr));
     EXPECT_TRUE(multiplies(a, model, 1));
-    lacuna_kernel kernel = last_kernel(handle);
+    lacuna_kernel kernel = device.last_kernel();
     kernel.splits = splits;
-    require_success(lacuna_force_kernel(handle, &kernel));
+    check(lacuna_force_kernel(handle, &kernel));
   }
 };
 
@@ -77,7 +77,7 @@ TEST_P(UnstructuredProduct, EveryKernelAtEveryKindOfWidth) {
       const Sparse a = stored(model, block_size);
       ASSERT_TRUE(succeeds(lacuna_force_kernel(handle, nullptr)));
       ASSERT_TRUE(multiplies(a, model));
-      for (const lacuna_kernel& kernel : last_candidates(handle)) {
+      for (const lacuna_kernel& kernel : device.last_candidates()) {
         ASSERT_TRUE(succeeds(lacuna_force_kernel(handle, &kernel)));
         for (const int64_t n : {1, 2, 3, 4, 7, 8, 15, 16, 17, 33, 64, 112, 143, 257, 530}) {
           EXPECT_TRUE(multiplies(a, model, {.n = n, .ldb = n + 1, .ldd = n + 3, .d_type = type, .misalignment = 1}));
@@ -323,7 +323,7 @@ TEST_P(UnstructuredProduct, ReadsWrappedValuesLive) {
   EXPECT_EQ(product(a, {10}, 1), Values{20});
   device.copy(arrays.values, array_of(LACUNA_F32, {3}), sizeof(float));
   EXPECT_EQ(product(a, {10}, 1), Values{30});
-  EXPECT_EQ(info_of(a).owned_bytes, 0);
+  EXPECT_EQ(a.info().owned_bytes, 0);
 }
 
 TEST_P(UnstructuredProduct, LongRowsAmongEmptyOnes) {
@@ -379,7 +379,7 @@ TEST_P(UnstructuredProduct, ASplitRowGivesTheSameBitsOnEveryRun) {
     if (first.empty()) first = download(d);
     EXPECT_TRUE(same_values(download(d), first));
   }
-  EXPECT_TRUE(device.is_host() || last_kernel(handle).splits > 1);
+  EXPECT_TRUE(device.is_host() || device.last_kernel().splits > 1);
 }
 
 TEST_P(UnstructuredProduct, TheNumberOfThreadsChangesNoBit) {
@@ -399,7 +399,7 @@ TEST_P(UnstructuredProduct, TheNumberOfThreadsChangesNoBit) {
         lacuna_options options = lacuna_default_options();
         options.host_threads = threads;
         const Device team(GetParam(), Memory::exact, options);
-        const Output d(device, packed(LACUNA_F32, info_of(a).rows, n));
+        const Output d(device, packed(LACUNA_F32, a.info().rows, n));
         ASSERT_TRUE(succeeds(lacuna_spmm(team.handle(), a.get(), &b.view, &d.view(), nullptr)));
         if (first.empty()) first = download(d);
         EXPECT_TRUE(same_values(download(d), first)) << threads << " threads, N = " << n;

@@ -20,7 +20,7 @@ class Routes : public UnstructuredTest {
 
   static lacuna_route_info route_of(const Sparse& sparse) {
     lacuna_route_info info = lacuna_empty_route_info();
-    require_success(lacuna_sparse_get_route(sparse.get(), &info));
+    check(lacuna_sparse_get_route(sparse.get(), &info));
     return info;
   }
 
@@ -44,14 +44,14 @@ TEST_P(Routes, EveryFormatTakesEveryRoute) {
   for (const lacuna_type type : {LACUNA_F16, LACUNA_I8, LACUNA_F8_E4M3, LACUNA_COMPLEX_F32}) {
     const Model model = model_2_4({type, 21, 38, 2});
     for (const Sparse& sparse : {wrap(csr_of(model)), wrap(blocked_ell_of(model, 1)), compress(dense_of(model).view)}) {
-      const lacuna_sparse_info before = info_of(sparse);
+      const lacuna_sparse_info before = sparse.info();
       for (const lacuna_route route : routes) {
         SCOPED_TRACE(testing::Message() << "format " << before.format << ", route " << route);
         wishes.route = route;
         ASSERT_TRUE(succeeds(optimize(sparse)));
         EXPECT_EQ(route_of(sparse).route, route);
-        EXPECT_EQ(info_of(sparse).format, before.format);
-        EXPECT_EQ(info_of(sparse).owned_bytes, before.owned_bytes + route_of(sparse).repacked_bytes);
+        EXPECT_EQ(sparse.info().format, before.format);
+        EXPECT_EQ(sparse.info().owned_bytes, before.owned_bytes + route_of(sparse).repacked_bytes);
         EXPECT_TRUE(multiplies(sparse, model, 1));
         EXPECT_TRUE(multiplies(sparse, model, 20));
       }
@@ -66,7 +66,7 @@ TEST_P(Routes, TheLeastEstimateDecides) {
     const Sparse sparse = wrap(csr_of(model));
     const auto estimate_us = [&](lacuna_route route) {
       wishes.route = route;
-      require_success(optimize(sparse));
+      check(optimize(sparse));
       return route_of(sparse).estimated_us;
     };
     const double own = estimate_us(LACUNA_ROUTE_CSR);
@@ -97,7 +97,7 @@ TEST_P(Routes, ATuningNamesTheRoute) {
   const Sparse csr = wrap(csr_of(model));
   const std::string path = testing::TempDir() + "lacuna-route-tuning-" + std::to_string(getpid());
   ASSERT_TRUE(multiplies(csr, model));
-  const lacuna_kernel slowest = last_candidates(handle).back();
+  const lacuna_kernel slowest = device.last_candidates().back();
   ASSERT_TRUE(succeeds(lacuna_force_kernel(handle, &slowest)));
   ASSERT_TRUE(multiplies(csr, model));
   ASSERT_TRUE(succeeds(lacuna_record_tuning(handle)));
@@ -107,9 +107,9 @@ TEST_P(Routes, ATuningNamesTheRoute) {
   std::filesystem::remove(path);
 
   EXPECT_TRUE(multiplies(csr, model));
-  EXPECT_STREQ(last_kernel(handle).name, slowest.name);
+  EXPECT_STREQ(device.last_kernel().name, slowest.name);
   EXPECT_TRUE(multiplies(wrap(blocked_ell_of(model, 4)), model));
-  EXPECT_STREQ(last_kernel(handle).name, last_candidates(handle).front().name);
+  EXPECT_STREQ(device.last_kernel().name, device.last_candidates().front().name);
 }
 
 TEST_P(Routes, AMatrixBeginsOnTheRouteOfItsFormat) {
@@ -138,7 +138,7 @@ TEST_P(Routes, TheMemoryLimitIsExact) {
   EXPECT_TRUE(refused(optimize(sparse), LACUNA_INVALID_SIZE, {"memory_limit_bytes is -1"}));
   wishes.memory_limit_bytes = 0;
   ASSERT_TRUE(succeeds(optimize(sparse)));
-  EXPECT_EQ(info_of(sparse).owned_bytes, 0);
+  EXPECT_EQ(sparse.info().owned_bytes, 0);
 }
 
 TEST_P(Routes, ARangeOfRowsNeedsLessMemoryThanItsArraysHold) {
@@ -221,7 +221,7 @@ TEST_P(Routes, AnUpdateReachesEveryRoute) {
       EXPECT_TRUE(multiplies(matrices[i], second));
       EXPECT_TRUE(holds(matrices[i], second));
     }
-    EXPECT_EQ(csr_arrays(matrices[0]).values, csr.values);
+    EXPECT_EQ(matrices[0].arrays_csr().values, csr.values);
 
     device.copy(csr.values, csr_of(first).values, 2 * csr.entries);
     ASSERT_TRUE(succeeds(lacuna_sparse_update(handle, matrices[0].get(), nullptr)));

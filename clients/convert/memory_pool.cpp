@@ -1,10 +1,8 @@
-#include "convert/host.hpp"
+#include "convert/memory_pool.hpp"
 
 #include <malloc.h>
 
 #include <cstdlib>
-
-#include "convert/failure.hpp"
 
 namespace lacuna::convert {
 namespace {
@@ -14,22 +12,20 @@ constexpr size_t alignment = 256;
 
 }  // namespace
 
-Host::Host() {
+MemoryPool::MemoryPool() {
   mallopt(M_MMAP_THRESHOLD, large_bytes);  // else the heap keeps what is freed here
   mallopt(M_TRIM_THRESHOLD, 2 * large_bytes);
+}
+
+lacuna_options MemoryPool::options() {
   lacuna_options options = lacuna_default_options();
   options.allocator_context = this;
-  options.allocate = [](void* host, size_t bytes) { return static_cast<Host*>(host)->allocate(bytes); };
-  options.release = [](void* host, void* memory) { static_cast<Host*>(host)->release(memory); };
-  require(lacuna_create_with_options(&handle_, LACUNA_DEVICE_HOST, &options));
+  options.allocate = [](void* pool, size_t bytes) { return static_cast<MemoryPool*>(pool)->allocate(bytes); };
+  options.release = [](void* pool, void* memory) { static_cast<MemoryPool*>(pool)->release(memory); };
+  return options;
 }
 
-Host::~Host() {
-  lacuna_destroy(handle_);
-  free_spares();
-}
-
-void* Host::allocate(size_t bytes) {
+void* MemoryPool::allocate(size_t bytes) {
   if (bytes >= large_bytes) {
     if (const auto fit = spare_.lower_bound(bytes); fit != spare_.end()) {
       const auto spare = spare_.extract(fit);
@@ -44,13 +40,13 @@ void* Host::allocate(size_t bytes) {
   return memory;
 }
 
-void Host::release(void* memory) {
+void MemoryPool::release(void* memory) {
   const auto large = large_.extract(memory);
   if (large.empty()) return std::free(memory);
   spare_.emplace(large.mapped(), memory);
 }
 
-void Host::free_spares() {
+void MemoryPool::free_spares() {
   for (const auto& [bytes, memory] : spare_) std::free(memory);
   spare_.clear();
 }

@@ -1,11 +1,19 @@
-// Text from a user's file, made safe to show.
+// Text from a user's file: in one case, or made safe to show.
 #pragma once
 
+#include <algorithm>
+#include <cctype>
 #include <cstddef>
 #include <string>
 #include <string_view>
 
 namespace lacuna::clients {
+
+inline std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  return lower;
+}
 
 // The bytes of the text's first character; 0 if it is a control character, or not UTF-8, or one that XML forbids.
 inline size_t printable_length(std::string_view text) {
