@@ -84,7 +84,7 @@ class Reader:
     def compile_and_run(self, language: str, program: str) -> None:
         source = f"example.{language}"
         (self.folder / source).write_text(program, encoding="utf-8")
-        compiler = (self.build.cc, "-std=c11") if language == "c" else (self.build.cxx, "-std=c++20")
+        compiler = (self.build.cc, "-std=c11") if language == "c" else (self.build.cxx, "-std=c++17")
         libraries = self.build.folder / "lib"
         self.run(*compiler, "-Wall", "-Wextra", "-Werror", "-Iinclude", source, "-o", "example",
                  f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-llacuna_io", "-llacuna")
