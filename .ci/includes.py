@@ -20,8 +20,7 @@ def subfolders(name: str) -> list[str]:
 
 def read_layers() -> dict[str, list[str]]:
     """Maps each layer, the lowest first, to the other layers that it may include."""
-    listing = LIBRARY / "kernels/families.def"
-    names = re.findall(r"^LACUNA_FAMILY\((\w+)", listing.read_text(), re.MULTILINE) if listing.exists() else []
+    names = re.findall(r"^LACUNA_FAMILY\((\w+)", (LIBRARY / "kernels/families.def").read_text(), re.MULTILINE)
     families = [f"kernels/{name}" for name in [*names, "convert"]]
     base = ["common", "formats"]
     kernels = [*base, "arch", "kernels", "kernels/estimate"]

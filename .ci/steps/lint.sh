@@ -4,4 +4,5 @@ git ls-files -z '*.c' '*.h' '*.cpp' '*.hpp' '*.hip' | xargs -0 clang-format-22 -
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
 git ls-files -z '*.py' | xargs -0 flake8 --max-line-length=120
 git ls-files -z '*.py' | xargs -0 mypy --strict --cache-dir=build/mypy
+.ci/includes.py
 tools/manual/check_links.py .

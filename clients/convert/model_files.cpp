@@ -1,6 +1,7 @@
 #include "convert/model_files.hpp"
 
 #include <fmt/core.h>
+#include <lacuna/io.h>
 
 #include <algorithm>
 #include <cstring>

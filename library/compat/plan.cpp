@@ -2,7 +2,6 @@
 #include "compat/plan.hpp"
 
 #include "compat/dialect.hpp"
-#include "compat/selection.hpp"
 
 namespace lacuna::compat {
 namespace {

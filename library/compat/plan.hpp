@@ -3,7 +3,9 @@
 
 #include <hipsparselt/hipsparselt.h>
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 
 #include "compat/attributes.hpp"
 #include "compat/handle.hpp"
@@ -20,6 +22,12 @@ struct Plan {
   Matrix d;
   bool transposed;
   Attributes attributes;
+};
+
+// Callers save these numbers and read them back, but no kernel depends on them.
+struct Selection {
+  static constexpr Kind kind = selection_kind;
+  std::array<int32_t, HIPSPARSELT_MATMUL_SPLIT_K_BUFFERS + 1> attributes;
 };
 
 // From the descriptors as they are now.

@@ -1,6 +1,4 @@
 // Algorithm selections.
-#include "compat/selection.hpp"
-
 #include "compat/dialect.hpp"
 #include "compat/handle.hpp"
 #include "compat/plan.hpp"

@@ -12,7 +12,7 @@ namespace {
 // A copy holds memory and slows updates, so the model must favour it by more than its own error.
 constexpr double least_gain = 1.1;
 
-struct Candidate {
+struct RouteCandidate {
   Packing packing;
   bool is_copy = true;
   double bytes = 0;  // of the copy
@@ -24,13 +24,13 @@ double real(int64_t count) { return static_cast<double>(count); }
 double index_bytes(int64_t largest) { return largest <= INT32_MAX ? 4 : 8; }
 
 // The matrix's own arrays first, and then each copy that could be made.
-std::vector<Candidate> candidates_for(const Matrix& matrix, const Census& census) {
+std::vector<RouteCandidate> candidates_for(const Matrix& matrix, const Census& census) {
   const auto [rows, cols, batch] = matrix.extents;
   const int64_t lines = rows * batch;
   const double value_bytes = size_of(matrix.type);
   const lacuna_route own = route_of(matrix);
   const auto* ell = std::get_if<BlockedEll>(&matrix.arrays);
-  std::vector<Candidate> found{
+  std::vector<RouteCandidate> found{
       {.packing = {.route = own, .terms = census.stored, .heaviest_band = census.heaviest_band}, .is_copy = false}};
   if (ell != nullptr) found[0].packing = {own, census.stored, ell->block_size, ell->width};
 
@@ -58,7 +58,7 @@ std::vector<Candidate> candidates_for(const Matrix& matrix, const Census& census
 }
 
 // Why a candidate cannot serve; null if it can.
-const char* obstacle_to(const Candidate& candidate, const Matrix& matrix, const Census& census,
+const char* obstacle_to(const RouteCandidate& candidate, const Matrix& matrix, const Census& census,
                         const lacuna_optimization& wishes) {
   if (wishes.stored_entries_only != 0 && !candidate.stored_entries_only) {
     return "it multiplies entries that are not stored, which stored_entries_only forbids";
@@ -78,11 +78,12 @@ Census inspect(Device& device, const Matrix& matrix) {
   return device.converter().inspect(matrix, scratch);
 }
 
-Candidate choose_route(Device& device, const Matrix& matrix, const Census& census, const lacuna_optimization& wishes) {
-  const auto handicapped = [](const Candidate& one) { return one.estimated_us * (one.is_copy ? least_gain : 1); };
-  std::optional<Candidate> best;
+RouteCandidate choose_route(Device& device, const Matrix& matrix, const Census& census,
+                            const lacuna_optimization& wishes) {
+  const auto handicapped = [](const RouteCandidate& one) { return one.estimated_us * (one.is_copy ? least_gain : 1); };
+  std::optional<RouteCandidate> best;
   const char* obstacle = "the pattern of sparse is not 2:4";  // the one route that may have no candidate
-  for (Candidate& candidate : candidates_for(matrix, census)) {
+  for (RouteCandidate& candidate : candidates_for(matrix, census)) {
     if (wishes.route != LACUNA_ROUTE_AUTOMATIC && wishes.route != candidate.packing.route) continue;
     obstacle = obstacle_to(candidate, matrix, census, wishes);
     if (obstacle != nullptr) continue;
@@ -101,7 +102,7 @@ Owned repack(Device& device, const Matrix& from, const Packing& packing) {
 
 void optimize(Device& device, lacuna_sparse_s& sparse, lacuna_optimization wishes) {
   const Census census = inspect(device, sparse.matrix);
-  Candidate best = choose_route(device, sparse.matrix, census, wishes);
+  RouteCandidate best = choose_route(device, sparse.matrix, census, wishes);
   try {
     sparse.repacked = best.is_copy ? repack(device, sparse.matrix, best.packing) : nullptr;
   } catch (const SumOutOfRange&) {

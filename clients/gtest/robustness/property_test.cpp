@@ -208,7 +208,7 @@ TEST_P(Property, AMatrixSurvivesAnyChainOfConversions) {
     draw_layouts(dice, result);
     result.batch = expected.batch_count;
     const Output back(device, layout_of_d(result), result.misalignment);
-    check(lacuna_sparse_to_dense(handle, made, &back.view()));
+    check(lacuna_sparse_to_dense(handle, sparse.get(), &back.view()));
     EXPECT_TRUE(same_values(download(back), values_of(expected)));
   });
 }

@@ -61,14 +61,6 @@ std::map<std::string, std::vector<std::string>> read_weight_map(const Source& in
   return shards;
 }
 
-Archive read_shard(const std::string& path, const std::vector<std::string>& tensors) {
-  Archive shard = read_or_identify(open_source(path), read_archive);
-  std::set<std::string_view> missing(tensors.begin(), tensors.end());
-  for (const Array& array : shard.arrays) missing.erase(array.name);
-  if (!missing.empty()) bad_file("it lacks ", quote(*missing.begin()), ", which the index places there");
-  return shard;
-}
-
 Archive read_archive(const Source& source) {
   uint64_t length = 0;
   constexpr int64_t length_bytes = sizeof length;
@@ -90,6 +82,14 @@ Archive read_archive(const Source& source) {
   check_version(archive.metadata);
   put_in_order_of_data(archive.arrays, data);
   return archive;
+}
+
+Archive read_shard(const std::string& path, const std::vector<std::string>& tensors) {
+  Archive shard = read_or_identify(open_source(path), read_archive);
+  std::set<std::string_view> missing(tensors.begin(), tensors.end());
+  for (const Array& array : shard.arrays) missing.erase(array.name);
+  if (!missing.empty()) bad_file("it lacks ", quote(*missing.begin()), ", which the index places there");
+  return shard;
 }
 
 Archive read_shards(const Source& index, std::vector<std::string>& paths) {
