@@ -24,7 +24,7 @@ sizes=$root/matrices/spmm.yaml
 host_max_gflop=15 # all of deepbench and resnet50 and six rows of bert, in under a minute
 
 packages=(g++ cmake ninja-build libopenblas-openmp-dev libgtest-dev libgmock-dev libyaml-cpp-dev libcli11-dev
-  libfmt-dev nlohmann-json3-dev libeigen3-dev zlib1g-dev)
+  libfmt-dev nlohmann-json3-dev libeigen3-dev zlib1g-dev libarchive-dev)
 wavesim_packages=(clang-22 libclang-rt-22-dev libomp-22-dev llvm-22)
 
 say() { echo "lacuna.sh: $*" >&2; }

@@ -5,6 +5,7 @@ project(fetches_lacuna LANGUAGES C)
 # The core alone needs no parser.
 set(LACUNA_BUILD_IO OFF)
 set(CMAKE_DISABLE_FIND_PACKAGE_nlohmann_json ON)
+set(CMAKE_DISABLE_FIND_PACKAGE_LibArchive ON)
 
 include(FetchContent)
 FetchContent_Declare(lacuna GIT_REPOSITORY ${LACUNA_URL} GIT_TAG main)

@@ -5,13 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <fstream>
 #include <lacuna/lacuna.hpp>
 #include <map>
 #include <set>
 
 #include "common/pattern.hpp"
-#include "common/sizes/content.hpp"
 #include "common/text.hpp"
 
 namespace lacuna::clients::bench {
@@ -25,10 +23,14 @@ bool may_hold_a_matrix(const fs::path& path) {
   return std::ranges::count(endings, lower_case(path.extension().string())) != 0;
 }
 
+std::string stem_of(const fs::path& path) {
+  return (lower_case(path.extension().string()) == ".gz" ? path.stem() : path).stem();
+}
+
 // By the names of their sets. A folder's name is their family.
 std::map<std::string, std::string> matrices_in(const std::string& name, std::vector<std::string>& warnings) {
   if (names_a_generator(name)) return {{name, name}};
-  if (!fs::is_directory(name)) return {{fs::path(name).stem(), name}};
+  if (!fs::is_directory(name)) return {{stem_of(name), name}};
   std::map<std::string, std::string> found;
   std::set<std::string> passed_over;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(name)) {
@@ -42,19 +44,10 @@ std::map<std::string, std::string> matrices_in(const std::string& name, std::vec
   }
   const std::string others = fmt::format("{}", fmt::join(passed_over, ", "));
   if (found.empty()) {
-    throw BadSizeFile(name + ": the folder has no .mtx or .smtx file" + (others.empty() ? "" : ", only " + others));
+    throw BadSizeFile(name + ": the folder has no .mtx or .smtx file and no archive" + (others.empty() ? "" : ", only " + others));
   }
   if (!others.empty()) warnings.push_back(name + ": not named as matrices, and so passed over: " + others);
   return found;
-}
-
-// The library's message may be about a format that the file turns out not to have.
-std::string why_unread(const std::string& path, const Error& error) {
-  std::string start(64, 0);
-  if (fs::is_regular_file(path)) start.resize(std::ifstream(path).read(start.data(), std::ssize(start)).gcount());
-  const std::string_view cause = sizes::packaging_of(start);
-  // An .npz file is a zip archive by design.
-  return cause.empty() || lower_case(path).ends_with(".npz") ? error.what() : fmt::format("{}: {}", path, cause);
 }
 
 void add_cases(SizeFile& file, const std::string& set, const std::string& matrix, const Options& options) {
@@ -83,7 +76,7 @@ SizeFile matrix_cases(const Options& options) {
       } catch (const std::invalid_argument& error) {
         throw BadUsage(error.what());
       } catch (const Error& error) {
-        file.warnings.push_back(why_unread(matrix, error));
+        file.warnings.emplace_back(error.what());
         ++file.unread;
       }
     }

@@ -17,11 +17,12 @@ std::vector<int64_t> widened(const void* array, lacuna_index_type type, int64_t 
 
 Pattern read_pattern(const std::string& path) {
   const File file(path);
-  if (const size_t count = file.info().tensor_count; count != 1) {
-    throw Error(LACUNA_BAD_FILE, path + ": it is a checkpoint of " + std::to_string(count) +
-                                     " tensors, but --matrix takes a file with one");
+  lacuna_tensor_info matrix = lacuna_empty_tensor_info();
+  if (lacuna_file_find_tensor(file.get(), nullptr, &matrix) != LACUNA_SUCCESS) {
+    throw Error(LACUNA_BAD_FILE, path + ": it is a checkpoint of " + std::to_string(file.info().tensor_count) +
+                                     " tensors, but --matrix takes a file with one, or with one NAME/NAME.mtx");
   }
-  if (const int64_t count = file.tensor().batch_count; count != 1) {
+  if (const int64_t count = matrix.batch_count; count != 1) {
     throw Error(LACUNA_BAD_FILE,
                 path + ": it is a batch of " + std::to_string(count) + " matrices, but --matrix takes a file with one");
   }

@@ -6,11 +6,18 @@
 
 namespace lacuna::convert {
 
-bool is_checkpoint(const std::string& path) { return is_any(clients::lower_case(path), "*.safetensors *.json"); }
-
 Checkpoint::Checkpoint(const std::string& path) : file(path), info(file.info()), tensors(file.tensors()) {
   for (size_t i = 0; i < tensors.size(); ++i) by_name_[tensors[i].name] = i;
-  if (is_checkpoint(path)) config = read_config(std::filesystem::path(path).replace_filename("config.json"));
+  lacuna_tensor_info main = lacuna_empty_tensor_info();
+  if (is_safetensors()) {
+    config = read_config(std::filesystem::path(path).replace_filename("config.json"));
+  } else if (lacuna_file_find_tensor(file.get(), nullptr, &main) == LACUNA_SUCCESS) {
+    matrix = find(main.name);
+  }
+}
+
+bool Checkpoint::is_safetensors() const {
+  return is_any(clients::lower_case(path()), "*.safetensors *.json *.safetensors.gz *.json.gz");
 }
 
 std::string Checkpoint::place_of(const lacuna_tensor_info& tensor) const {

@@ -12,15 +12,15 @@
 
 namespace lacuna::convert {
 
-// Whether the path ends as that of a safetensors file or of an index does.
-bool is_checkpoint(const std::string& path);
-
 class Checkpoint {
  public:
   explicit Checkpoint(const std::string& path);
 
   [[nodiscard]] std::string path() const { return info.paths[0]; }
+  [[nodiscard]] bool is_safetensors() const;
   [[nodiscard]] bool is_sharded() const { return info.path_count > 1; }
+  // Whether its tensors are a model's, which are chosen by their names and shapes.
+  [[nodiscard]] bool is_model() const { return matrix == nullptr; }
   // For the front of a message.
   [[nodiscard]] std::string place_of(const lacuna_tensor_info& tensor) const;
 
@@ -34,6 +34,7 @@ class Checkpoint {
   File file;
   lacuna_file_info info;
   std::vector<lacuna_tensor_info> tensors;
+  const lacuna_tensor_info* matrix = nullptr;  // the only or the main tensor of a file that is no model
   Config config;
 
  private:

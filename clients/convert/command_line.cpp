@@ -24,7 +24,8 @@ void add_options(CLI::App& app, Options& options, std::vector<std::string>& layo
     types.emplace_back(lacuna_type_name(static_cast<lacuna_type>(type)));
   }
   app.add_option("IN", options.input,
-                 "A model's folder, .safetensors, a sharded checkpoint's index .json, .npy, .mtx or .smtx")
+                 "A model's folder, .safetensors, a sharded checkpoint's index .json, .npy, .npz, .mtx, .smtx, .mtx.gz or "
+                 ".tar.gz")
       ->required();
   app.add_option("OUT", options.output, "A folder if IN is one, .safetensors, .npy or .mtx. A dry run needs none");
   add_choice(app, "--to", options.format, LACUNA_FORMAT_DENSE, {format_names.begin(), format_names.end()},
@@ -96,6 +97,9 @@ std::optional<Options> parse_command_line(int argc, const char* const* argv) {
     options.output = std::filesystem::is_directory(options.input) ? "OUT" : "OUT.safetensors";
   }
   if (options.input.empty() || options.output.empty()) refuse_usage("IN and OUT are required, and must not be empty");
+  if (is_any(clients::lower_case(options.output), "*.gz *.tgz *.tar *.npz *.zip *.bz2 *.xz *.zst")) {
+    refuse(options.output + ": archives are read, but not written: OUT must be a folder, .safetensors, .npy or .mtx");
+  }
   for (const std::string& text : layouts) options.layouts.push_back(parse_layout(text));
   return options;
 }

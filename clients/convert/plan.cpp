@@ -53,6 +53,7 @@ class Planner {
   [[nodiscard]] const char* reason_of_globs(const lacuna_tensor_info& tensor) const {
     const auto matches_tensor = [&](const std::string& glob) { return matches(glob, tensor.name); };
     if (std::ranges::any_of(options_.exclude, matches_tensor)) return "excluded";
+    if (options_.include.empty() && !input_.is_model() && &tensor != input_.matrix) return "not the main matrix";
     return options_.include.empty() || std::ranges::any_of(options_.include, matches_tensor) ? nullptr : "not included";
   }
 
@@ -75,7 +76,7 @@ class Planner {
 
   [[nodiscard]] std::string reason_to_copy(const lacuna_tensor_info& tensor) const {
     if (const char* reason = reason_of_globs(tensor)) return reason;
-    if (!is_checkpoint(input_.path()) || is_only_recoded(tensor)) return "";
+    if (!input_.is_model() || is_only_recoded(tensor)) return "";
     if (stays_dense(tensor, options_) && options_.writes_one_tensor()) return "";
     if (const std::string form = packed_form(input_, tensor); !form.empty()) {
       refuse(
@@ -115,7 +116,7 @@ class Planner {
                              given->layout.axes.size()));
         }
         step.layout = given->layout;
-      } else if (is_checkpoint(input_.path()) && !is_only_recoded(tensor) && tensor.axes == nullptr &&
+      } else if (input_.is_model() && !is_only_recoded(tensor) && tensor.axes == nullptr &&
                  tensor.batch_rank == 0) {
         open.push_back(&step);
         weights.push_back(&tensor);
@@ -146,12 +147,13 @@ class Planner {
 };
 
 void require_work(const std::vector<Plan>& plans, const Options& options) {
-  const bool joins_shards =
-      plans[0].input.is_sharded() && !options.writes_folder() && options.format == LACUNA_FORMAT_DENSE;
+  const Checkpoint& first = plans[0].input;
+  const bool is_repacked = first.is_sharded() || (first.is_model() && !first.is_safetensors());
+  const bool only_repacks = is_repacked && !options.writes_folder() && options.format == LACUNA_FORMAT_DENSE;
   std::map<std::string, std::vector<const char*>> by_reason;
   for (const Plan& plan : plans) {
     for (const Step& step : plan.steps) {
-      if (step.converts() || joins_shards) return;
+      if (step.converts() || only_repacks) return;
       by_reason[step.reason_to_copy].push_back(step.tensor->name);
     }
   }

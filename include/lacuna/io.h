@@ -2,8 +2,9 @@
  *
  * The conventions are those of lacuna.h, and lacuna_last_error() names the cause of a failure.
  * A file is a list of named tensors. As a matrix, a tensor has its first axis as rows and all others as columns. A
- * sparse tensor may state another order of its axes, and may be a batch of matrices. The end of a path gives the kind
- * of file: .safetensors, .json (a sharded checkpoint's index), .npy, .mtx or .smtx. */
+ * sparse tensor may state another order of its axes, and may be a batch of matrices. The kinds of file are
+ * .safetensors, .json (a sharded checkpoint's index), .npy, .npz, .mtx, .smtx, and tar and zip archives of matrices.
+ * A reader also takes them gzipped. */
 #ifndef LACUNA_IO_H
 #define LACUNA_IO_H
 
@@ -43,7 +44,7 @@ typedef struct lacuna_tensor_info {
   int64_t rows;         /* of the matrix that a load gives */
   int64_t cols;
   int64_t block_size;   /* blocked-ELL's, else 0 */
-  int64_t stored_bytes; /* of all its arrays; for a text file, once it is parsed */
+  int64_t stored_bytes; /* of all its arrays; for a text file or an archive, once it is parsed */
   /* The tensor's axes in the matrix's order: the batch's, the rows', then the columns'. {1, 0} is a weight stored as
    * [in, out], and {0, 2, 3, 1} a convolution. NULL where the file states none, and they are in their own order. */
   const int32_t* axes;
@@ -55,13 +56,13 @@ typedef struct lacuna_tensor_info {
 LACUNA_API lacuna_status lacuna_file_info_init(lacuna_file_info* info, size_t size);
 LACUNA_API lacuna_status lacuna_tensor_info_init(lacuna_tensor_info* info, size_t size);
 
-/* Reads and checks the headers of a checkpoint, and all of a text file. */
+/* Reads and checks the headers of a checkpoint, and all of a text file or an archive. */
 LACUNA_API lacuna_status lacuna_file_open(lacuna_file* file, const char* path);
 LACUNA_API lacuna_status lacuna_file_close(lacuna_file file); /* NULL is allowed */
 LACUNA_API lacuna_status lacuna_file_get_info(lacuna_file file, lacuna_file_info* info);
 /* Tensors are numbered in the order of their data. */
 LACUNA_API lacuna_status lacuna_file_get_tensor(lacuna_file file, size_t index, lacuna_tensor_info* info);
-/* Here and below, NULL names the tensor of a file that has just one. */
+/* Here and below, NULL names the tensor of a file that has just one, or the main matrix of an archive. */
 LACUNA_API lacuna_status lacuna_file_find_tensor(lacuna_file file, const char* name, lacuna_tensor_info* info);
 
 /* ---- Loading. Each call has ended when it returns, and what it made outlives the file ---- */

@@ -16,7 +16,7 @@
 namespace lacuna {
 inline namespace v1 {
 
-// A tensor's name as an argument. Without one, it is the tensor of a file that has just one.
+// A tensor's name as an argument. Without one, it is a file's only tensor, or an archive's main matrix.
 class TensorName {
  public:
   TensorName(const char* name = nullptr) noexcept : name_(name) {}

@@ -1,5 +1,7 @@
 #include "io/file.hpp"
 
+#include <algorithm>
+
 #include "io/kinds.hpp"
 #include "io/signature.hpp"
 #include "io/utf16.hpp"
@@ -9,14 +11,8 @@ using namespace lacuna::io;
 
 namespace {
 
-Source open_by_kind(const std::string& path) {
-  const FileKind kind = kind_of(path);
-  return kind == FileKind::matrix_market || kind == FileKind::smtx ? without_utf16(open_source(path))
-                                                                   : open_source(path);
-}
-
-Contents read_contents(const Source& source, std::vector<std::string>& paths) {
-  switch (kind_of(paths.front())) {
+Contents read_as(FileKind kind, const Source& source, std::vector<std::string>& paths) {
+  switch (kind) {
     case FileKind::safetensors:
       return read_safetensors(source);
     case FileKind::index:
@@ -28,8 +24,25 @@ Contents read_contents(const Source& source, std::vector<std::string>& paths) {
     case FileKind::smtx:
       return {{read_smtx(source)}, {}};
     default:
-      bad_file("its name must end in .safetensors, .json, .npy, .mtx or .smtx");
+      if (source.size == 0) bad_file("it is empty");
+      bad_file("it starts with ", quote(source.text(0, std::min<int64_t>(source.size, 16))),
+               ", so it is no .npz, tar or zip archive, and the name of any other file must end in .safetensors, .json, "
+               ".npy, .mtx or .smtx");
   }
+}
+
+Contents read_contents(const std::string& path, std::vector<std::string>& paths) {
+  Source source = open_source(path);
+  const int64_t file_bytes = source.size;
+  FileKind kind = kind_of(path);
+  // A checkpoint's name is taken at its word, as other loaders take it.
+  if (kind != FileKind::safetensors && kind != FileKind::index) {
+    source = without_gzip(source);
+    kind = kind_of(source, path);
+  }
+  if (kind == FileKind::tar_or_zip) return read_tar_or_zip(std::move(source), file_bytes);
+  if (kind == FileKind::matrix_market || kind == FileKind::smtx) source = without_utf16(source);
+  return read_or_identify(source, [&](const Source& plain) { return read_as(kind, plain, paths); });
 }
 
 void report_tensor(const lacuna_file_s& file, const Tensor& tensor, lacuna_tensor_info* info) {
@@ -55,8 +68,7 @@ void report_tensor(const lacuna_file_s& file, const Tensor& tensor, lacuna_tenso
 }  // namespace
 
 lacuna_file_s::lacuna_file_s(const std::string& path) : paths{path} {
-  const auto read = [&](const Source& source) { return read_contents(source, paths); };
-  contents = within(path, [&] { return read_or_identify(open_by_kind(path), read); });
+  contents = within(path, [&] { return read_contents(path, paths); });
   for (const Tensor& tensor : contents.tensors) by_name[tensor.name] = &tensor;
   for (const auto& [key, value] : contents.metadata) {
     metadata_keys.push_back(key.c_str());
@@ -68,6 +80,7 @@ lacuna_file_s::lacuna_file_s(const std::string& path) : paths{path} {
 const Tensor& lacuna_file_s::find(const char* name) const {
   if (name == nullptr) {
     if (by_name.size() == 1) return contents.tensors.front();
+    if (contents.main_tensor) return contents.tensors[*contents.main_tensor];
     fail(LACUNA_INVALID_VALUE, "name is NULL, but ", paths.front(), " has ", by_name.size(), " tensors");
   }
   const auto found = by_name.find(name);

@@ -21,7 +21,7 @@ struct lacuna_file_s {
   lacuna_file_s(const lacuna_file_s&) = delete;
   lacuna_file_s& operator=(const lacuna_file_s&) = delete;
 
-  // Null names the only one.
+  // Null names the only one, or the main one.
   [[nodiscard]] const lacuna::io::Tensor& find(const char* name) const;
   // For the front of a message.
   [[nodiscard]] std::string place_of(const lacuna::io::Tensor& tensor) const;

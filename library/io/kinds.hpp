@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,8 +13,9 @@
 
 namespace lacuna::io {
 
-enum class FileKind : uint8_t { unknown, safetensors, index, npy, matrix_market, smtx };
+enum class FileKind : uint8_t { unknown, safetensors, index, npy, matrix_market, smtx, tar_or_zip };
 
+// By the name alone.
 inline FileKind kind_of(const std::string& path) {
   const std::string lower = lower_case(path);
   if (lower.ends_with(".safetensors")) return FileKind::safetensors;
@@ -22,12 +25,26 @@ inline FileKind kind_of(const std::string& path) {
   return lower.ends_with(".smtx") ? FileKind::smtx : FileKind::unknown;
 }
 
+inline std::string without_gz(const std::string& path) {
+  return lower_case(path).ends_with(".gz") ? path.substr(0, path.size() - 3) : path;
+}
+
+// What a file unpacks to if it starts as gzip does, and else the file itself.
+Source without_gzip(const Source& file);
+// The size of the file on the disk sets the limit on what is unpacked.
+Contents read_tar_or_zip(Source source, int64_t file_bytes);
 Contents read_safetensors(const Source& source);
 // Appends the path of each shard to paths, whose first is that of the index.
 Contents read_sharded(const Source& index, std::vector<std::string>& paths);
 Tensor read_npy(const Source& source);
 Tensor read_matrix_market(const Source& source);
 Tensor read_smtx(const Source& source);
+
+// The ASCII text of an .npy file that holds one short string, and nothing if it holds numbers.
+std::optional<std::string> read_npy_word(const Source& source);
+// If an .npz file has a sparse matrix, this reads it and removes its arrays from the members.
+using NamedSources = std::map<std::string, Source>;
+std::optional<Tensor> take_scipy_matrix(NamedSources& arrays);
 
 // A file that is being written. A call that fails has added nothing.
 class Sink {

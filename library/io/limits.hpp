@@ -22,6 +22,11 @@ inline constexpr size_t rank = 32;
 inline constexpr int64_t extent = int64_t{1} << 40;  // an axis, and all but the first together
 inline constexpr int64_t block_size = largest_block;
 
+// Deflate can expand a thousandfold, and real matrices seldom expand tenfold.
+inline constexpr int64_t free_unpacked_bytes = int64_t{256} << 20;
+inline constexpr int64_t unpacked_per_byte = 64;
+inline constexpr size_t archive_members = LACUNA_MAX_HEADER_ARRAYS;
+
 // Rows cost memory and time even when they are empty, so a file must store something for most of them.
 inline constexpr int64_t free_rows = int64_t{1} << 24;
 inline constexpr int64_t rows_per_value = 16;

@@ -1,10 +1,15 @@
-// What a file really is, when it is not what its name says.
+// What a file is, by its first bytes.
 #pragma once
 
 #include "io/failure.hpp"
+#include "io/kinds.hpp"
 #include "io/source.hpp"
 
 namespace lacuna::io {
+
+bool is_gzip(const Source& source);
+// The kind that the first bytes tell, and else that of the name without any ".gz".
+FileKind kind_of(const Source& source, const std::string& path);
 
 // Refuses a file whose first bytes are those of a known stand-in or wrapping, such as a Git LFS pointer.
 void refuse_known_signature(const Source& source);

@@ -12,12 +12,6 @@
 namespace lacuna::io {
 namespace {
 
-void check_element(const Array& array, int64_t place, int64_t value, int64_t least, int64_t most) {
-  if (value < least || value > most) {
-    bad_file("element ", place, " of ", quote(array.name), " is ", value, ", but must be from ", least, " to ", most);
-  }
-}
-
 class Stager {
  public:
   Stager(lacuna_handle handle, const Tensor& tensor, const Shard& shard, const Dtype& dtype)
@@ -91,7 +85,7 @@ class Stager {
     for (int64_t i = 0; i <= rows_.count; ++i) {
       const int64_t row = first_row + i;
       const int64_t before = i == 0 ? 0 : offsets[i - 1];
-      check_element(tensor_.offsets(), row, offsets[i], row == last_row ? all_entries : before,
+      check_element(tensor_.offsets().name, row, offsets[i], row == last_row ? all_entries : before,
                     row == 0 ? 0 : all_entries);
     }
     const Range entries{offsets[0], offsets[rows_.count] - offsets[0]};
@@ -105,7 +99,7 @@ class Stager {
     for (int64_t row = 1, entry = 0; row <= rows_.count; ++row) {
       for (; entries.first + entry < offsets[row]; ++entry) {
         const int64_t col = csr.indices[start + entry];
-        check_element(tensor_.indices(), entries.first + entry, col, 0, last_col);
+        check_element(tensor_.indices().name, entries.first + entry, col, 0, last_col);
         if (col < cols_.first || col >= cols_.end()) continue;
         csr.indices.set(kept, col - cols_.first);
         std::memmove(&csr.values[kept++ * size], &csr.values[(start + entry) * size], size);
@@ -145,7 +139,7 @@ class Stager {
     indices.read(slots);
     for (int64_t slot = 0; slot < slots.count; ++slot) {
       const int64_t block = indices[start + slot];
-      check_element(tensor_.indices(), slots.first + slot, block, -1, last_block);
+      check_element(tensor_.indices().name, slots.first + slot, block, -1, last_block);
       indices.set(start + slot, block >= blocks.first && block < blocks.end() ? block - blocks.first : -1);
     }
   }

@@ -5,10 +5,12 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "io/dtype.hpp"
+#include "io/failure.hpp"
 #include "io/source.hpp"
 
 namespace lacuna::io {
@@ -54,6 +56,7 @@ struct Tensor {
 struct Contents {
   std::vector<Tensor> tensors;
   Metadata metadata;
+  std::optional<size_t> main_tensor{};  // if the others only accompany one
 };
 
 // What a safetensors file holds, before the arrays of sparse tensors are put together.
@@ -82,6 +85,12 @@ int64_t element_count(const Shape& shape);
 void check_rows_are_backed(int64_t rows, int64_t stored_values);
 // Refuses an array whose source has not just the bytes that its dtype and shape need.
 void check_array(const Array& array);
+// The place and the value are those of an offset or an index in the array of that name.
+inline void check_element(const std::string& array, int64_t place, int64_t value, int64_t least, int64_t most) {
+  if (value < least || value > most) {
+    bad_file("element ", place, " of ", quote(array), " is ", value, ", but must be from ", least, " to ", most);
+  }
+}
 void require_shape(const Array& array, const Shape& shape);
 void require_dtype(const Array& array, std::string_view dtype);
 

@@ -2,6 +2,7 @@ if(NOT BUILD_CLIENTS_BENCHMARKS OR LACUNA_BACKEND STREQUAL "wavesim")
   return()
 endif()
 
+find_package(LibArchive REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_executable(lacuna-bench-test
@@ -15,4 +16,6 @@ target_compile_definitions(lacuna-bench-test PRIVATE
   LACUNA_BENCH="${CMAKE_CROSSCOMPILING_EMULATOR} '$<TARGET_FILE:lacuna-bench>'"
   LACUNA_MATRICES="${PROJECT_SOURCE_DIR}/matrices"
   LACUNA_TEST_DATA="${LACUNA_TEST_DATA}")
+target_sources(lacuna-bench-test PRIVATE matrix_archive_test.cpp)
+target_link_libraries(lacuna-bench-test PRIVATE LibArchive::LibArchive)
 add_test(NAME lacuna-bench-test COMMAND lacuna-bench-test)

@@ -31,7 +31,7 @@ TEST_F(Npy, NamesTheCause) {
       {npy(header("<f4", "(-1,)"), ""), "negative extent"},
       {npy("{'descr': [('a', '<f4')]}", ""), "records"},
       {npy("{'descr': '<f4', 'shape': ()}", "1234"), "lacks 'fortran_order'"},
-      {"PK\3\4 an archive", "it is a zip archive, such as an .npz file"}};
+      {"PK\3\4 an archive", "the archive is cut short or damaged"}};
   for (const auto& [bytes, cause] : faults) EXPECT_THAT(outcome_of("a.npy", bytes), HasSubstr(cause));
 }
 

@@ -67,7 +67,8 @@ TEST_F(Safetensors, NamesTheCause) {
   for (const auto& [bytes, cause] : faults) EXPECT_THAT(outcome_of("a.safetensors", bytes), HasSubstr(cause));
   EXPECT_THAT(outcome_of_path(path("absent.safetensors")), HasSubstr("cannot open it: No such file"));
   EXPECT_THAT(outcome_of_path(folder), HasSubstr("it is a folder"));
-  EXPECT_THAT(outcome_of("a.bin", good), HasSubstr("its name must end in"));
+  EXPECT_EQ(outcome_of("a.bin", good), "ok");
+  EXPECT_THAT(outcome_of("a.bin", "12345"), HasSubstr("must end in"));
 }
 
 TEST_F(Safetensors, ChecksTheArraysThatAProductWouldFollow) {

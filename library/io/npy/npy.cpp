@@ -77,18 +77,18 @@ class Literals {
 };
 
 struct Header {
-  const Dtype* dtype = nullptr;
-  bool big_endian = false;
+  std::string descr;
   bool fortran_order = false;
   Shape shape;
+  Source data;
+
+  [[nodiscard]] bool big_endian() const { return descr.starts_with('>'); }
+  [[nodiscard]] std::string code() const { return descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0); }
 };
 
-void read_descr(Literals& literals, Header& header) {
+std::string_view read_descr(Literals& literals) {
   if (literals.accept("[")) fail(LACUNA_NOT_SUPPORTED, "its elements are records, and not numbers");
-  const std::string_view descr = literals.string();
-  header.big_endian = descr.starts_with('>');
-  header.dtype = find_npy_dtype(descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0));
-  if (header.dtype == nullptr) fail(LACUNA_NOT_SUPPORTED, "its dtype is ", quote(descr), ", which is no known number");
+  return literals.string();
 }
 
 Header parse_header(std::string_view text) {
@@ -99,7 +99,7 @@ Header parse_header(std::string_view text) {
     const std::string_view key = literals.string();
     if (missing.erase(key) == 0) bad_file("the header's key ", quote(key), " is unknown or given twice");
     literals.expect(":");
-    if (key == "descr") read_descr(literals, header);
+    if (key == "descr") header.descr = read_descr(literals);
     if (key == "fortran_order") header.fortran_order = literals.truth();
     if (key == "shape") literals.items("(", ")", [&] { header.shape.push_back(literals.integer()); });
   });
@@ -108,19 +108,7 @@ Header parse_header(std::string_view text) {
   return header;
 }
 
-Source in_native_order(const Array& array, const Header& header) {
-  std::vector<std::byte> elements = array.source.all();
-  if (header.big_endian) {
-    const int64_t width = array.dtype->bytes() / array.dtype->parts();
-    for (auto part = elements.begin(); part != elements.end(); part += width) std::reverse(part, part + width);
-  }
-  if (header.fortran_order) elements = from_fortran_order(elements.data(), array.shape, array.dtype->bytes());
-  return memory_source(std::move(elements));
-}
-
-}  // namespace
-
-Tensor read_npy(const Source& source) {
+Header read_header(const Source& source) {
   const std::string start = source.text(0, npy_magic.size() + 2);
   if (!start.starts_with(npy_magic)) bad_file("it starts with ", quote(start), ", but must with ", quote(npy_magic));
   const int version = static_cast<unsigned char>(start[npy_magic.size()]);
@@ -133,12 +121,40 @@ Tensor read_npy(const Source& source) {
     bad_file("the header has ", length, " bytes, but the limit is ", limits::npy_header_bytes);
   }
   const int64_t header_start = start.size() + length_bytes;
-  const Header header = parse_header(source.text(header_start, length));
+  Header header = parse_header(source.text(header_start, length));
   const int64_t data_start = header_start + length;
-  Array array{lone_tensor_name, header.dtype, header.shape, source.part(data_start, source.size - data_start)};
+  header.data = source.part(data_start, source.size - data_start);
+  return header;
+}
+
+Source in_native_order(const Array& array, const Header& header) {
+  std::vector<std::byte> elements = array.source.all();
+  if (header.big_endian()) {
+    const int64_t width = array.dtype->bytes() / array.dtype->parts();
+    for (auto part = elements.begin(); part != elements.end(); part += width) std::reverse(part, part + width);
+  }
+  if (header.fortran_order) elements = from_fortran_order(elements.data(), array.shape, array.dtype->bytes());
+  return memory_source(std::move(elements));
+}
+
+}  // namespace
+
+Tensor read_npy(const Source& source) {
+  const Header header = read_header(source);
+  const Dtype* dtype = find_npy_dtype(header.code());
+  if (dtype == nullptr) fail(LACUNA_NOT_SUPPORTED, "its dtype is ", quote(header.descr), ", which is no known number");
+  Array array{lone_tensor_name, dtype, header.shape, header.data};
   check_array(array);
-  if (header.big_endian || header.fortran_order) array.source = in_native_order(array, header);
+  if (header.big_endian() || header.fortran_order) array.source = in_native_order(array, header);
   return dense_tensor(std::move(array));
+}
+
+std::optional<std::string> read_npy_word(const Source& source) {
+  const Header header = read_header(source);
+  if (!header.code().starts_with('S') && !header.code().starts_with('U')) return std::nullopt;
+  std::string word = header.data.text(0, std::min<int64_t>(header.data.size, limits::word_bytes));
+  std::erase(word, '\0');  // zeros pad a string, and each ASCII letter in UTF-32
+  return word;
 }
 
 void check_npy(const Tensor& tensor) {
