@@ -26,6 +26,7 @@ constexpr std::array signatures{
     Signature{"<!doctype", web_page},
     Signature{"<html", web_page},
     Signature{"PK\3\4", "it is a zip archive, such as an .npz file or what torch.save writes"},
+    Signature{"PK\5\6", "it is an empty zip archive"},
     Signature{"GGUF", "it is a GGUF file, which Lacuna does not read"},
     Signature{gzip_start, "it is compressed with gzip: unpack it first"},
     Signature{"BZh", "it is compressed with bzip2: unpack it first"},
@@ -51,7 +52,7 @@ FileKind kind_of(const Source& source, const std::string& path) {
   if (has_at(source, 0, "\x93NUMPY")) return FileKind::npy;
   if (has_at(source, 0, "%%MatrixMarket")) return FileKind::matrix_market;
   if (is_safetensors(source)) return FileKind::safetensors;
-  const bool is_zip = has_at(source, 0, "PK\3\4") || has_at(source, 0, "PK\5\6");
+  const bool is_zip = has_at(source, 0, "PK\3\4");
   const bool is_tar = has_at(source, 257, "ustar\0"sv) || has_at(source, 257, "ustar  \0"sv);
   return is_zip || is_tar ? FileKind::tar_or_zip : kind_of(without_gz(path));
 }

@@ -72,6 +72,7 @@ TEST_F(Archives, ARefusalNamesTheCause) {
       {tar({{"a/a.rb", "1"}}), "no .mtx, .smtx or .npy file, only others such as 'a/a.rb'"},
       {zip({{"model/data.pkl", "1"}}), "torch.save"},
       {"version https://git-lfs", "it is a Git LFS pointer"},
+      {zip({}), "it is an empty zip archive"},
       {"<!DOCTYPE html>", "it is a web page"},
       {"BZh91AY", "it is compressed with bzip2"},
       {"Not Found", "it starts with 'Not Found'"},
