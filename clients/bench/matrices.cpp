@@ -44,7 +44,8 @@ std::map<std::string, std::string> matrices_in(const std::string& name, std::vec
   }
   const std::string others = fmt::format("{}", fmt::join(passed_over, ", "));
   if (found.empty()) {
-    throw BadSizeFile(name + ": the folder has no .mtx or .smtx file and no archive" + (others.empty() ? "" : ", only " + others));
+    throw BadSizeFile(name + ": the folder has no .mtx or .smtx file and no archive" +
+                      (others.empty() ? "" : ", only " + others));
   }
   if (!others.empty()) warnings.push_back(name + ": not named as matrices, and so passed over: " + others);
   return found;

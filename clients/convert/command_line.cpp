@@ -23,9 +23,10 @@ void add_options(CLI::App& app, Options& options, std::vector<std::string>& layo
   for (int type = LACUNA_F16; type <= LACUNA_COMPLEX_F64; ++type) {
     types.emplace_back(lacuna_type_name(static_cast<lacuna_type>(type)));
   }
-  app.add_option("IN", options.input,
-                 "A model's folder, .safetensors, a sharded checkpoint's index .json, .npy, .npz, .mtx, .smtx, .mtx.gz or "
-                 ".tar.gz")
+  app.add_option(
+         "IN", options.input,
+         "A model's folder, .safetensors, a sharded checkpoint's index .json, .npy, .npz, .mtx, .smtx, .mtx.gz or "
+         ".tar.gz")
       ->required();
   app.add_option("OUT", options.output, "A folder if IN is one, .safetensors, .npy or .mtx. A dry run needs none");
   add_choice(app, "--to", options.format, LACUNA_FORMAT_DENSE, {format_names.begin(), format_names.end()},

@@ -116,8 +116,7 @@ class Planner {
                              given->layout.axes.size()));
         }
         step.layout = given->layout;
-      } else if (input_.is_model() && !is_only_recoded(tensor) && tensor.axes == nullptr &&
-                 tensor.batch_rank == 0) {
+      } else if (input_.is_model() && !is_only_recoded(tensor) && tensor.axes == nullptr && tensor.batch_rank == 0) {
         open.push_back(&step);
         weights.push_back(&tensor);
       }

@@ -25,9 +25,10 @@ Contents read_as(FileKind kind, const Source& source, std::vector<std::string>& 
       return {{read_smtx(source)}, {}};
     default:
       if (source.size == 0) bad_file("it is empty");
-      bad_file("it starts with ", quote(source.text(0, std::min<int64_t>(source.size, 16))),
-               ", so it is no .npz, tar or zip archive, and the name of any other file must end in .safetensors, .json, "
-               ".npy, .mtx or .smtx");
+      bad_file(
+          "it starts with ", quote(source.text(0, std::min<int64_t>(source.size, 16))),
+          ", so it is no .npz, tar or zip archive, and the name of any other file must end in .safetensors, .json, "
+          ".npy, .mtx or .smtx");
   }
 }
 

@@ -130,7 +130,8 @@ std::vector<Member> unpack_matrices(const Source& source, Unpacker& unpacker) {
   std::string first_other;
   size_t count = 0;
   while (archive_entry* entry = reader.next()) {
-    if (++count > limits::archive_members) bad_file("it has more than the limit of ", limits::archive_members, " members");
+    if (++count > limits::archive_members)
+      bad_file("it has more than the limit of ", limits::archive_members, " members");
     if (archive_entry_filetype(entry) == AE_IFDIR) continue;
     std::string path = archive_entry_pathname(entry);
     if (path.starts_with("./")) path.erase(0, 2);

@@ -19,7 +19,8 @@ Array take_array(NamedSources& arrays, const std::string& name) {
 }
 
 void require_rank(const Array& array, size_t rank) {
-  if (array.shape.size() != rank) bad_file(quote(array.name), " has ", array.shape.size(), " axes, but must have ", rank);
+  if (array.shape.size() != rank)
+    bad_file(quote(array.name), " has ", array.shape.size(), " axes, but must have ", rank);
 }
 
 class Indices {
@@ -215,7 +216,8 @@ class Reader {
 std::optional<Tensor> take_scipy_matrix(NamedSources& arrays) {
   const auto member = arrays.find("format.npy");
   if (member == arrays.end()) return std::nullopt;
-  const std::optional<std::string> format = within("member 'format.npy'", [&] { return read_npy_word(member->second); });
+  const std::optional<std::string> format =
+      within("member 'format.npy'", [&] { return read_npy_word(member->second); });
   if (!format) return std::nullopt;
   arrays.erase(member);
   arrays.erase("_is_array.npy");  // it only chooses a class in Python
