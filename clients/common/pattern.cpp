@@ -19,8 +19,9 @@ Pattern read_pattern(const std::string& path) {
   const File file(path);
   lacuna_tensor_info matrix = lacuna_empty_tensor_info();
   if (lacuna_file_find_tensor(file.get(), nullptr, &matrix) != LACUNA_SUCCESS) {
-    throw Error(LACUNA_BAD_FILE, path + ": it is a checkpoint of " + std::to_string(file.info().tensor_count) +
-                                     " tensors, but --matrix takes a file with one, or with one NAME/NAME.mtx");
+    throw Error(LACUNA_BAD_FILE,
+                path + ": it is a checkpoint of " + std::to_string(file.info().tensor_count) +
+                    " tensors, but --matrix takes a file with one, or an archive with one NAME/NAME.mtx");
   }
   if (const int64_t count = matrix.batch_count; count != 1) {
     throw Error(LACUNA_BAD_FILE,
