@@ -22,7 +22,8 @@ foreach(folder IN LISTS folders)
 endforeach()
 
 add_library(lacuna_compat OBJECT
-  attributes.cpp barrier.cpp compression.cpp elementwise.cpp handle.cpp matrix.cpp plan.cpp product.cpp selection.cpp
+  attributes.cpp barrier.cpp compression.cpp descriptors.cpp elementwise.cpp handle.cpp matrix.cpp plan.cpp product.cpp
+  selection.cpp
   stream.cpp verdicts.cpp)
 set_target_properties(lacuna_compat PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(lacuna_compat PUBLIC ${PROJECT_SOURCE_DIR}/library)

@@ -86,7 +86,7 @@ TEST_F(Limits, AFileThatCouldNotBeReadIsNotWritten) {
 TEST_F(Limits, AWideMatrixCostsOnlyItsEntries) {
   const File file(
       write("a.mtx", "%%MatrixMarket matrix coordinate real general\n2 1000000000000 1\n2 1000000000000 7\n"));
-  EXPECT_NE(load_sparse(file, nullptr).get(), nullptr);
+  EXPECT_TRUE(load_sparse(file, nullptr));
   const lacuna_shard last = lacuna_col_shard(999'999'999'999, LACUNA_TO_END);
   EXPECT_THAT(load(file, nullptr, &last), ElementsAre(0, 7));
 }

@@ -87,7 +87,7 @@ TEST_F(Version2, TheStructsOfRelease01StillServe) {
   EXPECT_EQ(info.cols, 18);
   EXPECT_EQ(info.path, nullptr);
   const lacuna_shard shard{offsetof(lacuna_shard, first_item), 0, 7, 0, 18, 99, 99};
-  EXPECT_NE(load_sparse(file, "csr", {}, &shard).get(), nullptr);
+  EXPECT_TRUE(load_sparse(file, "csr", {}, &shard));
 }
 
 TEST_F(Version2, RefusesWhatItCannotKnowTheMeaningOf) {
