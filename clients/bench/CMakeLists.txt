@@ -7,12 +7,12 @@ find_package(fmt REQUIRED)
 
 # All but the command line and the GPU, so that the tests can reach it.
 add_library(lacuna_bench_core STATIC
-  call_flags.cpp cases.cpp charts.cpp csv.cpp host_timer.cpp interrupt.cpp matrices.cpp output_file.cpp peer_copies.cpp
-  peer_timing.cpp report.cpp rotation.cpp runner.cpp summary.cpp svg.cpp sweep.cpp sweep_files.cpp tables.cpp
-  terminal.cpp tune.cpp workload.cpp)
+  baseline.cpp call_flags.cpp cases.cpp charts.cpp csv.cpp csv_reader.cpp host_timer.cpp interrupt.cpp labels.cpp
+  matrices.cpp model.cpp notes.cpp output_file.cpp peer_copies.cpp peer_timing.cpp report.cpp rotation.cpp rounds.cpp
+  runner.cpp summary.cpp svg.cpp sweep.cpp sweep_files.cpp tables.cpp terminal.cpp totals.cpp tune.cpp workload.cpp)
 target_link_libraries(lacuna_bench_core
   PUBLIC lacuna_clients_common lacuna_clients_peers lacuna_clients_sizes fmt::fmt
-  PRIVATE OpenMP::OpenMP_CXX lacuna_warnings)
+  PRIVATE lacuna_checkpoints OpenMP::OpenMP_CXX lacuna_warnings)
 
 add_executable(lacuna-bench command_line.cpp main.cpp)
 target_link_libraries(lacuna-bench PRIVATE lacuna_bench_core CLI11::CLI11 lacuna_warnings)

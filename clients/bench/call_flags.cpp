@@ -39,7 +39,10 @@ void CallFlags::take(const sizes::Key& key, const std::string& flag, const std::
   if (call_.block && *call_.block < 1) refuse("at least 1");
 
   const bool changes_nothing = std::holds_alternative<std::monostate>(key.field) || key.name == "iters";
-  if (first_that_needs_no_file_.empty() && !can_override(key) && !changes_nothing) first_that_needs_no_file_ = flag;
+  if (!can_override(key) && !changes_nothing) {
+    if (first_that_needs_no_file_.empty()) first_that_needs_no_file_ = flag;
+    if (first_that_a_model_fixes_.empty() && key.name != "n") first_that_a_model_fixes_ = flag;
+  }
   constexpr std::array<std::string_view, 7> fixed{"m",        "k",      "sparsity",   "function",
                                                   "sparse_b", "transa", "conjugate_a"};
   if (first_that_a_matrix_fixes_.empty() && std::ranges::count(fixed, key.name) != 0) first_that_a_matrix_fixes_ = flag;
@@ -71,6 +74,16 @@ std::vector<sizes::Call> CallFlags::calls() const {
   sizes::Call call = call_;
   call.name = call.function.empty() ? "spmm" : call.function;
   return for_each_n(call);
+}
+
+std::vector<int64_t> CallFlags::take_tokens() {
+  first_that_needs_no_file_ = first_that_a_model_fixes_;
+  if (std::ranges::any_of(widths_, [](int64_t n) { return n < 1; })) throw BadUsage("-n must be at least 1 token");
+  std::vector<int64_t> tokens;
+  for (const int64_t n : widths_.empty() ? std::vector<int64_t>{1, 16, 256} : widths_) {
+    if (std::ranges::count(tokens, n) == 0) tokens.push_back(n);
+  }
+  return tokens;
 }
 
 Overrides CallFlags::overrides() const {

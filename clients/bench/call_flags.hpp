@@ -20,6 +20,8 @@ class CallFlags {
   [[nodiscard]] std::vector<sizes::Call> calls() const;
   [[nodiscard]] std::vector<sizes::Call> calls_on_a_matrix() const;
   [[nodiscard]] Overrides overrides() const;
+  // For a model, whose N is the number of tokens. They no longer describe one call.
+  std::vector<int64_t> take_tokens();
 
  private:
   [[nodiscard]] std::vector<sizes::Call> for_each_n(sizes::Call call) const;
@@ -28,6 +30,7 @@ class CallFlags {
   std::vector<int64_t> widths_;
   std::string first_that_a_matrix_fixes_;
   std::string first_that_needs_no_file_;
+  std::string first_that_a_model_fixes_;
 };
 
 }  // namespace lacuna::clients::bench

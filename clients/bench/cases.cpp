@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "bench/matrices.hpp"
-#include "common/names.hpp"
+#include "bench/model.hpp"
 #include "common/numbers.hpp"
 
 namespace lacuna::clients::bench {
@@ -78,6 +78,7 @@ double stored_bytes(const Case& product) {
 }  // namespace
 
 SizeFile read_cases(const Options& options) {
+  if (!options.tokens.empty()) return model_cases(options.file, options.tokens);
   if (!options.file.empty()) return read_size_file(options.file, options.include_folders);
   if (!options.matrices.empty()) return matrix_cases(options);
   SizeFile file;
@@ -125,6 +126,10 @@ Case without_epilogue(Case product) {
 
 bool has_epilogue(const Case& product) { return product != without_epilogue(product); }
 
+bool is_sparse_product(const Case& product) {
+  return product.task == Task::multiply && product.format != Format::dense;
+}
+
 double operations(const Case& product) {
   if (product.task != Task::multiply) return 0;
   const double each = is_complex_type(product.a_type) ? 8 : 2;
@@ -140,15 +145,6 @@ double bytes_moved(const Case& product) {
   if (product.task != Task::multiply) return dense_a + stored_bytes(turned);
   return stored_bytes(turned) + dense_bytes(layout_of_b(turned)) + dense_bytes(layout_of_d(turned)) +
          (product.reads_c() ? dense_bytes(layout_of_c(turned)) : 0);
-}
-
-std::string shape_text(const Case& product) {
-  std::string text = fmt::format("{}x{}x{} {}{}", product.m, product.n, product.k,
-                                 transposition_letter(product.trans_a, product.conjugate_a),
-                                 transposition_letter(product.trans_b, product.conjugate_b));
-  if (product.order == Order::col_major) text += " col";
-  if (product.batch != 1) text += fmt::format(" *{}", product.batch);
-  return text;
 }
 
 }  // namespace lacuna::clients::bench

@@ -24,13 +24,11 @@ Selection select_cases(SizeFile file, const Options& options);
 // What a peer can run of it: alpha and beta on the host, and C in D's place.
 Case without_epilogue(Case product);
 bool has_epilogue(const Case& product);
+bool is_sparse_product(const Case& product);
 
 // Those of the dense product, whatever the format, but of a named matrix its entries'; none for a conversion.
 double operations(const Case& product);
 // A as it is stored, B, C and D, each once.
 double bytes_moved(const Case& product);
-
-// "256x1568x512 TN", and the order and the batch where they are not the usual ones.
-std::string shape_text(const Case& product);
 
 }  // namespace lacuna::clients::bench

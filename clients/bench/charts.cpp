@@ -6,6 +6,7 @@
 #include <array>
 
 #include "bench/cases.hpp"
+#include "bench/labels.hpp"
 #include "bench/summary.hpp"
 #include "bench/svg.hpp"
 
@@ -26,6 +27,11 @@ constexpr std::array palette{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f0
 
 std::string nothing_to_draw(std::string_view title, std::string_view why) {
   return Svg(width, top, title, why).finished();
+}
+
+std::string tip(const Row& row, double value, std::string_view unit) {
+  return fmt::format("{} {}, {}: {:.3g}{}", where(row), lacuna_type_name(row.product.a_type), row.lacuna.label(), value,
+                     unit);
 }
 
 struct Sample {
@@ -60,9 +66,7 @@ class Scatter {
     svg.text({-(top + bottom) / 2, 20}, y_title, R"svg(text-anchor="middle" transform="rotate(-90)")svg");
     for (const Sample& sample : *samples_) {
       const Row& row = *sample.row;
-      svg.dot(at(sample.x, sample.y), 3.5, colour_of(family_of(row.product.set)),
-              fmt::format("{} {}, {}: {:.3g}{}", row.product.set, shape_text(row.product), row.lacuna.label(), sample.y,
-                          y_unit));
+      svg.dot(at(sample.x, sample.y), 3.5, colour_of(family_of(row.product.set)), tip(row, sample.y, y_unit));
     }
   }
 
@@ -98,28 +102,35 @@ class Scatter {
 };
 
 std::string against(const Sweep& sweep) {
-  return fmt::format("{}; against {}{}", sweep.device, sweep.peers.size() > 1 ? "the fastest of " : "",
-                     fmt::join(sweep.peers, ", "));
+  return fmt::format("{}; timed {}; against {}{}", sweep.device, launches_name(sweep.launches),
+                     sweep.peers.size() > 1 ? "the fastest of " : "", fmt::join(sweep.peers, ", "));
 }
 
-}  // namespace
+// Over one rival.
+struct Speedups {
+  std::string_view rival;
+  std::string subtitle;
+  std::optional<double> (*of_row)(const Row&);
+  GeometricMean Group::* of_group;
+};
 
-std::string speedup_by_set_chart(const Sweep& sweep) {
-  constexpr std::string_view title = "Speed-up of each set over the best peer";
+std::string chart_of_sets(const Sweep& sweep, const Speedups& over) {
+  const std::string title = fmt::format("Speed-up of each set over {}", over.rival);
   constexpr double pitch = 22;
   constexpr double left = 210;
   constexpr double right = width - 64;
 
   std::vector<double> speedups{1};
   for (const Row& row : sweep.rows) {
-    if (const auto speedup = speedup_over_best_peer(row)) speedups.push_back(*speedup);
+    if (const auto speedup = over.of_row(row)) speedups.push_back(*speedup);
   }
-  if (speedups.size() == 1) return nothing_to_draw(title, "No row has a time for both Lacuna and a peer.");
+  if (speedups.size() == 1)
+    return nothing_to_draw(title, fmt::format("No row has a time for both Lacuna and {}.", over.rival));
   const LogAxis axis(speedups, left, right);
   const std::vector<Group> groups = summarise(sweep);
   const double bottom = top + (pitch * groups.size());
 
-  Svg svg(width, bottom + 48, title, against(sweep));
+  Svg svg(width, bottom + 48, title, over.subtitle);
   for (const double tick : axis.ticks()) {
     svg.line({axis.pixel(tick), top}, {axis.pixel(tick), bottom}, grid_line);
     svg.text({axis.pixel(tick), bottom + 16}, fmt::format("{:g}×", tick), centred);
@@ -129,20 +140,31 @@ std::string speedup_by_set_chart(const Sweep& sweep) {
     middle += pitch;
     const bool is_set = group.kind == Group::Kind::set;
     const std::string_view label = is_set ? flush_right : R"(text-anchor="end" font-weight="bold")";
-    svg.text({left - 10, middle + 4}, fmt::format("{:.26} ({})", group.name, group.over_best_peer.count()), label);
-    const std::optional<double> mean = group.over_best_peer.value();
+    svg.text({left - 10, middle + 4}, fmt::format("{:.26} ({})", group.name, (group.*over.of_group).count()), label);
+    const std::optional<double> mean = (group.*over.of_group).value();
     if (!mean) continue;
     svg.bar({axis.pixel(1), middle - 8}, {axis.pixel(*mean), middle + 8}, *mean >= 1 ? "#8fc3e6" : "#f0b088");
     svg.text({width - 14, middle + 4}, fmt::format("{:.2f}×", *mean), label);
     for (const Row& row : sweep.rows) {
-      const std::optional<double> speedup = speedup_over_best_peer(row);
-      if (speedup && is_set && row.product.set == group.name) svg.dot({axis.pixel(*speedup), middle}, 2, "#333");
+      const std::optional<double> speedup = over.of_row(row);
+      if (speedup && is_set && row.product.set == group.name)
+        svg.dot({axis.pixel(*speedup), middle}, 2, "#333", tip(row, *speedup, "×"));
     }
   }
   svg.line({axis.pixel(1), top}, {axis.pixel(1), bottom}, mark_line);
   svg.text({(left + right) / 2, bottom + 38},
-           "Bars are geometric means, and dots are rows. To the right of 1×, Lacuna is faster.", centred);
+           "Bars are geometric means, and dots are rows. To the right of 1×, this run of Lacuna is faster.", centred);
   return svg.finished();
+}
+
+}  // namespace
+
+std::string speedup_by_set_chart(const Sweep& sweep) {
+  return chart_of_sets(sweep, {"the best peer", against(sweep), speedup_over_best_peer, &Group::over_best_peer});
+}
+
+std::string baseline_chart(const Sweep& sweep) {
+  return chart_of_sets(sweep, {"the baseline", sweep.device, speedup_over_baseline, &Group::over_baseline});
 }
 
 std::string speedup_by_row_chart(const Sweep& sweep) {

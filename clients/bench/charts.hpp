@@ -10,6 +10,8 @@ namespace lacuna::clients::bench {
 // Over the best peer of each row.
 std::string speedup_by_set_chart(const Sweep& sweep);
 std::string speedup_by_row_chart(const Sweep& sweep);
+
+std::string baseline_chart(const Sweep& sweep);
 std::string roofline_chart(const Sweep& sweep);
 
 }  // namespace lacuna::clients::bench

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "bench/call_flags.hpp"
+#include "bench/model.hpp"
 #include "bench/options.hpp"
 #include "common/device.hpp"
 
@@ -18,7 +19,8 @@ void add_case_options(CLI::App& app, Options& options) {
     app.add_option(flag, words, help + "; may be repeated")->type_name(name)->allow_extra_args(false);
   };
   add_list("--matrix", options.matrices, "NAME",
-           "In place of FILE: a .mtx or .smtx file, a folder of them, or a generator such as graph:1000000");
+           "In place of FILE: a .mtx, .smtx or .npz file or archive, a folder of them, or a generator such as "
+           "graph:1000000");
   add_list("-I", options.include_folders, "FOLDER", "Look there for the files that FILE includes");
   add_list("--set", options.sets, "NAME", "Take the sets or tests whose names start so");
   add_list("--category", options.categories, "NAME", "Take the tests of a tier, such as quick");
@@ -72,6 +74,14 @@ void add_run_options(CLI::App& app, Options& options) {
       ->type_name("PREFIX")
       ->allow_extra_args(false)
       ->delimiter(',');
+  const auto set_launches = [&options](const std::string& word) {
+    options.launches = word == "apart" ? Launches::apart : Launches::chained;
+  };
+  app.add_option_function<std::string>("--launches", set_launches,
+                                       "Run a foreign kernel before each product, as a model does, or none; by default "
+                                       "apart on a GPU")
+      ->type_name("")
+      ->check(CLI::IsMember({"apart", "chained"}));
   app.add_flag("--list", options.list, "Run nothing, and print the cases as CSV");
   app.add_flag("--overheads", options.overheads, "Measure a GPU's fixed costs and its compression; takes no FILE");
   app.add_flag("--device-info", options.device_info, "Print the facts of the device; takes no FILE")
@@ -88,6 +98,11 @@ void add_output_options(CLI::App& app, Options& options) {
         ->excludes("--overheads")
         ->excludes("--device-info");
   };
+  CLI::Option* const baseline =
+      add_path("--baseline", options.baseline_path, "Compare each row with an earlier --csv")->type_name("OLD.csv");
+  app.add_option("--threshold", options.threshold_percent, "The slowdown beyond the spreads that is no regression (5)")
+      ->type_name("PERCENT")
+      ->needs(baseline);
   add_path("--csv", options.csv_path, "A line for each row");
   add_path("--report", options.report_path, "A self-contained HTML page");
   add_path("--chart", options.chart_path, "The speed-up of each set, as SVG")->needs("--peers");
@@ -108,12 +123,13 @@ std::string found_or_shipped(const std::string& name) {
 
 std::optional<Options> parse_command_line(int argc, const char* const* argv) {
   Options options;
-  CLI::App app("Times Lacuna's products on the sizes in a file, or on one call.", "lacuna-bench");
+  CLI::App app("Times Lacuna's products on the sizes in a file, on a model's layers, or on one call.", "lacuna-bench");
   app.set_version_flag("--version", lacuna_version());
   app.footer(
-      "Exit status: 0 when all is well, 1 for a wrong result or a case that could not run,\n"
+      "Exit status: 0 when all is well, 1 for a wrong result, a case that could not run or a regression,\n"
       "2 for bad usage or a bad file.");
-  CLI::Option* const file = app.add_option("FILE,--yaml", options.file, "A size file, such as matrices/spmm.yaml");
+  CLI::Option* const file =
+      app.add_option("FILE,--yaml", options.file, "A size file, such as matrices/spmm.yaml, or a model's folder");
   CallFlags flags;
   add_case_options(app, options);
   add_call_options(app, flags);
@@ -136,10 +152,12 @@ std::optional<Options> parse_command_line(int argc, const char* const* argv) {
   if (options.file.empty()) {
     options.calls = options.matrices.empty() ? flags.calls() : flags.calls_on_a_matrix();
   } else {
+    if (names_a_model(options.file)) options.tokens = flags.take_tokens();
     options.overrides = flags.overrides();
     options.file = found_or_shipped(options.file);
   }
   if (!(options.max_gflop.value_or(1) > 0)) throw BadUsage("--max-gflop must be more than 0");
+  if (!(options.threshold_percent >= 0)) throw BadUsage("--threshold must be 0 or more");
   options.verify |= options.peers;  // a library that returns without computing would win every row
   return options;
 }

@@ -17,7 +17,7 @@ std::string list_line(const Case& product);
 std::string results_header(const Sweep& sweep);
 std::string results_line(const Sweep& sweep, const Row& row);
 
-std::string candidates_header();
-std::string candidates_lines(const Row& row);
+std::string candidates_header(const Sweep& sweep);
+std::string candidates_lines(const Sweep& sweep, const Row& row);
 
 }  // namespace lacuna::clients::bench

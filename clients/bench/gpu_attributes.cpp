@@ -16,7 +16,8 @@ std::vector<GpuAttribute> gpu_attributes(int ordinal) {
     gpu::check(LACUNA_GPU(DeviceGetAttribute)(&value, attribute, ordinal), "querying the GPU");
     return value;
   };
-  return {{"clock_khz", value_of(LACUNA_ATTRIBUTE(ClockRate, ClockRate))},
+  return {{"compute_units", value_of(LACUNA_ATTRIBUTE(MultiProcessorCount, MultiprocessorCount))},
+          {"clock_khz", value_of(LACUNA_ATTRIBUTE(ClockRate, ClockRate))},
           {"memory_clock_khz", value_of(LACUNA_ATTRIBUTE(MemoryClockRate, MemoryClockRate))},
           {"memory_bus_bits", value_of(LACUNA_ATTRIBUTE(GlobalMemoryBusWidth, MemoryBusWidth))},
           {"l2_bytes", value_of(LACUNA_ATTRIBUTE(L2CacheSize, L2CacheSize))},

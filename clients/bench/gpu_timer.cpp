@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <map>
 #include <optional>
 
 #include "bench/probes.hpp"
@@ -14,20 +15,26 @@ using Event = Owned<LACUNA_GPU(Event_t), LACUNA_GPU(EventDestroy)>;
 
 constexpr double quick_launch_us = 100;  // no limit on the copies or the launches applies below this
 constexpr double slow_copy_us = 25e3;
+constexpr double least_us = 1e-3;  // a difference of two times may be noise alone, and ratios divide by it
 
 class GpuTimer final : public Timer {
  public:
-  explicit GpuTimer(Device& device) : device_(&device) {
+  GpuTimer(Device& device, Launches how)
+      : Timer(how), device_(&device), foreign_data_(device.allocate(foreign_bytes(device.info().compute_units))) {
     gpu::check(LACUNA_GPU(SetDevice)(device.info().device), "choosing the GPU");
     gpu::check(LACUNA_GPU(StreamCreate)(stream_.out()), "creating a stream");
     for (Event& event : events_) gpu::check(LACUNA_GPU(EventCreate)(event.out()), "creating an event");
+    device.fill(foreign_data_.get(), std::byte{0}, foreign_bytes(device.info().compute_units));
     device.synchronize();
     device.set_stream(stream_.get());
+    if (launches == Launches::apart) launch_foreign();  // a first launch loads its code
   }
   ~GpuTimer() override { lacuna_set_stream(device_->handle(), nullptr); }
 
   [[nodiscard]] std::string method() const override {
-    return "Each time is the median of up to 7 replays of a graph whose launches rotate over copies of the operands.";
+    return launches == Launches::apart
+               ? "Launches are timed apart: as in a model, a foreign kernel runs before each. Its time is subtracted."
+               : "Launches are timed chained: each may start while the last one drains, which a model seldom allows.";
   }
 
   // Only a second launch tells a slow one from one that had to load its code.
@@ -40,28 +47,15 @@ class GpuTimer final : public Timer {
     return copies_to_rotate(device_->info(), each, launch_us);
   }
 
-  double microseconds(const Launch& launch, size_t copies, Repeats repeats) override {
-    const Graph graph(
-        stream_.get(),
-        [&] {
-          for (size_t i = 0; i < repeats.launches; ++i) launch(i % copies);
-        },
-        LACUNA_GPU(StreamCaptureModeRelaxed));
-
-    // All replays are queued at once, so that the GPU never waits for the host.
-    for (size_t replay = 0; replay <= repeats.replays; ++replay) {
-      if (replay > 0 || repeats.warm_up) graph.launch();
-      gpu::check(LACUNA_GPU(EventRecord)(events_.at(replay).get(), stream_.get()), "recording an event");
-    }
-    gpu::check(LACUNA_GPU(StreamSynchronize)(stream_.get()), "running a graph");
-
-    std::vector<double> samples;
-    for (size_t replay = 0; replay < repeats.replays; ++replay) {
-      float ms = 0;
-      gpu::check(LACUNA_GPU(EventElapsedTime)(&ms, events_[replay].get(), events_[replay + 1].get()), "reading a time");
-      samples.push_back(1e3 * ms / static_cast<double>(repeats.launches));
-    }
-    return median(samples);
+  Recording record(const Launch& launch, size_t copies, Repeats repeats) override {
+    if (launches == Launches::chained) return record_chained(launch, copies, repeats);
+    const auto after_foreign = [&](size_t copy) {
+      launch_foreign();
+      launch(copy);
+    };
+    return [both = record_chained(after_foreign, copies, repeats), foreign_us = foreign_microseconds(repeats)] {
+      return std::max(both() - foreign_us, least_us);
+    };
   }
 
   // The copy grows for as long as it is quick, which keeps it small under an emulator.
@@ -73,6 +67,44 @@ class GpuTimer final : public Timer {
   }
 
  private:
+  void launch_foreign() {
+    launch_foreign_kernel(foreign_data_.get(), device_->info().compute_units, stream_.get());
+    gpu::check(LACUNA_GPU(GetLastError)(), "launching a foreign kernel");
+  }
+
+  // In a graph of as many launches, so that the start of a replay cancels too.
+  double foreign_microseconds(Repeats repeats) {
+    double& us = foreign_us_[repeats.launches];
+    if (repeats.warm_up) repeats.replays = Repeats{}.replays;
+    if (us == 0) us = record_chained([this](size_t /*copy*/) { launch_foreign(); }, 1, repeats)();
+    return us;
+  }
+
+  Recording record_chained(const Launch& launch, size_t copies, Repeats repeats) {
+    const auto enqueue = [&] {
+      for (size_t i = 0; i < repeats.launches; ++i) launch(i % copies);
+    };
+    const auto graph = std::make_shared<const Graph>(stream_.get(), enqueue, LACUNA_GPU(StreamCaptureModeRelaxed));
+    return [this, graph, repeats] { return replay(*graph, repeats); };
+  }
+
+  // All replays are queued at once, so that the GPU never waits for the host.
+  double replay(const Graph& graph, Repeats repeats) {
+    for (size_t i = 0; i <= repeats.replays; ++i) {
+      if (i > 0 || repeats.warm_up) graph.launch();
+      gpu::check(LACUNA_GPU(EventRecord)(events_.at(i).get(), stream_.get()), "recording an event");
+    }
+    gpu::check(LACUNA_GPU(StreamSynchronize)(stream_.get()), "running a graph");
+
+    std::vector<double> samples;
+    for (size_t i = 0; i < repeats.replays; ++i) {
+      float ms = 0;
+      gpu::check(LACUNA_GPU(EventElapsedTime)(&ms, events_[i].get(), events_[i + 1].get()), "reading a time");
+      samples.push_back(1e3 * ms / static_cast<double>(repeats.launches));
+    }
+    return median(samples);
+  }
+
   // The better of the runtime's copy and a plain kernel; empty if there is time for a larger copy.
   std::optional<double> copy_microseconds(int64_t bytes, bool is_largest) {
     const Buffer from = device_->allocate(bytes);
@@ -89,16 +121,20 @@ class GpuTimer final : public Timer {
     const double launch_us = warm_up(by_kernel);
     if (!is_largest && launch_us < slow_copy_us) return std::nullopt;
     const Repeats few = affordable({.launches = 4}, 1, launch_us);
-    return std::min(microseconds(by_runtime, 1, few), microseconds(by_kernel, 1, few));
+    return std::min(record_chained(by_runtime, 1, few)(), record_chained(by_kernel, 1, few)());
   }
 
   Device* device_;
+  Buffer foreign_data_;
+  std::map<size_t, double> foreign_us_;  // by the launches in a replay
   Owned<gpu::Stream, LACUNA_GPU(StreamDestroy)> stream_;
   std::array<Event, Repeats{}.replays + 1> events_;
 };
 
 }  // namespace
 
-std::unique_ptr<Timer> make_gpu_timer(Device& device) { return std::make_unique<GpuTimer>(device); }
+std::unique_ptr<Timer> make_gpu_timer(Device& device, Launches launches) {
+  return std::make_unique<GpuTimer>(device, launches);
+}
 
 }  // namespace lacuna::clients::bench

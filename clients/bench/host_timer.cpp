@@ -7,14 +7,15 @@ namespace lacuna::clients::bench {
 namespace {
 
 constexpr double shortest_replay_us = 1e3;  // well above the clock's resolution
-constexpr double budget_us = 150e3;         // so that a sweep of long products ends soon
+constexpr double budget_us = 30e3;          // so that a sweep of long products ends soon
 
 class HostTimer final : public Timer {
  public:
-  explicit HostTimer(Device& device) : device_(&device) {}
+  HostTimer(Device& device, Launches how) : Timer(how), device_(&device) {}
 
   [[nodiscard]] std::string method() const override {
-    return "Each time is the median of up to 7 runs after a warm-up, by the clock.";
+    return launches == Launches::apart ? "Calls are timed apart, by the clock: a little foreign work runs before each."
+                                       : "Calls are timed chained, by the clock: each follows the last at once.";
   }
 
   double warm_up(const Launch& launch) override { return clocked_microseconds(*device_, launch); }
@@ -22,18 +23,15 @@ class HostTimer final : public Timer {
   // Arithmetic limits these products, not the caches.
   [[nodiscard]] size_t copies(const Footprint& /*each*/, double /*launch_us*/) const override { return 1; }
 
-  double microseconds(const Launch& launch, size_t copies, Repeats repeats) override {
-    const Stopwatch total;
-    std::vector<double> samples;
-    while (samples.empty() || (samples.size() < repeats.replays && total.microseconds() < budget_us)) {
-      const Stopwatch replay;
-      size_t launches = 0;
-      while (launches == 0 || (launches < repeats.launches && replay.microseconds() < shortest_replay_us)) {
-        launch(launches++ % copies);
+  Recording record(const Launch& launch, size_t copies, Repeats repeats) override {
+    return [this, launch, copies, repeats] {
+      const Stopwatch total;
+      std::vector<double> samples;
+      while (samples.empty() || (samples.size() < repeats.replays && total.microseconds() < budget_us)) {
+        samples.push_back(replay(launch, copies, repeats.launches));
       }
-      samples.push_back(replay.microseconds() / static_cast<double>(launches));
-    }
-    return median(samples);
+      return median(samples);
+    };
   }
 
   double copy_gb_per_s() override {
@@ -47,16 +45,33 @@ class HostTimer final : public Timer {
       for (int64_t i = 0; i < pieces; ++i) std::memcpy(to.get() + (i * piece), from.get() + (i * piece), piece);
     };
     copy(0);
-    return 2e-3 * piece * pieces / microseconds(copy, 1, {});
+    return 2e-3 * piece * pieces / record(copy, 1, {})();
   }
 
  private:
+  double replay(const Launch& launch, size_t copies, size_t most_launches) {
+    double us = 0;
+    size_t done = 0;
+    while (done < most_launches && us < shortest_replay_us) {
+      if (launches == Launches::apart) {
+        for (float& value : foreign_data_) value += 1;
+      }
+      const Stopwatch watch;
+      launch(done++ % copies);
+      us += watch.microseconds();
+    }
+    return us / static_cast<double>(done);
+  }
+
   Device* device_;
+  std::vector<float> foreign_data_ = std::vector<float>(1 << 15);
 };
 
 }  // namespace
 
-std::unique_ptr<Timer> make_host_timer(Device& device) { return std::make_unique<HostTimer>(device); }
+std::unique_ptr<Timer> make_host_timer(Device& device, Launches launches) {
+  return std::make_unique<HostTimer>(device, launches);
+}
 
 double clocked_microseconds(const Device& device, const Launch& launch) {
   const Stopwatch watch;

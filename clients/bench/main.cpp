@@ -8,11 +8,11 @@
 #include "bench/csv.hpp"
 #include "bench/gpu_attributes.hpp"
 #include "bench/interrupt.hpp"
+#include "bench/notes.hpp"
 #include "bench/options.hpp"
 #include "bench/overheads.hpp"
 #include "bench/sweep.hpp"
 #include "bench/sweep_files.hpp"
-#include "bench/tables.hpp"
 #include "bench/terminal.hpp"
 #include "common/peers/crashes.hpp"
 #include "common/sizes/size_file.hpp"
@@ -33,11 +33,11 @@ Device open_device(int ordinal) {
   return Device(ordinal);
 }
 
-std::unique_ptr<Timer> make_timer(Device& device) {
+std::unique_ptr<Timer> make_timer(Device& device, const Options& options) {
   if constexpr (gpu_build) {
-    if (!device.is_host()) return make_gpu_timer(device);
+    if (!device.is_host()) return make_gpu_timer(device, options.launches.value_or(Launches::apart));
   }
-  return make_host_timer(device);
+  return make_host_timer(device, options.launches.value_or(Launches::chained));
 }
 
 std::vector<GpuAttribute> attributes_of([[maybe_unused]] const Device& device) {
@@ -50,7 +50,7 @@ std::vector<GpuAttribute> attributes_of([[maybe_unused]] const Device& device) {
 ExitStatus run_overheads(const Options& options) {
   Device device = open_device(options.device);
   if (!device.is_host()) {
-    if constexpr (gpu_build) return measure_overheads(device, *make_timer(device));
+    if constexpr (gpu_build) return measure_overheads(device, *make_timer(device, options));
   }
   throw BadUsage("--overheads needs a GPU");
 }
@@ -84,9 +84,9 @@ ExitStatus run(const Options& options) {
   const Selection selection = select_cases(std::move(file), options);
   if (options.list) return list(selection);
   Device device = open_device(options.device);
-  const std::unique_ptr<Timer> timer = make_timer(device);
+  const std::unique_ptr<Timer> timer = make_timer(device, options);
   catch_interrupts();
-  return run_sweep(device, *timer, selection, options, crashes);
+  return run_sweep(device, *timer, selection, options, crashes, attributes_of(device));
 }
 
 ExitStatus run_command_line(int argc, const char* const* argv) {

@@ -20,6 +20,10 @@ class BadUsage : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+enum class Launches : uint8_t { apart, chained };
+
+inline const char* launches_name(Launches launches) { return launches == Launches::apart ? "apart" : "chained"; }
+
 // They replace what a file's rows say.
 struct Overrides {
   std::optional<Format> format;
@@ -39,6 +43,7 @@ struct Options {
   std::string file;
   std::vector<sizes::Call> calls;
   std::vector<std::string> matrices;
+  std::vector<int64_t> tokens;  // empty unless the file is a model
 
   std::vector<std::string> include_folders;
   std::vector<std::string> sets;
@@ -48,6 +53,9 @@ struct Options {
 
   int device = LACUNA_DEVICE_DEFAULT;
   std::vector<std::string> kernel_prefixes;
+  std::optional<Launches> launches;
+  std::string baseline_path;
+  double threshold_percent = 5;
   bool list = false;
   bool verify = false;
   bool peers = false;

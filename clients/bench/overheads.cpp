@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "bench/cases.hpp"
+#include "bench/labels.hpp"
 #include "bench/probes.hpp"
 #include "bench/workload.hpp"
 
@@ -29,7 +29,7 @@ void measure_calls(Device& device, Timer& timer) {
   const auto launch_nothing = [stream] { launch_empty_kernel(stream); };
   launch_nothing();
   fmt::print("An empty launch in a graph: {:.2f} us\n\nHost time of one lacuna_spmm call\n",
-             timer.microseconds([&](size_t /*copy*/) { launch_nothing(); }, 1, {}));
+             timer.record([&](size_t /*copy*/) { launch_nothing(); }, 1, {})());
 
   for (const Case& product :
        {Case{.m = 16, .n = 16, .k = 16, .trans_b = true}, Case{.m = 1024, .n = 3136, .k = 1024, .trans_b = true}}) {
@@ -80,9 +80,8 @@ bool measure_compression(Device& device, Timer& timer, const Case& product, doub
   const size_t copies = timer.copies({bytes, bytes}, launch_us);
   const Copies sources(device, dense.view, copies);
   const Copies targets(device, compressed.get(), written, copies);
-  const double us =
-      timer.microseconds([&](size_t copy) { compress(sources.moved(dense.view, copy), targets.at(copy)); }, copies,
-                         affordable({}, copies, launch_us));
+  const double us = timer.record([&](size_t copy) { compress(sources.moved(dense.view, copy), targets.at(copy)); },
+                                 copies, affordable({}, copies, launch_us))();
 
   const Output expanded(device, dense.view);
   check(lacuna_2_4_expand(device.handle(), &arrays, &expanded.view()));
@@ -99,7 +98,8 @@ bool measure_compression(Device& device, Timer& timer, const Case& product, doub
 
 ExitStatus measure_overheads(Device& device, Timer& timer) {
   const double copy_gb_per_s = timer.copy_gb_per_s();
-  fmt::print("Lacuna {} on {}.\nCopy bandwidth: {:.0f} GB/s\n", lacuna_version(), device.description(), copy_gb_per_s);
+  fmt::print("Lacuna {} on {}.\n{}\nCopy bandwidth: {:.0f} GB/s\n", lacuna_version(), device.description(),
+             timer.method(), copy_gb_per_s);
   measure_calls(device, timer);
 
   Case weights{.m = 4096, .n = 1, .k = 14336};

@@ -9,35 +9,50 @@ namespace {
 // CSR, and BSR and blocked-ELL in each order of a block's elements, exist at once. CSR may take twice the others' room.
 constexpr double most_forms_of_a = 6;
 
-lacuna_dense packed_layout(const lacuna_dense& view, lacuna_type type, bool row_major) {
-  const lacuna_dense layout = row_major ? lacuna_row_major(nullptr, type, view.rows, view.cols, view.cols)
-                                        : lacuna_col_major(nullptr, type, view.rows, view.cols, view.rows);
-  return lacuna_batched(layout, view.batch_count, view.rows * view.cols);
+constexpr int64_t line_alignment = 16;  // the vendors' fastest kernels need it
+
+// Each line starts a multiple of so many bytes after the first.
+lacuna_dense packed_layout(const lacuna_dense& view, lacuna_type type, bool row_major, int64_t alignment = 1) {
+  const int64_t step = std::max<int64_t>(alignment / element_bytes(type), 1);
+  const int64_t ld = ((row_major ? view.cols : view.rows) + step - 1) / step * step;
+  const lacuna_dense layout = row_major ? lacuna_row_major(nullptr, type, view.rows, view.cols, ld)
+                                        : lacuna_col_major(nullptr, type, view.rows, view.cols, ld);
+  const bool is_broadcast = view.batch_count > 1 && view.batch_stride == 0;
+  return lacuna_batched(layout, view.batch_count, is_broadcast ? 0 : ld * (row_major ? view.rows : view.cols));
 }
 
-// Of a view of a real type on the host.
-Matrix uploaded_as(Device& device, const lacuna_dense& view, lacuna_type type, bool row_major) {
-  const Matrix packed = host_matrix(device, packed_layout(view, type, row_major));
-  const lacuna_dense lines = row_major ? view : lacuna_transposed(view);
+bool is_aligned(const lacuna_dense& view) {
+  const int64_t strides = std::max(view.row_stride, view.col_stride) | (view.batch_count > 1 ? view.batch_stride : 0);
+  return (reinterpret_cast<uintptr_t>(view.data) | (strides * element_bytes(view.type))) % line_alignment == 0;
+}
+
+// Of a view on the host. Only a real type can become another.
+Matrix uploaded_as(Device& device, const lacuna_dense& view, lacuna_type type, bool row_major, int64_t alignment = 1) {
+  Matrix packed = host_matrix(device, packed_layout(view, type, row_major, alignment));
+  packed.view.conjugate = view.conjugate;
+  const lacuna_dense source = row_major ? view : lacuna_transposed(view);
+  const lacuna_dense target = row_major ? packed.view : lacuna_transposed(packed.view);
+  const int64_t items = target.batch_stride == 0 ? 1 : target.batch_count;
   const int64_t bytes = element_bytes(type);
 #pragma omp parallel
   {
-    std::vector<double> values(lines.cols);
+    std::vector<double> values(source.cols);
 #pragma omp for
-    for (int64_t line = 0; line < lines.batch_count * lines.rows; ++line) {
-      const std::byte* const from = address(lines, line / lines.rows, line % lines.rows, 0);
-      void* const to = static_cast<std::byte*>(packed.view.data) + (line * lines.cols * bytes);
-      if (type == view.type && bytes == 1) {
-        for (int64_t col = 0; col < lines.cols; ++col) static_cast<std::byte*>(to)[col] = from[col * lines.col_stride];
+    for (int64_t line = 0; line < items * source.rows; ++line) {
+      const std::byte* const from = address(source, line / source.rows, line % source.rows, 0);
+      std::byte* const to = address(target, line / source.rows, line % source.rows, 0);
+      if (type == view.type) {
+        for (int64_t col = 0; col < source.cols; ++col) {
+          std::copy_n(from + (col * source.col_stride * bytes), bytes, to + (col * bytes));
+        }
         continue;
       }
-      load_run(lines.type, from, lines.col_stride, lines.cols, values.data());
+      load_run(source.type, from, source.col_stride, source.cols, values.data());
       if (type == LACUNA_F32) {
-        std::ranges::copy(values, static_cast<float*>(to));
+        std::ranges::copy(values, reinterpret_cast<float*>(to));
         continue;
       }
-      for (int64_t col = 0; col < lines.cols; ++col)
-        store(type, static_cast<std::byte*>(to) + (col * bytes), values[col]);
+      for (int64_t col = 0; col < source.cols; ++col) store(type, to + (col * bytes), values[col]);
     }
   }
   return copy_to_device(device, packed);
@@ -88,13 +103,15 @@ PeerOperands PeerCopies::first_copy(const OperandTypes& types, bool needs_dense_
   const DeviceOperands& own = workload_->first();
   PeerOperands first{own.pruned_a.view, own.b.view, own.d.view()};
 
-  // The peers' 8-bit kernels read A only along K. Turning it is one-time work, like our own compression.
+  // The peers' 8-bit kernels read A only along K. Turning it is one-time work, like our own compression, and so is
+  // aligning it, wherever we multiply by a copy too.
   const bool turn = element_bytes(types.a) == 1 && first.a.col_stride != 1;
+  const bool align = host.product.format != Format::dense && !is_aligned(first.a);
   if (!needs_dense_a) {
     first.a.data = nullptr;
     first.a.type = types.a;
-  } else if (turn || types.a != first.a.type) {
-    a_ = uploaded_as(device, host.pruned_a.view, types.a, turn || first.a.col_stride == 1);
+  } else if (turn || align || types.a != first.a.type) {
+    a_ = uploaded_as(device, host.pruned_a.view, types.a, turn || first.a.col_stride == 1, line_alignment);
     first.a = a_.view;
   }
   if (types.b != first.b.type) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <utility>
 
 #include "bench/peer_copies.hpp"
 #include "bench/silence.hpp"
@@ -41,17 +43,14 @@ bool is_only_imprecise(Workload& workload, const Output& output) {
   return differences <= tolerance * tolerance * squares;
 }
 
-// Empty if it is no faster than the time to beat, which saves checking it.
-std::optional<Measurement> measure_algorithm(Workload& workload, PeerCopies& copies, const Launch& launch,
-                                             std::optional<double> us_to_beat) {
-  const Contender contender = copies.contender(launch);
-  Measurement measured = workload.time(contender, {});
-  if (us_to_beat && measured.us >= us_to_beat) return std::nullopt;
-  measured.fault = workload.check(contender).fault;
-  if (measured.fault.empty()) return measured;
-  measured.status = Status::wrong;
-  return is_only_imprecise(workload, *contender.d) ? measured
-                                                   : Measurement{.status = Status::wrong, .fault = measured.fault};
+Side timed_and_checked(Workload& workload, const Contender& contender) {
+  Side side = workload.time(contender, one_round);
+  const std::string fault = workload.check(contender).fault;
+  if (fault.empty()) return side;
+  if (!is_only_imprecise(workload, *contender.d)) side = {};
+  side.measured.status = Status::wrong;
+  side.measured.fault = fault;
+  return side;
 }
 
 Measurement trouble_of(const std::exception& error) {
@@ -67,38 +66,61 @@ double milliseconds_to_prepare_one(Peer& peer, PeerProduct product) {
   return watch.microseconds() * 1e-3;
 }
 
-Measurement best_algorithm(Workload& workload, Peer& peer) {
-  PeerCopies copies(workload, peer);
+// Checking takes longer than timing, so the algorithms are checked from the fastest on, until one passes.
+Side best_algorithm(Workload& workload, PeerCopies& copies, const std::vector<Launch>& launches) {
+  Measurement trouble{.status = Status::refused, .fault = "it has no algorithm for it"};
+  const auto note = [&](const Measurement& measured) {
+    if (trouble.status == Status::refused) trouble = measured;
+  };
+  std::multimap<std::optional<double>, Contender> by_time;
+  for (const Launch& launch : launches) {
+    try {
+      const Contender contender = copies.contender(launch);
+      by_time.emplace(launches.size() > 1 ? workload.time(contender, one_round).measured.us : 0, contender);
+    } catch (const std::exception& error) {
+      note(trouble_of(error));
+    }
+  }
+  for (const auto& [us, contender] : by_time) {
+    const Side side = timed_and_checked(workload, contender);
+    if (side.recording) return side;
+    note(side.measured);
+  }
+  return {trouble};
+}
+
+// The recording needs all of this.
+struct Prepared {
+  Prepared(Workload& workload, const Peer& peer) : copies(workload, peer) {}
+
+  PeerCopies copies;
+  Recording recording;
+};
+
+Side prepare_and_measure(Workload& workload, Peer& peer) {
+  const auto prepared = std::make_shared<Prepared>(workload, peer);
+  const PeerProduct& product = prepared->copies.product();
   const Silence silence;
   const Stopwatch watch;
-  std::vector<Launch> launches = peer.prepare(copies.product());
-  double setup_ms = watch.microseconds() * 1e-3;
+  const std::vector<Launch> launches = peer.prepare(product);
+  const double setup_ms = watch.microseconds() * 1e-3;
 
-  Measurement best{.status = Status::refused, .fault = "it has no algorithm for it"};
-  for (const Launch& launch : launches) {
-    std::optional<Measurement> measured;
-    try {
-      measured = measure_algorithm(workload, copies, launch, best.us);
-    } catch (const std::exception& error) {
-      measured = trouble_of(error);
-    }
-    if (measured && (measured->us || best.status == Status::refused)) best = *measured;
-  }
-  if (!best.us) return best;
-  launches.clear();
-  if (peer.takes_csr() && best.copies > 1) setup_ms = milliseconds_to_prepare_one(peer, copies.product());
-  best.setup_ms = setup_ms;
+  Side best = best_algorithm(workload, prepared->copies, launches);
+  if (!best.recording) return best;
+  best.measured.setup_ms =
+      peer.takes_csr() && product.copies.size() > 1 ? milliseconds_to_prepare_one(peer, product) : setup_ms;
+  prepared->recording = std::exchange(best.recording, [prepared] { return prepared->recording(); });
   return best;
 }
 
 }  // namespace
 
-Measurement measure_peer(Workload& workload, Peer& peer) {
+Side measure_peer(Workload& workload, Peer& peer) {
   try {
     require_suitable(peer, workload.host().product);
-    return best_algorithm(workload, peer);
+    return prepare_and_measure(workload, peer);
   } catch (const std::exception& error) {
-    return trouble_of(error);
+    return {trouble_of(error)};
   }
 }
 

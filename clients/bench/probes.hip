@@ -11,7 +11,7 @@ using Stream = hipStream_t;
 namespace lacuna::clients::bench {
 namespace {
 
-constexpr unsigned block_threads = 256;
+__global__ void add_one(float* floats) { floats[(blockIdx.x * block_threads) + threadIdx.x] += 1; }
 
 __global__ void do_nothing() {}
 
@@ -21,6 +21,11 @@ __global__ void copy(uint4* to, const uint4* from) {
 }
 
 }  // namespace
+
+void launch_foreign_kernel(void* floats, int64_t blocks, void* stream) {
+  add_one<<<static_cast<unsigned>(blocks), block_threads, 0, static_cast<Stream>(stream)>>>(
+      static_cast<float*>(floats));
+}
 
 void launch_empty_kernel(void* stream) { do_nothing<<<1, 1, 0, static_cast<Stream>(stream)>>>(); }
 

@@ -5,6 +5,12 @@
 
 namespace lacuna::clients::bench {
 
+inline constexpr unsigned block_threads = 256;
+
+// It stands for whatever a model runs between two products: each thread adds 1 to a float.
+void launch_foreign_kernel(void* floats, int64_t blocks, void* stream);
+constexpr int64_t foreign_bytes(int64_t blocks) { return blocks * block_threads * int64_t{sizeof(float)}; }
+
 void launch_empty_kernel(void* stream);
 // bytes is a multiple of 4096.
 void launch_copy_kernel(void* to, const void* from, int64_t bytes, void* stream);

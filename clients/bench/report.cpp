@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "bench/charts.hpp"
-#include "bench/summary.hpp"
+#include "bench/notes.hpp"
 #include "bench/svg.hpp"
 #include "bench/tables.hpp"
 
@@ -13,7 +13,7 @@ namespace lacuna::clients::bench {
 namespace {
 
 constexpr std::string_view style = R"(
-body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 70rem; margin: 2rem auto;
+body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 90rem; margin: 2rem auto;
        padding: 0 1rem; }
 h2 { margin-top: 2rem; }
 p { margin: .3rem 0; }
@@ -26,7 +26,8 @@ th { border-bottom-color: #222; }
 .text { text-align: left; }
 .total { font-weight: bold; }
 .loss { background: #fdeee3; }
-.fault { color: #b00020; }
+.fault, .slower { color: #b00020; }
+.faster { color: #006b4f; }
 )";
 
 std::string paragraphs(const std::vector<std::string>& notes) {
@@ -49,6 +50,13 @@ std::string table(const std::vector<Column>& columns, const std::string& body) {
                      body);
 }
 
+std::string captioned(const Table& given) {
+  if (given.lines.empty()) return "";
+  std::string body;
+  for (const Cells& cells : given.lines) body += table_row(given.columns, cells, "td", "");
+  return paragraphs({given.heading}) + table(given.columns, body);
+}
+
 std::string table_of_groups(const Sweep& sweep, const std::vector<Group>& groups) {
   const std::vector<Column> columns = group_columns(sweep);
   std::string body;
@@ -67,7 +75,10 @@ std::string rows_of_set(const Sweep& sweep, const Group& set, bool only_set) {
   bool any_fault = false;
   for (const Row& row : sweep.rows) {
     if (row.product.set != set.name) continue;
-    body += table_row(columns, row_cells(sweep, row), "td", speedup_over_best_peer(row).value_or(1) < 1 ? "loss" : "");
+    body += table_row(columns, row_cells(sweep, row), "td",
+                      fmt::format("{} {}", speedup_over_best_peer(row).value_or(1) < 1 ? "loss" : "",
+                                  change_name(change_of(sweep, row))));
+    any_fault = any_fault || change_of(sweep, row) == Change::slower;
     for (const std::string& fault : faults(row)) {
       body += fmt::format("<tr><td class=\"text fault\" colspan=\"{}\">{}</td></tr>\n", columns.size(), escaped(fault));
       any_fault = true;
@@ -94,6 +105,13 @@ std::string html_report(const Sweep& sweep) {
 )",
                                  escaped(std::filesystem::path(sweep.file).filename().string()), style);
   html += paragraphs(opening_notes(sweep));
+
+  if (sweep.comparison) {
+    html += "<h2>Against the baseline</h2>\n" + paragraphs(comparison_notes(sweep, groups.back()));
+    html += baseline_chart(sweep) + captioned(table_of_regressions(sweep));
+  }
+  if (const std::string totals = captioned(table_of_totals(sweep)); !totals.empty())
+    html += "<h2>Totals</h2>\n" + totals;
 
   html += "<h2>Sets</h2>\n";
   if (!sweep.peers.empty()) html += speedup_by_set_chart(sweep);

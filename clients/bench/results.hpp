@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "bench/gpu_attributes.hpp"
+#include "bench/options.hpp"
 #include "common/case.hpp"
 #include "common/sizes/size_file.hpp"
 
@@ -23,6 +25,7 @@ inline const char* status_name(Status status) {
 struct Measurement {
   Status status = Status::failed;
   std::optional<double> us{};        // a wrong result has a time too, unless it is a peer's and far off
+  std::optional<double> spread{};    // of its rounds, as a share of the time
   std::optional<double> setup_ms{};  // the one-time work
   std::string fault{};               // unless it is ok
   size_t copies = 0;                 // of the operands, which the launches rotated over
@@ -44,24 +47,49 @@ struct Tuning {
   double gain = 1;                // the favourite's time over the winner's
 };
 
+// The same case in an earlier run.
+struct EarlierTime {
+  double us = 0;
+  double spread = 0;
+  std::string kernel{};
+};
+
 struct Row {
   Case product;
+  std::string variant{};  // what tells it from the rows of its set that have its sizes
   Trial lacuna{};
+  std::string route{};                 // of an optimised matrix
   std::optional<Measurement> plain{};  // without the epilogue, where the product has one
+  std::optional<Measurement> dense{};  // Lacuna's own plain dense product, beside a sparse one
   std::vector<Measurement> peers{};    // in the sweep's order; empty if Lacuna could not run the row
   std::optional<Tuning> tuning{};
+  std::optional<EarlierTime> baseline{};
+};
+
+struct Comparison {
+  std::string file;
+  std::string origin{};  // the versions and devices that the file names
+  double threshold = 0;  // the slowdown that is allowed beyond the spreads
+  size_t unmatched = 0;  // its rows that this sweep does not have
 };
 
 struct Sweep {
   std::string file{};
   std::string device{};
-  std::string method{};  // how times are taken, in a sentence
+  std::string architecture{};
+  std::vector<GpuAttribute> attributes{};
+  Launches launches = Launches::chained;
+  std::string method{};  // the same in a sentence
   std::vector<std::string> peers{};
   size_t longest_kernel_name = 0;
+  size_t longest_variant = 0;
   bool verified = false;
+  bool sparse = false;  // as for the next two: of any row
   bool fused = false;
+  bool optimized = false;
   bool tuned = false;
   std::optional<double> copy_gb_per_s{};
+  std::optional<Comparison> comparison{};
   std::vector<Row> rows{};
   std::vector<Case> left_out{};
   Skipped skipped{};

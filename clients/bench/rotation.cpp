@@ -9,9 +9,9 @@
 namespace lacuna::clients::bench {
 namespace {
 
-constexpr double share_of_memory = 1.0 / 8;  // Lacuna's copies and one peer's exist at once
-constexpr double longest_replay_us = 250e3;
-constexpr double longest_timing_us = 1e6;
+constexpr double share_of_memory = 1.0 / 16;  // the copies of all sides exist at once
+constexpr double longest_replay_us = 150e3;
+constexpr double longest_timing_us = 300e3;
 
 size_t whole_and_within(double count, size_t most) {
   return count >= 1 ? static_cast<size_t>(std::min<double>(count, most)) : 1;

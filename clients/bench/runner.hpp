@@ -18,11 +18,12 @@ class Runner {
   Row run(const Case& product);
 
  private:
-  Trial run_conversion(const Case& product);
-  void run_lacuna(Workload& workload, Trial& trial, std::optional<Tuning>* tuning);
-  void run_peers(Workload& workload, Row& row);
-  void tune_and_record(Workload& workload, const std::vector<lacuna_kernel>& candidates, double favourite_us,
-                       std::optional<Tuning>& tuning);
+  void run_conversion(Row& row);
+  void run_product(Row& row);
+  // Empty unless the options restrict or time them. The cost model's favourite comes first.
+  std::vector<lacuna_kernel> candidates_of(Workload& workload);
+  Side measure_lacuna(Workload& workload, const std::vector<lacuna_kernel>& candidates);
+  Tuning tune_and_record(Workload& workload, const std::vector<lacuna_kernel>& candidates, double favourite_us);
 
   Device* device_;
   Timer* timer_;

@@ -8,10 +8,6 @@
 namespace lacuna::clients::bench {
 namespace {
 
-std::optional<double> time_if_right(const Measurement& measured) {
-  return measured.status == Status::ok ? measured.us : std::nullopt;
-}
-
 std::optional<double> ratio(std::optional<double> above, std::optional<double> below) {
   return above && below ? std::optional(*above / *below) : std::nullopt;
 }
@@ -22,6 +18,8 @@ void add(Group& group, const Row& row) {
   group.tflop_per_s.add(tflop_per_s(row));
   group.gb_per_s.add(gb_per_s(row));
   for (size_t peer = 0; peer < group.over_peer.size(); ++peer) group.over_peer[peer].add(speedup_over_peer(row, peer));
+  group.over_dense.add(speedup_over_dense(row));
+  group.over_baseline.add(speedup_over_baseline(row));
   group.fused_over_plain.add(fused_over_plain(row));
   if (row.tuning) group.tuning_gain.add(row.tuning->gain);
 
@@ -35,6 +33,10 @@ void add(Group& group, const Row& row) {
 
 }  // namespace
 
+std::optional<double> time_if_right(const Measurement& measured) {
+  return measured.status == Status::ok ? measured.us : std::nullopt;
+}
+
 std::optional<double> speedup_over_peer(const Row& row, size_t peer) {
   if (peer >= row.peers.size()) return std::nullopt;
   return ratio(row.peers[peer].us, time_if_right(row.plain ? *row.plain : row.lacuna.measured));
@@ -46,6 +48,30 @@ std::optional<double> speedup_over_best_peer(const Row& row) {
     if (const auto speedup = speedup_over_peer(row, peer)) least = std::min(*speedup, least.value_or(*speedup));
   }
   return least;
+}
+
+std::optional<double> speedup_over_dense(const Row& row) {
+  if (!row.dense) return std::nullopt;
+  return ratio(time_if_right(*row.dense), time_if_right(row.plain ? *row.plain : row.lacuna.measured));
+}
+
+std::optional<double> speedup_over_baseline(const Row& row) {
+  return row.baseline ? ratio(row.baseline->us, time_if_right(row.lacuna.measured)) : std::nullopt;
+}
+
+Change change_of(const Sweep& sweep, const Row& row) {
+  const std::optional<double> speedup = speedup_over_baseline(row);
+  if (!speedup || !row.baseline || !sweep.comparison) return Change::unknown;
+  const double allowed =
+      1 + sweep.comparison->threshold + row.baseline->spread + row.lacuna.measured.spread.value_or(0);
+  if (*speedup > allowed) return Change::faster;
+  return 1 / *speedup > allowed ? Change::slower : Change::same;
+}
+
+const char* change_name(Change change) {
+  if (change == Change::unknown) return "";
+  if (change == Change::same) return "same";
+  return change == Change::faster ? "faster" : "slower";
 }
 
 std::optional<double> fused_over_plain(const Row& row) {
@@ -62,7 +88,7 @@ std::optional<double> gb_per_s(const Row& row) {
 }
 
 bool is_cached(const Row& row) {
-  return row.lacuna.measured.cached || (row.plain && row.plain->cached) ||
+  return row.lacuna.measured.cached || (row.plain && row.plain->cached) || (row.dense && row.dense->cached) ||
          std::ranges::any_of(row.peers, &Measurement::cached);
 }
 
@@ -73,6 +99,7 @@ std::vector<std::string> faults(const Row& row) {
   };
   note("", row.lacuna.measured);
   if (row.plain) note("the plain product ", *row.plain);
+  if (row.dense && row.dense->status == Status::wrong) note("the dense product ", *row.dense);
   if (row.tuning) {
     for (const Trial& trial : row.tuning->candidates) note("candidate " + trial.label() + " ", trial.measured);
   }

@@ -6,7 +6,9 @@
 #include <cstring>
 #include <set>
 
+#include "bench/baseline.hpp"
 #include "bench/interrupt.hpp"
+#include "bench/labels.hpp"
 #include "bench/runner.hpp"
 #include "bench/summary.hpp"
 #include "bench/sweep_files.hpp"
@@ -44,9 +46,13 @@ Sweep empty_sweep(const Device& device, Timer& timer, const Peers& peers, const 
                   const Options& options) {
   Sweep sweep{.file = options.file.empty() ? "the command line" : options.file,
               .device = device.description(),
+              .architecture = device.info().architecture,
+              .launches = timer.launches,
               .method = timer.method(),
               .verified = options.verify,
+              .sparse = std::ranges::any_of(selection.cases, is_sparse_product),
               .fused = std::ranges::any_of(selection.cases, has_epilogue),
+              .optimized = std::ranges::any_of(selection.cases, &Case::optimize),
               .tuned = options.tune(),
               .left_out = selection.left_out,
               .skipped = selection.skipped,
@@ -60,14 +66,41 @@ Sweep empty_sweep(const Device& device, Timer& timer, const Peers& peers, const 
   return sweep;
 }
 
+// What is known of each row before it runs.
+std::vector<Row> plan_rows(const std::vector<Case>& cases, const Options& options, Sweep& sweep) {
+  const std::vector<std::string> variants = variants_of(cases);
+  std::vector<Row> rows;
+  for (size_t i = 0; i < cases.size(); ++i) {
+    rows.push_back({.product = cases[i], .variant = variants[i]});
+    sweep.longest_variant = std::max(sweep.longest_variant, variants[i].size());
+  }
+  if (options.baseline_path.empty()) return rows;
+  const Baseline baseline = read_baseline(options, cases, sweep.launches);
+  sweep.comparison = baseline.comparison;
+  for (size_t i = 0; i < rows.size(); ++i) rows[i].baseline = baseline.times[i];
+  return rows;
+}
+
+Row run_row(Runner& runner, const Row& planned, const Sweep& sweep) {
+  const auto run = [&] {
+    Row row = runner.run(planned.product);
+    row.variant = planned.variant;
+    row.baseline = planned.baseline;
+    return row;
+  };
+  const Row first = run();
+  // Another program may have had the machine for all of a row, so a regression must show twice.
+  return change_of(sweep, first) == Change::slower && faults(first).empty() && !first.tuning ? run() : first;
+}
+
 // Whether all were run.
-bool run_rows(Device& device, Runner& runner, const std::vector<Case>& cases, Sweep& sweep, SweepFiles& files) {
-  Progress progress(cases.size());
-  for (const Case& product : cases) {
-    progress.show(sweep.rows.size(), product);
+bool run_rows(Device& device, Runner& runner, const std::vector<Row>& planned, Sweep& sweep, SweepFiles& files) {
+  Progress progress(planned.size());
+  for (const Row& row : planned) {
+    progress.show(sweep.rows.size(), row.product);
     try {
       stop_if_interrupted();
-      sweep.rows.push_back(runner.run(product));
+      sweep.rows.push_back(run_row(runner, row, sweep));
     } catch (const Interrupted&) {
       progress.hide();
       return false;
@@ -89,18 +122,20 @@ bool run_rows(Device& device, Runner& runner, const std::vector<Case>& cases, Sw
 }  // namespace
 
 ExitStatus run_sweep(Device& device, Timer& timer, const Selection& selection, const Options& options,
-                     const Crashes& crashes) {
+                     const Crashes& crashes, const std::vector<GpuAttribute>& attributes) {
   require_kernels(device, options);
   const Peers peers = options.peers ? make_peers(device, selection, crashes) : Peers{};
   if (options.tune()) check(lacuna_load_tuning(device.handle(), nullptr));  // or old choices would stay
 
   Sweep sweep = empty_sweep(device, timer, peers, selection, options);
+  sweep.attributes = attributes;
+  const std::vector<Row> planned = plan_rows(selection.cases, options, sweep);
   SweepFiles files(device, sweep, options);
   Runner runner(device, timer, peers, options);
   bool complete = false;
   try {
     print_opening(sweep);
-    complete = run_rows(device, runner, selection.cases, sweep, files);
+    complete = run_rows(device, runner, planned, sweep, files);
   } catch (const std::exception&) {
     files.close(false);
     throw;
@@ -108,7 +143,8 @@ ExitStatus run_sweep(Device& device, Timer& timer, const Selection& selection, c
   // The files come first, since standard output may fail.
   const bool written = files.close(complete);
   print_summary(sweep);
-  const bool right = std::ranges::all_of(sweep.rows, [](const Row& row) { return faults(row).empty(); });
+  const bool right = std::ranges::all_of(
+      sweep.rows, [&](const Row& row) { return faults(row).empty() && change_of(sweep, row) != Change::slower; });
   return complete && written && right && selection.unread == 0 ? all_well : wrong_or_failed;
 }
 

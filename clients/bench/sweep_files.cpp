@@ -64,8 +64,9 @@ void check_output_paths(const Options& options, const std::vector<fs::path>& inp
     if (std::error_code unreadable; fs::is_regular_file(path, unreadable)) uses.emplace_back(path, use);
   };
   add_input(options.file, "the size file");
-  for (const fs::path& input : inputs)
-    add_input(input, options.file.empty() ? "--matrix" : "the size file, which includes it");
+  add_input(options.baseline_path, "--baseline");
+  const char* const owner = options.tokens.empty() ? "the size file, which includes it" : "the model";
+  for (const fs::path& input : inputs) add_input(input, options.file.empty() ? "--matrix" : owner);
   if (const char* const tuning = std::getenv("LACUNA_TUNING_FILE")) add_input(tuning, "LACUNA_TUNING_FILE");
 
   using Output = std::pair<std::string, std::string>;
@@ -113,7 +114,8 @@ void SweepFiles::add_last_row() {
   const bool is_first = sweep_->rows.size() == 1;
   for (auto& [kind, name, output] : files_) {
     if (kind == Kind::csv) output.append((is_first ? results_header(*sweep_) : "") + results_line(*sweep_, row));
-    if (kind == Kind::candidates) output.append((is_first ? candidates_header() : "") + candidates_lines(row));
+    if (kind == Kind::candidates)
+      output.append((is_first ? candidates_header(*sweep_) : "") + candidates_lines(*sweep_, row));
     if (kind == Kind::tuning && row.tuning && !output.is_stream()) output.replace(tuning_text(*device_));
   }
 }

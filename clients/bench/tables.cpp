@@ -1,42 +1,31 @@
 #include "bench/tables.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <tuple>
-
-#include "bench/cases.hpp"
-#include "bench/timer.hpp"
+#include "bench/figures.hpp"
+#include "bench/labels.hpp"
+#include "bench/totals.hpp"
 
 namespace lacuna::clients::bench {
 namespace {
 
-std::string fixed(std::optional<double> value, int decimals) {
-  return value ? fmt::format("{:.{}f}", *value, decimals) : "-";
-}
-
-// Three digits, from a CPU's rates to a GPU's.
-std::string rate(std::optional<double> value) {
-  const double size = value.value_or(0);
-  return fixed(value, (size < 100 ? 1 : 0) + (size < 10 ? 1 : 0) + (size < 1 ? 1 : 0));
-}
-
-std::string times(std::optional<double> value) { return value ? fmt::format("{:.2f}x", *value) : "-"; }
-
-std::string counted(size_t count, const char* noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 void add_speed_columns(const Sweep& sweep, std::vector<Column>& columns) {
-  columns.insert(columns.end(), {{"time us", 10}, {"TFLOP/s", 7}, {"GB/s", 6}});
+  columns.insert(columns.end(), {{"TFLOP/s", 7}, {"GB/s", 6}});
   if (sweep.copy_gb_per_s) columns.push_back({"of copy", 7});
 }
 
-void add_speed_cells(const Sweep& sweep, std::optional<double> us, std::optional<double> tflops,
-                     std::optional<double> bandwidth, Cells& cells) {
-  cells.insert(cells.end(), {fixed(us, 2), rate(tflops), rate(bandwidth)});
+void add_speed_cells(const Sweep& sweep, std::optional<double> tflops, std::optional<double> bandwidth, Cells& cells) {
+  cells.insert(cells.end(), {rate(tflops), rate(bandwidth)});
   if (!sweep.copy_gb_per_s) return;
   cells.push_back(bandwidth ? fmt::format("{:.0f}%", 100 * *bandwidth / *sweep.copy_gb_per_s) : "-");
+}
+
+std::string dense_cell(const Row& row) {
+  if (!row.dense || row.dense->status == Status::refused) return "-";
+  return row.dense->status == Status::ok ? fixed(row.dense->us, 2) : status_name(row.dense->status);
+}
+
+// Another side's total, and its ratio to ours.
+std::string total_cell(Total::Sum us, Total::Sum own_us) {
+  return us && own_us ? fmt::format("{} ({})", fixed(us, 1), times(*us / *own_us)) : fixed(us, 1);
 }
 
 std::string peer_cell(const Row& row, size_t peer) {
@@ -44,53 +33,6 @@ std::string peer_cell(const Row& row, size_t peer) {
   const Measurement& measured = row.peers[peer];
   if (!measured.us) return status_name(measured.status);
   return (measured.status == Status::wrong ? "wrong " : "") + times(speedup_over_peer(row, peer));
-}
-
-std::string where(const Row& row) { return row.product.set + ' ' + shape_text(row.product); }
-
-std::string outcome_note(const Sweep& sweep) {
-  const auto count = [&](Status status) {
-    return std::ranges::count(sweep.rows, status, [](const Row& row) { return row.lacuna.measured.status; });
-  };
-  std::string note =
-      fmt::format("{}: {} {}, {} wrong, {} could not run.", counted(sweep.rows.size(), "row"), count(Status::ok),
-                  sweep.verified ? "verified" : "ran unverified", count(Status::wrong), count(Status::failed));
-  const auto others = std::ranges::count_if(
-      sweep.rows, [](const Row& row) { return row.lacuna.measured.status == Status::ok && !faults(row).empty(); });
-  if (others > 0)
-    note += fmt::format(" In {}, a candidate or the plain product was wrong or failed.", counted(others, "row"));
-  return note;
-}
-
-void add_peer_notes(const Sweep& sweep, size_t peer, std::vector<std::string>& notes) {
-  for (const auto& [status, timed, verb] : {std::tuple{Status::refused, false, "refused"},
-                                            {Status::failed, false, "failed on"},
-                                            {Status::wrong, false, "gave a wrong result, which is not counted, on"},
-                                            {Status::wrong, true, "was outside our error bound, but is counted, on"}}) {
-    const auto affected = [&, status = status, timed = timed](const Row& row) {
-      return peer < row.peers.size() && row.peers[peer].status == status && row.peers[peer].us.has_value() == timed;
-    };
-    const auto first = std::ranges::find_if(sweep.rows, affected);
-    if (first == sweep.rows.end()) continue;
-    notes.push_back(fmt::format("{} {} {}, first {}: {}.", sweep.peers[peer], verb,
-                                counted(std::ranges::count_if(sweep.rows, affected), "row"), where(*first),
-                                first->peers[peer].fault));
-  }
-}
-
-std::string one_time_costs(const Sweep& sweep) {
-  std::string costs;
-  for (size_t who = 0; who <= sweep.peers.size(); ++who) {
-    std::vector<double> samples;
-    for (const Row& row : sweep.rows) {
-      if (who > row.peers.size()) continue;
-      if (const auto ms = (who == 0 ? row.lacuna.measured : row.peers[who - 1]).setup_ms) samples.push_back(*ms);
-    }
-    if (samples.empty()) continue;
-    costs += fmt::format("{}{} {:.2f} / {:.2f}", costs.empty() ? "" : ", ", who == 0 ? "lacuna" : sweep.peers[who - 1],
-                         median(samples), std::ranges::max(samples));
-  }
-  return costs;
 }
 
 }  // namespace
@@ -103,10 +45,15 @@ Cells titles(const std::vector<Column>& columns) {
 
 std::vector<Column> row_columns(const Sweep& sweep) {
   std::vector<Column> columns{{"MxNxK", 24, true}, {"type", 7, true}, {"kernel", sweep.longest_kernel_name + 3, true}};
+  if (sweep.longest_variant > 0) columns.insert(columns.begin() + 2, {"case", sweep.longest_variant, true});
+  if (sweep.optimized) columns.push_back({"route", 14, true});
+  columns.insert(columns.end(), {{"time us", 10}, {"spread", 6}});
   add_speed_columns(sweep, columns);
+  if (sweep.sparse) columns.insert(columns.end(), {{"dense us", 10}, {"over dense", 10}});
   for (const std::string& peer : sweep.peers) columns.push_back({peer, 8});
   if (sweep.peers.size() > 1) columns.push_back({"best peer", 9});
   if (sweep.fused) columns.push_back({"over plain", 10});
+  if (sweep.comparison) columns.insert(columns.end(), {{"over baseline", 13}, {"change", 6, true}});
   columns.insert(columns.end(), {{"operands", 8, true}, {"status", 8, true}});
   if (sweep.tuned) columns.insert(columns.end(), {{"tuned", 6}, {"tuned kernel", 0, true}});
   return columns;
@@ -115,10 +62,16 @@ std::vector<Column> row_columns(const Sweep& sweep) {
 Cells row_cells(const Sweep& sweep, const Row& row) {
   const Measurement& measured = row.lacuna.measured;
   Cells cells{shape_text(row.product), lacuna_type_name(row.product.a_type), row.lacuna.label()};
-  add_speed_cells(sweep, measured.us, tflop_per_s(row), gb_per_s(row), cells);
+  if (sweep.longest_variant > 0) cells.insert(cells.begin() + 2, row.variant);
+  if (sweep.optimized) cells.push_back(row.route.empty() ? "-" : row.route);
+  cells.insert(cells.end(), {fixed(measured.us, 2), percent(measured.spread)});
+  add_speed_cells(sweep, tflop_per_s(row), gb_per_s(row), cells);
+  if (sweep.sparse) cells.insert(cells.end(), {dense_cell(row), times(speedup_over_dense(row))});
   for (size_t peer = 0; peer < sweep.peers.size(); ++peer) cells.push_back(peer_cell(row, peer));
   if (sweep.peers.size() > 1) cells.push_back(times(speedup_over_best_peer(row)));
   if (sweep.fused) cells.push_back(times(fused_over_plain(row)));
+  if (sweep.comparison)
+    cells.insert(cells.end(), {times(speedup_over_baseline(row)), change_name(change_of(sweep, row))});
   cells.emplace_back(!measured.us ? "-" : is_cached(row) ? "cached" : "cold");
   cells.emplace_back(sweep.verified && measured.status == Status::ok ? "verified" : status_name(measured.status));
   if (sweep.tuned) {
@@ -129,12 +82,14 @@ Cells row_cells(const Sweep& sweep, const Row& row) {
 }
 
 std::vector<Column> group_columns(const Sweep& sweep) {
-  std::vector<Column> columns{{"set", 24, true}, {"rows", 4}};
+  std::vector<Column> columns{{"set", 24, true}, {"rows", 4}, {"time us", 10}};
   add_speed_columns(sweep, columns);
+  if (sweep.sparse) columns.push_back({"over dense", 11});
   for (const std::string& peer : sweep.peers) columns.push_back({peer, 11});
   if (sweep.peers.size() > 1) columns.push_back({"best peer", 9});
   if (!sweep.peers.empty()) columns.push_back({"worst row", 9});
   if (sweep.fused) columns.push_back({"over plain", 10});
+  if (sweep.comparison) columns.push_back({"over baseline", 13});
   if (sweep.tuned) columns.push_back({"tuned", 6});
   return columns;
 }
@@ -144,69 +99,59 @@ Cells group_cells(const Sweep& sweep, const Group& group) {
     const bool partial = ratios.count() != 0 && ratios.count() != group.rows;
     return (partial ? fmt::format("({}) ", ratios.count()) : "") + times(ratios.value());
   };
-  Cells cells{group.name, std::to_string(group.rows)};
-  add_speed_cells(sweep, group.us.value(), group.tflop_per_s.value(), group.gb_per_s.value(), cells);
+  Cells cells{group.name, std::to_string(group.rows), fixed(group.us.value(), 2)};
+  add_speed_cells(sweep, group.tflop_per_s.value(), group.gb_per_s.value(), cells);
+  if (sweep.sparse) cells.push_back(mean(group.over_dense));
   for (const GeometricMean& ratios : group.over_peer) cells.push_back(mean(ratios));
   if (sweep.peers.size() > 1) cells.push_back(mean(group.over_best_peer));
   if (!sweep.peers.empty()) cells.push_back(group.worst != nullptr ? times(group.worst_speedup) : "-");
   if (sweep.fused) cells.push_back(mean(group.fused_over_plain));
+  if (sweep.comparison) cells.push_back(mean(group.over_baseline));
   if (sweep.tuned) cells.push_back(mean(group.tuning_gain));
   return cells;
 }
 
-std::vector<std::string> opening_notes(const Sweep& sweep) {
-  std::vector<std::string> notes{fmt::format("Lacuna {} on {}.", lacuna_version(), sweep.device), sweep.method,
-                                 "TFLOP/s counts the dense product's operations (with --matrix, its entries'), and "
-                                 "GB/s each stored operand once."};
-  if (sweep.copy_gb_per_s) notes.push_back(fmt::format("Copy bandwidth is {} GB/s.", rate(sweep.copy_gb_per_s)));
-  if (!sweep.peers.empty()) {
-    notes.push_back(fmt::format("Under a peer's name stands its time over Lacuna's{}: above 1x, Lacuna is faster.",
-                                sweep.fused ? ", both without the epilogue" : ""));
+Table table_of_totals(const Sweep& sweep) {
+  Table table{"All layers together, each as often as it occurs (in brackets, the time over Lacuna's)",
+              {{"set", 0, true}, {"N", 0}, {"products", 0}, {"lacuna us", 0}}};
+  std::vector<Column>& columns = table.columns;
+  if (sweep.fused) columns.push_back({"plain us", 0});
+  if (sweep.sparse) columns.push_back({"dense us", 0});
+  for (const std::string& peer : sweep.peers) columns.push_back({peer + " us", 0});
+  if (sweep.peers.size() > 1) columns.push_back({"best peers us", 0});
+  if (sweep.comparison) columns.push_back({"baseline us", 0});
+  for (const Total& total : totals_of(sweep)) {
+    Cells cells{total.set, total.tokens ? std::to_string(*total.tokens) : "all", fixed(total.products, 0),
+                fixed(total.lacuna_us, 1)};
+    if (sweep.fused) cells.push_back(fixed(total.plain_us, 1));
+    if (sweep.sparse) cells.push_back(total_cell(total.dense_us, total.plain_us));
+    for (const Total::Sum& us : total.peer_us) cells.push_back(total_cell(us, total.plain_us));
+    if (sweep.peers.size() > 1) cells.push_back(total_cell(total.best_peer_us, total.plain_us));
+    if (sweep.comparison) cells.push_back(total_cell(total.baseline_us, total.lacuna_us));
+    table.lines.push_back(cells);
   }
-  return notes;
+  return table;
 }
 
-std::vector<std::string> closing_notes(const Sweep& sweep, const Group& all) {
-  std::vector<std::string> notes;
-  if (all.worst != nullptr) {
-    notes.push_back(fmt::format("The worst row against the best peer is {} ({}), at {}.", where(*all.worst),
-                                all.worst->lacuna.label(), times(all.worst_speedup)));
+Table table_of_regressions(const Sweep& sweep) {
+  Table table{"Slower than the baseline",
+              {{"row", 0, true},
+               {"type", 0, true},
+               {"was us", 0},
+               {"spread", 0},
+               {"now us", 0},
+               {"spread", 0},
+               {"over baseline", 0},
+               {"kernel was", 0, true},
+               {"kernel now", 0, true}}};
+  for (const Row& row : sweep.rows) {
+    if (!row.baseline || change_of(sweep, row) != Change::slower) continue;
+    const Measurement& now = row.lacuna.measured;
+    table.lines.push_back({where(row), lacuna_type_name(row.product.a_type), fixed(row.baseline->us, 2),
+                           percent(row.baseline->spread), fixed(now.us, 2), percent(now.spread),
+                           times(speedup_over_baseline(row)), row.baseline->kernel, row.lacuna.label()});
   }
-  for (size_t peer = 0; peer < sweep.peers.size(); ++peer) add_peer_notes(sweep, peer, notes);
-  if (const std::string costs = one_time_costs(sweep); !costs.empty()) {
-    notes.push_back(fmt::format("One-time work for a row, outside the times (median / most, ms): {}.", costs));
-  }
-  if (const auto gain = all.tuning_gain.value()) {
-    notes.push_back(fmt::format("Tuning {} {:.1f}% over the selector in the geometric mean.",
-                                sweep.tuned ? "gains" : "would gain", 100 * (*gain - 1)));
-  }
-  if (const auto cached = std::ranges::count_if(sweep.rows, is_cached); cached > 0) {
-    notes.push_back(fmt::format("In {} marked cached, the operands' copies do not cover twice the last cache.",
-                                counted(cached, "row")));
-  }
-  if (sweep.not_run > 0)
-    notes.push_back(fmt::format("The sweep ended early, with {} not run.", counted(sweep.not_run, "row")));
-  for (const std::string& note : left_out_notes(sweep.left_out, sweep.skipped)) notes.push_back(note);
-  notes.push_back(outcome_note(sweep));
-  return notes;
-}
-
-std::vector<std::string> left_out_notes(const std::vector<Case>& left_out, const Skipped& skipped) {
-  std::vector<std::string> notes = skip_notes(skipped);
-  if (left_out.empty()) return notes;
-  const double most = operations(std::ranges::max(left_out, {}, operations)) * 1e-9;
-  notes.push_back(fmt::format("--max-gflop left out {}, of up to {:.4g} GFLOP. Drop or raise that option to run them:",
-                              counted(left_out.size(), "row"), most));
-  const std::string* set = nullptr;
-  for (const Case& product : left_out) {
-    if (set != nullptr && *set == product.set) {
-      notes.back() += ", " + shape_text(product);
-    } else {
-      notes.push_back(fmt::format("  {}: {}", product.set, shape_text(product)));
-    }
-    set = &product.set;
-  }
-  return notes;
+  return table;
 }
 
 }  // namespace lacuna::clients::bench

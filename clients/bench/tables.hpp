@@ -1,4 +1,4 @@
-// The tables and notes that the terminal and the report share, as plain text.
+// The tables that the terminal and the report share, as plain text.
 #pragma once
 
 #include <cstddef>
@@ -27,9 +27,14 @@ inline constexpr std::string_view group_heading = "Geometric means (in brackets,
 std::vector<Column> group_columns(const Sweep& sweep);
 Cells group_cells(const Sweep& sweep, const Group& group);
 
-// Sentences: the device and the method; then the outcome, the worst row, one-time costs and what was left out.
-std::vector<std::string> opening_notes(const Sweep& sweep);
-std::vector<std::string> closing_notes(const Sweep& sweep, const Group& all);
-std::vector<std::string> left_out_notes(const std::vector<Case>& left_out, const Skipped& skipped);
+struct Table {
+  std::string heading;
+  std::vector<Column> columns;
+  std::vector<Cells> lines{};
+};
+
+// Both have no lines where there is nothing to show.
+Table table_of_totals(const Sweep& sweep);
+Table table_of_regressions(const Sweep& sweep);
 
 }  // namespace lacuna::clients::bench

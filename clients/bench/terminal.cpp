@@ -9,7 +9,8 @@
 #include <system_error>
 #include <utility>
 
-#include "bench/cases.hpp"
+#include "bench/labels.hpp"
+#include "bench/notes.hpp"
 #include "bench/tables.hpp"
 #include "common/peers/peer.hpp"
 #include "common/text.hpp"
@@ -38,6 +39,16 @@ void print_heading(const std::string& heading, const std::vector<Column>& column
   print_cells(columns, titles(columns));
 }
 
+void print_table(Table table) {
+  if (table.lines.empty()) return;
+  for (const Cells& cells : table.lines) {
+    for (size_t i = 0; i < cells.size(); ++i)
+      table.columns[i].width = std::max(table.columns[i].width, cells[i].size());
+  }
+  print_heading(table.heading, table.columns);
+  for (const Cells& cells : table.lines) print_cells(table.columns, cells);
+}
+
 }  // namespace
 
 void print(std::string_view text) {
@@ -59,7 +70,7 @@ void print_device_info(const Device& device, const std::vector<GpuAttribute>& at
   fact("backend", device.is_host() ? "host" : info.backend == LACUNA_BACKEND_NVIDIA_GPU ? "nvidia" : "amd");
   fact("name", std::string_view(info.name));
   fact("architecture", std::string_view(info.architecture));
-  fact("compute_units", info.compute_units);
+  if (attributes.empty()) fact("compute_units", info.compute_units);
   fact("cache_bytes", info.cache_bytes);
   fact("memory_bytes", info.memory_bytes);
   for (const auto& [key, value] : attributes) fact(key, value);
@@ -87,12 +98,14 @@ void print_last_row(const Sweep& sweep) {
 
 void print_summary(const Sweep& sweep) {
   const std::vector<Group> groups = summarise(sweep);
-  std::vector<Column> columns = group_columns(sweep);
-  for (const Group& group : groups) columns[0].width = std::max(columns[0].width, group.name.size());
-  print_heading(std::string(group_heading), columns);
-  for (const Group& group : groups) print_cells(columns, group_cells(sweep, group));
+  Table means{std::string(group_heading), group_columns(sweep)};
+  for (const Group& group : groups) means.lines.push_back(group_cells(sweep, group));
+  print_table(means);
+  print_table(table_of_totals(sweep));
+  print_table(table_of_regressions(sweep));
   print("\n");
   for (const std::string& note : closing_notes(sweep, groups.back())) print_line(note);
+  for (const std::string& note : comparison_notes(sweep, groups.back())) print_line(note);
   flush_output();
 }
 

@@ -3,19 +3,24 @@
 
 #include <chrono>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "bench/options.hpp"
 #include "bench/rotation.hpp"
 #include "common/device.hpp"
 #include "common/peers/peer.hpp"
 
 namespace lacuna::clients::bench {
 
+// Runs launches that have been recorded, and gives the time of one.
+using Recording = std::function<double()>;
+
 class Timer {
  public:
-  Timer() = default;
+  explicit Timer(Launches how) : launches(how) {}
   Timer(const Timer&) = delete;
   Timer& operator=(const Timer&) = delete;
   virtual ~Timer() = default;
@@ -25,15 +30,17 @@ class Timer {
   virtual double warm_up(const Launch& launch) = 0;
   // The copies to rotate over.
   [[nodiscard]] virtual size_t copies(const Footprint& each, double launch_us) const = 0;
-  // Of one launch, which has warmed up. The launches take the copies in turn.
-  virtual double microseconds(const Launch& launch, size_t copies, Repeats repeats) = 0;
+  // The launch has warmed up, and takes the copies in turn.
+  virtual Recording record(const Launch& launch, size_t copies, Repeats repeats) = 0;
   // Bytes read plus bytes written, in a copy far larger than the caches.
   virtual double copy_gb_per_s() = 0;
+
+  const Launches launches;
 };
 
-std::unique_ptr<Timer> make_host_timer(Device& device);
+std::unique_ptr<Timer> make_host_timer(Device& device, Launches launches);
 // In GPU builds only. It makes the GPU current, and gives the handle a stream for as long as it lives.
-std::unique_ptr<Timer> make_gpu_timer(Device& device);
+std::unique_ptr<Timer> make_gpu_timer(Device& device, Launches launches);
 
 double median(std::vector<double> samples);
 

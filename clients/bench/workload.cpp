@@ -1,6 +1,9 @@
 #include "bench/workload.hpp"
 
+#include <fmt/core.h>
+
 #include "bench/interrupt.hpp"
+#include "common/names.hpp"
 
 namespace lacuna::clients::bench {
 namespace {
@@ -99,15 +102,31 @@ void Workload::reset(const Contender& contender) const {
   accumulates() ? contender.d->reset_to(contender.c->view) : contender.d->poison();
 }
 
+std::string Workload::route() const {
+  if (!first_.a || !host_.product.optimize) return "";
+  const lacuna_route_info info = first_.a.route();
+  if (info.route == LACUNA_ROUTE_BLOCKED_ELL)
+    return fmt::format("{}/{}", format_name(Format::blocked_ell), info.block_size);
+  if (info.route == LACUNA_ROUTE_2_4) return format_name(Format::structured);
+  return format_name(info.route == LACUNA_ROUTE_CSR ? Format::csr : Format::dense);
+}
+
 // D is poisoned after the warm-up, so what is checked is the work of the launches that were timed.
-Measurement Workload::time(const Contender& contender, Repeats repeats) {
+Side Workload::time(const Contender& contender, Repeats repeats) {
   stop_if_interrupted();
-  if (expected_ || accumulates()) reset(contender);
-  return {.status = Status::ok,
-          .us = timer_->microseconds(contender.launch, contender.copies,
-                                     affordable(repeats, contender.copies, contender.launch_us)),
-          .copies = contender.copies,
-          .cached = stays_cached(device_->info(), contender.footprint, contender.copies)};
+  const Recording launches =
+      timer_->record(contender.launch, contender.copies, affordable(repeats, contender.copies, contender.launch_us));
+  const Recording recording = [this, contender, launches] {
+    if (accumulates()) reset(contender);
+    return launches();
+  };
+  if (expected_) reset(contender);
+  return {.measured = {.status = Status::ok,
+                       .us = recording(),
+                       .copies = contender.copies,
+                       .cached = stays_cached(device_->info(), contender.footprint, contender.copies)},
+          .recording = recording,
+          .launch_us = contender.launch_us};
 }
 
 // If each launch adds to the last, one more is checked instead.
@@ -120,13 +139,13 @@ Verdict Workload::check(const Contender& contender) {
   return expected_->check(*contender.d);
 }
 
-Measurement Workload::measure(Repeats repeats) {
+Side Workload::measure(Repeats repeats) {
   const Contender lacuna{
       [this](size_t copy) { multiply(copy); }, launch_us_, &first_.d, &host_.extras.c, footprint_, copies_};
-  Measurement measured = time(lacuna, repeats);
-  measured.fault = check(lacuna).fault;
-  if (!measured.fault.empty()) measured.status = Status::wrong;
-  return measured;
+  Side side = time(lacuna, repeats);
+  side.measured.fault = check(lacuna).fault;
+  if (!side.measured.fault.empty()) side.measured.status = Status::wrong;
+  return side;
 }
 
 Matrix Workload::result() {

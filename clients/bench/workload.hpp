@@ -5,8 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "bench/results.hpp"
-#include "bench/timer.hpp"
+#include "bench/rounds.hpp"
 #include "common/copies.hpp"
 #include "common/operands.hpp"
 
@@ -37,14 +36,16 @@ class Workload {
   [[nodiscard]] double launch_us() const { return launch_us_; }
 
   // Lacuna, with that kernel.
-  Measurement measure(Repeats repeats = {});
+  Side measure(Repeats repeats);
   // The two steps of any measurement. The verdict is on what the last timing left in D.
-  Measurement time(const Contender& contender, Repeats repeats);
+  Side time(const Contender& contender, Repeats repeats);
   Verdict check(const Contender& contender);
   // Lacuna's D, computed afresh.
   Matrix result();
   // Of optimising, or else of compressing to 2:4; empty where there is neither.
   [[nodiscard]] std::optional<double> setup_ms() const;
+  // Such as "blocked-ell/32"; empty unless A is optimised.
+  [[nodiscard]] std::string route() const;
 
   [[nodiscard]] Device& device() const { return *device_; }
   [[nodiscard]] Timer& timer() const { return *timer_; }

@@ -31,7 +31,10 @@ std::optional<Format> format_named(std::string_view name) { return named<Format>
 const char* task_name(Task task) { return tasks.at(static_cast<size_t>(task)); }
 std::optional<Task> task_named(std::string_view name) { return named<Task>(tasks, name); }
 
+const char* bias_name(Bias bias) { return bias_axes.at(static_cast<size_t>(bias)); }
 std::optional<Bias> bias_named(std::string_view name) { return named<Bias>(bias_axes, name); }
+
+const char* activation_name(lacuna_activation activation) { return activations.at(activation); }
 
 std::optional<lacuna_activation> activation_named(std::string_view name) {
   if (name == "clippedrelu") return LACUNA_ACTIVATION_CLIPPED_RELU;

@@ -20,9 +20,11 @@ const char* task_name(Task task);
 std::optional<Task> task_named(std::string_view name);
 
 // "row", "col", "scalar" or "full".
+const char* bias_name(Bias bias);
 std::optional<Bias> bias_named(std::string_view name);
 // Ours or hipSPARSELt's.
 std::optional<lacuna_activation> activation_named(std::string_view name);
+const char* activation_name(lacuna_activation activation);
 // Ours, with or without "f8_" before FP8, or a peer's, such as "f32_r" or "s".
 std::optional<lacuna_type> type_spelled(std::string_view name);
 

@@ -36,6 +36,7 @@ class Checkpoint {
   std::vector<lacuna_tensor_info> tensors;
   const lacuna_tensor_info* matrix = nullptr;  // the only or the main tensor of a file that is no model
   Config config;
+  bool headers_only = false;  // no weight is read to see its pattern
 
  private:
   std::map<std::string_view, size_t> by_name_;

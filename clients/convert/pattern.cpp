@@ -52,6 +52,7 @@ bool is_2_4_along(const Handle& host, const Checkpoint& checkpoint, const lacuna
 std::optional<int32_t> axis_of_pattern(const Handle& host, const Checkpoint& checkpoint,
                                        const lacuna_tensor_info& tensor, int32_t first, int32_t second) {
   constexpr double least_density = 1.0 / 3;
+  if (checkpoint.headers_only) return std::nullopt;
   for (const auto& [axis, other] : {std::pair(first, second), std::pair(second, first)}) {
     if (tensor.shape[axis] < group) continue;
     const std::optional<double> density = density_if_2_4(host, checkpoint, tensor, axis);

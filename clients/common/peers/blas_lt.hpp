@@ -52,7 +52,8 @@ inline LACUNA_BLAS(Operation_t) operation(const BlasMatrix& matrix) {
 class LtPlan {
  public:
   LtPlan(const BlasGemm& gemm, lacuna_type scalars) {
-    auto compute = gemm.a.type == LACUNA_F64 ? LACUNA_BLAS_CONSTANT(_COMPUTE_64F) : LACUNA_BLAS_CONSTANT(_COMPUTE_32F);
+    auto compute =
+        real_type(gemm.a.type) == LACUNA_F64 ? LACUNA_BLAS_CONSTANT(_COMPUTE_64F) : LACUNA_BLAS_CONSTANT(_COMPUTE_32F);
     if (gemm.a.type == LACUNA_I8) compute = LACUNA_BLAS_CONSTANT(_COMPUTE_32I);
     check(LACUNA_BLAS(LtMatmulDescCreate)(matmul.out(), compute, gpu::data_type(scalars)), "LtMatmulDescCreate");
     set_operation(LACUNA_BLAS_CONSTANT(LT_MATMUL_DESC_TRANSA), operation(gemm.a));
@@ -96,10 +97,10 @@ class Lt {
   }
 
   // A launch for each of the library's first candidates. Alpha and beta are handed over in the type `scalars`.
-  [[nodiscard]] std::vector<Launch> launches(const PeerProduct& product, lacuna_type scalars, int candidates) const {
+  [[nodiscard]] std::vector<Launch> launches(const PeerProduct& product, lacuna_type scalars) const {
     const auto plan = std::make_shared<const LtPlan>(as_column_major(product.copies.front()), scalars);
     std::vector<Launch> found;
-    for (const Candidate& candidate : first_candidates(*plan, candidates)) {
+    for (const Candidate& candidate : first_candidates(*plan)) {
       found.emplace_back([this, plan, &product, factors = Scalars(product, scalars), candidate](size_t copy) {
         multiply(*plan, candidate, as_column_major(product.copies[copy]), factors);
       });
@@ -110,7 +111,8 @@ class Lt {
  private:
   using Candidate = LACUNA_BLAS(LtMatmulHeuristicResult_t);
 
-  [[nodiscard]] std::vector<Candidate> first_candidates(const LtPlan& plan, int wanted) const {
+  [[nodiscard]] std::vector<Candidate> first_candidates(const LtPlan& plan) const {
+    constexpr int wanted = 8;
     Owned<LACUNA_BLAS(LtMatmulPreference_t), LACUNA_BLAS(LtMatmulPreferenceDestroy)> preference;
     check(LACUNA_BLAS(LtMatmulPreferenceCreate)(preference.out()), "LtMatmulPreferenceCreate");
     check(LACUNA_BLAS(LtMatmulPreferenceSetAttribute)(

@@ -1,4 +1,4 @@
-// The dense product on NVIDIA: cuBLAS, and cuBLASLt for the 8-bit types.
+// The dense product on NVIDIA: cuBLAS's own choice, and the first candidates of cuBLASLt.
 #include <string>
 
 #include "common/numbers.hpp"
@@ -26,9 +26,10 @@ class Cublas final : public Peer {
   std::vector<Launch> prepare(const PeerProduct& product) override {
     const PeerOperands& first = product.copies.front();
     const Scalars scalars(product, scalar_type(first));
-    if (element_bytes(first.a.type) == 1) return lt_.launches(product, scalar_type(first), 1);
-    std::vector<Launch> launches{
-        [this, &product, scalars](size_t copy) { gemm(as_column_major(product.copies[copy]), scalars); }};
+    if (element_bytes(first.a.type) == 1) return lt_.launches(product, scalar_type(first));
+    std::vector<Launch> launches = lt_launches(product);
+    launches.emplace_back(
+        [this, &product, scalars](size_t copy) { gemm(as_column_major(product.copies[copy]), scalars); });
     add_sgemv(launches, product, scalars, [this](const BlasMatrix& a, auto... arguments) {
       check(cublasSgemv(handle_.get(), operation(a), arguments...), "cublasSgemv");
     });
@@ -36,6 +37,19 @@ class Cublas final : public Peer {
   }
 
  private:
+  // cuBLASLt proposes its candidates for aligned addresses. cuBLAS takes what it does not.
+  [[nodiscard]] std::vector<Launch> lt_launches(const PeerProduct& product) const {
+    const PeerOperands& first = product.copies.front();
+    for (const void* data : {first.a.data, first.b.data, first.d.data}) {
+      if (reinterpret_cast<uintptr_t>(data) % 16 != 0) return {};
+    }
+    try {
+      return lt_.launches(product, scalar_type(first));
+    } catch (const Refusal&) {
+      return {};
+    }
+  }
+
   void gemm(const BlasGemm& call, const Scalars& scalars) const {
     const auto& [a, b, d, m, n, k, batch] = call;
     const cublasComputeType_t compute = real_type(a.type) == LACUNA_F64 ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;

@@ -6,7 +6,6 @@
 namespace lacuna::clients::peers {
 namespace {
 
-constexpr int candidates = 8;
 // The library leaves out the kernels that need more, and its own benchmark allows this much.
 constexpr int64_t lt_workspace_bytes = int64_t{128} << 20;
 
@@ -31,7 +30,7 @@ class Hipblaslt final : public Peer {
       }
     }
     // It reads alpha and beta in the type in which it accumulates, whatever D's type is.
-    return lt_.launches(product, first.a.type == LACUNA_I8 ? LACUNA_I32 : scalar_type(first), candidates);
+    return lt_.launches(product, first.a.type == LACUNA_I8 ? LACUNA_I32 : scalar_type(first));
   }
 
  private:

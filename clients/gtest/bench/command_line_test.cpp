@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "bench/csv_reader.hpp"
 #include "bench_program.hpp"
 #include "common/operands.hpp"
 
@@ -35,17 +36,18 @@ TEST_F(CommandLine, ListsTheSetsThatStartWithAName) {
   ASSERT_EQ(bench("--set net sizes.yaml --list"), 0) << err;
   EXPECT_EQ(out,
             "set,M,N,K,transA,transB,type,format,batch,order,out_type,lda,ldb,ldd,task,category,sparse,sparsity,block,"
-            "alpha,beta\n"
-            "net_fwd,32,8,64,N,T,f16,2:4,1,row,f16,64,72,8,multiply,,A,0.5,,1,0\n"
-            "net_bwd,17,9,33,N,N,f16,2:4,1,row,f16,33,9,9,multiply,,A,0.5,,1,0\n");
+            "alpha,beta,name,count,optimize,bias,activation,details\n"
+            "net_fwd,32,8,64,N,T,f16,2:4,1,row,f16,64,72,8,multiply,,A,0.5,,1,0,,1,no,none,none,\n"
+            "net_bwd,17,9,33,N,N,f16,2:4,1,row,f16,33,9,9,multiply,,A,0.5,,1,0,,1,no,none,none,\n");
   EXPECT_EQ(err, "");
 }
 
 TEST_F(CommandLine, FlagsOverrideTheRows) {
   ASSERT_EQ(bench("sizes.yaml --list --set net_f --set large --type i8 --format dense --transposeA T --transposeB N"),
             0);
-  EXPECT_THAT(out, AllOf(HasSubstr("net_fwd,32,8,64,T,N,i8,dense,1,row,i32,32,8,8,multiply,,A,0,,1,0\n"),
-                         HasSubstr("large,"), Not(HasSubstr("net_bwd"))));
+  EXPECT_THAT(out,
+              AllOf(HasSubstr("net_fwd,32,8,64,T,N,i8,dense,1,row,i32,32,8,8,multiply,,A,0,,1,0,,1,no,none,none,\n"),
+                    HasSubstr("large,"), Not(HasSubstr("net_bwd"))));
 }
 
 TEST_F(CommandLine, AVerifiedSweepWritesItsTableAndFiles) {
@@ -81,8 +83,8 @@ TEST_F(CommandLine, EveryKindOfProductIsVerified) {
 TEST_F(CommandLine, ThePeersFlagsGiveOneCall) {
   ASSERT_EQ(bench("-f gemm -r f32_r --transposeA T -m 6 -n 5,7 -k 4 --lda 9 --alpha -1.5 --beta 1 -i 3 --list"), 0)
       << err;
-  EXPECT_THAT(out, EndsWith("\ngemm,6,5,4,T,N,f32,dense,1,col,f32,9,4,6,multiply,,A,0,,-1.5,1"
-                            "\ngemm,6,7,4,T,N,f32,dense,1,col,f32,9,4,6,multiply,,A,0,,-1.5,1\n"));
+  EXPECT_THAT(out, EndsWith("\ngemm,6,5,4,T,N,f32,dense,1,col,f32,9,4,6,multiply,,A,0,,-1.5,1,,1,no,none,none,"
+                            "\ngemm,6,7,4,T,N,f32,dense,1,col,f32,9,4,6,multiply,,A,0,,-1.5,1,,1,no,none,none,\n"));
   for (const std::string call :
        {"-f gemm -r s -m 20 -n 9 -k 33 --alpha 2 --beta -1", "-f gemm_ex -r h -m 20 -n 9 -k 33 --beta 1 --ldd 24",
         "-f gemm_strided_batched -r z --transposeB C -m 5 -n 6 -k 7 --batch_count 3 --stride_a 0 --alphai 2 --betai 1",
@@ -110,8 +112,9 @@ TEST_F(CommandLine, MatricesComeFromFilesFoldersAndGenerators) {
   write("nets/a.mtx", "%%MatrixMarket matrix coordinate real symmetric\n4 4 2\n1 1 5\n4 2 7\n");
   write("nets/deep/b.smtx", "2, 8, 4\n0 1 4\n7 0 1 2\n");
   ASSERT_EQ(bench("--matrix nets -n 3 --list"), 0) << err;
-  EXPECT_THAT(out, EndsWith("\nnets_a.mtx,4,3,4,N,N,f32,csr,1,row,f32,4,3,3,multiply,,A,0.8125,,1,0"
-                            "\nnets_deep/b.smtx,2,3,8,N,N,f32,csr,1,row,f32,8,3,3,multiply,,A,0.75,,1,0\n"));
+  EXPECT_THAT(
+      out, EndsWith("\nnets_a.mtx,4,3,4,N,N,f32,csr,1,row,f32,4,3,3,multiply,,A,0.8125,,1,0,,1,no,none,none,"
+                    "\nnets_deep/b.smtx,2,3,8,N,N,f32,csr,1,row,f32,8,3,3,multiply,,A,0.75,,1,0,,1,no,none,none,\n"));
   for (const std::string flags :
        {"", "--type c32 --order C", "--format blocked-ell --block 3 --type f16", "--optimize"}) {
     EXPECT_EQ(bench("--matrix nets --matrix stencil:4000 -n 1,5 --device host --verify --peers " + flags), 0)
@@ -133,14 +136,29 @@ TEST_F(CommandLine, AFusedProductIsTimedBesideThePlainOne) {
   EXPECT_THAT(read("t.csv"), HasSubstr(",lacuna_us,plain_us,"));
 }
 
+TEST_F(CommandLine, ASparseRowHasItsDenseTimeItsRouteAndItsMethod) {
+  for (const std::string method : {"apart", "chained"}) {
+    ASSERT_EQ(bench("sizes.yaml --device host --set net_fwd --format csr --optimize --csv t.csv --launches " + method),
+              0);
+    const clients::bench::CsvRecord row = clients::bench::parse_csv(read("t.csv"), "t.csv").at(0);
+    EXPECT_EQ(row.fields.at("method"), method);
+    EXPECT_EQ(row.fields.at("version"), lacuna_version());
+    EXPECT_THAT(row.fields.at("device"), StartsWith("host: "));
+    EXPECT_THAT(row.fields.at("route"), testing::MatchesRegex("csr|dense|blocked-ell/[0-9]+"));
+    EXPECT_GT(std::stod(row.fields.at("lacuna_dense_us")), 0);
+    EXPECT_GE(std::stod(row.fields.at("lacuna_spread")), 0);
+    EXPECT_THAT(out, AllOf(HasSubstr("timed " + method), HasSubstr("over dense"), HasSubstr(" route ")));
+  }
+}
+
 TEST_F(CommandLine, TuningTimesTheCandidatesAndWritesAFileThatLoads) {
   ASSERT_EQ(bench("sizes.yaml --device host --set net --verify --tune t.txt --candidates c.csv"), 0) << out << err;
   EXPECT_THAT(out, HasSubstr("over the selector"));
   const Device host(LACUNA_DEVICE_HOST);
   EXPECT_EQ(lacuna_load_tuning(host.handle(), (folder / "t.txt").c_str()), LACUNA_SUCCESS) << lacuna_last_error();
   EXPECT_THAT(read("c.csv"),
-              AllOf(HasSubstr(",kernel,splits,estimated_us,measured_us,status,fault,copies,cached\nnet_fwd,32,8,64,"),
-                    HasSubstr(",ok,,1,"), HasSubstr("\nnet_bwd,17,9,33,")));
+              AllOf(HasSubstr(",kernel,splits,estimated_us,measured_us,status,fault,copies,cached,"),
+                    HasSubstr("\nnet_fwd,32,8,64,"), HasSubstr(",ok,,1,"), HasSubstr("\nnet_bwd,17,9,33,")));
 }
 
 TEST_F(CommandLine, EveryCandidateIsTimedWithoutTuningAndAfterACaseThatFails) {
@@ -206,7 +224,9 @@ TEST_F(CommandLine, BadUsageOrABadFileWritesNothing) {
   for (const auto& [arguments, message] : std::vector<std::pair<std::string, std::string>>{
            {"bad.yaml", "bad.yaml:4: unknown key 'Q'"},
            {"missing.yaml", "missing.yaml: No such file"},
-           {".", "is a folder"},
+           {".", "it holds no .safetensors file"},
+           {"sizes.yaml --launches often", "--launches"},
+           {"sizes.yaml --threshold 3", "--baseline"},
            {"", "name a size file"},
            {"sizes.yaml --colour", "--colour"},
            {"sizes.yaml --set bert", "no set's name starts with 'bert'; the file has large, net_bwd, net_fwd"},

@@ -8,6 +8,7 @@
 
 #include "bench/runner.hpp"
 #include "bench/silence.hpp"
+#include "bench/summary.hpp"
 #include "bench/sweep.hpp"
 #include "bench/tune.hpp"
 #include "common/names.hpp"
@@ -19,10 +20,14 @@ using testing::HasSubstr;
 
 class ScriptedTimer final : public Timer {
  public:
-  bool launches = true;
+  ScriptedTimer() : Timer(Launches::apart) {}
+
+  bool runs_launches = true;
   size_t copies_wanted = 3;
   mutable std::vector<double> footprints;
-  double next_us = 10;  // each time is 1 less than the one before
+  double launch_us = 0;      // a scripted peer's launch may set it; Lacuna's takes 10
+  std::vector<int> replays;  // the recordings in the order in which they ran, numbered as they were made
+  std::function<double(size_t)> slowdown = [](size_t /*replay*/) { return 1; };
 
   [[nodiscard]] std::string method() const override { return "Scripted."; }
   [[nodiscard]] size_t copies(const Footprint& each, double /*launch_us*/) const override {
@@ -34,10 +39,17 @@ class ScriptedTimer final : public Timer {
     launch(0);
     return 1;
   }
-  double microseconds(const Launch& launch, size_t copies, Repeats repeats) override {
-    for (size_t i = 0; launches && i < repeats.launches; ++i) launch(i % copies);
-    return next_us--;
+  Recording record(const Launch& launch, size_t copies, Repeats repeats) override {
+    return [=, this, number = recordings_++] {
+      launch_us = 10;
+      for (size_t i = 0; runs_launches && i < repeats.launches; ++i) launch(i % copies);
+      replays.push_back(number);
+      return launch_us * slowdown(replays.size());
+    };
   }
+
+ private:
+  int recordings_ = 0;
 };
 
 class ScriptedPeer final : public Peer {
@@ -72,6 +84,13 @@ class Measuring : public testing::Test {
     };
   }
 
+  Launch taking(double us, const Launch& launch) {
+    return [=, this](size_t copy) {
+      launch(copy);
+      timer.launch_us = us;
+    };
+  }
+
   void SetUp() override { options.verify = true; }
 
   Device device{LACUNA_DEVICE_HOST};
@@ -87,7 +106,7 @@ TEST_F(Measuring, WhatIsVerifiedIsTheWorkThatWasTimed) {
     return run_sweep(device, timer, {.cases = {small}, .left_out = {}, .skipped = {}}, options);
   };
   EXPECT_EQ(sweep(), all_well);
-  timer.launches = false;
+  timer.runs_launches = false;
   EXPECT_EQ(run(small).lacuna.measured.status, Status::wrong);
   EXPECT_EQ(sweep(), wrong_or_failed);
 }
@@ -106,16 +125,58 @@ TEST_F(Measuring, APeersTroubleStaysItsOwn) {
 }
 
 TEST_F(Measuring, APeerGetsItsFastestAlgorithm) {
-  add_peer([this](const PeerProduct& product) { return std::vector(3, dense_product(product)); });
+  add_peer([this](const PeerProduct& product) {
+    return std::vector{taking(9, dense_product(product)), taking(7, dense_product(product)),
+                       taking(8, dense_product(product))};
+  });
   const Row row = run(small);
   EXPECT_EQ(row.lacuna.measured.us, 10);
   EXPECT_EQ(row.peers.at(0).us, 7);
 }
 
+TEST_F(Measuring, TheSidesTakeTurnsSoThatNoneGetsTheRestedCard) {
+  add_peer([this](const PeerProduct& product) { return std::vector{dense_product(product)}; });
+  timer.slowdown = [](size_t replay) { return replay <= 4 ? 0.5 : 1; };
+  const Row row = run(small);
+  // Lacuna, its dense product and the peer: once to be checked, and then in rounds that each of them gets to open.
+  EXPECT_THAT(timer.replays, testing::ElementsAre(0, 1, 2, 0, 1, 2, 1, 2, 0, 2, 0, 1, 0, 1, 2, 1, 2, 0));
+  EXPECT_EQ(speedup_over_best_peer(row), 1);
+  EXPECT_EQ(speedup_over_dense(row), 1);
+}
+
+TEST_F(Measuring, ATimeIsTheMedianOfItsRoundsAndItsSpreadTheirMiddleHalf) {
+  small.format = Format::dense;
+  timer.slowdown = [](size_t replay) { return std::array{0.0, 9.0, 1.1, 50.0, 0.9, 1.0, 0.1}.at(replay); };
+  const Row row = run(small);
+  EXPECT_EQ(row.lacuna.measured.us, 10);
+  EXPECT_NEAR(row.lacuna.measured.spread.value_or(0), 0.2, 1e-12);
+  EXPECT_FALSE(row.dense);
+}
+
+TEST_F(Measuring, ADensePeerGetsAnAlignedWeightWhereOursIsACopyToo) {
+  int64_t ld = 0;
+  add_peer([&](const PeerProduct& product) {
+    ld = std::max(product.copies[0].a.row_stride, product.copies[0].a.col_stride);
+    return std::vector{dense_product(product)};
+  });
+  small.batch = 2;
+  for (const bool is_broadcast : {false, true}) {
+    if (is_broadcast) small.stride_a = 0;
+    for (const auto& [format, transposed, wanted] :
+         {std::tuple{Format::structured, false, 24}, {Format::csr, true, 16}, {Format::dense, false, 22}}) {
+      small.format = format;
+      small.trans_a = transposed;
+      EXPECT_EQ(run(small).peers.at(0).status, Status::ok);
+      EXPECT_EQ(ld, wanted);
+    }
+  }
+}
+
 TEST_F(Measuring, AnAlgorithmThatFailsOrIsWrongNeitherWinsNorSinksTheOthers) {
   add_peer([this](const PeerProduct& product) {
     const Launch broken = [](size_t) { throw std::runtime_error("broken"); };
-    return std::vector<Launch>{broken, dense_product(product), [](size_t) {}, dense_product(product, 1), broken};
+    return std::vector<Launch>{broken, taking(9, dense_product(product)), taking(1, [](size_t) {}),
+                               taking(2, dense_product(product, 1)), broken};
   });
   const Measurement measured = run(small).peers.at(0);
   EXPECT_EQ(measured.status, Status::ok);

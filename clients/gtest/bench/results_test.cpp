@@ -5,6 +5,8 @@
 #include "bench/cases.hpp"
 #include "bench/charts.hpp"
 #include "bench/csv.hpp"
+#include "bench/labels.hpp"
+#include "bench/notes.hpp"
 #include "bench/report.hpp"
 #include "bench/summary.hpp"
 #include "bench/tables.hpp"
@@ -87,10 +89,54 @@ TEST(Summary, ARowIsMarkedWhereEitherSideStayedInTheCache) {
   sweep.rows[1].peers[0].cached = true;
   for (const size_t row : {0, 1}) {
     EXPECT_THAT(row_cells(sweep, sweep.rows[row]), Contains("cached"));
-    EXPECT_THAT(results_line(sweep, sweep.rows[row]), testing::EndsWith(",30,yes\n"));
+    EXPECT_THAT(results_line(sweep, sweep.rows[row]), HasSubstr(",30,yes,"));
   }
   EXPECT_THAT(row_cells(sweep, sweep.rows[2]), Contains("cold"));
   EXPECT_THAT(html_report(sweep), testing::AllOf(HasSubstr(">cached</td>"), HasSubstr("In 2 rows marked cached")));
+}
+
+TEST(Summary, AChangeMustPassTheThresholdAndBothSpreads) {
+  Sweep sweep = example();
+  sweep.comparison = {.file = "old.csv", .threshold = 0.05};
+  Row row = row_of("s", took(11.6), {});
+  EXPECT_EQ(change_of(sweep, row), Change::unknown);
+  row.baseline = {.us = 10, .spread = 0.1};
+  EXPECT_EQ(change_of(sweep, row), Change::slower);
+  row.lacuna.measured.spread = 0.02;
+  EXPECT_EQ(change_of(sweep, row), Change::same);
+  row.lacuna.measured.us = 8.5;
+  EXPECT_EQ(change_of(sweep, row), Change::faster);
+}
+
+TEST(Totals, CountEachLayerAsOftenAsItOccursAndLackNoRow) {
+  Sweep sweep = example();
+  sweep.rows.pop_back();
+  EXPECT_THAT(table_of_totals(sweep).lines, testing::IsEmpty());
+  sweep.rows[0].product.count = 10;
+  sweep.rows[1].product.name = "down";
+  EXPECT_THAT(table_of_totals(sweep).lines,
+              ElementsAre(Cells{"net_fwd", "8", "11", "12.0", "56.0 (4.67x)", "-", "36.0 (3.00x)"}));
+  sweep.rows[1].product.n = 9;  // as in a log, whose calls are no layers for each number of tokens
+  EXPECT_EQ(table_of_totals(sweep).lines.at(0).at(1), "all");
+  sweep.left_out = {sweep.rows[0].product};
+  EXPECT_THAT(table_of_totals(sweep).lines, ElementsAre(Cells{"net_fwd", "all", "21", "-", "-", "-", "-"}));
+}
+
+TEST(Labels, TellAllRowsApartAndSayNoMore) {
+  const Case usual{.set = "s", .m = 512, .n = 32, .k = 512, .format = Format::csr};
+  std::vector<Case> cases(9, usual);
+  cases[1].sparsity = 0.5;
+  cases[2].format = cases[3].format = Format::blocked_ell;
+  cases[3].block = 16;
+  cases[4].d_type = LACUNA_F32;
+  cases[5].misalignment = 1;
+  cases[7].n = 64;
+  cases[8].name = "q_proj";
+  EXPECT_THAT(
+      variants_of(cases),
+      ElementsAre("csr sparsity=0.9 to_f16", "csr sparsity=0.5 to_f16", "blocked-ell sparsity=0.9 block=32 to_f16",
+                  "blocked-ell sparsity=0.9 block=16 to_f16", "csr sparsity=0.9 to_f32",
+                  "csr sparsity=0.9 to_f16 misalignment=1", "csr sparsity=0.9 to_f16 #2", "", "q_proj"));
 }
 
 TEST(Csv, HasAFieldForEachColumn) {
@@ -100,17 +146,21 @@ TEST(Csv, HasAFieldForEachColumn) {
             "alpha,beta,"
             "status,kernel,splits,lacuna_us,"
             "dense_us,sparse_us,verified,lacuna_setup_ms,dense_status,dense_setup_ms,sparse_status,sparse_setup_ms,"
-            "fault,copies,cached\n");
+            "fault,copies,cached,name,count,optimize,bias,activation,details,route,lacuna_spread,lacuna_dense_us,"
+            "lacuna_dense_spread,dense_spread,sparse_spread,device,version,method\n");
   EXPECT_EQ(results_line(sweep, sweep.rows[1]),
             "net_fwd,64,8,256,N,T,f16,2:4,1,row,f16,256,256,8,multiply,,A,0.5,,1,0,ok,tiled,2,2.000,16.000,,yes,,ok,,"
-            "refused,,,30,no\n");
+            "refused,,,30,no,,1,no,none,none,,,,,,,,a GPU," +
+                std::string(lacuna_version()) + ",chained\n");
   EXPECT_THAT(results_line(sweep, sweep.rows[3]),
-              testing::EndsWith(",wrong,tiled,2,0.100,9.000,9.000,no,,ok,,ok,,\"D(0, 1) is nan\",0,no\n"));
+              HasSubstr(",wrong,tiled,2,0.100,9.000,9.000,no,,ok,,ok,,\"D(0, 1) is nan\",0,no,"));
 }
 
 TEST(Csv, RowsThatFailedOrWereTunedKeepTheColumns) {
   Sweep sweep = example();
   sweep.fused = sweep.tuned = true;
+  sweep.comparison = {.file = "old.csv"};
+  sweep.attributes = {{"l2_bytes", 4096}};
   Row tuned = sweep.rows[0];
   tuned.plain = took(0.5);
   tuned.tuning = {.candidates = {tuned.lacuna}, .winner = {.kernel = "async"}, .gain = 1.25};
@@ -118,9 +168,11 @@ TEST(Csv, RowsThatFailedOrWereTunedKeepTheColumns) {
   EXPECT_EQ(commas(results_line(sweep, Row{.product = tuned.product})), commas(results_header(sweep)));
   EXPECT_EQ(commas(results_line(sweep, tuned)), commas(results_header(sweep)));
   EXPECT_THAT(results_line(sweep, tuned), HasSubstr(",0.500,async,1,1.250,yes,"));
-  EXPECT_EQ(candidates_lines(tuned),
-            "net_fwd,64,8,256,N,T,f16,2:4,1,row,f16,256,256,8,multiply,,A,0.5,,1,0,tiled,2,0.000,1.000,ok,,30,no\n");
-  EXPECT_EQ(commas(candidates_lines(tuned)), commas(candidates_header()));
+  EXPECT_THAT(
+      candidates_lines(sweep, tuned),
+      testing::AllOf(HasSubstr("multiply,,A,0.5,,1,0,tiled,2,0.000,1.000,ok,,30,no,"), testing::EndsWith(",4096\n")));
+  EXPECT_EQ(commas(candidates_lines(sweep, tuned)), commas(candidates_header(sweep)));
+  EXPECT_EQ(commas(candidates_lines(sweep, Row{.product = tuned.product})), commas(candidates_header(sweep)));
 }
 
 TEST(Csv, TextStaysText) {
@@ -148,6 +200,10 @@ TEST(Report, ShowsSetsRowsFaultsAndTheRoofline) {
 TEST(Report, NamesStayText) {
   Sweep sweep = example();
   sweep.file = sweep.device = sweep.rows[0].product.set = sweep.rows[3].lacuna.measured.fault = "<b>R&D";
+  sweep.rows[0].variant = sweep.rows[0].product.name = sweep.file;
+  sweep.longest_variant = sweep.file.size();
+  sweep.comparison = {.file = sweep.file, .origin = sweep.file};
+  sweep.rows[0].baseline = {.us = 0.1, .kernel = sweep.file};
   sweep.left_out = {sweep.rows[0].product};
   const std::string html = html_report(sweep);
   EXPECT_THAT(html, HasSubstr("&#60;b&#62;R&#38;D"));

@@ -29,9 +29,9 @@ TEST(Rotation, CoversTwiceTheLastCache) {
 TEST(Rotation, IsBoundedByTheGraphTheMemoryAndTheTime) {
   EXPECT_EQ(copies_to_rotate(mi300x, {1000, 1000}, 50), most_copies);
   EXPECT_TRUE(stays_cached(mi300x, {1000, 1000}, most_copies));
-  EXPECT_EQ(copies_to_rotate(gpu(256, 512), {mib, 4 * mib}, 50), 16);
+  EXPECT_EQ(copies_to_rotate(gpu(256, 512), {mib, 4 * mib}, 50), 8);
   EXPECT_EQ(copies_to_rotate(gpu(256, 512), {mib, 400 * mib}, 50), 1);
-  EXPECT_EQ(copies_to_rotate(mi300x, {mib, mib}, 50e3), 5);
+  EXPECT_EQ(copies_to_rotate(mi300x, {mib, mib}, 50e3), 3);
   EXPECT_EQ(copies_to_rotate(mi300x, {mib, mib}, 3e6), 1);
   EXPECT_EQ(copies_to_rotate(gpu(0, 512), {mib, mib}, 50), 1);
 }
@@ -39,7 +39,7 @@ TEST(Rotation, IsBoundedByTheGraphTheMemoryAndTheTime) {
 TEST(Rotation, EachReplayVisitsEveryCopyEquallyOften) {
   for (const size_t copies : {1, 3, 20, 21, 171, 1024}) {
     for (const size_t wanted : {1, 20}) {
-      const Repeats repeats = affordable({.launches = wanted}, copies, 50);
+      const Repeats repeats = affordable({.launches = wanted}, copies, 20);
       EXPECT_EQ(repeats.launches % copies, 0);
       EXPECT_GE(repeats.launches, wanted);
       EXPECT_LT(repeats.launches, wanted + copies);
@@ -49,12 +49,12 @@ TEST(Rotation, EachReplayVisitsEveryCopyEquallyOften) {
   }
 }
 
-TEST(Rotation, SlowLaunchesGetASecondOrRunOnce) {
+TEST(Rotation, SlowLaunchesGetAThirdOfASecondOrRunOnce) {
   for (const double launch_us : {1e3, 2e4, 3e5, 7e5, 5e6}) {
     const Repeats repeats = affordable({}, copies_to_rotate(mi300x, {mib, mib}, launch_us), launch_us);
     const size_t launches = repeats.launches * (repeats.replays + (repeats.warm_up ? 1 : 0));
     EXPECT_GE(repeats.launches * repeats.replays, 1);
-    EXPECT_LE(launches * launch_us, std::max(1e6, launch_us));
+    EXPECT_LE(launches * launch_us, std::max(3e5, launch_us));
   }
 }
 
