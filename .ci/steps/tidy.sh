@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # clang-tidy on every source, once. wavesim compiles the kernels as C++, and so covers all but the sources that need a
-# vendor's headers, which the other two presets add.
+# vendor's headers, and the tools, which the other presets add.
 
 # sources_new_in PRESET EARLIER_PRESET...
 sources_new_in() {
@@ -26,8 +26,10 @@ tidy_database() {
 wavesim=$(sources_new_in wavesim)
 amd=$(sources_new_in amd wavesim)
 nvidia=$(sources_new_in nvidia-ci amd wavesim)
+host=$(sources_new_in host nvidia-ci amd wavesim)
 
 tidy_database wavesim "$wavesim"
+tidy_database host "$host"
 tidy_database amd "$amd"
 tidy_database nvidia-ci "$(sed '/\.hip$/d' <<<"$nvidia")"
 

@@ -8,7 +8,6 @@ inline constexpr double rows_band = 3300;            // a block's way to its fir
 inline constexpr double rows_run = 1150;             // the wait for a run's rows of B
 inline constexpr double rows_traffic = 2;            // over the memory's peak
 inline constexpr double rows_missed = 0.396;         // of what misses the cache if the columns are random
-inline constexpr double sector_bytes = 32;           // the least that a load takes from L2
 inline constexpr double gather_share = 0.68;         // of the path from L2; the unit's own cache helps
 inline constexpr double gather_instructions = 12.9;  // for each entry, beside its terms
 inline constexpr double converted_term = 7;          // instructions

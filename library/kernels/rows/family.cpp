@@ -9,6 +9,7 @@
 namespace lacuna::rows {
 namespace {
 
+constexpr double sector_bytes = 32;   // the least that a load takes from L2
 constexpr int least_heavy_runs = 12;  // that a block takes in the time that helpers need to find and join a band
 
 double mean_row(const Shape& shape) { return 1.0 * shape.terms / std::max<int64_t>(shape.m, 1); }

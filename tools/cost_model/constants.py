@@ -1,0 +1,57 @@
+"""The cost model's constants, as they stand in the families' costs.hpp."""
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Iterator
+
+NUMBER = r"\d+(?:\.\d+)?"
+DEFINITION = re.compile(rf"^inline constexpr (?:double (\w+) = {NUMBER}|Overheads (\w+)\{{[^}}]*\}});", re.MULTILINE)
+SHARE = re.compile(r"_(share|overlap|help|imbalance|missed)$")  # these cannot pass 1
+
+
+@dataclass(frozen=True)
+class Constant:
+    header: Path  # within library/
+    name: str  # in C++, with its namespace
+    span: tuple[int, int]
+    value: float
+
+
+def read_constants(library: Path) -> list[Constant]:
+    overheads = (library / "kernels/estimate/loop_model.hpp").read_text().split("struct Overheads {")[1].split("};")[0]
+    members = [f".{name}" for name in re.findall(r"double (\w+);", overheads)]
+    return [constant for path in sorted(library.glob("kernels/*/costs.hpp"))
+            for constant in constants_in(path.relative_to(library), path.read_text(), members)]
+
+
+def constants_in(header: Path, text: str, members: list[str]) -> Iterator[Constant]:
+    namespace = re.findall(r"^namespace (\S+) \{", text, re.MULTILINE)[0]
+    for definition in DEFINITION.finditer(text):
+        group = definition.lastindex or 0
+        numbers = re.compile(NUMBER).finditer(text, definition.end(group), definition.end())
+        for member, number in zip(members if group == 2 else [""], numbers, strict=True):
+            yield Constant(header, f"{namespace}::{definition[group]}{member}", number.span(), float(number[0]))
+
+
+def write_variables(library: Path, constants: list[Constant], folder: Path) -> Path:
+    """Writes headers in which the constants are variables, and returns a source that lists them for the fitter."""
+    headers = sorted({constant.header for constant in constants})
+    for header in headers:
+        (folder / header).parent.mkdir(parents=True)
+        text = (library / header).read_text()
+        (folder / header).write_text(DEFINITION.sub(lambda found: found[0].replace("constexpr ", ""), text))
+    includes = "".join(f'#include "{header}"\n' for header in ["constants.hpp", *headers])
+    rows = ", ".join(f"{{&{each.name}, {0.999 if SHARE.search(each.name) else 1e5}}}" for each in constants)
+    source = folder / "constants.cpp"
+    function = f"std::vector<Constant> all_constants() {{ return {{{rows}}}; }}"
+    source.write_text(f"{includes}namespace lacuna::fit {{ {function} }}\n")
+    return source
+
+
+def rewrite(library: Path, constants: list[Constant], values: list[float]) -> None:
+    # From the last to the first, so that the earlier spans stay valid.
+    for constant, value in reversed(list(zip(constants, values, strict=True))):
+        path = library / constant.header
+        text = path.read_text()
+        number = f"{value:.9f}".rstrip("0").rstrip(".")
+        path.write_text(text[:constant.span[0]] + number + text[constant.span[1]:])

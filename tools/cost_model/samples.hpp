@@ -1,0 +1,43 @@
+// Timed candidates, as the cost model sees them.
+#pragma once
+
+#include <deque>
+#include <istream>
+#include <vector>
+
+#include "kernels/family.hpp"
+
+namespace lacuna::fit {
+
+struct Sample {
+  Candidate candidate;
+  const Family* family;
+  double measured_us;
+};
+
+// The samples of one case, of which the selector takes one.
+struct Contest {
+  std::vector<size_t> samples;
+  bool is_held_out;
+  bool is_whole;  // else it has one family's alone, as a chip that runs no other has
+};
+
+// The samples point into it.
+class Samples {
+ public:
+  // Reads the lines that measurements.py writes, and passes over the kernels that this release lacks.
+  explicit Samples(std::istream& input);
+  Samples(const Samples&) = delete;
+  Samples& operator=(const Samples&) = delete;
+
+  std::vector<Sample> all;
+  std::vector<Contest> contests;
+
+ private:
+  void read_case(std::istream& line);
+
+  std::deque<DeviceTraits> devices_;
+  std::deque<Shape> shapes_;
+};
+
+}  // namespace lacuna::fit
