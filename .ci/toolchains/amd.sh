@@ -63,7 +63,7 @@ unpack_packages() (
   later_apt apt-get download $needed $headers "$(device_libraries)"
   for package in ./*.deb; do dpkg-deb --extract "$package" "$root"; done
   cd "$root"
-  rm -rf apt "$libraries"/cmake/{roc,hip}{sparse,blas}*
+  rm -rf apt "$libraries"/cmake/{roc,hip}{sparse,blas}* "$libraries"/libz.so* # this zlib would hide ours
   find "$libraries" -maxdepth 1 -xtype l -delete # the links to the peers' libraries
 )
 

@@ -18,7 +18,7 @@ fail() {
 }
 
 status=0
-"$(dirname "$0")/collect.sh" "$build" --device host --set deepbench --max-gflop 0.01 >"$HOME/log" 2>&1 || status=$?
+"$(dirname "$0")/collect.sh" "$build" --device host --set small >"$HOME/log" 2>&1 || status=$?
 ((status == 1)) || fail "the status is $status, after $(cat "$HOME/log")"
 
 cd "$HOME"

@@ -97,7 +97,7 @@ TEST_P(CppApi, ImportsTransposesAndUpdates) {
 TEST_P(CppApi, AFailureCarriesTheStatusAndTheLibrarysMessage) {
   EXPECT_TRUE(throws(LACUNA_NOT_2_4, "row 0",
                      [&] { return Sparse::from_dense(device, w.row_major(2, 4), LACUNA_FORMAT_2_4); }));
-  EXPECT_TRUE(throws(LACUNA_INVALID_POINTER, "null", [&] { return times_x(Sparse()); }));
+  EXPECT_TRUE(throws(LACUNA_INVALID_POINTER, "NULL", [&] { return times_x(Sparse()); }));
   EXPECT_THROW(Handle(1 << 20), Error);
 }
 

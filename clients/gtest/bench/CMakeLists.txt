@@ -11,11 +11,10 @@ add_executable(lacuna-bench-test
   size_limits_test.cpp)
 add_dependencies(lacuna-bench-test lacuna-bench)
 target_link_libraries(lacuna-bench-test PRIVATE
-  lacuna::io lacuna_bench_core lacuna_test_heap lacuna_warnings GTest::gmock_main ZLIB::ZLIB)
+  lacuna::io lacuna_bench_core lacuna_test_heap lacuna_warnings GTest::gmock_main LibArchive::LibArchive ZLIB::ZLIB)
 target_compile_options(lacuna-bench-test PRIVATE -O0)
 target_compile_definitions(lacuna-bench-test PRIVATE
   LACUNA_BENCH="${CMAKE_CROSSCOMPILING_EMULATOR} '$<TARGET_FILE:lacuna-bench>'"
   LACUNA_MATRICES="${PROJECT_SOURCE_DIR}/matrices"
   LACUNA_TEST_DATA="${LACUNA_TEST_DATA}")
-target_link_libraries(lacuna-bench-test PRIVATE LibArchive::LibArchive)
 add_test(NAME lacuna-bench-test COMMAND lacuna-bench-test)

@@ -124,7 +124,7 @@ TEST_F(OutputFiles, AFullDiskKeepsTheEarlierFile) {
   write_earlier_files();
   fs::create_hard_link(folder / "r.html", folder / "linked.html");
   for (const std::string output : {"--csv t.csv", "--candidates c.csv", "--report r.html", "--chart s.svg"}) {
-    EXPECT_EQ(bench("sizes.yaml --device host --peers " + output, "ulimit -f 1 &&", "/dev/null"), 1) << output;
+    EXPECT_EQ(bench("sizes.yaml --device host --peers " + output, "ulimit -f 2 &&", "/dev/null"), 1) << output;
     EXPECT_THAT(err, HasSubstr("cannot write " + output.substr(output.find(' ') + 1)));
   }
   EXPECT_EQ(bench("sizes.yaml --device host --tune u.txt", "ulimit -f 0 &&", "/dev/null"), 1);
