@@ -11,6 +11,7 @@ Row = dict[str, str]
 
 DEVICE = ["architecture", "compute_units", "shared_bytes", "l2_bytes", "clock_khz", "memory_clock_khz",
           "memory_bus_bits"]
+UNSEEN_DETAILS = {"out_of_place", "prune", "bias_type", "syrk", "axpy"}  # the selector does not ask for these
 HELD_OUT_ONE_IN = 4
 
 
@@ -45,7 +46,7 @@ def why_unused(row: Row) -> Optional[str]:
         return "launches were chained, and the model is of launches apart"
     if row["optimize"] != "no":
         return "the matrix was optimised, and its pattern is not recorded"
-    is_plain = set(row["details"].split()) <= {"out_of_place", "prune=tile", "syrk", "axpy"}
+    is_plain = {word.split("=")[0] for word in row["details"].split()} <= UNSEEN_DETAILS
     if not is_plain or row["sparse"] != "A" or row["bias"] not in ("none", "row"):
         return "the layout or the epilogue is a rare one"
     return None

@@ -44,7 +44,9 @@ class Faults(unittest.TestCase):
         self.assert_caught("PIECE_WORDS=2", r"loads of \[8, 8\] bytes")
 
     def test_barrier_without_a_wait(self) -> None:
-        self.assert_caught('BARRIER_SCOPE="wavefront"', "barrier without a wait")
+        # For gfx908, the compiler waits before every barrier.
+        targets = [target for target in TARGETS if target != "gfx908"]
+        self.assert_caught('BARRIER_SCOPE="wavefront"', "barrier without a wait", targets)
 
     def test_no_release(self) -> None:
         self.assert_caught('RELEASE_SCOPE="wavefront"', "lacks a release")

@@ -9,10 +9,14 @@
 namespace lacuna {
 
 // A kernel is not compiled for being swapped, nor for its cluster, so one may serve several rows.
-template <class Loop, KernelSpec Spec, Tiling T = Spec.tiling>
-using ConfigOf =
-    Config<Loop, Spec.chip, Spec.operands, Spec.route, Spec.a_along_k, Spec.b_along_k, T.tile.m, T.tile.n, T.tile.k,
-           T.waves.m, T.waves.n, T.waves.k, Loop::learns_stages_at_run_time ? 0 : T.stages, T.blocks, T.teams>;
+template <class Loop, size_t Row>
+struct Instance {
+  static constexpr KernelSpec spec = catalog_of<Loop>[Row];
+  static constexpr Tiling t = spec.tiling;
+  using Type =
+      Config<Loop, spec.chip, spec.operands, spec.route, spec.a_along_k, spec.b_along_k, t.tile.m, t.tile.n, t.tile.k,
+             t.waves.m, t.waves.n, t.waves.k, Loop::learns_stages_at_run_time ? 0 : t.stages, t.blocks, t.teams>;
+};
 
 template <class Loop, int Number, class Arguments>
 struct Shard {
@@ -29,10 +33,9 @@ struct Shard {
     return found;
   }();
 
-  // GCC 12 crashes if ConfigOf stands in a pack expansion.
   template <size_t Row>
   static void launch_row(const Arguments& arguments, const Launch& launch) {
-    launch_kernel(ConfigOf<Loop, catalog_of<Loop>[Row]>(), arguments, launch);
+    launch_kernel(typename Instance<Loop, Row>::Type(), arguments, launch);
   }
 
   template <size_t... Index>
