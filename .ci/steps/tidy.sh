@@ -38,5 +38,5 @@ tidy_database nvidia-ci "$(sed '/\.hip$/d' <<<"$nvidia")"
 cuda=$(sed -n 's|^set(CMAKE_CUDA_COMPILER_TOOLKIT_ROOT "\(.*\)")$|\1|p' \
   build/nvidia-ci/CMakeFiles/*/CMakeCUDACompiler.cmake)
 sed '/\.hip$/!d' <<<"$nvidia" | tidy "$no_analyzer" -- -x cuda -std=c++20 --cuda-path="$cuda" --cuda-device-only \
-  --cuda-gpu-arch=sm_90a -nocudalib -Wno-unknown-cuda-version -DLACUNA_BACKEND_NVIDIA -Iinclude -Ilibrary \
+  --cuda-gpu-arch=sm_90a -nocudalib -Wno-unknown-cuda-version -DLACUNA_BACKEND_NVIDIA -I"$PWD/include" -I"$PWD/library" \
   -isystem "$cuda/include/cccl" -Xclang -target-sdk-version=12.0 # or it would launch CUB's kernels as CUDA 9 did

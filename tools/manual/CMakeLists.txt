@@ -1,8 +1,7 @@
 # The manual's examples run as a test, and a second test shows that the manual's checks can fail.
 find_package(Python3 3.10 COMPONENTS Interpreter)
 if(NOT Python3_FOUND)
-  add_test(NAME manual-examples COMMAND ${CMAKE_COMMAND} -E echo "Skipped: Python 3.10 was not found")
-  set_tests_properties(manual-examples PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
+  lacuna_skip_test(manual-examples "Python 3.10 was not found")
   return()
 endif()
 

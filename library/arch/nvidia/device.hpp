@@ -30,7 +30,7 @@ constexpr bool compiles_for([[maybe_unused]] Chip chip) {
 
 template <int Bytes>
 LACUNA_DEVICE std::byte* shared_memory() {
-  extern __shared__ __align__(1024) std::byte memory[];
+  extern __shared__ __align__(1024) std::byte memory[];  // NOLINT(bugprone-dynamic-static-initializers)
   return memory;
 }
 
@@ -57,7 +57,7 @@ LACUNA_DEVICE unsigned fresh_thread_index() {
 // Instructions read arguments from constant memory, so they hold no register.
 template <class Arguments>
 LACUNA_DEVICE const Arguments& fresh_arguments(const Arguments& arguments) {
-  return arguments;
+  return arguments;  // NOLINT(bugprone-return-const-ref-from-parameter): they are the kernel's own
 }
 
 // For a path that is rarely taken. The compiler would read its arguments ahead of the enclosing loop, where every

@@ -8,6 +8,7 @@
 #include "arch/positions.hpp"
 #include "arch/vector_unit.hpp"
 
+// NOLINTBEGIN(bugprone-branch-clone): it does not read assembly
 namespace lacuna::arch {
 
 // Four matrices of eight chunks: each lane names one chunk, and gets one word of each matrix.
@@ -243,3 +244,4 @@ template <Chip Target, Operands Kind, lacuna_route Route>
 using Matrix = decltype(matrix_traits<Target, Kind, Route>());
 
 }  // namespace lacuna::arch
+// NOLINTEND(bugprone-branch-clone)

@@ -4,6 +4,7 @@
 
 #include "arch/nvidia/matrix.hpp"
 
+// NOLINTBEGIN(bugprone-branch-clone): it does not read assembly
 namespace lacuna::arch {
 
 // Names a SharedTile with lines of 64 or 128 bytes, or a row of such panels, to the instruction.
@@ -169,3 +170,4 @@ LACUNA_DEVICE void multiply_warpgroup(uint32_t (&acc)[Cols / 2], uint64_t a_tile
 // clang-format on
 
 }  // namespace lacuna::arch
+// NOLINTEND(bugprone-branch-clone)
