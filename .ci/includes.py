@@ -24,7 +24,7 @@ def read_layers() -> dict[str, list[str]]:
     families = [f"kernels/{name}" for name in [*names, "convert"]]
     base = ["common", "formats"]
     kernels = [*base, "arch", "kernels", "kernels/estimate"]
-    layers = {
+    layers: dict[str, list[str]] = {
         "common": [],
         "formats": ["common"],
         "arch": ["common"],

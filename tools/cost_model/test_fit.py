@@ -1,4 +1,4 @@
-"""fit.py on times of an H100, with a copy of the library in which one constant is far off."""
+"""fit.py on times of an H200, with a copy of the library in which one constant is far off."""
 import re
 import shutil
 import subprocess
@@ -23,8 +23,8 @@ class Fit(unittest.TestCase):
         return subprocess.run(command, capture_output=True, text=True)
 
     def test_a_cards_archive_corrects_a_wrong_constant_on_held_out_sizes(self) -> None:
-        header = self.library / "kernels/vector/costs.hpp"
-        header.write_text(re.sub(r"vector_start = [\d.]+", "vector_start = 90000", header.read_text()))
+        header = self.library / "kernels/hopper/costs.hpp"
+        header.write_text(re.sub(r" hopper_loop\{[\d.]+", " hopper_loop{90000", header.read_text()))
         unmeasured = (self.library / "kernels/rows/costs.hpp").read_text()
         with tarfile.open(self.folder / "card.tar.gz", "w:gz") as archive:
             archive.add(TIMES, "results/candidates.csv")
@@ -32,9 +32,9 @@ class Fit(unittest.TestCase):
         result = self.fit(self.folder / "card.tar.gz", "--write")
         self.assertEqual(result.returncode, 0, result.stderr)
         before, after = map(float, re.findall(r"^held out, \w+ +\d+ +([\d.]+)%", result.stdout, re.MULTILINE))
-        self.assertGreater(before, 50)
+        self.assertGreater(before, 30)
         self.assertLess(after, 15)
-        self.assertLess(float(re.findall(r"vector_start = ([\d.]+)", header.read_text())[0]), 9000)
+        self.assertLess(float(re.findall(r" hopper_loop\{([\d.]+)", header.read_text())[0]), 9000)
         self.assertEqual((self.library / "kernels/rows/costs.hpp").read_text(), unmeasured)
 
     def test_times_that_cannot_be_used_are_refused_with_the_cause(self) -> None:

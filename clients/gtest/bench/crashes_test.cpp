@@ -26,8 +26,8 @@ TEST(Crashes, ThatPeerFailsEveryRowAndTheSweepGoesOn) {
   const Case small{.set = "s", .m = 9, .n = 7, .k = 22};
   testing::internal::CaptureStdout();
   const ExitStatus status =
-      run_sweep(device, *make_host_timer(device, Launches::chained), {.cases = {small, small}, .left_out = {}, .skipped = {}}, options,
-                {{"openblas", "it aborts"}});
+      run_sweep(device, *make_host_timer(device, Launches::chained),
+                {.cases = {small, small}, .left_out = {}, .skipped = {}}, options, {{"openblas", "it aborts"}});
   EXPECT_THAT(testing::internal::GetCapturedStdout(),
               testing::HasSubstr("openblas failed on 2 rows, first s 9x7x22 NN: it aborts."));
   EXPECT_EQ(status, all_well);
