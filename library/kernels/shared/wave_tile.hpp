@@ -30,9 +30,10 @@ class WaveTile {
   static constexpr bool fills_accumulators = down * across * Matrix::per_lane == 256;
 
  public:
-  // Operands of a stage's last instructions, which are put off to run beside the stores of the next stage.
+  // Operands of a stage's last instructions, which are put off to run beside the stores of the next stage. The
+  // first stage has none, so both begin as zeros: a stray NaN in either would reach the sums.
   struct Rest {
-    typename Matrix::A a[down];
+    typename Matrix::A a[down] = {};
     typename Matrix::B b[across] = {};
   };
 
