@@ -8,6 +8,8 @@ namespace lacuna::arch {
 // Both halves of the wave hold all of A and B, and they share the accumulators by alternate rows.
 template <Operands Kind>
 struct DenseCores<Chip::gfx1100, Kind> : Dense16x16<Kind, 32, 1, 16 * multiplied_bytes(Kind)> {
+  static constexpr bool repeats_operands = true;
+
   LACUNA_DEVICE static int row_of(unsigned lane, int i) { return 2 * i + lane / 16; }
 
   template <class A, class Accumulators>

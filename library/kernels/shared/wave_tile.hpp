@@ -27,6 +27,8 @@ class WaveTile {
   static constexpr bool is_paced = arch::needs_pacing && down * across * Matrix::per_lane >= 128;
   static constexpr int lead = is_paced ? 1 : 0;  // columns of B that are read before A
   static constexpr int pace = is_paced ? 2 : 1;  // and before each column's instructions
+  // Where lanes repeat each other's operands, the reads of a whole stage do not fit the registers, but clang tries.
+  static constexpr bool reads_step_by_step = requires { Matrix::repeats_operands; };
   static constexpr bool fills_accumulators = down * across * Matrix::per_lane == 256;
 
  public:
@@ -45,6 +47,7 @@ class WaveTile {
     Rest rest;
     LACUNA_UNROLL
     for (int step = 0; step < steps; ++step) {
+      if (reads_step_by_step && step > 0) arch::keep_order();
       const int k_step = step * C::waves_k + coords.k();
       const auto read_columns = [&](int first, int end) {
         LACUNA_UNROLL
