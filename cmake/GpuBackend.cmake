@@ -1,7 +1,6 @@
 # What LACUNA_BACKEND decides:
 #   lacuna_gpu_runtime    the GPU runtime's headers, library and LACUNA_BACKEND_* definitions; empty in a host build
 #   lacuna_add_kernels    compiles .hip files for the back end
-#   lacuna_add_launchers  the same for those that hold no kernel
 #   LACUNA_GPU_TARGETS    the chips that this build serves
 set(chips ${PROJECT_SOURCE_DIR}/library/arch/chips.hpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${chips})
@@ -22,11 +21,4 @@ function(lacuna_add_kernels target)
     set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES
       LANGUAGE ${LACUNA_KERNEL_LANGUAGE} COMPILE_OPTIONS "${LACUNA_KERNEL_OPTIONS}")
   endforeach()
-endfunction()
-
-# lacuna_add_launchers(TARGET file.hip...): saves HIP a pass over the headers for each chip.
-function(lacuna_add_launchers target)
-  lacuna_add_kernels(${target} ${ARGN})
-  set_source_files_properties(${ARGN} TARGET_DIRECTORY ${target}
-    PROPERTIES COMPILE_OPTIONS $<$<COMPILE_LANGUAGE:HIP>:--offload-host-only>)
 endfunction()
