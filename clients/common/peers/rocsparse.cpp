@@ -276,6 +276,8 @@ class Rocsparse final : public Peer {
     for (const Reading& reading : readings(product.copies.front())) {
       // B's transpose in one order leads to the same kernel as B in the other.
       if (reading.b_transposed && !reading.b_conjugated) continue;
+      // The BSR product cannot conjugate B, and does not say so when it is asked to.
+      if (reading.b_conjugated && algorithm == rocsparse_spmm_alg_bsr) continue;
       algorithms.offer<MatrixProduct>(a, handle_.get(), algorithm, reading, in_block);
     }
   }
