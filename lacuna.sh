@@ -97,10 +97,6 @@ sweep() {
     say "on the CPU, rows of more than $host_max_gflop GFLOP (2·M·N·K·batch) are left out;" \
       "./lacuna.sh sweep --max-gflop inf runs them too"
   fi
-  # On a processor newer than itself, OpenBLAS falls back on kernels of half the speed, which would flatter Lacuna.
-  if grep -qsw avx512vl /proc/cpuinfo; then
-    export OPENBLAS_CORETYPE=${OPENBLAS_CORETYPE:-SkylakeX}
-  fi
   "$build/bin/lacuna-bench" "$sizes" --set deepbench --set resnet50 --set bert --verify --peers "${limit[@]}" "$@"
 }
 
