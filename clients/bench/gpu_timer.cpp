@@ -15,6 +15,7 @@ using Event = Owned<LACUNA_GPU(Event_t), LACUNA_GPU(EventDestroy)>;
 
 constexpr double quick_launch_us = 100;  // no limit on the copies or the launches applies below this
 constexpr double slow_copy_us = 25e3;
+constexpr size_t rough_launches = 32;
 constexpr double least_us = 1e-3;  // a difference of two times may be noise alone, and ratios divide by it
 
 class GpuTimer final : public Timer {
@@ -48,6 +49,9 @@ class GpuTimer final : public Timer {
   }
 
   Recording record(const Launch& launch, size_t copies, Repeats repeats) override {
+    // A graph through a thousand copies takes ten times as long to build and run.
+    repeats.is_rough &= copies > rough_launches;
+    if (repeats.is_rough) repeats.launches = rough_launches;
     if (launches == Launches::chained) return record_chained(launch, copies, repeats);
     const auto after_foreign = [&](size_t copy) {
       launch_foreign();
@@ -74,7 +78,7 @@ class GpuTimer final : public Timer {
 
   // In a graph of as many launches, so that the start of a replay cancels too.
   double foreign_microseconds(Repeats repeats) {
-    double& us = foreign_us_[repeats.launches];
+    double& us = foreign_us_[{repeats.launches, repeats.is_rough}];
     if (repeats.warm_up) repeats.replays = Repeats{}.replays;
     if (us == 0) us = record_chained([this](size_t /*copy*/) { launch_foreign(); }, 1, repeats)();
     return us;
@@ -88,18 +92,35 @@ class GpuTimer final : public Timer {
     return [this, graph, repeats] { return replay(*graph, repeats); };
   }
 
+  // By reading alone, so that the next launches find nothing to write back.
+  void clear_cache() {
+    const int64_t bytes = 2 * device_->info().cache_bytes;
+    if (!cache_filler_) {
+      cache_filler_ = device_->allocate(bytes);
+      device_->fill(cache_filler_.get(), std::byte{0}, bytes);
+    }
+    launch_read_kernel(cache_filler_.get(), bytes, stream_.get());
+    gpu::check(LACUNA_GPU(GetLastError)(), "clearing the cache");
+  }
+
   // All replays are queued at once, so that the GPU never waits for the host.
   double replay(const Graph& graph, Repeats repeats) {
-    for (size_t i = 0; i <= repeats.replays; ++i) {
-      if (i > 0 || repeats.warm_up) graph.launch();
-      gpu::check(LACUNA_GPU(EventRecord)(events_.at(i).get(), stream_.get()), "recording an event");
+    const auto mark = [&](size_t event) {
+      gpu::check(LACUNA_GPU(EventRecord)(events_.at(event).get(), stream_.get()), "recording an event");
+    };
+    if (repeats.warm_up) graph.launch();
+    for (size_t i = 0; i < repeats.replays; ++i) {
+      if (repeats.is_rough) clear_cache();
+      mark(2 * i);
+      graph.launch();
+      mark((2 * i) + 1);
     }
     gpu::check(LACUNA_GPU(StreamSynchronize)(stream_.get()), "running a graph");
 
     std::vector<double> samples;
     for (size_t i = 0; i < repeats.replays; ++i) {
       float ms = 0;
-      gpu::check(LACUNA_GPU(EventElapsedTime)(&ms, events_[i].get(), events_[i + 1].get()), "reading a time");
+      gpu::check(LACUNA_GPU(EventElapsedTime)(&ms, events_[2 * i].get(), events_[(2 * i) + 1].get()), "reading a time");
       samples.push_back(1e3 * ms / static_cast<double>(repeats.launches));
     }
     return median(samples);
@@ -126,9 +147,10 @@ class GpuTimer final : public Timer {
 
   Device* device_;
   Buffer foreign_data_;
-  std::map<size_t, double> foreign_us_;  // by the launches in a replay
+  Buffer cache_filler_;
+  std::map<std::pair<size_t, bool>, double> foreign_us_;  // by the launches in a replay, and whether it is rough
   Owned<gpu::Stream, LACUNA_GPU(StreamDestroy)> stream_;
-  std::array<Event, Repeats{}.replays + 1> events_;
+  std::array<Event, 2 * Repeats{}.replays> events_;
 };
 
 }  // namespace

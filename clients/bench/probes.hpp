@@ -12,7 +12,8 @@ void launch_foreign_kernel(void* floats, int64_t blocks, void* stream);
 constexpr int64_t foreign_bytes(int64_t blocks) { return blocks * block_threads * int64_t{sizeof(float)}; }
 
 void launch_empty_kernel(void* stream);
-// bytes is a multiple of 4096.
+// These two take whole multiples of 4096 bytes.
+void launch_read_kernel(void* zeros, int64_t bytes, void* stream);
 void launch_copy_kernel(void* to, const void* from, int64_t bytes, void* stream);
 
 }  // namespace lacuna::clients::bench

@@ -61,7 +61,7 @@ Repeats affordable(Repeats wanted, size_t copies, double launch_us) {
   const size_t least = whole_and_within(longest_replay_us / launch_us, wanted.launches);
   const size_t launches = (least + copies - 1) / copies * copies;
   const size_t runs = whole_and_within(longest_timing_us / (launches * launch_us), wanted.replays + 1);
-  return {.launches = launches, .replays = std::max<size_t>(runs - 1, 1), .warm_up = runs > 1};
+  return {launches, std::max<size_t>(runs - 1, 1), runs > 1, wanted.is_rough};
 }
 
 }  // namespace lacuna::clients::bench

@@ -29,7 +29,8 @@ bool stays_cached(const lacuna_device_info& device, const Footprint& each, size_
 struct Repeats {
   size_t launches = 20;  // in one replay
   size_t replays = 7;
-  bool warm_up = true;  // one more replay comes first
+  bool warm_up = true;    // one more replay comes first
+  bool is_rough = false;  // a timer may visit few of the copies, if it clears the cache between replays
 };
 
 // Fewer than wanted where launches are slow, as under an emulator. Each replay visits all copies equally often.

@@ -12,7 +12,8 @@ constexpr double screening_replay_us = 500;
 // Enough to rank the candidates; the winner is timed again in full.
 Repeats screening(double us) {
   return {.launches = static_cast<size_t>(std::clamp<double>(screening_replay_us / us, 1, Repeats{}.launches)),
-          .replays = 3};
+          .replays = 3,
+          .is_rough = true};
 }
 
 }  // namespace
