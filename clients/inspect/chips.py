@@ -70,7 +70,7 @@ _GFX950 = Chip(
     "gfx950", lanes=64, max_waves=8, registers=512, register_granule=8,
     block_lds_bytes=160 * KIB, unit_lds_bytes=160 * KIB,
     dense={"f16": "v_mfma_f32_16x16x32_f16", "bf16": "v_mfma_f32_16x16x32_bf16", "i8": "v_mfma_i32_16x16x64_i8",
-           "e4m3": "v_mfma_f32_16x16x32_fp8_fp8", **_CDNA_FULL_PRECISION},
+           "e4m3": "v_mfma_f32_16x16x128_f8f6f4", **_CDNA_FULL_PRECISION},
     sparse={"f16": "v_smfmac_f32_16x16x64_f16", "bf16": "v_smfmac_f32_16x16x64_bf16",
             "i8": "v_smfmac_i32_16x16x128_i8", **_fp8("v_smfmac_f32_16x16x128_{}")},
     release=_GFX942.release, acquire=_GFX942.acquire)

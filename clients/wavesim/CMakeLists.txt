@@ -3,8 +3,8 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR NOT CMAKE_SYSTEM_PROCESSOR STRE
 endif()
 
 add_library(wavesim SHARED
-  src/builtins.cpp src/chips.cpp src/cycles.cpp src/fiber.cpp src/grid.cpp src/lds.cpp src/matrix.cpp src/runtime.cpp
-  src/wave.cpp)
+  src/buffers.cpp src/builtins.cpp src/chips.cpp src/cycles.cpp src/fiber.cpp src/grid.cpp src/lds.cpp src/matrix.cpp
+  src/runtime.cpp src/wave.cpp)
 set_target_properties(wavesim PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_include_directories(wavesim PUBLIC include)
 target_link_libraries(wavesim PRIVATE lacuna_warnings)

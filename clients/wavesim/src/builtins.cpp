@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "hip/hip_runtime.h"
 #include "matrix.hpp"
@@ -24,7 +25,8 @@ void write_operand(Registers::Operand& operand, int lane, const T& value) {
 
 template <class A, class B, class D>
 D issue(const MatrixInstruction& instruction, const A& a, const B& b, const D& c, int index, bool has_modifiers) {
-  if (has_modifiers) fail_lane(instruction.name, ": cbsz, abid, blgp, clamping and unsigned inputs are not modelled");
+  if (has_modifiers)
+    fail_lane(instruction.name, ": cbsz, abid, blgp, scales, clamping and unsigned inputs are not modelled");
   Registers& registers = *running_lane->registers;
   const int lane = running_lane->index;
   write_operand(registers.a, lane, a);
@@ -36,6 +38,29 @@ D issue(const MatrixInstruction& instruction, const A& a, const B& b, const D& c
   WordsOf<D> d;
   for (size_t word = 0; word < d.size(); ++word) d[word] = registers.d[word][lane];
   return std::bit_cast<D>(d);
+}
+
+// The 8 bytes of each of 16 lanes make a matrix with rows of 16 elements, and each lane gets a column.
+template <class Element>
+auto read_transposed(const void* address) {
+  using Elements = std::array<Element, 8 / sizeof(Element)>;
+  constexpr size_t count = Elements().size();
+  require_gfx950("a transposing read");
+  if (reinterpret_cast<uintptr_t>(address) % 8 != 0) fail_lane("a transposing read is not at a multiple of 8");
+  note_shared_read(static_cast<const std::byte*>(address), 8);
+  Registers::Operand& words = running_lane->registers->a;
+  const int lane = running_lane->index;
+  Elements elements;
+  std::memcpy(&elements, address, sizeof elements);
+  write_operand(words, lane, elements);
+  wait_for_wave(State::at_transpose);
+  for (size_t row = 0; row < count; ++row) {
+    const size_t element = 16 * row + lane % 16;
+    const size_t source = lane - lane % 16 + element / count;
+    elements[row] = std::bit_cast<Elements>(std::array{words[0][source], words[1][source]})[element % count];
+  }
+  __builtin_amdgcn_wave_barrier();
+  return elements;
 }
 
 // The transcendental unit knows no subnormals.
@@ -63,7 +88,16 @@ uint32_t __builtin_amdgcn_perm(uint32_t high, uint32_t low, uint32_t selector) {
 }
 
 void __syncthreads() { wavesim::wait_for_wave(wavesim::State::at_barrier); }
+void __builtin_amdgcn_s_barrier() { __syncthreads(); }
 void __builtin_amdgcn_wave_barrier() { wavesim::wait_for_wave(wavesim::State::at_wave_barrier); }
+
+wavesim::I16x4 __builtin_amdgcn_ds_read_tr16_b64_v4i16(const void* address) {
+  return std::bit_cast<wavesim::I16x4>(wavesim::read_transposed<uint16_t>(address));
+}
+
+wavesim::I32x2 __builtin_amdgcn_ds_read_tr8_b64_v2i32(const void* address) {
+  return std::bit_cast<wavesim::I32x2>(wavesim::read_transposed<uint8_t>(address));
+}
 
 int __any(int condition) {
   auto& votes = wavesim::running_lane->registers->index;
@@ -83,6 +117,7 @@ int __builtin_amdgcn_readfirstlane(int value) {
 
 // The last two arguments of issue(), from the parameters of each form.
 #define WAVESIM_MFMA_REST 0, (cbsz | abid | blgp) != 0
+#define WAVESIM_MFMA_SCALE_REST 0, (cbsz | blgp | a_byte | a_scale | b_byte | b_scale) != 0
 #define WAVESIM_SMFMAC_REST index, (cbsz | abid) != 0
 #define WAVESIM_WMMA_REST 0, false
 #define WAVESIM_WMMA_IU_REST 0, !a_signed || !b_signed || clamp

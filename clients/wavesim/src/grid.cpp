@@ -72,6 +72,7 @@ class Grid {
       if (arrived != threads_) {
         throw Fault("block ", block, ": a barrier is reached by ", arrived, " of the block's ", threads_, " threads");
       }
+      note_barrier();
       for (Wave& wave : waves) wave.pass_barrier();
     }
   }
@@ -104,7 +105,7 @@ class Grid {
   // Blocks signal each other by atomics. If the others act on a signal at once, one that came too early shows.
   void let_others_overtake() {
     const dim3 own_index = blockIdx;
-    const std::vector<std::byte> own_lds = save_lds();
+    const SavedLds own_lds = save_lds();
     run_waiting_blocks(1);
     restore_lds(own_lds);
     blockIdx = own_index;
@@ -123,7 +124,9 @@ void note_atomic() { round_had_atomic = true; }
 
 void run_grid(const Chip& chip, dim3 grid, dim3 block, const std::function<void()>& kernel) {
   const std::scoped_lock lock(one_launch);
-  if (counted_cycles != nullptr && chip.architecture != cdna3) throw Fault("cycles are counted for gfx942 alone");
+  if (counted_cycles != nullptr && (chip.architecture & counted_architectures) == 0) {
+    throw Fault("cycles are counted for gfx90a, gfx942 and gfx950 alone");
+  }
   const Launch launch{.chip = chip, .kernel = kernel, .random = random_source(), .cycles = counted_cycles};
   Grid(launch, grid, block).run_waiting_blocks(0);
 }

@@ -13,7 +13,6 @@ namespace wavesim {
 namespace {
 
 constexpr int max_k = 128;
-constexpr int max_terms = 64;  // of one sum
 
 // Where the element in `slot` of the lanes 16 `part` to 16 `part` + 15 lies along K, or along M for D.
 int coordinate(int run, int parts, int part, int slot) {
@@ -58,8 +57,8 @@ void require_ascending_positions(const MatrixInstruction& instruction, const Reg
 // Row i of A·B is the sum over t of a[t][i] · b[k[t][i]].
 struct Terms {
   int count;
-  alignas(Floats) float a[max_terms][side];
-  alignas(Bits) uint32_t k[max_terms][side];
+  alignas(Floats) float a[max_k][side];
+  alignas(Bits) uint32_t k[max_k][side];
   Floats b[max_k];
 };
 

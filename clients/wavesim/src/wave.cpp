@@ -25,6 +25,7 @@ Context make_current(Lane* lane) {
 
 void run_lane() {
   (*running_kernel)();
+  if (!running_lane->loads.empty()) fail_lane("the kernel ends before a load into LDS is awaited");
   wait_for_wave(State::finished);
 }
 
@@ -59,15 +60,19 @@ void Wave::start(const Launch& launch, int index, int first_stack) {
                     .registers = &registers_,
                     .thread = {thread % blockDim.x, thread / blockDim.x % blockDim.y, thread / blockDim.x / blockDim.y},
                     .index = lane,
-                    .lanes = static_cast<int>(lanes_.size())};
+                    .lanes = static_cast<int>(lanes_.size()),
+                    .wave = index,
+                    .chip = &launch.chip};
   }
 }
 
 bool Wave::advance() {
   run_ready_lanes();
+  require_uniform_scalars();
   const State earliest = std::ranges::min_element(lanes_, {}, &Lane::state)->state;
   if (earliest >= State::at_barrier) return false;
   if (earliest == State::at_readfirstlane) require_uniform_value();
+  if (earliest == State::at_transpose) require_all_lanes("a transposing read", count(earliest));
   if (earliest == State::at_matrix) execute_matrix_instruction();
   release(earliest);
   return true;
@@ -102,7 +107,7 @@ void Wave::run_ready_lanes() {
   enter_fibers(&host, make_current(order[0]));
   rest_of_round = nullptr;
   if (!lane_fault().empty()) throw Fault(std::exchange(lane_fault(), {}));
-  if (running_trace != nullptr) add_lds_cycles(trace, *launch_->cycles);
+  if (running_trace != nullptr) add_lds_cycles(trace, launch_->chip.architecture, *launch_->cycles);
 }
 
 void Wave::release(State state) {
@@ -121,15 +126,37 @@ void Wave::require_uniform_value() const {
   }
 }
 
+// A lane may skip buffer instructions, but those that it runs must be among those of the lane that runs the most.
+void Wave::require_uniform_scalars() {
+  const Lane& busiest = *std::ranges::max_element(lanes_, {}, [](const Lane& lane) { return lane.scalars.size(); });
+  if (busiest.scalars.empty()) return;
+  for (const Lane& lane : lanes_) {
+    auto next = busiest.scalars.begin();
+    for (const ScalarOperands& operands : lane.scalars) {
+      next = std::find(next, busiest.scalars.end(), operands);
+      if (next == busiest.scalars.end()) {
+        throw Fault("lanes ", busiest.index, " and ", lane.index,
+                    " differ in a buffer, in the wave's offset or in the wave's address in LDS");
+      }
+      ++next;
+    }
+  }
+  for (Lane& lane : lanes_) lane.scalars.clear();
+}
+
+void Wave::require_all_lanes(const char* instruction, int64_t present) const {
+  if (present != launch_->chip.lanes) {
+    throw Fault(instruction, " is reached by ", present, " of the wave's ", launch_->chip.lanes, " lanes");
+  }
+}
+
 void Wave::execute_matrix_instruction() {
   const MatrixInstruction* instruction = std::ranges::find(lanes_, State::at_matrix, &Lane::state)->instruction;
   const auto present = std::ranges::count_if(
       lanes_, [&](const Lane& lane) { return lane.state == State::at_matrix && lane.instruction == instruction; });
-  if (present != launch_->chip.lanes) {
-    throw Fault(instruction->name, " is reached by ", present, " of the wave's ", launch_->chip.lanes, " lanes");
-  }
+  require_all_lanes(instruction->name, present);
   execute(*instruction, launch_->chip, registers_);
-  if (launch_->cycles != nullptr) launch_->cycles->matrix += matrix_instruction_cycles;
+  if (launch_->cycles != nullptr) launch_->cycles->matrix += matrix_cycles(*instruction, launch_->chip.architecture);
 }
 
 }  // namespace wavesim

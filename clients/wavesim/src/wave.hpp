@@ -13,11 +13,26 @@
 #include "fiber.hpp"
 #include "hip/hip_runtime_api.h"
 #include "matrix.hpp"
+#include "wavesim/buffers.hpp"
 
 namespace wavesim {
 
 // Where a lane stands. When a wave has diverged, the lanes in the earliest of these states go first.
-enum class State : uint8_t { ready, at_readfirstlane, at_wave_barrier, at_matrix, at_barrier, finished };
+enum class State : uint8_t { ready, at_readfirstlane, at_wave_barrier, at_transpose, at_matrix, at_barrier, finished };
+
+// What a buffer instruction takes from scalar registers.
+struct ScalarOperands {
+  Buffer buffer;
+  uint32_t wave_offset;
+  const std::byte* lds = nullptr;
+
+  bool operator==(const ScalarOperands&) const = default;
+};
+
+struct PendingLoad {
+  std::byte* destination;
+  U32x4 data;
+};
 
 struct Lane {
   Context context = nullptr;
@@ -26,7 +41,11 @@ struct Lane {
   dim3 thread;
   int index = 0;
   int lanes = 0;  // that its wave has
+  int wave = 0;
+  const Chip* chip = nullptr;
   State state = State::ready;
+  std::vector<ScalarOperands> scalars = {};  // of this round
+  std::vector<PendingLoad> loads = {};       // into LDS, the oldest first
 };
 
 // What all waves of a launch share.
@@ -53,6 +72,8 @@ class Wave {
   void run_ready_lanes();
   void release(State state);
   void require_uniform_value() const;
+  void require_uniform_scalars();
+  void require_all_lanes(const char* instruction, int64_t present) const;
   void execute_matrix_instruction();
 
   Registers registers_{};
@@ -74,6 +95,10 @@ template <class... Parts>
 [[noreturn]] void fail_lane(const Parts&... parts) {
   lane_fault() = join("lane ", running_lane->index, ": ", parts...);
   stop_lane();
+}
+
+inline void require_gfx950(const char* feature) {
+  if (running_lane->chip->architecture != cdna4) fail_lane(feature, " needs gfx950");
 }
 
 }  // namespace wavesim

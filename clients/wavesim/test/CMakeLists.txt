@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 
 add_executable(wavesim-test
-  arithmetic_test.cpp cycles_test.cpp fault_test.cpp instructions.cpp layout_test.cpp runtime_test.cpp)
+  arithmetic_test.cpp buffer_test.cpp cycles_test.cpp fault_test.cpp instructions.cpp layout_test.cpp runtime_test.cpp)
 target_compile_definitions(wavesim-test PRIVATE LACUNA_TEST_DATA="${LACUNA_TEST_DATA}")
 target_link_libraries(wavesim-test PRIVATE wavesim lacuna_warnings GTest::gtest_main)
 add_test(NAME wavesim-test COMMAND wavesim-test)

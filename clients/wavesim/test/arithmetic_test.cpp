@@ -30,6 +30,7 @@ uint32_t code_of_one(std::string_view format, std::string_view target) {
 // In a builtin's name, fp8 is e4m3 and bf8 is e5m2; A's comes first.
 std::string format_in_name(const std::string& name, bool of_b) {
   if (name.find("_i32_") != std::string::npos) return "i8";
+  if (name.ends_with("f8f6f4")) return "e4m3";  // format 0
   const size_t first = std::min(name.find("fp8"), name.find("bf8"));
   if (first != std::string::npos) return name.substr(first + (of_b ? 4 : 0), 3) == "fp8" ? "e4m3" : "e5m2";
   return name.find("bf16") != std::string::npos ? "bf16" : "f16";

@@ -34,6 +34,7 @@ double float_value(uint32_t code, int exponent_bits, int mantissa_bits, int bias
 }  // namespace
 
 #define MFMA_ARGUMENTS (a, b, c, 0, 0, 0)
+#define MFMA_SCALE_ARGUMENTS (a, b, c, 0, 0, 0, 0, 0, 0)
 #define SMFMAC_ARGUMENTS (a, b, c, as<int>(lane.index), 0, 0)
 #define WMMA_ARGUMENTS (a, b, c)
 #define WMMA_IU_ARGUMENTS (true, a, true, b, c, false)

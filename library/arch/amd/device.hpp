@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "arch/launch_options.hpp"
 #include "arch/runtime.hpp"
@@ -48,13 +49,27 @@ LACUNA_DEVICE std::byte* shared_memory() {
 #endif
 }
 
+// Copies a T to or from LDS. A memcpy has no aliasing information, and on gfx950 clang would precede it with a wait for
+// every load that goes straight into LDS.
+template <class T>
+LACUNA_DEVICE void copy_aligned(void* to, const void* from) {
+#ifdef __gfx950__
+  using Word = std::conditional_t<alignof(T) == 1, uint8_t, std::conditional_t<alignof(T) == 2, uint16_t, uint32_t>>;
+  using Piece [[gnu::may_alias, gnu::vector_size(alignof(T))]] = Word;
+  LACUNA_UNROLL
+  for (size_t i = 0; i < sizeof(T) / alignof(T); ++i) static_cast<Piece*>(to)[i] = static_cast<const Piece*>(from)[i];
+#else
+  __builtin_memcpy(__builtin_assume_aligned(to, alignof(T)), __builtin_assume_aligned(from, alignof(T)), sizeof(T));
+#endif
+}
+
 template <class T>
 LACUNA_DEVICE T load_shared(const std::byte* address) {
 #ifdef LACUNA_WAVESIM
   wavesim::note_shared_read(address, sizeof(T));
 #endif
   T value;
-  __builtin_memcpy(&value, __builtin_assume_aligned(address, alignof(T)), sizeof(T));
+  copy_aligned<T>(&value, address);
   return value;
 }
 
@@ -63,7 +78,27 @@ LACUNA_DEVICE void store_shared(std::byte* address, const T& value) {
 #ifdef LACUNA_WAVESIM
   wavesim::note_shared_write(address, sizeof(T));
 #endif
-  __builtin_memcpy(__builtin_assume_aligned(address, alignof(T)), &value, sizeof(T));
+  copy_aligned<T>(address, &value);
+}
+
+// A barrier of the block that orders accesses to LDS alone, so loads from global memory stay in flight across it.
+LACUNA_DEVICE void lds_barrier() {
+#ifdef __gfx950__
+  // A fence of the workgroup would also await the loads that go straight into LDS.
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront", "local");
+  __builtin_amdgcn_s_waitcnt(0xc07f);  // lgkmcnt(0) alone
+#else
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup", "local");
+#endif
+  // On RDNA 3 and 4, clang 19 awaits all loads before the builtin, and on RDNA 4 its fence does not wait for LDS.
+#if __clang_major__ < 22 && defined(__GFX11__)
+  asm volatile("s_waitcnt lgkmcnt(0)\ns_barrier" ::: "memory");
+#elif __clang_major__ < 22 && defined(__GFX12__)
+  asm volatile("s_wait_dscnt 0\ns_barrier_signal -1\ns_barrier_wait -1" ::: "memory");
+#else
+  __builtin_amdgcn_s_barrier();
+#endif
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup", "local");
 }
 
 // The compiler would compute all that depends on the thread's index or on the arguments once, before the outermost

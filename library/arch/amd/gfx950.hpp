@@ -6,13 +6,17 @@
 namespace lacuna::arch {
 
 template <Operands Kind>
-struct DenseCores<Chip::gfx950, Kind> : Dense16x16<Kind, 64, 4, Kind == Operands::e4m3 ? 8 : 16> {
+struct DenseCores<Chip::gfx950, Kind> : Dense16x16<Kind, 64, 4, Kind == Operands::e4m3 ? 32 : 16> {
   template <class A, class Accumulators>
   LACUNA_DEVICE static void multiply(int call, const A& a, const Words<8>& b, Accumulators& acc) {
     if constexpr (Kind == Operands::f16) LACUNA_MFMA(f32_16x16x32_f16, Vector<_Float16, 8>);
     if constexpr (DenseCores::is_bf16) LACUNA_MFMA(f32_16x16x32_bf16, Vector<Bfloat, 8>);
     if constexpr (Kind == Operands::i8) LACUNA_MFMA(i32_16x16x64_i8, Vector<int, 4>);
-    if constexpr (Kind == Operands::e4m3) LACUNA_MFMA(f32_16x16x32_fp8_fp8, int64_t);
+    if constexpr (Kind == Operands::e4m3) {
+      // Format 0 is e4m3, and constant scales of 0 select the instruction without scales.
+      acc = __builtin_amdgcn_mfma_scale_f32_16x16x128_f8f6f4(bits_as<Vector<int, 8>>(a.dense),
+                                                             bits_as<Vector<int, 8>>(b), acc, 0, 0, 0, 0, 0, 0);
+    }
   }
 };
 

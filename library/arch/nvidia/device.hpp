@@ -44,6 +44,8 @@ LACUNA_DEVICE void store_shared(std::byte* address, const T& value) {
   *reinterpret_cast<T*>(address) = value;
 }
 
+LACUNA_DEVICE void lds_barrier() { __syncthreads(); }
+
 LACUNA_DEVICE uint32_t shared_address(const std::byte* pointer) {
   return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
 }

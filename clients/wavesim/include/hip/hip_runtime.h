@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "hip/hip_runtime_api.h"
+#include "wavesim/buffers.hpp"
 #include "wavesim/builtins.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these are HIP's names

@@ -34,19 +34,24 @@ using BF16x16 = I16x16;
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these are clang's names
 // Memory is coherent here.
-inline void __builtin_amdgcn_fence(int /*order*/, const char* /*scope*/) {}
+inline void __builtin_amdgcn_fence(int /*order*/, const char* /*scope*/, const char* /*address_space*/ = "") {}
 
 WAVESIM_API float __builtin_amdgcn_rcpf(float value);
 WAVESIM_API float __builtin_amdgcn_exp2f(float value);
 WAVESIM_API uint32_t __builtin_amdgcn_perm(uint32_t high, uint32_t low, uint32_t selector);
+WAVESIM_API void __builtin_amdgcn_s_barrier();
 WAVESIM_API void __builtin_amdgcn_wave_barrier();
 WAVESIM_API int __builtin_amdgcn_readfirstlane(int value);
+WAVESIM_API wavesim::I16x4 __builtin_amdgcn_ds_read_tr16_b64_v4i16(const void* address);
+WAVESIM_API wavesim::I32x2 __builtin_amdgcn_ds_read_tr8_b64_v2i32(const void* address);
 // This one is HIP's. All lanes of the wave must call it.
 WAVESIM_API int __any(int condition);
 // NOLINTEND(bugprone-reserved-identifier)
 
 // The parameters of each form of matrix instruction.
 #define WAVESIM_MFMA(A, B, D) (wavesim::A a, wavesim::B b, wavesim::D c, int cbsz, int abid, int blgp)
+#define WAVESIM_MFMA_SCALE(A, B, D) \
+  (wavesim::A a, wavesim::B b, wavesim::D c, int cbsz, int blgp, int a_byte, int a_scale, int b_byte, int b_scale)
 #define WAVESIM_SMFMAC(A, B, D) (wavesim::A a, wavesim::B b, wavesim::D c, int index, int cbsz, int abid)
 #define WAVESIM_WMMA(A, B, D) (wavesim::A a, wavesim::B b, wavesim::D c)
 #define WAVESIM_WMMA_IU(A, B, D) (bool a_signed, wavesim::A a, bool b_signed, wavesim::B b, wavesim::D c, bool clamp)

@@ -38,7 +38,7 @@ struct Cycles {
   int64_t matrix = 0;
 };
 
-// What the kernels that `work` launches cost on gfx942. On another chip they fail.
+// What the kernels that `work` launches cost on gfx90a, gfx942 or gfx950. On another chip they fail.
 WAVESIM_API Cycles count_cycles(const std::function<void()>& work);
 
 }  // namespace wavesim
