@@ -1,4 +1,4 @@
-"""The rules for compiled kernels. Each yields the faults that it finds."""
+"""The rules that every compiled kernel obeys. Each yields the faults that it finds."""
 
 from collections.abc import Iterator
 
@@ -6,9 +6,6 @@ from chips import Chip
 from control_flow import can_skip
 from kernel import Instruction, Kernel
 from product import Product
-
-MIN_MATRIX_BUSY = 0.75
-MIN_LOAD_COVER = 0.5
 
 _LOAD, _STORE, _ATOMIC = (rf"(global|flat|buffer)_{access}" for access in ("load", "store", "atomic"))
 
@@ -55,10 +52,3 @@ def split_fences(kernel: Kernel, chip: Chip) -> Iterator[str]:
         yield f"lacks a release: a path leads from a store to the counter without {', '.join(chip.release)}"
     if can_skip(kernel.code, chip.acquire, after=_ATOMIC, before=_LOAD):
         yield f"lacks an acquire: a path leads from the counter to a load without {', '.join(chip.acquire)}"
-
-
-def throughput(matrix_busy: float, load_cover: float) -> Iterator[str]:
-    if matrix_busy < MIN_MATRIX_BUSY:
-        yield f"llvm-mca has the matrix unit busy for {matrix_busy:.0%} of the main loop, under {MIN_MATRIX_BUSY:.0%}"
-    if load_cover < MIN_LOAD_COVER:
-        yield f"a global load is awaited after {load_cover:.0%} of a tile's multiply, under {MIN_LOAD_COVER:.0%}"

@@ -23,13 +23,14 @@ class Chip:
     register_granule: int
     block_lds_bytes: int
     unit_lds_bytes: int
-    # The matrix instructions, by the operands' types.
+    # The deepest matrix instructions, by the operands' types.
     dense: dict[str, str]
     sparse: dict[str, str]
     # The code of an agent-scope release and of an acquire, as LLVM's memory model has them. Only gfx942 and
     # gfx950 have several L2 caches in one GPU, and so one to write back; the others just wait for their stores.
     release: tuple[str, ...]
     acquire: tuple[str, ...]
+    loads_pass_barriers: bool = True
 
     def instruction_for(self, product: Product) -> str | None:
         """None where the vector units multiply. A 2:4 matrix with no sparse instruction is expanded."""
@@ -89,7 +90,8 @@ _GFX12 = Chip(
     release=("s_wait_storecnt(_dscnt)? 0x0$",), acquire=("global_inv scope:SCOPE_(DEV|SYS)",))
 
 # On these the vector units multiply.
-_GFX908 = replace(_GFX90A, name="gfx908", max_waves=10, registers=256, register_granule=4, dense={})
+_GFX908 = replace(_GFX90A, name="gfx908", max_waves=10, registers=256, register_granule=4, dense={},
+                  loads_pass_barriers=False)
 _GFX1030 = replace(_GFX1100, name="gfx1030", registers=1024, register_granule=16, dense={})
 _GFX1250 = replace(_GFX12, name="gfx1250", registers=1024, register_granule=16, block_lds_bytes=320 * KIB,
                    unit_lds_bytes=320 * KIB, dense={}, sparse={},

@@ -1,6 +1,5 @@
 """A compiled kernel: its instructions and the resources that it declares."""
 
-import re
 from dataclasses import dataclass
 
 _ACCESS_BYTES = {"dword": 4, "dwordx2": 8, "dwordx3": 12, "dwordx4": 16, "b32": 4, "b64": 8, "b96": 12, "b128": 16}
@@ -34,12 +33,16 @@ class Instruction:
         return self.is_matrix or self.text.startswith(vector_forms)
 
     @property
-    def is_memory_access(self) -> bool:
-        return re.match(r"(global|buffer|flat)_(load|store|atomic)", self.text) is not None
+    def is_load(self) -> bool:
+        return self.text.startswith(("global_load", "buffer_load", "flat_load"))
 
     @property
-    def is_load(self) -> bool:
-        return self.is_memory_access and "_load" in self.mnemonic
+    def is_store(self) -> bool:
+        return self.text.startswith(("global_store", "buffer_store", "flat_store"))
+
+    @property
+    def is_barrier(self) -> bool:
+        return self.mnemonic in ("s_barrier", "s_barrier_signal")
 
     @property
     def access_bytes(self) -> int:

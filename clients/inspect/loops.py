@@ -43,12 +43,13 @@ def _loops(successors: dict[int, list[int]]) -> dict[int, set[int]]:
 def main_loop(code: list[Instruction]) -> list[Instruction]:
     """The loop with the fewest branches among those that both load and multiply; empty if there is none.
 
-    The loop for the edges of a matrix multiplies too, but guards each load.
+    The loop for the edges of a matrix multiplies too, but guards each load. So does the epilogue, on the vector units.
     """
     blocks = basic_blocks(code)
-    bodies = sorted(_loops(successors_of(blocks)).values(), key=len)
-    for body in bodies:
+    on_matrix_cores = any(instruction.is_matrix for instruction in code)
+    for body in sorted(_loops(successors_of(blocks)).values(), key=len):
         loop = [instruction for start in sorted(body) for instruction in blocks[start]]
-        if any(each.multiplies for each in loop) and any(each.is_load for each in loop):
+        multiplies = any(each.is_matrix if on_matrix_cores else each.multiplies for each in loop)
+        if multiplies and any(each.is_load for each in loop):
             return loop
     return []

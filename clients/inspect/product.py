@@ -17,24 +17,26 @@ _ROUTES = {1: "2:4", 3: "blocked-ELL", 4: "dense"}  # the public header fixes th
 
 _FULL_PRECISION_BYTES = {"f32": 4, "f64": 8, "c32": 8, "c64": 16}
 
-_SYMBOL = re.compile(r"::product<lacuna::Config<[\w:]+, \(lacuna::Chip\)(\d+), \(lacuna::Operands\)(\d+), "
-                     r"\(lacuna_route\)(\d+), (true|false), (true|false), (\d+), (\d+), (\d+),")
+_SYMBOL = re.compile(r"<lacuna::Config<lacuna::(\w+)::\w+, \(lacuna::Chip\)(\d+), \(lacuna::Operands\)(\d+), "
+                     r"\(lacuna_route\)(\d+), (true|false), (true|false), ([\d, ]+)")
 
 
 @dataclass(frozen=True)
 class Product:
+    family: str
     chip: str
     operands: str
+    route: str
+    a_along_k: bool
     b_along_k: bool
     m: int
     n: int
     k: int
-    route: str
-    a_along_k: bool
+    blocks: int  # that are meant to share a compute unit
 
     def __str__(self) -> str:
         layouts = f"{'' if self.a_along_k else 'A along M, '}B along {'K' if self.b_along_k else 'N'}"
-        return f"{self.route} {self.operands} {self.m}x{self.n}x{self.k}, {layouts}"
+        return f"{self.family} {self.route} {self.operands} {self.m}x{self.n}x{self.k}, {layouts}"
 
     @property
     def multiplied_as(self) -> str:
@@ -46,14 +48,19 @@ class Product:
         return 8 if self.operands == "widened" else _FULL_PRECISION_BYTES.get(self.operands, 16)
 
     @property
-    def is_throughput_kernel(self) -> bool:
-        """MI300's large tile in f16, whose main loop is held to targets."""
-        return (self.chip, self.route, self.operands, self.m, self.n) == ("gfx942", "2:4", "f16", 256, 256)
+    def streams(self) -> bool:
+        """Whether the operands go straight into the registers that are multiplied."""
+        return self.family == "stream"
+
+    @property
+    def decodes(self) -> bool:
+        return self.streams and self.route == "2:4" and self.n <= 16
 
 
 def product_named(symbol: str) -> Product | None:
     if not (match := _SYMBOL.search(symbol)):
         return None
-    chip, operands, route, a_along_k, b_along_k, m, n, k = match.groups()
-    return Product(_CHIPS[int(chip)], _OPERANDS[int(operands)], b_along_k == "true", int(m), int(n), int(k),
-                   _ROUTES[int(route)], a_along_k == "true")
+    family, chip, operands, route, a_along_k, b_along_k, numbers = match.groups()
+    m, n, k, _waves_m, _waves_n, _waves_k, _stages, blocks, *_ = map(int, re.findall(r"\d+", numbers))
+    return Product(family, _CHIPS[int(chip)], _OPERANDS[int(operands)], _ROUTES[int(route)], a_along_k == "true",
+                   b_along_k == "true", m, n, k, blocks)

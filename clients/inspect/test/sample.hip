@@ -30,8 +30,11 @@ namespace lacuna {
 
 enum class Chip : unsigned char {};
 enum class Operands : unsigned char {};
+namespace tiled {
 struct Loop;
-template <class, Chip, Operands, lacuna_route, bool, bool, int M, int N, int K, int Waves>
+}
+template <class, Chip, Operands, lacuna_route, bool, bool, int M, int N, int K, int WavesM, int WavesN, int WavesK,
+          int Stages, int Blocks>
 struct Config {};
 
 template <class T, int Count>
@@ -91,9 +94,9 @@ __attribute__((global, amdgpu_flat_work_group_size(1, 256))) void product(const 
   partial[thread] = partial[arrival + thread];
 }
 
-#define INSTANCE(chip)                                                                                    \
-  template __attribute__((global)) void                                                                   \
-  product<Config<Loop, Chip{chip}, Operands{OPERANDS}, lacuna_route{ROUTE}, true, true, 64, 64, 128, 4>>( \
+#define INSTANCE(chip)                                                                                                \
+  template __attribute__((global)) void product<Config<tiled::Loop, Chip{chip}, Operands{OPERANDS},                   \
+                                                       lacuna_route{ROUTE}, true, true, 64, 64, 128, 4, 1, 1, 1, 2>>( \
       const Piece*, Sums*, int*, int)
 INSTANCE(0);
 INSTANCE(1);

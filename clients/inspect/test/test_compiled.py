@@ -4,11 +4,11 @@ import tempfile
 import unittest
 from dataclasses import replace
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from chips import CHIP_OF_TARGET
-from inspection import Inspection, inspect_file, inspect_kernel, inspect_kernels, missing_kernels
-from test.tools import LLVM
+from inspection import Inspection, count_large_tiles, inspect_file, inspect_kernel, large_tiles, missing_kernels
+from test.tools import LLVM, TEST_DATA, listing
 
 TARGETS = list(CHIP_OF_TARGET)
 
@@ -71,7 +71,7 @@ class SoundKernel(unittest.TestCase):
     def test_resources_are_read(self) -> None:
         kernel = self.sound["gfx942"].kernel
         self.assertEqual((kernel.threads, kernel.lds_bytes), (256, 4096))
-        self.assertEqual(self.sound["gfx942"].title, "2:4 f16 64x64x128, B along K")
+        self.assertEqual(self.sound["gfx942"].title, "tiled 2:4 f16 64x64x128, B along K")
 
     def test_occupancy(self) -> None:
         chip, kernel = CHIP_OF_TARGET["gfx942"], self.sound["gfx942"].kernel
@@ -90,20 +90,51 @@ class SoundKernel(unittest.TestCase):
             "no loop": replace(kernel, code=kernel.code[-1:]),
         }.items():
             with self.subTest(fault):
-                self.assertIn(fault, "\n".join(inspect_kernel(LLVM, changed, product).faults))
+                self.assertIn(fault, "\n".join(inspect_kernel(changed, product).faults))
 
     def test_kernel_of_rows_needs_its_fences(self) -> None:
         kernel = replace(inspect_sample('RELEASE_SCOPE="wavefront"')["gfx942"].kernel, name="product_by_rows<0>")
-        self.assertIn("lacks a release", "\n".join(inspect_kernel(LLVM, kernel, None).faults))
+        self.assertIn("lacks a release", "\n".join(inspect_kernel(kernel, None).faults))
 
     def test_unknown_kernel_may_not_multiply(self) -> None:
-        self.assertIn("should be []", "\n".join(inspect_kernel(LLVM, self.sound["gfx942"].kernel, None).faults))
+        self.assertIn("should be []", "\n".join(inspect_kernel(self.sound["gfx942"].kernel, None).faults))
 
-    def test_large_tile_is_held_to_the_throughput_targets(self) -> None:
-        kernel = self.sound["gfx942"].kernel
-        (large,) = inspect_kernels(LLVM, [replace(kernel, name=kernel.name.replace("64, 64,", "256, 256,"))])
-        self.assertRegex("\n".join(large.faults), "matrix unit busy.*\n.*load is awaited")
+    def variant(self, target: str, *code: str, **changes: Any) -> Inspection:
+        sound = self.sound[target]
+        assert sound.product
+        kernel = replace(sound.kernel, code=listing(*code)) if code else sound.kernel
+        return inspect_kernel(kernel, replace(sound.product, **changes))
+
+    def test_long_start_and_drain(self) -> None:
+        start = ["s_load_dword s2, s[0:1], 0x0", "s_waitcnt lgkmcnt(0)"] * 3
+        loop = ["global_load_dwordx4 v[0:3], v[6:7], off", "s_waitcnt vmcnt(0)", "s_barrier", "v_fmac_f32 v4, v0, v1"]
+        faults = "\n".join(self.variant("gfx1030", *start, *loop, "s_cbranch_scc1 6").faults)
+        self.assertRegex(faults, "3 scalar waits.*at most 2\n.*drains its loads")
+
+    def test_decoding_kernel_must_keep_loads_in_flight(self) -> None:
+        faults = "\n".join(self.variant("gfx942", family="stream", n=16).faults)
+        self.assertIn("0 KiB of A in flight a unit, but", faults)
+
+    def test_only_the_largest_tile_of_each_layout_is_large(self) -> None:
+        along_n, older = self.variant("gfx942", b_along_k=False), self.variant("gfx942", m=256)
+        newer = self.variant("gfx942", m=256, family="other")
+        found = large_tiles([along_n, newer, older, self.sound["gfx942"], self.sound["gfx908"]])
+        self.assertEqual([each for each, _ in found], [along_n, newer])
+
+    def test_large_tile_is_held_to_its_targets(self) -> None:
+        large = self.variant("gfx942")
+        count_large_tiles([large], None)
+        self.assertRegex("\n".join(large.faults), "loads in flight for 0%.*\n.*epilogue")
+        self.assertIn("busy: skipped", large.counts[-1])
+
+    @unittest.skipUnless(TEST_DATA, "LACUNA_TEST_DATA is not set")
+    def test_idle_matrix_unit(self) -> None:
+        large = self.variant("gfx942")
+        count_large_tiles([large], Path(str(TEST_DATA)))
+        self.assertRegex("\n".join(large.faults), r"[1-9]\d?% busy at the lower latency, but the target is at least 86")
 
     def test_missing_kernels(self) -> None:
-        self.assertEqual(list(missing_kernels([self.sound["gfx942"], self.sound["gfx950"]], TARGETS[:3])),
-                         ["gfx90a: found no product kernel", "gfx942: found no large-tile f16 kernel"])
+        whole = [self.variant("gfx950", b_along_k=False), self.variant("gfx950", family="stream", n=16)]
+        self.assertEqual(list(missing_kernels([self.sound["gfx942"], *whole], TARGETS[:3])),
+                         ["gfx90a: found no product kernel", "gfx942: found no 2:4 f16 kernel for one layout of B",
+                          "gfx942: found no decoding kernel"])

@@ -7,6 +7,7 @@ from kernel import Instruction
 from llvm import Llvm
 
 LLVM = Llvm(Path(os.environ["LACUNA_LLVM_TOOLS"]))
+TEST_DATA = os.environ.get("LACUNA_TEST_DATA")
 
 
 def listing(*lines: str) -> list[Instruction]:
