@@ -39,7 +39,9 @@ def _at_most(value: int | None, limit: int, text: str) -> Count:
 
 
 def of_product(kernel: Kernel, chip: Chip, product: Product, loop: list[Instruction]) -> Iterator[Count]:
-    yield _at_most(scalar_waits(kernel.code, product.wide_bytes), MAX_SCALAR_WAITS, "{} scalar waits at the start")
+    start = _at_most(scalar_waits(kernel.code, product.wide_bytes), MAX_SCALAR_WAITS, "{} scalar waits at the start")
+    # Blocked-ELL must read its indices first.
+    yield Count(start.text) if product.route == "blocked-ELL" else start
     if chip.loads_pass_barriers and drains_before_barrier(loop):
         yield Count("the main loop drains its loads before a barrier", "no drain")
     if product.decodes:
