@@ -6,7 +6,7 @@ from typing import Iterator
 
 NUMBER = r"\d+(?:\.\d+)?"
 DEFINITION = re.compile(rf"^inline constexpr (?:double (\w+) = {NUMBER}|Overheads (\w+)\{{[^}}]*\}});", re.MULTILINE)
-SHARE = re.compile(r"_(share|overlap|help|imbalance|missed)$")  # these cannot pass 1
+SHARE = re.compile(r"_(share|overlap|missed)$")  # these cannot pass 1
 
 
 @dataclass(frozen=True)

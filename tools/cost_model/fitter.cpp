@@ -15,7 +15,7 @@ namespace {
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-constexpr double inertia = 2e-5;        // keeps a constant where it is, if the times say little about it
+constexpr double inertia = 5e-4;        // keeps a constant where it is, if the times say little about it
 constexpr double least_worth = 1.5e-3;  // of the held-out loss, for a constant to stay
 constexpr int most_steps = 12;
 

@@ -5,7 +5,7 @@
 
 namespace lacuna::async {
 
-inline constexpr Overheads async_loop{1090, 138, 32.2, 2.29, 0.891, 0.749, 1370, 463, 909};
-inline constexpr Overheads dense_async_loop{1140, 52.6, 12.1, 14.9, 1.24, 0.453, 311, 197, 1140};
+inline constexpr Overheads async_loop{1500, 169, 46.1, 3.58, 1.67, 0.704, 2890, 531, 685};
+inline constexpr Overheads dense_async_loop{2270, 52.6, 12.1, 9.05, 1.59, 0.455, 344, 210, 1960};
 
 }  // namespace lacuna::async

@@ -38,21 +38,15 @@ struct LoopModel : Candidate {
   double resident = resident_blocks(spec, device);
   double rounds = std::ceil(blocks / resident);
   double even = std::ceil(blocks / units);
-  double fullest = even + (rounds == 1 ? 0 : terms.tail_imbalance * (rounds * resident / units - even));
 
-  // Memory is slower where a tile takes only a short piece of each line.
+  // What is prefetched no longer waits for memory.
   [[nodiscard]] double reading() const {
     const double prefetched = prefetched_k(shape, spec, splits, device) / std::max<double>(shape.k, 1);
-    const int64_t a_piece = (shape.a_along_k ? spec.row().values(tile.k) : tile.m) * a_bits(spec.operands) / 8;
-    const int64_t b_piece = (shape.b_along_k ? tile.k : tile.n) * b_element;
-    const double piece = std::max<int64_t>(shape.m > 2 * shape.n ? a_piece : b_piece, terms.least_piece_bytes);
-    return inputs / memory_per_clock * (1 - prefetch_share * prefetched) * (1 + read_piece_bytes / piece) *
-           (1 + uneven_share * (fullest * std::min(units, blocks) / blocks - 1));
+    return inputs / memory_per_clock * (1 - prefetched);
   }
 
   [[nodiscard]] double writing() const {
-    return 1.0 * shape.m * shape.n * shape.batch * size_of(shape.d_type) / memory_per_clock / write_rate *
-           (1 + write_piece_bytes / spec.cluster_tile().n);
+    return 1.0 * shape.m * shape.n * shape.batch * size_of(shape.d_type) / memory_per_clock / write_rate;
   }
 
   // One stage, on its unit's path from L2.
@@ -61,9 +55,8 @@ struct LoopModel : Candidate {
     const bool has_odd_lines = shape.b_aligned && !shape.b_on_cache_lines && !has_chunk_lines;
     const double a_lines = shape.a_along_k ? rows : tile.k * terms.a.lines;
     const double b_lines = shape.b_along_k ? cols : tile.k * terms.b.lines;
-    const double a_line = shape.a_along_k ? short_line_bytes : a_line_bytes + terms.a.cut_bytes;
-    const double b_line =
-        short_line_bytes + (has_odd_lines ? odd_line_bytes : 0) + (shape.b_along_k ? 0 : terms.b.cut_bytes);
+    const double a_line = shape.a_along_k ? 0 : terms.a.cut_bytes;
+    const double b_line = (has_odd_lines ? odd_line_bytes : 0) + (shape.b_along_k ? 0 : terms.b.cut_bytes);
     return ((rows * tile.k * a_bytes_per_k + a_lines * a_line) * terms.a.share +
             (cols * tile.k * b_element + b_lines * b_line) * terms.b.share) /
            chip.rates.cache_bytes * terms.fetch_factor;
@@ -84,7 +77,7 @@ struct LoopModel : Candidate {
     const double steps = std::ceil(std::min<double>(shape.k, split_units * spec.split_unit) / tile.k);
     const double crowd =
         resident > units && chip.has_dependent_launch ? crowding * std::min(blocks / units, 1.0) / even : 0;
-    const double per_unit = fullest - idle_help * (fullest - blocks / units) + crowd;
+    const double per_unit = even + crowd;
     const double fetch = fetching();
     // What a block cannot do faster even with its unit to itself: issue stages, and wait for the loads that are ahead.
     const int stages = spec.tiling.stages;
@@ -92,8 +85,7 @@ struct LoopModel : Candidate {
     const double issue = rounds * steps * (loop.per_stage + loop.per_chunk * spec.stage_bytes / 16 / spec.threads);
     const double waits = rounds * std::max(steps - stages, 0.0) * latency / std::max(stages - 1, 1);
     const double cache = blocks * steps * fetch / (all_cache_share * units);
-    return slowest(slowest(per_unit * steps * stage(fetch), issue, waits), read, cache) +
-           serial_share * (issue + waits);
+    return slowest(slowest(per_unit * steps * stage(fetch), issue, waits), read, cache);
   }
 
   // Of one round.
@@ -103,7 +95,7 @@ struct LoopModel : Candidate {
     if (terms.register_epilogue != 0) instructions = terms.register_epilogue;
     const double stores = rows * cols * size_of(shape.d_type) / stores_per_clock * std::min(even, resident / units) *
                           (shape.d_on_cache_lines ? 1 : odd_store_cost);
-    return loop.per_tile + slowest(instructions, stores, write / rounds) + serial_share * stores;
+    return loop.per_tile + slowest(instructions, stores, write / rounds);
   }
 
   // Every epilogue but the last can run beside another block's or team's main loop.
@@ -117,9 +109,7 @@ struct LoopModel : Candidate {
     if (spec.tiling.teams > 1) hidden = terms.team_overlap * std::min(storing, (per_round + storing) / 2);
     const bool lacks_room = chip.has_dependent_launch && 2 * blocks > resident;
     const double late = lacks_room ? late_start * (resident > units ? shared_late_start : 1) : 0;
-    return loop.start + late +
-           slowest(multiplying + rounds * storing - (rounds - 1) * hidden,
-                   read + write + mixed_traffic * std::min(read, write));
+    return loop.start + late + slowest(multiplying + rounds * storing - (rounds - 1) * hidden, read + write);
   }
 };
 

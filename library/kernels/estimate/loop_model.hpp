@@ -38,12 +38,10 @@ struct LoopTerms {
   double runs;          // that each thread stores in the shared epilogue
   double slabs;
   double register_epilogue = 0;  // its clocks, if it takes the place of the shared one
-  double tail_imbalance = 0;     // for persistent blocks, whose tiles are assigned beforehand
   double team_overlap = 0;
   double stage_extra = 0;
   double multiply_factor = 1;
   double fetch_factor = 1;
-  int least_piece_bytes = 0;  // of a line, that one read of memory takes
   Fetch a = {};
   Fetch b = {};
 };

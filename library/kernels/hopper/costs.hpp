@@ -5,16 +5,16 @@
 
 namespace lacuna::hopper {
 
-inline constexpr Overheads hopper_loop{1510, 155, 0.902, 0.9, 1.58, 0.417, 792, 315, 896};
-inline constexpr Overheads dense_hopper_loop{1610, 126, 1.05, 1.12, 1.14, 0.176, 582, 364, 703};  // and blocked-ELL
-inline constexpr double register_box = 375;  // 64 x 64 of the register epilogue
-inline constexpr double smooth_cost = 3.06;  // of an epilogue with an exponential, over one without
-inline constexpr double ragged_cost = 2.75;  // of storing by elements
-inline constexpr double cluster_start = 138;
-inline constexpr double cluster_stage = 36.9;
-inline constexpr double multicast_share = 0.4;  // of its bytes, for a box that two blocks share
-inline constexpr double cut_line_bytes = 8710;  // and this over its elements, if it ends early in TMA's box
-inline constexpr double promotion_cost = 1.13;  // of FP8, whose accumulators move to f32 after every stage
-inline constexpr double team_overlap = 0.623;   // the share of an epilogue that the other team hides
+inline constexpr Overheads hopper_loop{2410, 264, 0.922, 0.861, 1.8, 0.641, 1800, 328, 744};
+inline constexpr Overheads dense_hopper_loop{2910, 122, 1.05, 0.947, 2.32, 0.185, 722, 361, 567};  // and blocked-ELL
+inline constexpr double register_box = 618;  // 64 x 64 of the register epilogue
+inline constexpr double smooth_cost = 2.51;  // of an epilogue with an exponential, over one without
+inline constexpr double ragged_cost = 1.82;  // of storing by elements
+inline constexpr double cluster_start = 135;
+inline constexpr double cluster_stage = 32.5;
+inline constexpr double multicast_share = 0.35;  // of its bytes, for a box that two blocks share
+inline constexpr double cut_line_bytes = 9990;   // and this over its elements, if it ends early in TMA's box
+inline constexpr double promotion_cost = 1.17;   // of FP8, whose accumulators move to f32 after every stage
+inline constexpr double team_overlap = 0.638;    // the share of an epilogue that the other team hides
 
 }  // namespace lacuna::hopper

@@ -32,11 +32,8 @@ LoopTerms terms_of(const Candidate& candidate) {
                   .shared_bytes = spec.a_tile_bytes() + tile.m / 64.0 * spec.b_tile_bytes(),
                   .runs = runs,
                   .slabs = 16 * runs / std::gcd(tile.n, 64),
-                  .tail_imbalance = costs::tail_imbalance,
                   .team_overlap = team_overlap,
                   .multiply_factor = is_fp8(shape.a_type) ? promotion_cost : 1,
-                  // Where TMA streams a thin product, the cache fetches ahead for it.
-                  .least_piece_bytes = tile.n <= 16 && splits == 1 && streams(shape, device) ? 1024 : 128,
                   .a = {tile.m / 64.0, cut(shape.m)},
                   .b = {std::floor(1.0 * tile.n * b_bytes(spec.operands) / panel_line_bytes(spec)), cut(shape.n)}};
   if (splits == 1 && shape.register_epilogue) {

@@ -5,11 +5,11 @@
 
 namespace lacuna::tiled {
 
-inline constexpr Overheads tiled_loop{3860, 276, 26.6, 1.85, 1.55, 1.52, 705, 383, 601};
-inline constexpr Overheads slots_loop{3080, 900, 35.7, 1.73, 2.17, 1.12, 2960, 815, 457};  // for blocked-ELL
-inline constexpr Overheads full_precision_loop{703, 37.2, 271, 1.1, 1.46, 1.63, 873, 1040, 708};
-inline constexpr double vector_unit_cost = 2.8;  // of multiplying in full precision without matrix cores
-inline constexpr double narrow_cost = 3.96;      // of gathering a chunk by elements, where wide loads need alignment
-inline constexpr double widening_cost = 3.24;
+inline constexpr Overheads tiled_loop{3430, 272, 26.3, 2.27, 2.38, 1.67, 818, 1310, 810};
+inline constexpr Overheads slots_loop{2870, 903, 35.7, 1.73, 3.02, 1.12, 2790, 800, 554};  // for blocked-ELL
+inline constexpr Overheads full_precision_loop{848, 36.8, 227, 0.819, 4.15, 1.68, 1090, 1490, 950};
+inline constexpr double vector_unit_cost = 2.67;  // of multiplying in full precision without matrix cores
+inline constexpr double narrow_cost = 5.4;        // of gathering a chunk by elements, where wide loads need alignment
+inline constexpr double widening_cost = 7.75;
 
 }  // namespace lacuna::tiled

@@ -1,4 +1,3 @@
-#include "kernels/estimate/costs.hpp"
 #include "kernels/estimate/tiles.hpp"
 #include "kernels/tiled/catalog.hpp"
 #include "kernels/tiled/costs.hpp"
@@ -19,7 +18,6 @@ LoopTerms terms_of(const Candidate& candidate) {
   LoopTerms terms = staged_terms(spec, is_narrow ? narrow_loop : full_precision_loop);
   if (!spec.uses_matrix_cores()) terms.multiply_factor = vector_unit_cost;
   if (!is_narrow) return terms;
-  terms.tail_imbalance = costs::tail_imbalance;
   if (facts_of(spec.chip).vendor == Vendor::nvidia && !candidate.shape.aligned()) terms.fetch_factor = narrow_cost;
   if (spec.operands == widened) terms.fetch_factor *= widening_cost;
   return terms;

@@ -56,14 +56,11 @@ std::optional<double> estimate_us(const Candidate& candidate) {
       std::ceil(plan.split_k / (groups * vector_loads(plan.along_k) * (plan.along_k ? chunk / bytes : 1)));
   const double latency = b_bytes + a_bytes < device.cache_bytes / 24.0 ? vector_cache_step : vector_memory_step;
   const double rounds = std::ceil(blocks / (vector_blocks * device.compute_units));
-  const double waits = rounds * (steps * latency + vector_level * std::log2(groups) + vector_round);
+  const double waits = rounds * (steps * latency + vector_round);
   const double units = std::min<double>(blocks, device.compute_units);
   const double fetches =
       vector_fetch * (b_bytes * shape.m + a_bytes * plan.tiles) / units / device.facts().rates.cache_bytes;
-  const double piece = plan.along_k ? bytes * plan.split_k : chunk * width;
-  const double traffic = vector_traffic *
-                         (b_bytes * (1 + vector_piece_bytes / std::max(piece, 32.0)) +
-                          bytes * shape.m * (shape.k + 2 * shape.n) * shape.batch) *
+  const double traffic = vector_traffic * (b_bytes + bytes * shape.m * (shape.k + 2 * shape.n) * shape.batch) *
                          device.clock_ghz / device.memory_gbps;
   const double reduction = splits > 1 ? vector_reduction + std::ceil(splits / groups) * vector_cache_step : 0;
   return (vector_start + slowest(waits, fetches, traffic) + reduction) / (1000 * device.clock_ghz);
