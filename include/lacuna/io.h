@@ -94,6 +94,10 @@ LACUNA_API lacuna_status lacuna_load_dense(lacuna_handle handle, lacuna_file fil
 LACUNA_API lacuna_status lacuna_load_sparse(lacuna_handle handle, lacuna_file file, const char* name,
                                             const lacuna_shard* shard, lacuna_type type,
                                             const lacuna_conversion* conversion, lacuna_sparse* sparse);
+/* Copies a tensor that is stored as 2:4 into the caller's arrays, and never expands it. They have the shard's shape and
+ * batch count, and any type. As with lacuna_load_dense, values are rounded, and written once all have been checked. */
+LACUNA_API lacuna_status lacuna_load_2_4(lacuna_handle handle, lacuna_file file, const char* name,
+                                         const lacuna_shard* shard, const lacuna_2_4* arrays);
 
 /* ---- Writers: one thread at a time. Nothing appears at the path before the commit ---- */
 

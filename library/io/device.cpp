@@ -83,7 +83,7 @@ Source device_source(lacuna_handle handle, const Lines& lines) {
   });
 }
 
-void copy_to_lines(lacuna_handle handle, const std::vector<std::byte>& packed, const Lines& lines) {
+void copy_to_lines(lacuna_handle handle, std::span<const std::byte> packed, const Lines& lines) {
   for_each_piece(lines, 0, packed.size(), [&](std::byte* memory, int64_t done, int64_t piece) {
     succeed(lacuna_copy(handle, memory, packed.data() + done, piece));
   });

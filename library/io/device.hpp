@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "common/calls.hpp"
@@ -41,6 +42,6 @@ struct Lines {
 Lines lines_of(const lacuna_dense& dense);
 // Without the gaps.
 Source device_source(lacuna_handle handle, const Lines& lines);
-void copy_to_lines(lacuna_handle handle, const std::vector<std::byte>& packed, const Lines& lines);
+void copy_to_lines(lacuna_handle handle, std::span<const std::byte> packed, const Lines& lines);
 
 }  // namespace lacuna::io

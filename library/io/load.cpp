@@ -1,5 +1,6 @@
 // From a file's tensor to a matrix on a device.
 #include "common/structs.hpp"
+#include "formats/formats.hpp"
 #include "io/file.hpp"
 #include "io/reorder.hpp"
 #include "io/staging.hpp"
@@ -14,22 +15,50 @@ void expand(lacuna_handle handle, const Tensor& tensor, const Shard& shard, cons
   succeed(lacuna_synchronize(handle));
 }
 
-// Whatever can fail in the file has passed before the first element of dense is written.
-void load_dense(lacuna_handle handle, const Tensor& tensor, const Shard& shard, const lacuna_dense& dense) {
+template <class Output>
+void check_shape(const char* name, const Output& output, const Shard& shard) {
   const auto& [rows, cols] = shard.window;
-  const Lines lines = lines_of(lacuna_batched(dense, 1, 0));
-  if (dense.rows != rows.count || dense.cols != cols.count) {
-    fail(LACUNA_INVALID_SIZE, "dense is ", dense.rows, " x ", dense.cols, ", but must be ", rows.count, " x ",
+  if (output.rows != rows.count || output.cols != cols.count) {
+    fail(LACUNA_INVALID_SIZE, name, " is ", output.rows, " x ", output.cols, ", but must be ", rows.count, " x ",
          cols.count);
   }
-  if (dense.batch_count != shard.items.count) {
-    fail(LACUNA_INVALID_SIZE, "dense.batch_count is ", dense.batch_count, ", but must be ", shard.items.count);
+  if (output.batch_count != shard.items.count) {
+    fail(LACUNA_INVALID_SIZE, name, ".batch_count is ", output.batch_count, ", but must be ", shard.items.count);
   }
+}
+
+// Whatever can fail in the file has passed before the first element of dense is written.
+void load_dense(lacuna_handle handle, const Tensor& tensor, const Shard& shard, const lacuna_dense& dense) {
+  const Lines lines = lines_of(lacuna_batched(dense, 1, 0));
+  check_shape("dense", dense, shard);
   const Dtype& dtype = dtype_of(dense.type, "dense.type");
   if (tensor.format != LACUNA_FORMAT_DENSE) return expand(handle, tensor, shard, dtype, dense);
   std::vector<std::byte> elements = read_window(tensor.values(), tensor.cols(), shard.window, dtype);
   if (lines.are_columns) elements = from_fortran_order(elements.data(), {dense.cols, dense.rows}, dtype.bytes());
   copy_to_lines(handle, elements, lines);
+}
+
+// Wrapping lets rows and items overlap, since a product only reads them.
+void check_in_order(const char* name, const lacuna_2_4& arrays, int64_t length, int64_t row_stride,
+                    int64_t batch_stride) {
+  if (arrays.rows == 0 || length == 0) return;
+  const bool rows_overlap = arrays.rows > 1 && row_stride < length;
+  if (rows_overlap || (arrays.batch_count > 1 && batch_stride < (arrays.rows - 1) * row_stride + length)) {
+    fail(LACUNA_INVALID_SIZE, "the rows or the batch items of arrays.", name, " overlap or interleave");
+  }
+}
+
+void load_2_4(lacuna_handle handle, const Tensor& tensor, const Shard& shard, const lacuna_2_4& arrays) {
+  if (tensor.format != LACUNA_FORMAT_2_4) fail(LACUNA_NOT_SUPPORTED, "it is not stored as 2:4");
+  check_shape("arrays", arrays, shard);
+  if (arrays.exponent != 0) fail(LACUNA_INVALID_VALUE, "arrays.exponent is ", arrays.exponent, ", but must be 0");
+  lacuna_sparse wrapped = nullptr;
+  succeed(lacuna_sparse_wrap_2_4(handle, &arrays, &wrapped));  // which checks the pointers and the strides
+  lacuna_sparse_destroy(wrapped);
+  check_in_order("values", arrays, values_per_row(arrays.cols), arrays.values_row_stride, arrays.values_batch_stride);
+  check_in_order("positions", arrays, position_bytes_per_row(arrays.cols), arrays.positions_row_stride,
+                 arrays.positions_batch_stride);
+  copy_2_4(handle, tensor, shard, arrays);
 }
 
 const Dtype& dtype_to_load(const Tensor& tensor, lacuna_type type) {
@@ -95,5 +124,12 @@ lacuna_status lacuna_load_sparse(lacuna_handle handle, lacuna_file file, const c
   return with_shard(handle, file, name, shard, [&](const Tensor& tensor, const Shard& part) {
     lacuna_sparse& loaded = required(sparse, "sparse");
     loaded = load_sparse(handle, tensor, part, dtype_to_load(tensor, type), conversion_to_apply(tensor, conversion));
+  });
+}
+
+lacuna_status lacuna_load_2_4(lacuna_handle handle, lacuna_file file, const char* name, const lacuna_shard* shard,
+                              const lacuna_2_4* arrays) {
+  return with_shard(handle, file, name, shard, [&](const Tensor& tensor, const Shard& part) {
+    load_2_4(handle, tensor, part, read_struct(arrays, "arrays"));
   });
 }

@@ -30,7 +30,26 @@ class Stager {
     return std::move(staged_);
   }
 
+  void copy_to(const lacuna_2_4& arrays) const {
+    const Bytes positions = read_positions(position_range());
+    const Bytes values = read_rows(tensor_.values(), value_range(), dtype_);
+    copy_items(positions, arrays.positions, arrays.positions_row_stride, arrays.positions_batch_stride, 1);
+    copy_items(values, arrays.values, arrays.values_row_stride, arrays.values_batch_stride, dtype_.bytes());
+  }
+
  private:
+  void copy_items(std::span<const std::byte> packed, void* to, int64_t row_stride, int64_t batch_stride,
+                  int64_t element_bytes) const {
+    if (packed.empty()) return;
+    const int64_t item_bytes = std::ssize(packed) / items_.count;
+    const int64_t pitch = rows_.count > 1 ? row_stride * element_bytes : 0;
+    for (int64_t item = 0; item < items_.count; ++item) {
+      const Lines lines{static_cast<std::byte*>(to) + item * batch_stride * element_bytes, rows_.count,
+                        item_bytes / rows_.count, pitch};
+      copy_to_lines(handle_, packed.subspan(item * item_bytes, item_bytes), lines);
+    }
+  }
+
   void* keep(Bytes bytes) { return staged_.arrays.emplace_back(move_to_device(handle_, std::move(bytes))).get(); }
 
   template <class Wrap, class Arrays>
@@ -61,9 +80,15 @@ class Stager {
              cols.first + bad % cols.count, ", do not ascend");
   }
 
+  [[nodiscard]] Range value_range() const { return {values_per_row(cols_.first), values_per_row(cols_.count)}; }
+
+  [[nodiscard]] Range position_range() const {
+    return {position_bytes_per_row(cols_.first), position_bytes_per_row(cols_.count)};
+  }
+
   lacuna_2_4 read_2_4() {
-    const Range values{values_per_row(cols_.first), values_per_row(cols_.count)};
-    const Range positions{position_bytes_per_row(cols_.first), position_bytes_per_row(cols_.count)};
+    const Range values = value_range();
+    const Range positions = position_range();
     lacuna_2_4 arrays = lacuna_2_4_shape(dtype_.type, rows_.count, cols_.count);
     arrays.batch_count = items_.count;
     arrays.positions = static_cast<uint8_t*>(keep(read_positions(positions)));
@@ -180,6 +205,10 @@ int64_t first_bad_positions(const std::byte* positions, int64_t bytes) {
 
 Staged stage(lacuna_handle handle, const Tensor& tensor, const Shard& shard, const Dtype& dtype) {
   return Stager(handle, tensor, shard, dtype).stage();
+}
+
+void copy_2_4(lacuna_handle handle, const Tensor& tensor, const Shard& shard, const lacuna_2_4& arrays) {
+  Stager(handle, tensor, shard, dtype_of(arrays.type, "arrays.type")).copy_to(arrays);
 }
 
 }  // namespace lacuna::io

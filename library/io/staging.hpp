@@ -17,5 +17,7 @@ struct Staged {
 int64_t first_bad_positions(const std::byte* positions, int64_t bytes);
 
 Staged stage(lacuna_handle handle, const Tensor& tensor, const Shard& shard, const Dtype& dtype);
+// Into arrays of the shard's shape, on the handle's device.
+void copy_2_4(lacuna_handle handle, const Tensor& tensor, const Shard& shard, const lacuna_2_4& arrays);
 
 }  // namespace lacuna::io

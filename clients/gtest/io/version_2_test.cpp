@@ -79,6 +79,32 @@ TEST_F(Version2, ABatchLoadsWholeAndInShards) {
   }
 }
 
+TEST_F(Version2, A24ShardLoadsIntoTheCallersArrays) {
+  const File file(LACUNA_VERSION_2_FILE);
+  const lacuna_shard shard{sizeof shard, 2, 3, 8, 4, 1, 2};
+  lacuna_2_4 arrays = lacuna_2_4_shape(LACUNA_F64, 3, 4);
+  arrays.batch_count = 2;
+  size_t bytes = 0;
+  check(lacuna_2_4_bytes(&arrays, LACUNA_PACKING_ALIGNED, &bytes));
+  Values buffer(bytes / sizeof(double) + 1);
+  check(lacuna_2_4_place(&arrays, LACUNA_PACKING_ALIGNED, buffer.data()));
+  const auto load_into = [&](const char* name, const lacuna_shard* part) {
+    return outcome(lacuna_load_2_4(handle, file.get(), name, part, &arrays));
+  };
+  ASSERT_EQ(load_into("structured", &shard), "ok");
+  Values expanded(24);
+  const lacuna_dense view = lacuna_batched(lacuna_row_major(expanded.data(), LACUNA_F64, 3, 4, 4), 2, 12);
+  check(lacuna_2_4_expand(handle, &arrays, &view));
+  EXPECT_EQ(expanded, load(file, "csr", &shard));
+
+  EXPECT_THAT(load_into("csr", &shard), HasSubstr("not stored as 2:4"));
+  EXPECT_THAT(load_into("structured", nullptr), HasSubstr("arrays is 3 x 4, but must be 5 x 12"));
+  arrays.positions_batch_stride = 0;
+  EXPECT_THAT(load_into("structured", &shard), HasSubstr("overlap"));
+  arrays.positions = nullptr;
+  EXPECT_THAT(load_into("structured", &shard), HasSubstr("NULL"));
+}
+
 TEST_F(Version2, TheStructsOfRelease01StillServe) {
   const File file(LACUNA_VERSION_1_FILE);
   lacuna_tensor_info info = lacuna_empty_tensor_info();

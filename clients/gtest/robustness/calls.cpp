@@ -204,6 +204,13 @@ lacuna_status load_a(Scene& s, lacuna_file file) {
   return lacuna_load_dense(s.handle, file, nullptr, nullptr, &s.d.view());
 }
 
+lacuna_status load_2_4_and_expand(Scene& s) {
+  lacuna_2_4 arrays = lacuna_empty_2_4();
+  lacuna_status status = lacuna_sparse_get_2_4(s.sparse, &arrays);
+  if (status == LACUNA_SUCCESS) status = lacuna_load_2_4(s.handle, s.file, nullptr, nullptr, &arrays);
+  return status != LACUNA_SUCCESS ? status : lacuna_2_4_expand(s.handle, &arrays, &s.d.view());
+}
+
 testing::AssertionResult file_holds_a(Scene& s) {
   lacuna_file_close(std::exchange(s.made_file, nullptr));
   check(lacuna_file_open(&s.made_file, s.path.c_str()));
@@ -275,6 +282,9 @@ void add_file_calls(std::vector<Call>& calls, const std::string& file, lacuna_fo
   }
   calls.push_back({"file_open of " + file, format, open, written, loads_a});
   calls.push_back({"load_sparse of " + file, format, load_sparse, opened, made_a});
+  if (format == LACUNA_FORMAT_2_4 && file.ends_with(".safetensors")) {
+    calls.push_back({"load_2_4 of " + file, format, load_2_4_and_expand, opened, wrote_a});
+  }
   calls.push_back({.name = "load_dense of " + file,
                    .format = format,
                    .run = [](Scene& s) { return load_a(s, s.file); },
