@@ -8,6 +8,7 @@ from kernel import Instruction, Kernel
 from product import Product
 
 _LOAD, _STORE, _ATOMIC = (rf"(global|flat|buffer)_{access}" for access in ("load", "store", "atomic"))
+_BARRIER = "s_barrier(_signal|$)"
 
 
 def resources(kernel: Kernel, chip: Chip) -> Iterator[str]:
@@ -24,7 +25,7 @@ def resources(kernel: Kernel, chip: Chip) -> Iterator[str]:
 def barriers(kernel: Kernel) -> Iterator[str]:
     """wavesim sees a barrier that the source lacks, but not a wait that the compiler has dropped."""
     wait = r"s_waitcnt .*lgkmcnt\(0\)|s_wait_\w*dscnt 0x0$"
-    if can_skip(kernel.code, (wait,), after="ds_(write|store)", before="s_barrier(_signal|$)"):
+    if can_skip(kernel.code, (wait,), after="ds_(write|store)", before=_BARRIER):
         yield "a path leads from a store to LDS to a barrier without a wait"
 
 
@@ -50,5 +51,8 @@ def split_fences(kernel: Kernel, chip: Chip) -> Iterator[str]:
         yield "has no atomic to count the splits"
     if can_skip(kernel.code, chip.release, after=_STORE, before=_ATOMIC):
         yield f"lacks a release: a path leads from a store to the counter without {', '.join(chip.release)}"
+    # A release ends with the wait for the wave's own stores. One wave releases for all, so the others wait before that.
+    if can_skip(kernel.code, (chip.release[-1], _BARRIER), after=_STORE, before=_ATOMIC):
+        yield "a path leads from a store to the counter without a wait for it and then a barrier"
     if can_skip(kernel.code, chip.acquire, after=_ATOMIC, before=_LOAD):
         yield f"lacks an acquire: a path leads from the counter to a load without {', '.join(chip.acquire)}"

@@ -89,6 +89,9 @@ __attribute__((global, amdgpu_flat_work_group_size(1, 256))) void product(const 
   __builtin_amdgcn_s_barrier();
   partial[thread] = slab[255 - thread];
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, RELEASE_SCOPE);
+#ifndef COUNTS_AT_ONCE
+  __builtin_amdgcn_s_barrier();
+#endif
   const int arrival = __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, ACQUIRE_SCOPE);
   partial[thread] = partial[arrival + thread];

@@ -11,6 +11,8 @@ from inspection import Inspection, count_large_tiles, inspect_file, inspect_kern
 from test.tools import LLVM, TEST_DATA, listing
 
 TARGETS = list(CHIP_OF_TARGET)
+# For gfx908, the compiler waits before every barrier.
+WITH_BARE_BARRIERS = [target for target in TARGETS if target != "gfx908"]
 
 
 def inspect_sample(*definitions: str) -> dict[str, Inspection]:
@@ -44,15 +46,16 @@ class Faults(unittest.TestCase):
         self.assert_caught("PIECE_WORDS=2", r"loads of \[8, 8\] bytes")
 
     def test_barrier_without_a_wait(self) -> None:
-        # For gfx908, the compiler waits before every barrier.
-        targets = [target for target in TARGETS if target != "gfx908"]
-        self.assert_caught('BARRIER_SCOPE="wavefront"', "barrier without a wait", targets)
+        self.assert_caught('BARRIER_SCOPE="wavefront"', "barrier without a wait", WITH_BARE_BARRIERS)
 
     def test_no_release(self) -> None:
-        self.assert_caught('RELEASE_SCOPE="wavefront"', "lacks a release")
+        self.assert_caught('RELEASE_SCOPE="wavefront"', "lacks a release", WITH_BARE_BARRIERS)
 
     def test_release_that_stays_in_one_chiplet(self) -> None:
         self.assert_caught('RELEASE_SCOPE="workgroup"', "without buffer_wbl2", ["gfx942", "gfx950"])
+
+    def test_count_that_does_not_await_the_other_waves(self) -> None:
+        self.assert_caught("COUNTS_AT_ONCE", "without a wait for it and then a barrier")
 
     def test_acquire_of_too_small_a_scope(self) -> None:
         self.assert_caught('ACQUIRE_SCOPE="workgroup"', "lacks an acquire")

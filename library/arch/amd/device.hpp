@@ -163,27 +163,40 @@ LACUNA_DEVICE int uniform(int value) { return __builtin_amdgcn_readfirstlane(val
 // All lanes of the wave must ask together.
 LACUNA_DEVICE bool any_lane(bool condition) { return __any(condition ? 1 : 0) != 0; }
 
-// Handing data between blocks: all threads finish their stores, one counts the block's arrival, and all threads of the
-// last block then see the others' stores. On a GPU of several chiplets the fences write the L2 back and invalidate it.
-LACUNA_DEVICE void finish_own_stores() {
-  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
-  // clang 22 may drop the fence's own wait.
+// Until L2 has the wave's stores, and its write-backs and invalidations are done. A fence of the block's scope need not
+// wait for that, and clang 22 may drop the wait of a wider one.
+LACUNA_DEVICE void await_memory() {
 #if defined(__GFX9__)
   asm volatile("s_waitcnt vmcnt(0)" ::: "memory");
 #elif defined(__GFX10__) || defined(__GFX11__)
-  asm volatile("s_waitcnt_vscnt null, 0" ::: "memory");
+  asm volatile("s_waitcnt vmcnt(0)\n\ts_waitcnt_vscnt null, 0" ::: "memory");
 #elif defined(__GFX12__)
-  asm volatile("s_wait_storecnt 0" ::: "memory");
+  asm volatile("s_wait_loadcnt 0\n\ts_wait_storecnt 0" ::: "memory");
 #endif
 }
-LACUNA_DEVICE void see_others_stores() { __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent"); }
 
+// Handing data between blocks takes these three in turn, with a barrier between each two. In LLVM's memory model they
+// chain from any thread of one block, through the two threads that count, to any thread of a later one. A block's waves
+// share every cache that a release writes back, so one thread does that for all, once their stores have reached it.
+LACUNA_DEVICE void finish_own_stores() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+  await_memory();
+}
+
+// By one thread of the block. On a GPU of several chiplets, the agent's fences write the L2 back and invalidate it.
 LACUNA_DEVICE int count_arrival(int* counter) {
-  finish_own_stores();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
+  await_memory();
   const int earlier = atomicAdd(counter, 1);
-  see_others_stores();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");
+  await_memory();  // only the wave's own loads are sure to stay behind its invalidation
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
   return earlier;
 }
+
+// On RDNA a block spans two compute units, and this invalidates the L0 of the wave's own. On CDNA it costs nothing.
+LACUNA_DEVICE void see_others_stores() { __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup"); }
 
 // A stream's kernels never overlap here.
 template <class... Bytes>
