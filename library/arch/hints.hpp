@@ -12,6 +12,9 @@ inline constexpr bool needs_pacing = false;
 inline constexpr bool needs_pacing = true;
 #endif
 
+// Whether a load under a condition is one instruction. On AMD it is a branch, inside which clang awaits the load.
+inline constexpr bool predicates_loads = vendor == Vendor::nvidia;
+
 // No instruction moves across this.
 LACUNA_DEVICE void keep_order() {
 #ifdef __AMDGCN__
@@ -32,6 +35,28 @@ LACUNA_DEVICE uint32_t fresh_constant(uint32_t value) {
   asm volatile("" : "+v"(value));
 #endif
   return value;
+}
+
+// Before a loop that needs these of the kernel's arguments. Each turn would load them anew, and await that.
+template <class... Numbers>
+LACUNA_DEVICE void hold_arguments([[maybe_unused]] const Numbers&... arguments) {
+#ifdef __AMDGCN__
+  ([](auto argument) { asm volatile("" : : "s"(argument)); }(arguments), ...);
+#endif
+}
+
+// A selection that stays one. clang would branch instead, and move the value's load and its wait into the branch.
+template <class T>
+LACUNA_DEVICE T zero_unless(bool keeps, const T& value) {
+  auto words = bits_as<Words<sizeof(T) / 4>>(value);
+  LACUNA_UNROLL
+  for (uint32_t& word : words.word) {
+#ifdef __AMDGCN__
+    asm volatile("" : "+v"(word));
+#endif
+    word = keeps ? word : 0;
+  }
+  return bits_as<T>(words);
 }
 
 // Where the epilogue reads sums that fill all accumulation registers. clang would shuffle them first, and so spill.

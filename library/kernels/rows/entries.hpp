@@ -1,6 +1,7 @@
 // The ways to read A. Each is made for one row before earlier kernels have ended, and so touches no memory then.
 #pragma once
 
+#include "arch/hints.hpp"
 #include "kernels/rows/arguments.hpp"
 #include "kernels/shared/epilogue.hpp"
 
@@ -35,6 +36,8 @@ class PlainEntries {
  public:
   static constexpr bool reads_whole_runs = Way != Reading::wide;
   static constexpr bool aligns_runs = Way == Reading::aligned;
+  // Then a run that would pass the row's end is read from further back, whole. The arrays must hold one run at least.
+  static constexpr bool moves_runs_back = !arch::predicates_loads;
   using Count = int32_t;
   using Place = uint32_t;
   using Entry = rows::Entry<Index, Code>;
@@ -50,6 +53,8 @@ class PlainEntries {
   LACUNA_DEVICE void wait_for_earlier_kernels(Bytes*... ready) const {
     arch::wait_for_earlier_kernels(offsets_, indices_, values_, ready...);
   }
+
+  LACUNA_DEVICE void hold_arguments() const { arch::hold_arguments(arguments_->b_row_bytes, a().indices.base); }
 
   // The row counts from the first of so many.
   [[nodiscard]] LACUNA_DEVICE RowBounds<Place> bounds_of(uint32_t row, uint32_t rows) const {
@@ -135,6 +140,7 @@ class AnyEntries {
  public:
   static constexpr bool reads_whole_runs = false;
   static constexpr bool aligns_runs = false;
+  static constexpr bool moves_runs_back = false;
   using Count = int64_t;
   using Place = uint64_t;
   using Entry = rows::Entry<int64_t, Code>;
@@ -146,6 +152,8 @@ class AnyEntries {
   LACUNA_DEVICE void wait_for_earlier_kernels(Bytes*... ready) const {
     arch::wait_for_earlier_kernels(ready...);
   }
+
+  LACUNA_DEVICE void hold_arguments() const { arch::hold_arguments(arguments_->b.row_stride, a().indices.base); }
 
   [[nodiscard]] LACUNA_DEVICE RowBounds<Place> bounds_of(uint32_t row, uint32_t rows) const {
     const auto start_of = [&](uint32_t nth) { return a().start_of(item_, first_row_ + nth); };

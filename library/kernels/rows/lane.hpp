@@ -85,19 +85,23 @@ class Lane {
                                                     int groups, bool& is_bad) const {
     constexpr int narrow_run = (InFlight + 1) / 2;
     if (count_ == 0) end = first;
+    entries.hold_arguments();
     if (!arguments_->b_is_wide) {
-      return walk<narrow_run>(entries, first, end, group, groups, is_bad, [&](auto column, bool counts, Columns& to) {
-        if (counts) to = load_narrow(entries.b_row(b_, column));
-      });
+      arch::hold_arguments(arguments_->b.col_stride, arguments_->jump);
+      const auto load = [&](auto column, bool loads, NarrowColumns& to) {
+        if (loads) to = load_narrow(entries.b_row(b_, column));
+      };
+      return walk<narrow_run, NarrowColumns>(entries, first, end, group, groups, is_bad, load);
     }
     const std::byte* second = pieces == 2 ? arch::in_register(b_ + piece_distance()) : b_;
-    return walk<InFlight>(entries, first, end, group, groups, is_bad, [&](auto column, bool counts, Columns& to) {
+    const auto load = [&](auto column, bool loads, Columns& to) {
       LACUNA_UNROLL
       for (int i = 0; i < pieces; ++i) {
         const std::byte* from = entries.b_row(i == 0 ? b_ : second, column);
-        if (counts) to.piece[i] = arch::load_global<Piece>(from);
+        if (loads) to.piece[i] = arch::load_global<Piece>(from);
       }
-    });
+    };
+    return walk<InFlight, Columns>(entries, first, end, group, groups, is_bad, load);
   }
 
   // store() would take longer than a short row does. False if D needs it.
@@ -129,12 +133,16 @@ class Lane {
   static constexpr int64_t code_bytes = sizeof(Code);
   using Piece = Words<piece_columns * code_bytes / 4>;
 
+  template <class Element>
+  struct Codes {
+    Element code[columns];
+  };
   struct Columns {
     Piece piece[pieces];
   };
-  struct Codes {
-    Code code[columns];
-  };
+  // To pack a code into a part of a register would await its load.
+  static constexpr bool packs_narrow = arch::predicates_loads || code_bytes >= 4;
+  using NarrowColumns = std::conditional_t<packs_narrow, Columns, Codes<uint32_t>>;
 
   [[nodiscard]] LACUNA_DEVICE int count_from(int64_t col) const {
     const int left = std::min<int64_t>(arguments_->n - col, 2 * team_threads);
@@ -147,25 +155,27 @@ class Lane {
     return count_ == columns ? arguments_->jump * code_bytes : 0;
   }
 
-  [[nodiscard]] LACUNA_DEVICE Columns load_narrow(const std::byte* from) const {
+  [[nodiscard]] LACUNA_DEVICE NarrowColumns load_narrow(const std::byte* from) const {
     const int64_t apart = arguments_->b.col_stride * code_bytes;
-    Codes codes = {};
+    Codes<std::conditional_t<packs_narrow, Code, uint32_t>> codes = {};
     LACUNA_UNROLL
     for (int i = 0; i < columns; ++i) {
       if (i < count_) codes.code[i] = arch::load_global<Code>(from);
       from += i == 3 ? (arguments_->jump - 3) * apart : apart;
     }
-    return bits_as<Columns>(codes);
+    return bits_as<NarrowColumns>(codes);
   }
 
-  // While B's rows for one run are on their way, so is the next run.
-  template <int Length, class Entries, class Count, class Load>
+  // While B's rows for one run are on their way, so is the next run. Where loads cannot be predicated, an entry that
+  // does not count loads B's first row, and both factors are then replaced by zeros, since either may be infinite.
+  template <int Length, class Loaded, class Entries, class Count, class Load>
   [[nodiscard]] LACUNA_DEVICE Accumulators walk(const Entries& entries, Count begin, Count end, int group, int groups,
                                                 bool& is_bad, Load load) const {
     // Converting 16-bit numbers leaves no instructions to spare, so the middle of a long row has a loop that minds no
     // end.
     constexpr bool may_be_long = Entries::reads_whole_runs && code_bytes == 2 && Length == InFlight;
     constexpr bool aligns = may_be_long && Entries::aligns_runs;
+    constexpr bool selects = !arch::predicates_loads;
     const int step = groups * Length;
     Count first = begin + group * Length;
     if constexpr (aligns) first -= begin < end ? begin & (Length - 1) : 0;
@@ -173,21 +183,33 @@ class Lane {
     typename Entries::Entry run[Length];
     LACUNA_UNROLL
     for (auto& entry : run) entry = entries.in_first_column();
-    Columns loaded[Length] = {};
+    Loaded loaded[Length] = {};
+    using Held = std::conditional_t<std::is_same_v<Loaded, Columns>, Code, uint32_t>;
     // Two cheap instructions for each entry keep its load inside B, and the verdict waits for the row's end.
     using Place = typename Entries::Place;
     const auto last_column = static_cast<Place>(arguments_->k - 1);
     Place highest = 0;
+    const auto run_start = [&] {
+      return Entries::moves_runs_back ? std::min(first, std::max<Count>(end, Length) - Length) : first;
+    };
+    const auto is_own = [&](int i) {
+      const Count start = run_start();
+      return i < end - start && (!aligns || i >= begin - start) && (!Entries::moves_runs_back || i >= first - start);
+    };
     const auto advance = [&](bool is_steady, auto read_next) {
       Accumulator values[Length];
       bool counts[Length];
+      const auto select = [&](int i, auto&... numbers) {
+        if (selects && !is_steady) ((numbers = arch::zero_unless(counts[i], numbers)), ...);
+      };
       LACUNA_UNROLL
       for (int i = 0; i < Length; ++i) {
-        counts[i] = (is_steady || (i < end - first && (!aligns || i >= begin - first))) && entries.counts(run[i]);
-        const Place column = entries.column_of(run[i]);
+        counts[i] = (is_steady || is_own(i)) && entries.counts(run[i]);
+        Place column = entries.column_of(run[i]);
+        select(i, column);
         // Past the row's end, an entry that was read before is judged again. An aligned run begins in another row.
-        if (aligns ? counts[i] : entries.counts(run[i])) highest = std::max(highest, column);
-        load(std::min(column, last_column), counts[i], loaded[i]);
+        if (selects || (aligns ? counts[i] : entries.counts(run[i]))) highest = std::max(highest, column);
+        load(std::min(column, last_column), selects || counts[i], loaded[i]);
       }
       LACUNA_UNROLL
       for (int i = 0; i < Length; ++i) {
@@ -198,16 +220,23 @@ class Lane {
       read_next();
       LACUNA_UNROLL
       for (int i = 0; i < Length; ++i) {
-        const auto codes = bits_as<Codes>(loaded[i]);
+        select(i, loaded[i], values[i]);
+        const auto codes = bits_as<Codes<Held>>(loaded[i]);
         LACUNA_UNROLL
         for (int j = 0; j < columns; ++j) {
           const Accumulator sum =
               multiply_add(values[i], Numbers<Kind>::value_of(codes.code[j], arguments_->b), acc.value[j]);
-          if (counts[i]) acc.value[j] = sum;
+          if (selects || counts[i]) acc.value[j] = sum;
         }
       }
     };
-    const auto read_rest = [&] { entries.read(run, first, end - first); };
+    const auto read_rest = [&] {
+      if constexpr (Entries::moves_runs_back) {
+        entries.read_whole(run, run_start());
+      } else {
+        entries.read(run, first, end - first);
+      }
+    };
     read_rest();
     if constexpr (may_be_long) {
       if (end - first > 3 * step) {

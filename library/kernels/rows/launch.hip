@@ -46,12 +46,13 @@ bool fits_31_bits(int64_t number) { return number >= 0 && number < INT32_MAX - (
 Reading reading_for(const RowsArguments& arguments, int64_t entries, Operands operands) {
   const SparseRows& a = arguments.a;
   const int bytes = b_bytes(operands);
+  const int run = run_entries(operands);
+  if (!arch::predicates_loads && entries < run) return Reading::any;
   if (a.offsets.data == nullptr || a.values.data == nullptr || !fits_31_bits(entries) || !fits_31_bits(arguments.k) ||
       !fits_31_bits(arguments.b.row_stride * bytes) || arguments.output.recomputes) {
     return Reading::any;
   }
   if (a.indices.wide) return Reading::wide;
-  const int run = run_entries(operands);
   const double runs_per_thread = 1.0 * entries / arguments.m * arguments.band_rows / (run * team_threads);
   const bool is_aligned_csr = is_aligned(a.indices.data, 0, 4 * a.indices.batch_stride, 4 * run) &&
                               is_aligned(a.values.data, 0, bytes * a.values.batch_stride, bytes * run);
