@@ -37,11 +37,12 @@ def matrix_instruction(kernel: Kernel, chip: Chip, product: Product | None) -> I
 
 
 def wide_loads(kernel: Kernel, product: Product, loop: list[Instruction]) -> Iterator[str]:
-    """Only the positions may come in narrower loads, and only if a tile's row has too few: then a load takes a row."""
+    """Narrower loads may take a slot's index for each operand, or a tile's row of positions if that is so short."""
     row_bytes = product.k // 8
     narrow = [each.access_bytes for each in loop if each.is_load and each.access_bytes < product.wide_bytes]
     positions = [row_bytes] * -(-product.m // kernel.threads) if product.route == "2:4" else []
-    if narrow not in ([], positions):
+    indices = [[4], [4, 4]] if product.route == "blocked-ELL" else []
+    if narrow not in ([], positions, *indices):
         yield f"the main loop has loads of {narrow} bytes, but a wide one is {product.wide_bytes}"
 
 

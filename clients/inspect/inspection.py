@@ -48,8 +48,8 @@ def inspect_kernel(kernel: Kernel, product: Product | None) -> Inspection:
     if not (loop := main_loop(kernel.code)):
         result.faults.append("has no loop that both loads and multiplies")
         return result
-    # A lane that streams loads what it multiplies, however narrow; blocked-ELL's loop also loads indices.
-    if not product.streams and product.route != "blocked-ELL":
+    # A lane that streams loads what it multiplies, however narrow.
+    if not product.streams:
         result.faults += checks.wide_loads(kernel, product, loop)
     result.add(targets.of_product(kernel, chip, product, loop))
     return result

@@ -61,6 +61,32 @@ TEST_P(NonFinite, AnInfinityReachesOnlyTheRowsThatStoreItsColumn) {
   EXPECT_EQ(product_of(a, ones_with(packed(LACUNA_F32, 4, 1), 0, 0, infinity).view), (Values{infinity, 3, 3, 3}));
 }
 
+// In place of an entry or a block that a row lacks, a kernel may load a neighbour's, and B's first rows.
+TEST_P(NonFinite, WhatIsLoadedInPlaceOfNothingLeavesNoTrace) {
+  for (const lacuna_type type : {LACUNA_F16, LACUNA_F32}) {
+    Model model{type, 10, 256};
+    Values sums;
+    for (int64_t row = 0; row < model.rows; ++row) {
+      const double value = row % 3 == 1 ? infinity : 1;
+      for (int64_t i = 1; i <= row; ++i) model.entries.push_back({0, row, 16 * i, value});
+      sums.push_back(value * static_cast<double>(row));
+    }
+    for (const int64_t n : {1, 8}) {
+      Values expected;
+      for (const double sum : sums) expected.insert(expected.end(), n, sum);
+      const Matrix b = ones_with(packed(type, model.cols, n), 0, 0, infinity);
+      EXPECT_TRUE(same_values(product_of(wrap(csr_of(model)), b.view), expected));
+      const Sparse blocks = wrap(blocked_ell_of(model, 16));
+      EXPECT_TRUE(same_values(product_of(blocks, b.view), expected));
+      for (const lacuna_kernel& kernel : device.last_candidates()) {
+        check(lacuna_force_kernel(handle, &kernel));
+        EXPECT_TRUE(same_values(product_of(blocks, b.view), expected)) << kernel.name;
+      }
+      check(lacuna_force_kernel(handle, nullptr));
+    }
+  }
+}
+
 TEST_P(NonFinite, InEveryType) {
   for (const lacuna_type type : {LACUNA_F16, LACUNA_BF16, LACUNA_F32, LACUNA_F64, LACUNA_F8_E4M3, LACUNA_F8_E5M2,
                                  LACUNA_F8_E4M3_FNUZ, LACUNA_F8_E5M2_FNUZ, LACUNA_COMPLEX_F32, LACUNA_COMPLEX_F64}) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <string_view>
 
 #include "common/random.hpp"
 #include "model.hpp"
@@ -91,6 +92,33 @@ TEST_P(UnstructuredProduct, EveryBlockSizeWithRaggedEdgesAndEmptySlots) {
   for (const int64_t size : {1, 2, 3, 5, 16, 32, 64, 128, 260}) {
     const Model model = random_model({LACUNA_F16, size + 3, 2 * size + 1}, 0.7, size);
     EXPECT_TRUE(multiplies(stored(model, size), model, 9)) << "blocks of " << size;
+  }
+}
+
+// With a K and an N of whole pieces, AMD's tiles walk the slots in a loop of their own.
+TEST_P(UnstructuredProduct, EveryTileWalksManySlots) {
+  if (device.is_host()) GTEST_SKIP() << "only a GPU's kernels have tiles";
+  struct Blocks {
+    lacuna_type type;
+    int64_t size;
+    int64_t cols;
+    IndexForm form;
+  };
+  const IndexForm wide{.index_type = LACUNA_INDEX_I64, .base = 1};
+  for (const auto& [type, size, cols, form] :
+       {Blocks{LACUNA_F16, 48, 304, wide}, Blocks{LACUNA_F16, 64, 320, {}}, Blocks{LACUNA_I8, 64, 576, wide}}) {
+    const Model model = random_model({type, size + 5, cols}, 0.8, size);
+    const Sparse a = stored(model, size, form);
+    for (const bool trans_b : {false, true}) {
+      const Case product{.n = 48, .trans_b = trans_b, .d_type = LACUNA_F32};
+      ASSERT_TRUE(succeeds(lacuna_force_kernel(handle, nullptr)));
+      ASSERT_TRUE(multiplies(a, model, product));
+      for (const lacuna_kernel& kernel : device.last_candidates()) {
+        if (!std::string_view(kernel.name).starts_with("ell_") || kernel.splits > 2) continue;
+        ASSERT_TRUE(succeeds(lacuna_force_kernel(handle, &kernel)));
+        EXPECT_TRUE(multiplies(a, model, product)) << kernel.name << " with " << kernel.splits << " splits";
+      }
+    }
   }
 }
 

@@ -18,6 +18,12 @@ struct Slots {
   // The main loops pass over any other slot as an empty one.
   [[nodiscard]] LACUNA_DEVICE bool names_block(int64_t index) const { return indices.from_base(index) < block_cols; }
 
+  // Of the row of blocks that holds this row of tiles.
+  [[nodiscard]] LACUNA_DEVICE const std::byte* indices_of(uint32_t item, uint32_t tile_row) const {
+    tiles_per_block.divide(tile_row);
+    return indices.data + (item * indices.batch_stride + tile_row * width) * indices.bytes();
+  }
+
   // In the row of blocks that holds this row of tiles. Every wave looks for itself, so that none waits for another.
   template <int Lanes>
   [[nodiscard]] LACUNA_DEVICE bool finds_bad_index(uint32_t item, uint32_t tile_row) const {

@@ -7,6 +7,7 @@
 #include "kernels/shared/wave_tile.hpp"
 #include "kernels/tiled/catalog.hpp"
 #include "kernels/tiled/register_stage.hpp"
+#include "kernels/tiled/slot_loop.hpp"
 
 namespace lacuna::tiled {
 
@@ -53,6 +54,8 @@ LACUNA_DEVICE void main_loop(const Arguments& parameter, std::byte* memory) {
         } while (--whole > 0);
         acc.finish(rest);
       }
+    } else if constexpr (!arch::predicates_loads) {
+      tiles -= multiply_slots(arguments(), arguments().schedule[index], stage, registers, acc);
     }
 
     LACUNA_ROLLED

@@ -31,12 +31,7 @@ class Pieces {
   }
 
   LACUNA_DEVICE void fetch(Map map, const Source& source, const Window& window) {
-    const uint32_t blank = arch::fresh_constant(Blank);
-    LACUNA_UNROLL
-    for (Piece& piece : pieces_) {
-      LACUNA_UNROLL
-      for (uint32_t& word : piece.word) word = blank;
-    }
+    clear();
     const int lines = window.lines - map.first_line();
     const int elements = map.elements_left(window);
     if (lines <= 0 || elements <= 0) return;
@@ -50,6 +45,21 @@ class Pieces {
       }
     } else {
       gather(source, first, lines, elements < Map::piece_elements ? elements : Map::piece_elements);
+    }
+  }
+
+  template <class AddressOf>
+  LACUNA_DEVICE void fetch_at(AddressOf address_of) {
+    LACUNA_UNROLL
+    for (int i = 0; i < count; ++i) pieces_[i] = arch::load_global<Piece>(address_of(i));
+  }
+
+  LACUNA_DEVICE void clear() {
+    const uint32_t blank = arch::fresh_constant(Blank);
+    LACUNA_UNROLL
+    for (Piece& piece : pieces_) {
+      LACUNA_UNROLL
+      for (uint32_t& word : piece.word) word = blank;
     }
   }
 

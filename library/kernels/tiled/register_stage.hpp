@@ -34,6 +34,8 @@ class RegisterOperand {
     pieces_.fetch({thread}, source, window);
   }
 
+  LACUNA_DEVICE auto& pieces() { return pieces_; }
+
   template <class Between>
   LACUNA_DEVICE void store_to_lds(unsigned thread, const Source& /*source*/, lacuna_type type,
                                   const typename Operand::Tile& tile, Between between) const {
@@ -107,6 +109,10 @@ class RegisterStage {
     }
     b_.store_to_lds(thread, arguments.b, arguments.b_type, stage.b, between);
   }
+
+  // For a loop that finds each piece by itself.
+  LACUNA_DEVICE auto& values() { return values_.pieces(); }
+  LACUNA_DEVICE auto& b() { return b_.pieces(); }
 
  private:
   struct NoPositions {};
