@@ -37,12 +37,13 @@ def matrix_instruction(kernel: Kernel, chip: Chip, product: Product | None) -> I
 
 
 def wide_loads(kernel: Kernel, product: Product, loop: list[Instruction]) -> Iterator[str]:
-    """Narrower loads may take a slot's index for each operand, or a tile's row of positions if that is so short."""
-    row_bytes = product.k // 8
+    """Narrower loads may take a slot's index for each operand, or the positions: by rows, or in equal shares."""
+    row_bytes = product.k // 8 if product.route == "2:4" else 0
+    share_words = -(-product.m * row_bytes // (4 * kernel.threads))
     narrow = [each.access_bytes for each in loop if each.is_load and each.access_bytes < product.wide_bytes]
-    positions = [row_bytes] * -(-product.m // kernel.threads) if product.route == "2:4" else []
+    positions = [row_bytes] * -(-product.m // kernel.threads)
     indices = [[4], [4, 4]] if product.route == "blocked-ELL" else []
-    if narrow not in ([], positions, *indices):
+    if sum(narrow) > 4 * share_words and narrow not in (positions, *indices):
         yield f"the main loop has loads of {narrow} bytes, but a wide one is {product.wide_bytes}"
 
 

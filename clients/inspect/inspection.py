@@ -41,7 +41,7 @@ def inspect_kernel(kernel: Kernel, product: Product | None) -> Inspection:
     result.faults += checks.resources(kernel, chip)
     result.faults += checks.barriers(kernel)
     result.faults += checks.matrix_instruction(kernel, chip, product)
-    if product or "product_by_" in kernel.name:
+    if (product and product.splits_k) or "product_by_" in kernel.name:
         result.faults += checks.split_fences(kernel, chip)
     if not product:
         return result

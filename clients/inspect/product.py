@@ -53,6 +53,10 @@ class Product:
         return self.family == "stream"
 
     @property
+    def splits_k(self) -> bool:
+        return self.family != "paced"
+
+    @property
     def decodes(self) -> bool:
         return self.streams and self.route == "2:4" and self.n <= 16
 

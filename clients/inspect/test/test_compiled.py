@@ -114,6 +114,12 @@ class SoundKernel(unittest.TestCase):
         faults = "\n".join(self.variant("gfx1030", *start, *loop, "s_cbranch_scc1 6").faults)
         self.assertRegex(faults, "3 scalar waits.*at most 2\n.*drains its loads")
 
+    def test_positions_may_come_in_equal_shares(self) -> None:
+        wide, narrow = "global_load_dwordx4 v[0:3], v[6:7], off", "global_load_ushort v5, v[6:7], off"
+        for loads, is_fault in ((2, False), (3, True)):
+            loop = [wide, *[narrow] * loads, "v_fmac_f32 v4, v0, v1", "s_cbranch_scc1 0"]
+            self.assertEqual(bool(self.variant("gfx1030", *loop, family="paced").faults), is_fault)
+
     def test_decoding_kernel_must_keep_loads_in_flight(self) -> None:
         faults = "\n".join(self.variant("gfx942", family="stream", n=16).faults)
         self.assertIn("0 KiB of A in flight a unit, but", faults)
