@@ -1,6 +1,9 @@
 cmake_minimum_required(VERSION 3.22)
 project(lacuna VERSION 0.2.0 DESCRIPTION "Sparse times dense matrix products for AMD GPUs" LANGUAGES C CXX)
 
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
+  include(clients/python/detect_backend.cmake)
+endif()
 set(LACUNA_BACKENDS host amd nvidia wavesim)
 set(LACUNA_BACKEND host CACHE STRING "What the GPU kernels are compiled for; every build also holds the host back end")
 set_property(CACHE LACUNA_BACKEND PROPERTY STRINGS ${LACUNA_BACKENDS})
@@ -61,7 +64,9 @@ if(BUILD_CLIENTS_TESTS AND LACUNA_BACKEND STREQUAL "host")
   add_subdirectory(tools/cost_model)
 endif()
 
-if(NOT LACUNA_BACKEND STREQUAL "wavesim") # it is for tests only
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(clients/python)
+elseif(NOT LACUNA_BACKEND STREQUAL "wavesim") # it is for tests only
   include(Install)
   if(PROJECT_IS_TOP_LEVEL)
     include(DebianPackage)

@@ -124,6 +124,7 @@ build=$root/build/$preset
 case $command in
   sweep) sweep "$@" ;;
   card) card "$@" ;;
+  detect) echo "-DLACUNA_BACKEND=$preset $(present_targets)" ;; # for clients/python/detect_backend.cmake
   test)
     build
     run_tests "$@"

@@ -1,0 +1,11 @@
+# A wheel is built for the GPUs that lacuna.sh finds, unless its builder names a back end.
+set(ENV{PATH} "$ENV{PATH}:$ENV{ROCM_PATH}/bin:/opt/rocm/bin:/usr/local/cuda/bin")
+if(NOT DEFINED LACUNA_BACKEND)
+  execute_process(COMMAND bash ${PROJECT_SOURCE_DIR}/lacuna.sh detect OUTPUT_VARIABLE detected COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCH "-DLACUNA_BACKEND=([a-z]+)" _ "${detected}")
+  set(LACUNA_BACKEND ${CMAKE_MATCH_1} CACHE STRING "")
+  if(detected MATCHES "-D(GPU_TARGETS|LACUNA_CUDA_ARCHITECTURES)=([^ \n]+)")
+    set(${CMAKE_MATCH_1} "${CMAKE_MATCH_2}" CACHE STRING "")
+  endif()
+endif()
+message(STATUS "The wheel gets the ${LACUNA_BACKEND} back end. LACUNA_PRESET=amd, nvidia or host chooses another")

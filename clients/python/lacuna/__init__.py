@@ -1,0 +1,50 @@
+"""Sparse times dense matrix products on NumPy arrays and torch tensors.
+
+    a = lacuna.from_dense(w, "2:4", prune="strip")
+    y = a @ x
+
+`lacuna.torch` prunes and runs whole models. This module needs no PyTorch.
+"""
+
+from ._create import from_arrays, from_dense, from_sparse
+from ._errors import (
+    DeviceError,
+    Error,
+    FileError,
+    InvalidError,
+    Not24Error,
+    NotSupportedError,
+    OutOfMemoryError,
+)
+from ._files import File, TensorInfo, load, save
+from ._formats import FormatName
+from ._matrix import SparseMatrix, Transposed
+from ._product import Activation
+from ._runtime import BUILD as _BUILD
+
+__version__: str = _BUILD.version
+
+backend: str = _BUILD.backend
+"""The GPUs that this build serves beside the CPU: "amd", "nvidia", or "host" for none."""
+
+__all__ = [
+    "Activation",
+    "DeviceError",
+    "Error",
+    "File",
+    "FileError",
+    "FormatName",
+    "InvalidError",
+    "Not24Error",
+    "NotSupportedError",
+    "OutOfMemoryError",
+    "SparseMatrix",
+    "TensorInfo",
+    "Transposed",
+    "backend",
+    "from_arrays",
+    "from_dense",
+    "from_sparse",
+    "load",
+    "save",
+]

@@ -1,0 +1,100 @@
+"""The ways to make a sparse matrix."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ._formats import FORMATS, STRUCTURED, FormatName, Layout, conversion_to
+from ._library import call, new_sparse
+from ._matrix import Prune, SparseMatrix
+from ._memory import NUMPY, Array, dtype_name, is_tensor, memory_of, memory_on, uncompiled
+from ._structs import choose
+from ._views import input_view
+
+
+def _layout(format: str, shape: Sequence[int], block_size: int | None = None) -> Layout:
+    if len(shape) not in (2, 3):
+        raise ValueError(f"the shape is {tuple(shape)}, but must be that of a matrix or of a batch of matrices")
+    *batch, rows, cols = map(int, shape)
+    return Layout(format, rows, cols, block_size or 0, tuple(batch))
+
+
+@uncompiled
+def from_dense(
+    dense: Array,
+    format: FormatName = "2:4",
+    *,
+    prune: Prune | None = None,
+    sparsity: float | None = None,
+    by_row: bool = False,
+    block_size: int | None = None,
+) -> SparseMatrix:
+    """Compresses a copy of a NumPy array or torch tensor of two axes, or of three for a batch, on its own device.
+
+    Nothing but zeros is dropped unless you ask, so without `prune` a matrix that is not 2:4 raises `Not24Error`.
+
+    Args:
+        format: "2:4", "csr" or "blocked-ell".
+        prune: "strip" keeps the two largest of each four along a row. "tile" makes the transpose 2:4 too.
+        sparsity: For CSR and blocked-ELL, the share of the blocks to drop, the lightest first.
+        by_row: Drops that share of each row of blocks.
+        block_size: The side of those blocks: by default 16 for blocked-ELL, else 1.
+    """
+    memory = memory_of(dense, "dense")
+    layout = _layout(format, dense.shape)
+    conversion = conversion_to(format, prune, sparsity, by_row, block_size)
+    view = input_view(dense, "dense", memory)
+    if format != "2:4":
+        converted = new_sparse("sparse_convert_dense", memory.handle(), view, conversion)
+        return SparseMatrix._adopt(memory, converted, layout.batch)
+    arrays = STRUCTURED.empty_arrays(memory, layout, dtype_name(dense.dtype))
+    call("2_4_compress", memory.handle(), view, conversion.prune, STRUCTURED.describe(memory, layout, arrays), None)
+    return SparseMatrix(layout, arrays)
+
+
+@uncompiled
+def from_arrays(
+    format: FormatName, shape: Sequence[int], *, block_size: int | None = None, **arrays: Array
+) -> SparseMatrix:
+    """Checks contiguous arrays, and wraps them without a copy. They have the shapes that they have in a file.
+
+    2:4 takes `values` and `positions`, CSR `values`, `indices` and `offsets`, and blocked-ELL `values` and `indices`.
+    """
+    names = choose(FORMATS, format, "format").array_names
+    if set(arrays) != set(names):
+        raise TypeError(f"{format} has the arrays {', '.join(names)}, but was given {', '.join(arrays) or 'none'}")
+    if block_size is not None and format != "blocked-ell":
+        raise ValueError(f"{format} takes no block_size")
+    detached = [arrays[name].detach() if is_tensor(arrays[name]) else arrays[name] for name in names]
+    matrix = SparseMatrix(_layout(format, shape, block_size), detached)
+    matrix.validate()
+    return matrix
+
+
+@uncompiled
+def from_sparse(
+    sparse: Any, format: FormatName = "csr", *, block_size: int | None = None, dtype: Any = None
+) -> SparseMatrix:
+    """Takes a SciPy or torch matrix in any sparse layout. One that is CSR already shares its arrays with the result.
+
+    Args:
+        format: The result's, for which nothing but zeros is dropped.
+        block_size: For blocked-ELL; 16 by default.
+        dtype: The result's, if it is to differ.
+    """
+    if is_tensor(sparse) and str(sparse.layout).startswith("torch.sparse"):
+        if sparse.ndim != 2 or sparse.dense_dim():
+            raise ValueError(f"sparse has the shape {tuple(sparse.shape)}, but must have two axes, both sparse")
+        csr = sparse.detach()
+        if str(csr.layout) != "torch.sparse_csr":
+            csr = csr.to_sparse_coo().to_sparse_csr()  # torch turns blocks into nothing else
+        memory, values, indices, offsets = memory_on(csr.device), csr.values(), csr.col_indices(), csr.crow_indices()
+    elif hasattr(sparse, "tocsr"):
+        csr = sparse.tocsr()
+        memory, values, indices, offsets = NUMPY, csr.data, csr.indices, csr.indptr
+    else:
+        raise TypeError(f"sparse is a {type(sparse).__name__}, but must be a sparse matrix of SciPy's or torch's")
+    values = memory.packed(values, None if dtype is None else dtype_name(dtype))
+    matrix = from_arrays(
+        "csr", csr.shape, values=values, indices=memory.packed(indices), offsets=memory.packed(offsets)
+    )
+    return matrix if format == "csr" else matrix.convert(format, block_size=block_size)

@@ -1,0 +1,147 @@
+"""Where arrays live. A Memory gives NumPy's arrays and those of each torch device one face."""
+
+import contextlib
+import functools
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from ctypes import c_void_p
+from typing import Any, NamedTuple, ParamSpec, TypeAlias, TypeVar
+
+import numpy as np
+
+from ._library import new_handle
+from ._structs import HOST, Options
+
+Array: TypeAlias = Any  # a NumPy array or a torch tensor
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+class Strided(NamedTuple):
+    pointer: int
+    dtype: str
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]  # in elements
+
+
+class Memory(ABC):
+    ordinal = HOST
+    device: Any = None  # torch's
+
+    def __str__(self) -> str:
+        return "the CPU" if self.ordinal == HOST else str(self.device)
+
+    @abstractmethod
+    def handle(self) -> c_void_p:
+        """The handle for this thread's next call."""
+
+    def product_handle(self) -> contextlib.AbstractContextManager[c_void_p]:
+        """The handle for a call that may be captured in a graph."""
+        return contextlib.nullcontext(self.handle())
+
+    @abstractmethod
+    def empty(self, shape: Sequence[int], dtype: str) -> Array: ...
+
+    @abstractmethod
+    def packed(self, array: Array, dtype: str | None = None) -> Array:
+        """The array in this memory, in C's order and without gaps. It is copied only if it is not so already."""
+
+    @abstractmethod
+    def strided(self, array: Array) -> Strided | None:
+        """None if the array's bytes are not simply its elements."""
+
+    @abstractmethod
+    def prepare_writing(self, array: Array) -> None: ...
+
+
+@functools.cache
+def host_handle(threads: int) -> c_void_p:
+    return new_handle(HOST, Options(host_threads=threads))
+
+
+def numpy_dtype(name: str) -> Any:
+    if name.startswith(("bfloat", "float8")):
+        try:
+            import ml_dtypes
+        except ImportError as error:
+            raise TypeError(f"NumPy has no {name}: install ml_dtypes, or pass a dtype or a torch device") from error
+        return np.dtype(getattr(ml_dtypes, name))
+    return np.dtype(name)
+
+
+class NumPyMemory(Memory):
+    def handle(self) -> c_void_p:
+        return host_handle(0)
+
+    def empty(self, shape: Sequence[int], dtype: str) -> Array:
+        return np.empty(shape, numpy_dtype(dtype))
+
+    def packed(self, array: Array, dtype: str | None = None) -> Array:
+        if is_tensor(array):
+            from ._torch_memory import to_numpy
+
+            array = to_numpy(array)
+        return np.require(array, numpy_dtype(dtype or dtype_name(array.dtype)), ["C", "A", "E"])
+
+    def strided(self, array: Array) -> Strided | None:
+        size = array.itemsize
+        if not (array.dtype.isnative and array.flags.aligned) or any(stride % size for stride in array.strides):
+            return None
+        strides = tuple(stride // size for stride in array.strides)
+        return Strided(array.ctypes.data, dtype_name(array.dtype), array.shape, strides)
+
+    def prepare_writing(self, array: Array) -> None:
+        if not array.flags.writeable:
+            raise ValueError("out is read-only")
+
+
+NUMPY = NumPyMemory()
+
+
+def is_tensor(array: object) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(array, torch.Tensor)
+
+
+def uncompiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Has torch.compile break its graph at this function. Tracing into it would pass the caches of handles by."""
+    disabled: list[Callable[Arguments, Result]] = []
+
+    @functools.wraps(function)
+    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        if not disabled and "torch._dynamo" in sys.modules:
+            disabled.append(sys.modules["torch"].compiler.disable(function))
+        return (disabled[0] if disabled else function)(*args, **kwargs)
+
+    return call
+
+
+def is_array(array: object) -> bool:
+    return isinstance(array, np.ndarray) or is_tensor(array)
+
+
+def memory_on(device: object) -> Memory:
+    """NumPy's for None, else that of a torch device."""
+    if device is None:
+        return NUMPY
+    from ._torch_memory import torch_memory
+
+    return torch_memory(device)
+
+
+def memory_of(array: Array, name: str = "the array") -> Memory:
+    if is_tensor(array):
+        if str(array.layout) != "torch.strided":
+            raise TypeError(f"{name} has the layout {array.layout}, but must be dense")
+        return memory_on(array.device)
+    if not isinstance(array, np.ndarray) or isinstance(array, np.ma.MaskedArray):
+        raise TypeError(f"{name} is a {type(array).__name__}, but must be a NumPy array or a torch tensor")
+    return NUMPY
+
+
+@functools.cache
+def dtype_name(dtype: Any) -> str:
+    """Of a NumPy dtype, a torch dtype, or a name."""
+    name = str(dtype).removeprefix("torch.")
+    return name if name != str(dtype) or name.startswith(("bfloat", "float8")) else np.dtype(dtype).name

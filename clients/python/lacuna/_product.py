@@ -1,0 +1,103 @@
+"""Turns the operands and the epilogue of a product into one call of the library."""
+
+import ctypes
+import math
+from collections.abc import Mapping
+from typing import Literal
+
+import numpy as np
+
+from ._formats import Layout
+from ._library import Owner, call
+from ._memory import Array, Memory, dtype_name, is_array, memory_of
+from ._structs import ACTIVATIONS, Epilogue, choose
+from ._views import input_view, output_view
+
+Activation = Literal["relu", "clipped_relu", "leaky_relu", "gelu_tanh", "gelu_erf", "silu", "abs", "sigmoid", "tanh"]
+
+
+def new_result(x: Array, shape: tuple[int, ...], dtype: object = None) -> Array:
+    name = dtype_name(x.dtype if dtype is None else dtype)
+    if dtype is None and x.dtype.itemsize == 1:  # sums soon leave the 8-bit types
+        name = "int32" if name == "int8" else "float32"
+    return memory_of(x, "x").empty(shape, name)
+
+
+def new_epilogue(activation: str | None = None, p: float | None = None, q: float | None = None) -> Epilogue:
+    return Epilogue(
+        alpha=1,
+        activation=choose(ACTIVATIONS, activation, "activation"),
+        p=math.nan if p is None else p,
+        q=math.nan if q is None else q,
+    )
+
+
+def _set_terms(epilogue: Epilogue, terms: Mapping[str, Array], memory: Memory, result: Array) -> None:
+    for name, term in terms.items():
+        if term is None:
+            continue
+        if not is_array(term):
+            if name in ("alpha", "beta"):
+                setattr(epilogue, name, complex(term).real)
+                setattr(epilogue, f"{name}_imag", complex(term).imag)
+                if complex(term).imag and "complex" not in dtype_name(result.dtype):
+                    raise TypeError(f"{name} is complex, but the product is real")
+                continue
+            if not np.isscalar(term):
+                raise TypeError(f"{name} is a {type(term).__name__}, but must be a number or an array")
+            number, term = term, memory.empty((), "complex128" if np.iscomplexobj(term) else "float64")
+            (term.fill if memory.device is None else term.fill_)(
+                number
+            )  # a graph could not capture a copy from the host
+        field = f"device_{name}" if name in ("alpha", "beta") else name
+        setattr(epilogue, field, ctypes.pointer(input_view(term, name, memory)))
+
+
+def _result_shape(layout: Layout, x: Array) -> tuple[int, ...]:
+    if x.ndim == 0 or x.shape[-min(x.ndim, 2)] != layout.cols:
+        raise ValueError(f"a matrix of shape {layout.shape} cannot multiply x, of shape {tuple(x.shape)}")
+    if x.ndim == 1:
+        return (*layout.batch, layout.rows)
+    return (*np.broadcast_shapes(layout.batch, tuple(x.shape[:-2])), layout.rows, x.shape[-1])
+
+
+def _item(array: Array, index: tuple[int, ...]) -> Array:
+    """The library takes one axis of a batch, so each index of the further ones is a product of its own."""
+    if not is_array(array) or not 3 < array.ndim <= 3 + len(index):
+        return array
+    return array[
+        tuple(0 if extent == 1 else i for i, extent in zip(index[3 - array.ndim :], array.shape, strict=False))
+    ]
+
+
+def multiply(
+    sparse: Owner,
+    layout: Layout,
+    home: Memory,
+    x: Array,
+    out: Array | None,
+    dtype: object,
+    epilogue: Epilogue,
+    terms: dict[str, Array],
+) -> Array:
+    memory = memory_of(x, "x")
+    shape = _result_shape(layout, x)
+    if out is None:
+        out = new_result(x, shape, dtype)
+    elif not is_array(out) or tuple(out.shape) != shape:
+        raise ValueError(f"out must be an array of shape {shape}")
+    elif dtype is not None and dtype_name(dtype) != dtype_name(out.dtype):
+        raise ValueError(f"dtype is {dtype_name(dtype)}, but out's is {dtype_name(out.dtype)}")
+    for name, term in terms.items():
+        if is_array(term) and term.ndim > 3 and np.broadcast_shapes(tuple(term.shape), shape) != shape:
+            raise ValueError(f"{name} has the shape {tuple(term.shape)}, but the result has {shape}")
+    d = out
+    if x.ndim == 1:  # the result is one column, and so is whatever is added to it
+        x, d = x[:, None], out[..., None]
+        terms |= {name: terms[name][..., None] for name in ("bias", "c") if is_array(terms[name])}
+    for index in np.ndindex(shape[:-3]):
+        _set_terms(epilogue, {name: _item(term, index) for name, term in terms.items()}, home, out)
+        views = input_view(_item(x, index), "x", home), output_view(_item(d, index), "out", home)
+        with memory.product_handle() as handle:
+            call("spmm", handle, sparse, *views, epilogue)
+    return out

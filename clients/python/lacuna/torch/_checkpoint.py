@@ -1,0 +1,149 @@
+"""Saves and loads any model that has sparse layers. A SparseLinear's state_dict already has a file's arrays."""
+
+import json
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from typing import Any
+
+import safetensors
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from .._files import File, PathLike, TensorInfo
+from ._linear import SparseLinear, dense_matrix, is_conv1d, is_replaceable, sparse_layers
+from ._parallel import Group, ParallelSparseLinear
+from ._selection import replace_modules
+from ._shard import SparseShard, Split
+
+VERSION_KEY = "lacuna.version"
+
+
+def metadata_of(model: nn.Module) -> dict[str, str]:
+    """The keys that make a safetensors file of the model's state_dict one of Lacuna's."""
+    metadata = {VERSION_KEY: "2"}
+    for name, layer in sparse_layers(model):
+        if isinstance(layer, SparseShard):
+            raise ValueError(f"{name} holds only this rank's part of its layer: save the model before it is split")
+        layout = layer.weight.layout
+        description: dict[str, Any] = {"format": layout.format, "shape": list(layer.weight.shape)}
+        if layer.weight.transposed:
+            description["axes"] = [1, 0]
+        if layout.block_size:
+            description["block_size"] = layout.block_size
+        metadata[f"lacuna.tensor.{name}{'.' if name else ''}weight"] = json.dumps(description, separators=(",", ":"))
+    return metadata
+
+
+def is_weight_of(layer: nn.Module | None, info: TensorInfo) -> bool:
+    """Whether a SparseLinear of this tensor can take the layer's place."""
+    if isinstance(layer, SparseLinear):
+        shape, transposed = layer.weight.shape, layer.weight.transposed
+    elif layer is not None and is_replaceable(layer):
+        shape, transposed = layer.get_parameter("weight").shape, is_conv1d(layer)
+    else:
+        return False
+    return info.shape == shape and info.axes == ((1, 0) if transposed else (0, 1))
+
+
+def load_expanded(file: File, name: str, dtype: torch.dtype, device: Any) -> Tensor:
+    """A sparse tensor that no sparse layer can hold, in its own shape."""
+    info = file.tensors[name]
+    dense: Tensor = file.load(name, dtype=dtype, device=device).to_dense()
+    dense = dense.reshape([info.shape[axis] for axis in info.axes])
+    return dense.permute([info.axes.index(axis) for axis in range(dense.ndim)]).contiguous()
+
+
+def save_model(model: nn.Module, path: PathLike) -> None:
+    """Writes the model's state_dict to a .safetensors file that `load_model`, the C API and lacuna-convert read."""
+    metadata = metadata_of(model)
+    tensors, seen = {}, set()
+    for name, tensor in model.state_dict().items():
+        address = tensor.untyped_storage().data_ptr()
+        tensors[name] = (tensor.clone() if address in seen else tensor).contiguous()  # safetensors shares nothing
+        seen.add(address)
+    safetensors.torch.save_file(tensors, path, {"format": "pt", **metadata})
+
+
+def load_model(
+    model: nn.Module, path: PathLike, *, split: Mapping[str, Split] | None = None, group: Group = None
+) -> None:
+    """Loads a checkpoint of `save_model`'s or lacuna-convert's in place, with a SparseLinear for each sparse layer.
+
+    Tensors take the model's dtypes and devices. Those of a model on the meta device go to the CPU, so that its layers
+    are never dense. Sparse tensors that are not the weight of a linear layer, such as a convolution's, are expanded.
+
+    Args:
+        split: For tensor parallelism, "rows" or "columns" by globs of the layers' names. Those layers become
+            `ParallelSparseLinear`, and this rank reads only its part of them.
+        group: The ranks among which they are split; by default all.
+    """
+    modules = dict(model.named_modules(remove_duplicate=False))
+    with File(path) as file:
+        layers = {
+            module: info
+            for name, info in file.tensors.items()
+            if info.format and name.endswith(".weight") and is_weight_of(modules.get(module := name[:-7]), info)
+        }
+        for glob in split or {}:
+            if not any(fnmatchcase(name, glob) for name in layers):
+                raise ValueError(f"{glob!r} of split matches no sparse layer of {file.path}")
+        wanted = {
+            name: tensor
+            for name, tensor in model.state_dict(keep_vars=True).items()
+            if not any(name.rsplit(".", depth)[0] in layers for depth in (1, 2))
+        }
+        _check_contents(file, wanted, layers, modules)
+        replacements = {}
+        for name in layers:
+            way = next((way for glob, way in (split or {}).items() if fnmatchcase(name, glob)), None)
+            replacements[modules[name]] = _load_layer(file, name, modules[name], way, group)
+        loaded = _load_tensors(file, wanted)
+    replace_modules(model, replacements)
+    model.load_state_dict(loaded, strict=False, assign=any(tensor.is_meta for tensor in wanted.values()))
+
+
+def _check_contents(
+    file: File, wanted: Mapping[str, Tensor], layers: Mapping[str, TensorInfo], modules: Mapping[str, nn.Module]
+) -> None:
+    shapes = {name: tuple(tensor.shape) for name, tensor in wanted.items()}
+    for name, info in layers.items():
+        shapes[info.name] = info.shape
+        if modules[name].bias is not None:
+            shapes[f"{name}.bias"] = info.matrix_shape[:1]
+    stored = {id(tensor) for name, tensor in wanted.items() if name in file.tensors}
+    faults = [f"it has {name}, which the model lacks" for name in file.tensors if name not in shapes]
+    for name, shape in shapes.items():
+        if name not in file.tensors:
+            if id(wanted.get(name)) not in stored:  # a tied weight needs only one of its names
+                faults.append(f"it lacks {name}")
+        elif file.tensors[name].shape != shape:
+            faults.append(f"its {name} has the shape {file.tensors[name].shape}, but the model's has {shape}")
+    if faults:
+        raise ValueError(f"{file.path} does not fit the model: {'; '.join(faults[:5])}")
+
+
+def _load_layer(file: File, name: str, old: nn.Module, split: Split | None, group: Group) -> SparseLinear:
+    like = old.weight if isinstance(old, SparseLinear) else dense_matrix(old)
+    place: dict[str, Any] = {"dtype": like.dtype, "device": "cpu" if like.device.type == "meta" else like.device}
+    if split:
+        layer: SparseLinear = ParallelSparseLinear.load(file, name, split, group=group, **place)
+    else:
+        bias = None if old.bias is None else file.load(f"{name}.bias", **place)
+        transposed = file.tensors[f"{name}.weight"].axes == (1, 0)
+        layer = SparseLinear(file.load(f"{name}.weight", **place), bias, transposed=transposed)
+    return layer.train(old.training)
+
+
+def _load_tensors(file: File, wanted: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    by_identity: dict[int, Tensor] = {}
+    for name, like in wanted.items():
+        if name not in file.tensors or id(like) in by_identity:
+            continue
+        if file.tensors[name].format:
+            tensor = load_expanded(file, name, like.dtype, "cpu")
+        else:  # in any of torch's dtypes, which the library lacks some of
+            with safetensors.safe_open(file.tensors[name].path, "pt") as shard:
+                tensor = shard.get_tensor(name).to(like.dtype)
+        by_identity[id(like)] = nn.Parameter(tensor, like.requires_grad) if isinstance(like, nn.Parameter) else tensor
+    return {name: by_identity[id(like)] for name, like in wanted.items()}

@@ -1,0 +1,112 @@
+"""The sparse layer."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from .._create import from_dense
+from .._formats import FormatName
+from .._matrix import SparseMatrix
+from . import _ops
+from ._weight import DTYPES, SparseWeight
+
+_PLAIN_LAYERS = ("transformers.pytorch_utils.Conv1D", "transformers.models.falcon.modeling_falcon.FalconLinear")
+
+
+def is_conv1d(module: nn.Module) -> bool:
+    """Whether it is transformers' Conv1D: a linear layer whose weight is [in, out]."""
+    utilities = sys.modules.get("transformers.pytorch_utils")
+    return utilities is not None and isinstance(module, utilities.Conv1D)
+
+
+def is_dense_layer(module: nn.Module) -> bool:
+    return isinstance(module, nn.Linear) or is_conv1d(module)
+
+
+def is_replaceable(module: nn.Module) -> bool:
+    """Whether it is a dense layer that does no more than a SparseLinear would."""
+    if not is_dense_layer(module):
+        return False
+    defines_forward = next(kind for kind in type(module).__mro__ if "forward" in vars(kind))
+    return defines_forward is nn.Linear or f"{defines_forward.__module__}.{defines_forward.__name__}" in _PLAIN_LAYERS
+
+
+def dense_tensor(layer: nn.Module, name: str) -> Any:
+    """A layer's weight or bias. torch.nn.utils.prune brings the attribute itself up to date only in a forward pass."""
+    if hasattr(layer, f"{name}_orig") and hasattr(layer, f"{name}_mask"):
+        return getattr(layer, f"{name}_orig") * getattr(layer, f"{name}_mask")
+    return getattr(layer, name)
+
+
+def dense_matrix(layer: nn.Module) -> Tensor:
+    """The weight as out_features x in_features."""
+    weight: Tensor = dense_tensor(layer, "weight").detach()
+    return weight.T if is_conv1d(layer) else weight
+
+
+class SparseLinear(nn.Module):
+    """A linear layer with a sparse, frozen weight: y = x @ W.T + bias, for x with any leading axes.
+
+    Gradients reach the input and the bias. The layer holds the matrix's arrays and no dense copy.
+
+    Args:
+        matrix: out_features x in_features, in float16, bfloat16, float32 or float64. Its tensors are shared.
+        bias: One value for each output. A Parameter is shared too.
+        transposed: Whether the dense weight was [in, out], as Conv1D's is. Files record that.
+    """
+
+    weight: SparseWeight
+    bias: nn.Parameter | None
+
+    def __init__(self, matrix: SparseMatrix | SparseWeight, bias: Tensor | None = None, *, transposed: bool = False):
+        super().__init__()
+        self.weight = matrix if isinstance(matrix, SparseWeight) else _weight_of(matrix, transposed)
+        self.out_features, self.in_features = self.weight.layout.rows, self.weight.layout.cols
+        if bias is not None and not isinstance(bias, nn.Parameter):
+            bias = nn.Parameter(bias.detach())
+        self.register_parameter("bias", bias)
+
+    @classmethod
+    def from_dense(cls, layer: nn.Module, format: FormatName = "2:4", **pruning: Any) -> "SparseLinear":
+        """From an nn.Linear or a Conv1D, whose bias it shares. The other arguments are `lacuna.from_dense`'s."""
+        if not is_replaceable(layer):
+            raise TypeError(f"layer is a {type(layer).__name__}, but must be a plain nn.Linear or Conv1D")
+        matrix = from_dense(dense_matrix(layer), format, **pruning)
+        return cls(matrix, dense_tensor(layer, "bias"), transposed=is_conv1d(layer)).train(layer.training)
+
+    def forward(self, input: Tensor) -> Tensor:
+        weight = self.weight
+        return _ops.linear(input, weight.arrays, self.bias, weight.layout)
+
+    def extra_repr(self) -> str:
+        return f"in_features={self.in_features}, out_features={self.out_features}, bias={self.bias is not None}"
+
+    def _save_to_state_dict(self, destination: dict[str, Any], prefix: str, keep_vars: bool) -> None:
+        # As in a file, an empty tensor makes a loader that knows no Lacuna fail, where it would draw random weights.
+        # Loaders themselves list the keys of a model on the meta device, and need a tensor behind each.
+        if not self.weight.values.is_meta:
+            destination[prefix + "weight"] = self.weight.values.new_empty(0)
+        super()._save_to_state_dict(destination, prefix, keep_vars)
+
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *args: Any) -> None:
+        if prefix + "weight" in state_dict and state_dict[prefix + "weight"].numel() == 0:
+            del state_dict[prefix + "weight"]  # from load_state_dict's own copy
+        super()._load_from_state_dict(state_dict, prefix, *args)
+
+
+def _weight_of(matrix: SparseMatrix, transposed: bool) -> SparseWeight:
+    if not isinstance(matrix, SparseMatrix):
+        raise TypeError(f"matrix is a {type(matrix).__name__}: make one with lacuna.from_dense or lacuna.load")
+    if matrix.device is None:
+        matrix = matrix.to(torch.device("cpu"))
+    if len(matrix.shape) != 2 or matrix.dtype not in DTYPES:
+        raise ValueError(f"a layer needs one matrix of 16-, 32- or 64-bit real numbers, but was given {matrix}")
+    return SparseWeight(matrix._layout, matrix._arrays, transposed)
+
+
+def sparse_layers(model: nn.Module) -> Iterator[tuple[str, SparseLinear]]:
+    """Under each of its names."""
+    return ((n, each) for n, each in model.named_modules(remove_duplicate=False) if isinstance(each, SparseLinear))

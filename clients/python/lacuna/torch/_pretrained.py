@@ -1,0 +1,79 @@
+"""Brings the quantizer into the two calls of transformers where nothing else would name it.
+
+lacuna-convert copies a model's config.json as it is, and a model does not know that one of its parts has been given
+sparse layers. Every other call passes through unchanged.
+"""
+
+import copy
+import functools
+import json
+from pathlib import Path
+from typing import Any
+
+import safetensors
+from transformers import PreTrainedConfig, PreTrainedModel
+
+from ._checkpoint import VERSION_KEY, metadata_of
+from ._linear import sparse_layers
+from ._quantizer import METHOD, LacunaConfig, LacunaQuantizer
+
+_from_pretrained = vars(PreTrainedModel)["from_pretrained"].__func__
+_save_pretrained = PreTrainedModel.save_pretrained
+
+
+def _is_lacunas(path: Path) -> bool:
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            return VERSION_KEY in (file.metadata() or {})
+    except (OSError, safetensors.SafetensorError):
+        return False  # transformers reports it, if it needs this file
+
+
+def _name_quantizer(cls: Any, folder: Path, kwargs: dict[str, Any]) -> None:
+    config = kwargs.get("config")
+    if isinstance(config, PreTrainedConfig):
+        stated = config.to_dict().get("quantization_config")
+    else:
+        stated = PreTrainedConfig.get_config_dict(config or folder)[0].get("quantization_config")
+    if stated and stated.get("quant_method") == METHOD:
+        return
+    if stated:
+        # What remains of compressed-tensors' 2:4 checkpoints after lacuna-convert says no more than the tensors do.
+        if stated.get("quant_method") != "compressed-tensors" or stated.get("config_groups"):
+            raise ValueError(f"{folder} is both sparse and quantised, which no layer runs yet: {json.dumps(stated)}")
+        is_loaded = isinstance(config, PreTrainedConfig)
+        kwargs["config"] = copy.deepcopy(config) if is_loaded else cls.config_class.from_pretrained(config or folder)
+        del kwargs["config"].quantization_config
+    kwargs["quantization_config"] = LacunaConfig()
+
+
+@functools.wraps(_from_pretrained)
+def from_pretrained(cls: Any, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
+    folder = Path(str(pretrained_model_name_or_path), kwargs.get("subfolder") or "")
+    if any(map(_is_lacunas, folder.glob("model*.safetensors"))):
+        if not isinstance(kwargs.get("quantization_config") or LacunaConfig(), LacunaConfig):
+            raise ValueError(f"{folder} has sparse layers, which take no other quantization_config")
+        _name_quantizer(cls, folder, kwargs)
+    return _from_pretrained(cls, pretrained_model_name_or_path, *args, **kwargs)
+
+
+@functools.wraps(_save_pretrained)
+def save_pretrained(self: Any, *args: Any, **kwargs: Any) -> Any:
+    if not any(sparse_layers(self)):
+        return _save_pretrained(self, *args, **kwargs)
+    metadata_of(self)  # refuses a model that cannot be saved before anything is written
+    if isinstance(getattr(self, "hf_quantizer", None), LacunaQuantizer):
+        return _save_pretrained(self, *args, **kwargs)
+    if getattr(self.config, "quantization_config", None) is not None and getattr(self, "hf_quantizer", None):
+        raise ValueError("a model that has both sparse and quantised layers cannot be saved")
+    # A dense model may share this config, so the mark stays only while it is saved.
+    self.config.quantization_config = LacunaConfig()
+    self.hf_quantizer = LacunaQuantizer(self.config.quantization_config)
+    try:
+        return _save_pretrained(self, *args, **kwargs)
+    finally:
+        del self.hf_quantizer, self.config.quantization_config
+
+
+PreTrainedModel.from_pretrained = classmethod(from_pretrained)
+PreTrainedModel.save_pretrained = save_pretrained

@@ -1,0 +1,146 @@
+"""Which of a model's layers are pruned, and which of its modules are its blocks."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+
+from torch import Tensor, nn
+from torch.nn.modules.linear import NonDynamicallyQuantizableLinear
+from torch.nn.utils.prune import BasePruningMethod
+
+from ._linear import SparseLinear, dense_matrix, is_dense_layer, is_replaceable
+from ._weight import DTYPES
+
+_HEAD = re.compile(
+    r"(.+_)?heads?|head_.+|lmhead|.*classifier.*|cls|pooler|.*predict(or|ions).*|.*logit.*|unembed.*|embed_out"
+    r"|qa_outputs|score|output_layer|final_layer"
+)
+_ROUTER = re.compile(r"(.+_)?(router|routing|gating|gate)|router_.+|wg|gate_inp")
+_ROUTER_CLASS = re.compile(r".*(Router|Gating|Gate)")
+
+
+def find_blocks(module: nn.Module, name: str = "") -> Iterator[tuple[str, nn.Module]]:
+    """The outermost modules of which a container holds a run, such as a transformer's layers."""
+    kinds = Counter(type(child) for child in module.children())
+    for key, child in module.named_children():
+        path = f"{name}.{key}" if name else key
+        is_in_run = isinstance(module, nn.ModuleList) or (isinstance(module, nn.Sequential) and kinds[type(child)] > 1)
+        has_layers = any(is_dense_layer(each) or isinstance(each, SparseLinear) for each in child.modules())
+        is_composite = not (is_dense_layer(child) or isinstance(child, SparseLinear | nn.ModuleList | nn.ModuleDict))
+        if is_in_run and has_layers and is_composite:
+            yield path, child
+        elif "expert" not in key:
+            yield from find_blocks(child, path)
+
+
+def replace_modules(model: nn.Module, replacements: Mapping[nn.Module, nn.Module]) -> None:
+    """Wherever each is registered. The hooks of its forward pass move over too."""
+    for parent in list(model.modules()):
+        for key, child in parent._modules.items():
+            if child is not None and child in replacements:
+                parent._modules[key] = replacements[child]
+    for old, new in replacements.items():
+        for number, hook in list(old._forward_pre_hooks.items()):
+            if isinstance(hook, BasePruningMethod):
+                del old._forward_pre_hooks[number]
+        vars(new).update({key: hooks for key, hooks in vars(old).items() if key.startswith("_forward_")})
+
+
+class Selection:
+    """Sorts a model's weights into the layers to prune, and those that stay exact for a reason."""
+
+    def __init__(self, model: nn.Module, include: Sequence[str] | None, exclude: Sequence[str]) -> None:
+        self._model = model
+        self._blocks = tuple(f"{name}." for name, _ in find_blocks(model))
+        self._owners = Counter(id(each) for module in model.modules() for each in module.parameters(recurse=False))
+        self._head = model.get_output_embeddings() if callable(getattr(model, "get_output_embeddings", None)) else None  # type: ignore[operator]
+        self.layers: dict[str, nn.Module] = {}
+        self.exact: dict[str, tuple[str, Tensor | SparseLinear]] = {}
+
+        names = [
+            name for name, module in model.named_modules() if is_dense_layer(module) or isinstance(module, SparseLinear)
+        ]
+        for glob in (*(include or ()), *exclude):
+            if not any(fnmatchcase(name, glob) for name in names):
+                raise ValueError(
+                    f"{glob!r} matches the name of no linear layer, such as {names[0] if names else None!r}"
+                )
+        for name, module in model.named_modules():
+            if isinstance(module, SparseLinear):
+                self.exact[name] = "already sparse", module
+            elif not is_dense_layer(module):
+                self.exact |= _other_weights(name, module)
+            elif reason := self._reason(name, module, include, exclude):
+                self.exact[name] = reason, dense_matrix(module)
+            else:
+                self.layers[name] = module
+
+    def _reason(self, name: str, layer: nn.Module, include: Sequence[str] | None, exclude: Sequence[str]) -> str | None:
+        if any(fnmatchcase(name, glob) for glob in exclude):
+            return "excluded"
+        if include is not None and not any(fnmatchcase(name, glob) for glob in include):
+            return "not included"
+        obstacle = self._obstacle(name, layer)
+        if include is None:
+            return self._role(name, layer) or obstacle
+        if obstacle:
+            raise ValueError(f"{name} cannot be made sparse: {obstacle}")
+        return None
+
+    def _obstacle(self, name: str, layer: nn.Module) -> str | None:
+        weight = dense_matrix(layer)
+        if not is_replaceable(layer):
+            return f"{type(layer).__name__} has a forward pass of its own"
+        if isinstance(layer, NonDynamicallyQuantizableLinear):
+            return "nn.MultiheadAttention reads its weight"
+        if type(weight) is not Tensor or weight.dtype not in DTYPES:
+            return f"its weight is a {type(weight).__name__} of {weight.dtype}"
+        if self._owners[id(layer.weight)] > 1:
+            return "its weight is tied to another module's"
+        is_kept_wide = set(name.split(".")) & set(getattr(self._model, "_keep_in_fp32_modules", None) or ())
+        if is_kept_wide and weight.dtype != self._model.dtype:
+            return "the model keeps it in float32"
+        return None
+
+    def _role(self, name: str, layer: nn.Module) -> str | None:
+        words = name.lower().split(".")
+        if layer is self._head or any(_HEAD.fullmatch(word) and "att" not in word for word in words):
+            return "output head"
+        if self._is_router(name, layer):
+            return "router"
+        if any(word.startswith("lora") for word in words):
+            return "low-rank adapter"
+        if any("embed" in word for word in words[-3:]):
+            return "embedding"
+        if self._blocks and not name.startswith(self._blocks):
+            return "outside the blocks: it may be a head or an embedding"
+        return None
+
+    def _is_router(self, name: str, layer: nn.Module) -> bool:
+        path, _, word = name.rpartition(".")
+        parent = self._model.get_submodule(path)
+        if _ROUTER_CLASS.fullmatch(type(parent).__name__) or _ROUTER.fullmatch(path.rpartition(".")[2]):
+            return True
+        # The gate of a gated MLP has a twin of its shape, and a router has none.
+        shape = dense_matrix(layer).shape
+        twins = [each for each in parent.children() if is_dense_layer(each) and dense_matrix(each).shape == shape]
+        return bool(_ROUTER.fullmatch(word)) and not (word.endswith("gate") and len(twins) > 1)
+
+
+def _other_weights(name: str, module: nn.Module) -> dict[str, tuple[str, Tensor]]:
+    kind = type(module).__name__
+    weights: dict[str, tuple[str, Tensor]] = {}
+    for key, weight in module.named_parameters(recurse=False):
+        if weight.ndim < 2 or "bias" in key or "parametrizations" in name:
+            continue
+        if isinstance(module, nn.Embedding | nn.EmbeddingBag) or "embed" in f"{name}.{key}":
+            reason = "embedding"
+        elif weight.ndim == 3 and "expert" in f"{name}.{kind}".lower():
+            reason = "stacked experts, which have no sparse layer yet"
+        elif _ROUTER_CLASS.fullmatch(kind):
+            reason = "router"
+        else:
+            reason = "not a linear layer"
+        weights[name if key == "weight" else f"{name}.{key}".lstrip(".")] = reason, weight
+    return weights

@@ -1,0 +1,75 @@
+"""References that share no code with the package, and small random models."""
+
+import copy
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor, nn
+
+from lacuna.torch import SparseLinear
+
+CHECKOUT = Path(__file__).resolve().parents[3]
+
+# The arguments that prune to each format.
+FORMATS: dict[str, dict[str, Any]] = {
+    "2:4": {"format": "2:4"},
+    "csr": {"format": "csr", "sparsity": 0.5},
+    "blocked-ell": {"format": "blocked-ell", "sparsity": 0.5, "block_size": 4},
+}
+
+_SIZES = {"hidden_size": 32, "intermediate_size": 44, "num_hidden_layers": 2, "num_attention_heads": 4}
+_DECODER = {**_SIZES, "vocab_size": 50, "num_key_value_heads": 2}
+MODELS: dict[str, tuple[str, dict[str, Any]]] = {
+    "llama": ("LlamaForCausalLM", _DECODER),
+    "gpt2": ("GPT2LMHeadModel", {"n_embd": 32, "n_layer": 2, "n_head": 4, "vocab_size": 50}),
+    "bert": ("BertForSequenceClassification", {**_SIZES, "vocab_size": 50}),
+    "mixtral": ("MixtralForCausalLM", {**_DECODER, "intermediate_size": 48, "num_local_experts": 4}),
+    "vit": ("ViTForImageClassification", {**_SIZES, "image_size": 8, "patch_size": 4}),
+}
+
+
+def make_model(kind: str, **changes: Any) -> Any:
+    name, sizes = MODELS[kind]
+    model_class = getattr(transformers, name)
+    model = model_class(model_class.config_class(**{**sizes, "initializer_range": 0.2, **changes})).eval()
+    for key, parameter in model.named_parameters():
+        if key.endswith("bias"):
+            nn.init.normal_(parameter, std=0.2)
+    return model
+
+
+def make_batch(kind: str, device: str = "cpu") -> dict[str, Tensor]:
+    if kind == "vit":
+        return {"pixel_values": torch.randn(8, 3, 8, 8, device=device)}
+    return {"input_ids": torch.randint(50, (4, 16), device=device)}
+
+
+def strip_pruned(weight: Tensor) -> Tensor:
+    groups: Tensor = nn.functional.pad(weight, (0, -weight.shape[-1] % 4)).unflatten(-1, (-1, 4))
+    smallest = groups.abs().argsort(dim=-1, descending=True, stable=True)[..., 2:]
+    return groups.scatter(-1, smallest, 0).flatten(-2)[..., : weight.shape[-1]]
+
+
+def sparse_names(model: nn.Module) -> list[str]:
+    return [name for name, module in model.named_modules() if isinstance(module, SparseLinear)]
+
+
+def twin_of(sparse: nn.Module, dense: Any) -> Any:
+    """A copy of the dense model with the sparse one's weights."""
+    twin = copy.deepcopy(dense)
+    for name in sparse_names(sparse):
+        layer: Any = sparse.get_submodule(name)
+        twin.get_submodule(name).weight.data.copy_(layer.weight.to_dense())
+    return twin
+
+
+def assert_close(actual: Any, expected: Any, tolerance: float = 1e-4) -> None:
+    torch.testing.assert_close(actual, expected, rtol=tolerance, atol=tolerance)
+
+
+def run_python(code: str, *arguments: object, **options: Any) -> subprocess.CompletedProcess[str]:
+    return subprocess.run([sys.executable, "-c", code, *map(str, arguments)], capture_output=True, text=True, **options)
