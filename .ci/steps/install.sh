@@ -40,10 +40,7 @@ with_pkg_config "$outside/root/usr" lacuna prune_and_multiply
 "$outside/root/usr/bin/lacuna-bench" example.yaml --list # by its bare name, as it was installed
 
 echo "-- FetchContent"
-git init --quiet --bare --initial-branch=main "$outside/lacuna.git"
-snapshot=(git --git-dir="$outside/lacuna.git" --work-tree=. -c user.name=ci -c user.email=ci -c commit.gpgsign=false)
-"${snapshot[@]}" add --all
-"${snapshot[@]}" commit --quiet --message "The working tree"
+.ci/snapshot.sh "$outside/lacuna.git"
 cp -r .ci/fetch-content "$outside/project"
 cmake -S "$outside/project" -B "$outside/fetched" -G Ninja --log-level=WARNING -DLACUNA_URL="file://$outside/lacuna.git"
 echo "-- without a build type, it is still optimised"
