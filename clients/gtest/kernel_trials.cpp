@@ -35,6 +35,11 @@ Sizes tile_of(const std::string& kernel) {
   return {48, 80, unless_small(128, 32)};
 }
 
+int64_t k_step_of(const std::string& kernel) {
+  if (kernel.starts_with("hopper_ell_")) return stage_k;
+  return kernel.starts_with("paced_") ? 32 : 1;
+}
+
 // Odd, so that no vector width divides it.
 int64_t ragged(int64_t tile) { return ((tile / 2) + 2) | 1; }
 
@@ -106,7 +111,7 @@ class Planner {
         several_tiles_{tile_.m + ragged(tile_.m), tile_.n + ragged(tile_.n),
                        (unless_small(9, 4) * tile_.k) + ragged(tile_.k)},
         one_tile_{ragged(tile_.m), ragged(tile_.n), tile_.k + ragged(tile_.k)},
-        k_step_(kernel.starts_with("hopper_ell_") ? stage_k : 1),
+        k_step_(k_step_of(kernel)),
         costly_(settings().small && tile_.m * tile_.n * tile_.k > 300'000),
         outputs_(output_types(accepted_.front().types.a, accepted_.front().format)) {}
 
@@ -117,6 +122,20 @@ class Planner {
     add(Storage::library, costly_ ? one_tile_ : several_tiles_, Finish::bias_gelu, Order::col_major, outputs_[0], {1});
     add(Storage::unaligned, tiny, Finish::plain, Order::row_major, outputs_[0], {1});
     add(Storage::library, {tiny.m, tiny.n, tiny.k, 2}, Finish::everything, Order::row_major, outputs_.back(), {1});
+  }
+
+  // The same for a loop that takes only aligned lines of whole chunks, and K in halves of a stage of 64.
+  void add_whole_chunks() {
+    const auto [m, n, k, batch] = in_whole_chunks(one_tile_);
+    const auto& [types, b_along_k, storage, format, a_along_k, block] = accepted_.front();
+    const bool has_any_m = std::ranges::all_of(accepted_, &Inputs::a_along_k);
+    const Sizes odd{has_any_m ? 19 : 24, b_along_k ? 21 : 40, 32, 2};
+    add(Storage::wrapped, {tile_.m + 8, n, (3 * tile_.k) + 32}, Finish::plain, Order::row_major, outputs_[0], {1});
+    add(Storage::library, {m, tile_.n + 8, 2 * tile_.k}, Finish::scaled_relu, Order::col_major, half_output(), {1});
+    add(Storage::library, {tile_.m, tile_.n, 32}, Finish::bias_gelu, Order::row_major, half_output(), {1});
+    add(Storage::library, {m, odd.n, tile_.k}, Finish::plain, Order::col_major, outputs_[0], {1});
+    add(Storage::library, odd, Finish::everything, Order::row_major, outputs_.back(), {1});
+    add(Storage::library, {m, n, 32}, Finish::everything, Order::col_major, widest_output(), {1});
   }
 
   // A kernel that takes whole rows accepts any number of splits, but cuts only a row that has thousands of entries,
@@ -199,14 +218,12 @@ class Planner {
 }  // namespace
 
 Trial probe(const Inputs& inputs) {
-  // Blocks that suit TMA are taken by its kernels only in whole stages.
-  return trial_of(inputs, inputs.block >= stage_k ? Sizes{tiny.m, tiny.n, stage_k} : tiny, Finish::plain,
-                  Order::row_major, output_types(inputs.types.a)[0]);
+  // Some kernels take only whole chunks, or whole stages.
+  return trial_of(inputs, {8, 8, stage_k}, Finish::plain, Order::row_major, output_types(inputs.types.a)[0]);
 }
 
 Trial split_probe(const Inputs& inputs) {
-  Trial trial =
-      trial_of(inputs, {tiny.m, tiny.n, 2048}, Finish::plain, Order::row_major, output_types(inputs.types.a)[0]);
+  Trial trial = trial_of(inputs, {8, 8, 2048}, Finish::plain, Order::row_major, output_types(inputs.types.a)[0]);
   trial.splits = {2};
   return trial;
 }
@@ -217,9 +234,13 @@ std::vector<Trial> trials_for(const std::string& kernel, const std::vector<Input
   for (const Inputs& inputs : accepted) groups[{inputs.format, !inputs.b_along_k}].push_back(inputs);
   for (const auto& [key, group] : groups) {
     Planner planner(kernel, group);
-    planner.add_essentials();
-    planner.add_other_type_pairs();
-    if (!settings().small) planner.add_combinations();
+    if (kernel.starts_with("paced_")) {
+      planner.add_whole_chunks();
+    } else {
+      planner.add_essentials();
+      planner.add_other_type_pairs();
+      if (!settings().small) planner.add_combinations();
+    }
     if (!settings().small && !device.is_host()) {
       const int64_t units = device.info().compute_units;
       planner.add_many_tiles(units, Order::row_major, planner.half_output());

@@ -47,6 +47,7 @@ struct ChipFacts {
   MatrixCores cores;          // that its kernels use for 8 and 16 bits
   Fp8 fp8 = Fp8::none;
   bool has_full_precision_cores = false;
+  bool loads_into_lds = false;        // without registers, and reads LDS transposed
   bool has_dependent_launch = false;  // a kernel's blocks may be set up while the stream's previous kernel still runs
   std::optional<Chip> base = {};      // whose kernels it runs beside its own
   ChipRates rates;
@@ -61,7 +62,7 @@ inline constexpr ChipFacts chips[] = {
      .rates = {2048, 1024, 2, 128, 128, 128, 64}},
     {.chip = Chip::gfx950, .targets = {{"gfx950", MemoryKind::hbm3, 32}}, .lanes = 64, .chiplets = 8,
      .unit_shared_bytes = 160 << 10, .cores = MatrixCores::sparse, .fp8 = Fp8::ocp, .has_full_precision_cores = true,
-     .rates = {4096, 2048, 2, 128, 64, 256, 64}},
+     .loads_into_lds = true, .rates = {4096, 2048, 2, 128, 64, 256, 64}},
     {.chip = Chip::gfx1100,
      .targets = {{"gfx1100", MemoryKind::gddr6, 256}, {"gfx1101", MemoryKind::gddr6, 256},
                  {"gfx1102", MemoryKind::gddr6, 256}, {"gfx1103", MemoryKind::system}, {"gfx1150", MemoryKind::system},

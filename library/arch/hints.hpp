@@ -1,16 +1,11 @@
 // Steers AMD's compiler in the main loops. None of this changes a result, and NVIDIA's compiler needs none of it.
 #pragma once
 
+#include <array>
+
 #include "arch/device.hpp"
 
 namespace lacuna::arch {
-
-// Whether a main loop must spell out its order: left alone, clang saves registers and awaits each read of LDS at once.
-#ifdef LACUNA_BACKEND_NVIDIA
-inline constexpr bool needs_pacing = false;
-#else
-inline constexpr bool needs_pacing = true;
-#endif
 
 // Whether a load under a condition is one instruction. On AMD it is a branch, inside which clang awaits the load.
 inline constexpr bool predicates_loads = vendor == Vendor::nvidia;
@@ -29,42 +24,29 @@ LACUNA_DEVICE void await_loads() {
 #endif
 }
 
-// A constant that fills several registers would be set up once before the outermost loop, and then be spilled.
-LACUNA_DEVICE uint32_t fresh_constant(uint32_t value) {
+// A copy of some of a kernel's arguments, read with one wait. clang would read each where it is first used, and so
+// stall several times in a row before the first load.
+template <class Arguments>
+LACUNA_DEVICE Arguments preloaded(const Arguments& arguments) {
+#ifdef __AMDGCN__
+  const auto words = bits_as<std::array<uint32_t, sizeof(Arguments) / 4>>(arguments);
+  keep_order();
+  LACUNA_UNROLL
+  for (const uint32_t word : words) asm volatile("" : : "s"(word));
+  return bits_as<Arguments>(words);
+#else
+  return arguments;
+#endif
+}
+
+// A copy in a vector register, made here and no earlier. clang would set up a constant before the outermost loop, or
+// begin every branch's work on the sums before the branches, and then spill.
+template <class T>
+LACUNA_DEVICE T fresh_copy(T value) {
 #ifdef __AMDGCN__
   asm volatile("" : "+v"(value));
 #endif
   return value;
-}
-
-// Before a loop that needs these of the kernel's arguments. Each turn would load them anew, and await that.
-template <class... Numbers>
-LACUNA_DEVICE void hold_arguments([[maybe_unused]] const Numbers&... arguments) {
-#ifdef __AMDGCN__
-  ([](auto argument) { asm volatile("" : : "s"(argument)); }(arguments), ...);
-#endif
-}
-
-// A selection that stays one. clang would branch instead, and move the value's load and its wait into the branch.
-template <class T>
-LACUNA_DEVICE T zero_unless(bool keeps, const T& value) {
-  auto words = bits_as<Words<sizeof(T) / 4>>(value);
-  LACUNA_UNROLL
-  for (uint32_t& word : words.word) {
-#ifdef __AMDGCN__
-    asm volatile("" : "+v"(word));
-#endif
-    word = keeps ? word : 0;
-  }
-  return bits_as<T>(words);
-}
-
-// Where the epilogue reads sums that fill all accumulation registers. clang would shuffle them first, and so spill.
-template <class Accumulators>
-LACUNA_DEVICE void keep_in_accumulators([[maybe_unused]] Accumulators& acc) {
-#ifdef __GFX9__
-  asm volatile("" : "+a"(acc));
-#endif
 }
 
 }  // namespace lacuna::arch

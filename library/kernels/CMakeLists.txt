@@ -1,11 +1,12 @@
 # Each line of families.def becomes the family's part of the selector and, in a build that can run it, its kernels.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS families.def)
 file(STRINGS families.def families REGEX "^LACUNA_FAMILY")
+string(REPLACE wavesim amd backend_vendor ${LACUNA_BACKEND})
 foreach(line IN LISTS families)
   string(REGEX MATCHALL "[a-z][a-z_]*|[0-9]+" fields "${line}")
   list(POP_FRONT fields family vendor shards)
   target_sources(lacuna_select PRIVATE ${family}/family.cpp)
-  if(LACUNA_BACKEND STREQUAL "host" OR NOT vendor MATCHES "any|${LACUNA_BACKEND}")
+  if(LACUNA_BACKEND STREQUAL "host" OR NOT vendor MATCHES "any|${backend_vendor}")
     continue()
   endif()
   lacuna_add_kernels(lacuna ${family}/launch.hip)

@@ -33,6 +33,7 @@ struct KernelSpec {
   bool swapped = false;
   Tiling tiling = {};
   Multicast multicast = Multicast::none;
+  bool staggered = false;  // its tiles begin at different places in K
 
   // A family with tiles works these out from the above.
   int threads = 0;

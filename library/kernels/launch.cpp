@@ -7,6 +7,7 @@ namespace lacuna {
 namespace {
 
 constexpr bool builds_any = true;
+constexpr bool builds_amd = arch::vendor == Vendor::amd;
 constexpr bool builds_nvidia = arch::vendor == Vendor::nvidia;
 
 using Enqueue = void (*)(const AnyProduct&, const Launch&);

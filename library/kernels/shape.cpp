@@ -21,6 +21,12 @@ bool is_on_cache_lines(const View& view) {
   return (by_columns(view) ? view.col_stride : view.row_stride) * size_of(view.type) % 128 == 0;
 }
 
+// The view has a row for each of M or N, and a column for each of K or fewer.
+bool has_short_strips(const View& view, int64_t k) {
+  return (1.0 * tallest_tile * view.row_stride + (k + 1.0 * tallest_tile) * view.col_stride) * size_of(view.type) <
+         0x1p31;
+}
+
 bool takes_an_exponential(lacuna_activation activation) {
   return activation == LACUNA_ACTIVATION_GELU_TANH || activation == LACUNA_ACTIVATION_GELU_ERF ||
          activation == LACUNA_ACTIVATION_SILU || activation == LACUNA_ACTIVATION_SIGMOID ||
@@ -50,11 +56,13 @@ void describe(const Structured& a, const AnyProduct& /*product*/, Shape& shape) 
   const bool batches_agree = (a.values_batch_stride == 0) == (a.positions_batch_stride == 0);
   shape.values_aligned = batches_agree && suits_copy_engines(values_of(a), shape.m, shape.k);
   shape.positions_aligned = batches_agree && suits_copy_engines(positions_of(a), shape.m, shape.k);
+  shape.has_short_strips &= has_short_strips(values_of(a), shape.k) && has_short_strips(positions_of(a), shape.k);
 }
 
 void describe(const View& a, const AnyProduct& product, Shape& shape) {
   shape.a_along_k = !by_columns(a);
   shape.values_aligned = suits_copy_engines_either_way(a, shape.m, shape.k);
+  shape.has_short_strips &= has_short_strips(a, shape.k);
   shape.register_epilogue_if_swapped = runs_in_registers(shape, product.epilogue, &View::row_stride);
 }
 
@@ -78,6 +86,7 @@ Shape shape_of(const AnyProduct& product, int64_t workspace_bytes) {
   shape.route = route_of(product.a);
   shape.b_along_k = by_columns(product.b);
   shape.b_aligned = suits_copy_engines_either_way(product.b, product.k, product.n);
+  shape.has_short_strips = has_short_strips(transposed(product.b), product.k);
   // A TMA store fills whole chunks, also past the end of a line.
   shape.d_aligned = (by_columns(d) ? shape.m : shape.n) % 8 == 0 && suits_copy_engines_either_way(d, shape.m, shape.n);
   shape.b_on_cache_lines = is_on_cache_lines(product.b);

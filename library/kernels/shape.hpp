@@ -6,6 +6,9 @@
 
 namespace lacuna {
 
+// The most rows of A, or columns of B, that any tile has.
+inline constexpr int tallest_tile = 256;
+
 struct Shape {
   int64_t m = 0;
   int64_t n = 0;
@@ -20,7 +23,8 @@ struct Shape {
   bool values_aligned = true;
   bool positions_aligned = true;
   bool b_aligned = true;
-  bool d_aligned = true;  // and that end on them too
+  bool d_aligned = true;         // and that end on them too
+  bool has_short_strips = true;  // what a tile reads of each input, over all of K, spans less than 2^31 bytes
   // Lines that are a multiple of 128 bytes apart.
   bool b_on_cache_lines = true;
   bool d_on_cache_lines = true;

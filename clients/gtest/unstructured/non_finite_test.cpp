@@ -148,7 +148,7 @@ TEST_P(NonFinite, PrunedEntriesNeverMeetB) {
 // Several tiles, with and without an infinity, into B's own type: the fastest stores take that.
 TEST_P(NonFinite, OnEveryKernelOfEveryRoute) {
   const int64_t m = unless_small(328, 24);
-  const int64_t k = unless_small(1024, 136);
+  const int64_t k = unless_small(1024, 160);
   for (const lacuna_type type : {LACUNA_F16, LACUNA_F32}) {
     const Sparse a = wrap(csr_of(thinned_2_4({type, m, k})));
     for (const int64_t n : {int64_t{1}, unless_small<int64_t>(264, 8)}) {

@@ -23,15 +23,18 @@ std::byte* buffer_address(Buffer buffer, uint32_t lane_offset, uint32_t wave_off
 }
 
 // The lanes meet on either side of a load and of a wait, so that each takes effect for the whole wave at once.
-void start_load_into_lds(const std::byte* source, const U32x4& data, std::byte* wave_first, bool has_modifiers) {
+void start_load_into_lds(const std::byte* source, const U32x4& data, std::byte* wave_first, int bytes,
+                         int instruction_offset) {
   require_gfx950("a load of 16 bytes into LDS");
-  if (has_modifiers) fail_lane("loads into LDS of other sizes, or with an offset in the instruction, are not modelled");
+  if ((bytes != 4 && bytes != sizeof data) || instruction_offset != 0)
+    fail_lane("loads into LDS of other sizes, or with an offset in the instruction, are not modelled");
   if (reinterpret_cast<uintptr_t>(source) % 4 != 0) fail_lane("the source of a load into LDS is not a multiple of 4");
   running_lane->scalars.back().lds = wave_first;
   __builtin_amdgcn_wave_barrier();
-  std::byte* destination = wave_first + sizeof data * running_lane->index;
-  note_load_started(destination);
-  running_lane->loads.push_back({destination, data});
+  std::byte* destination = wave_first + bytes * running_lane->index;
+  // LDS is watched by chunks, each by the lane that fills its start.
+  if (bytes * running_lane->index % sizeof data == 0) note_load_started(destination);
+  running_lane->loads.push_back({destination, data, bytes});
   __builtin_amdgcn_wave_barrier();
 }
 
@@ -47,7 +50,7 @@ void __builtin_amdgcn_s_waitcnt(int counts) {
   const size_t allowed = (counts & 15) | (counts >> 14 & 3) << 4;
   __builtin_amdgcn_wave_barrier();
   for (auto& loads = wavesim::running_lane->loads; loads.size() > allowed; loads.erase(loads.begin())) {
-    wavesim::land_load(loads.front().destination, loads.front().data);
+    wavesim::land_load(loads.front().destination, loads.front().data, loads.front().bytes);
   }
   __builtin_amdgcn_wave_barrier();
 }

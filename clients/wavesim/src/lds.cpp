@@ -83,11 +83,11 @@ void note_load_started(std::byte* destination) {
   std::memset(destination, garbage, widest_access);
 }
 
-void land_load(std::byte* destination, const U32x4& data) {
+void land_load(std::byte* destination, const U32x4& data, int bytes) {
   ChunkUse& use = use_at(static_cast<int>(destination - memory));
   use.in_flight = false;
   use.loader = running_lane->wave;
-  std::memcpy(destination, &data, sizeof data);
+  std::memcpy(destination, &data, bytes);
 }
 
 SavedLds save_lds() { return {{memory, memory + allocated}, uses, barriers}; }

@@ -21,7 +21,7 @@ void note_barrier();
 
 // The two ends of the running lane's load of 16 bytes into LDS. Between them the bytes are garbage.
 void note_load_started(std::byte* destination);
-void land_load(std::byte* destination, const U32x4& data);
+void land_load(std::byte* destination, const U32x4& data, int bytes);
 
 // Who has used 16 bytes of LDS since the last barrier.
 struct ChunkUse {

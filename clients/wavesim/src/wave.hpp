@@ -32,6 +32,7 @@ struct ScalarOperands {
 struct PendingLoad {
   std::byte* destination;
   U32x4 data;
+  int bytes;
 };
 
 struct Lane {

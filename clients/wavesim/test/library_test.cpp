@@ -55,10 +55,10 @@ std::shared_ptr<void> f16_zeros(int64_t count) {
 }
 
 // Of one tile. The addresses that a kernel touches in LDS do not depend on the values.
-Cycles cycles_of(const std::string& kernel_name, int64_t k) {
-  constexpr int64_t tile = 256;
+Cycles cycles_of(const std::string& target, const std::string& kernel_name, int64_t k) {
+  constexpr int64_t tile = 128;
   lacuna_handle handle = nullptr;
-  require(lacuna_create(&handle, ordinal_of("gfx942")));
+  require(lacuna_create(&handle, ordinal_of(target)));
   const std::shared_ptr<lacuna_handle_s> handle_owner(handle, lacuna_destroy);
 
   const auto input = f16_zeros(tile * k);
@@ -79,16 +79,17 @@ Cycles cycles_of(const std::string& kernel_name, int64_t k) {
   return count_cycles([&] { require(lacuna_spmm(handle, a, &b, &d, nullptr)); });
 }
 
-using MainLoop = testing::TestWithParam<const char*>;
+using MainLoop = testing::TestWithParam<std::pair<std::string, std::string>>;
 
 // A compute unit has one LDS, and four SIMDs with a matrix core each.
-TEST_P(MainLoop, LeavesLdsIdleForAFifthOfTheMatrixCyclesOnGfx942) {
+TEST_P(MainLoop, HasNoBankConflictsAndLeavesLdsIdleForAFifthOfTheMatrixCycles) {
   constexpr int simds = 4;
-  constexpr int k = 256;
-  Cycles shorter = cycles_of(GetParam(), k);
-  const Cycles longer = cycles_of(GetParam(), 2 * k);
+  constexpr int k = 64;
+  const auto& [target, kernel] = GetParam();
+  Cycles shorter = cycles_of(target, kernel, k);
+  const Cycles longer = cycles_of(target, kernel, 2 * k);
 
-  std::cout << GetParam() << ", for " << k << " more of K:\n";
+  std::cout << target << ' ' << kernel << ", for " << k << " more of K:\n";
   int64_t lds = 0;
   for (const auto& [instruction, cost] : longer.lds) {
     const LdsCost& before = shorter.lds[instruction];
@@ -97,6 +98,7 @@ TEST_P(MainLoop, LeavesLdsIdleForAFifthOfTheMatrixCyclesOnGfx942) {
     std::cout << "  " << cost.instructions - before.instructions << (instruction.writes ? " writes of " : " reads of ")
               << instruction.bytes << " bytes: " << cost.cycles - before.cycles << " cycles, "
               << cost.conflict_cycles - before.conflict_cycles << " of them for conflicts\n";
+    EXPECT_EQ(cost.conflict_cycles, before.conflict_cycles);
   }
   const int64_t matrix = (longer.matrix - shorter.matrix) / simds;
   std::cout << "  LDS: " << lds << " cycles; one SIMD's matrix core: " << matrix << " cycles\n";
@@ -104,7 +106,13 @@ TEST_P(MainLoop, LeavesLdsIdleForAFifthOfTheMatrixCyclesOnGfx942) {
   EXPECT_LE(100 * lds, 80 * matrix);
 }
 
-INSTANTIATE_TEST_SUITE_P(LargeTile, MainLoop, testing::Values("tiled_f16_256x256x64_k", "tiled_f16_256x256x64_n"));
+INSTANTIATE_TEST_SUITE_P(LargeTile, MainLoop,
+                         testing::ValuesIn(std::vector<MainLoop::ParamType>{{"gfx90a", "paced_f16_256x128x64_k"},
+                                                                            {"gfx90a", "paced_f16_256x128x64_n"},
+                                                                            {"gfx942", "paced_f16_256x256x64_k"},
+                                                                            {"gfx942", "paced_f16_256x256x64_n"},
+                                                                            {"gfx950", "paced_f16_256x256x64_k"},
+                                                                            {"gfx950", "paced_f16_256x256x64_n"}}));
 
 }  // namespace
 }  // namespace wavesim::test

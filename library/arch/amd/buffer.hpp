@@ -63,9 +63,16 @@ LACUNA_DEVICE void store_buffer(Buffer buffer, uint32_t lane_offset, uint32_t wa
   }
 }
 
+// Orders the accesses to LDS of one wave's lanes. The hardware does so anyway, so this emits nothing.
+LACUNA_DEVICE void wave_barrier() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront", "local");
+  __builtin_amdgcn_wave_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront", "local");
+}
+
 // The rest is for gfx950 alone, and traps elsewhere.
 
-// Lane i's 16 bytes, or zeros if they are out of range, land at wave_first + 16 i. That address is a multiple of 16,
+// Lane i's 4 or 16 bytes, or zeros if they are out of range, land in place i from wave_first. That is a multiple of 16,
 // and the same in all lanes. The source must be a multiple of 4. Nothing may touch the destination until this wave's
 // await_loads_but() covers the load, and for other waves until a barrier after that. No load may outlast the kernel.
 //
@@ -73,11 +80,18 @@ LACUNA_DEVICE void store_buffer(Buffer buffer, uint32_t lane_offset, uint32_t wa
 // drains such loads at each release fence of the workgroup, even one for LDS alone, and before each access to LDS that
 // has no aliasing information. To keep them in flight, use lds_barrier() and not __syncthreads(), and reach LDS only
 // through load_shared, store_shared and load_shared_transposed, which supply that information.
+template <int Bytes>
 LACUNA_DEVICE void load_buffer_to_lds([[maybe_unused]] Buffer buffer, [[maybe_unused]] uint32_t lane_offset,
                                       [[maybe_unused]] uint32_t wave_offset, [[maybe_unused]] std::byte* wave_first) {
 #if defined(__gfx950__) || defined(LACUNA_WAVESIM)
-  __builtin_amdgcn_raw_ptr_buffer_load_lds(buffer, (LACUNA_IN_LDS std::byte*)wave_first, chunk_bytes, lane_offset,
-                                           wave_offset, 0, 0);
+  auto* to = (LACUNA_IN_LDS std::byte*)wave_first;
+  // The builtin takes its size only as a literal.
+  if constexpr (Bytes == 4) {
+    __builtin_amdgcn_raw_ptr_buffer_load_lds(buffer, to, 4, lane_offset, wave_offset, 0, 0);
+  } else {
+    static_assert(Bytes == chunk_bytes);
+    __builtin_amdgcn_raw_ptr_buffer_load_lds(buffer, to, chunk_bytes, lane_offset, wave_offset, 0, 0);
+  }
 #else
   __builtin_trap();
 #endif

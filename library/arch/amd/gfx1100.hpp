@@ -9,6 +9,7 @@ namespace lacuna::arch {
 template <Operands Kind>
 struct DenseCores<Chip::gfx1100, Kind> : Dense16x16<Kind, 32, 1, 16 * multiplied_bytes(Kind)> {
   static constexpr bool repeats_operands = true;
+  static constexpr bool alternates_rows = true;
 
   LACUNA_DEVICE static int row_of(unsigned lane, int i) { return 2 * i + lane / 16; }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/hopper/warpgroup_tile.hpp"
+#include "kernels/shared/row_terms.hpp"
 #include "kernels/shared/shared_tile.hpp"
 
 namespace lacuna::hopper {
@@ -37,35 +38,10 @@ class RegisterEpilogue {
   LACUNA_DEVICE void read_terms(const Output& output, int item, int row) {
     if (row == terms_row_ && item == 0) return;
     terms_row_ = row;
-    LACUNA_UNROLL
-    for (int i = 0; i < rows; ++i) {
-      factor_[i] = output.alpha;
-      bias_[i] = 0;
-    }
-    if (output.steps == 0) return;
-    arch::wait_for_earlier_kernels();
+    if (output.steps != 0) arch::wait_for_earlier_kernels();
     const unsigned thread = arch::fresh_thread_index();
-    const int last = static_cast<int>(output.transposed ? output.line_length : output.lines) - 1;
-    LACUNA_ROLLED
-    for (int s = 0; s < output.steps; ++s) {
-      const Step& step = output.step[s];
-      if (step.role == Step::Role::activation) continue;
-      float terms[rows] = {};
-      // Only one of the two strides is not 0.
-      const int64_t stride = step.view.row_stride + step.view.col_stride;
-      read_elements(step.view, terms, [&](int i) {
-        return item * step.view.batch_stride +
-               min(row + i / 2 * 64 + WarpgroupTile<C>::row_of(thread, i % 2 * 2), last) * stride;
-      });
-      LACUNA_UNROLL
-      for (int i = 0; i < rows; ++i) {
-        if (step.role == Step::Role::bias) {
-          bias_[i] = terms[i];
-        } else {
-          factor_[i] *= terms[i];
-        }
-      }
-    }
+    const auto row_of = [&](int i) { return row + i / 2 * 64 + WarpgroupTile<C>::row_of(thread, i % 2 * 2); };
+    read_row_terms(output, item, row_of, factor_, bias_);
   }
 
   // Shared memory must outlive the stores that read it.

@@ -8,7 +8,7 @@ namespace lacuna {
 template <class C>
 class Cursor {
  public:
-  LACUNA_DEVICE Cursor(const StagedArguments& arguments, const Work& work) {
+  LACUNA_DEVICE Cursor(const StagedInputs& arguments, const Work& work) {
     const int64_t row = int64_t{work.tile_row} * C::m;
     const int64_t col = int64_t{work.tile_col} * C::n;
     const int64_t k = int64_t{work.first_unit} * C::k;

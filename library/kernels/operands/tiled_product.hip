@@ -84,19 +84,13 @@ StagedArguments staged_arguments(const TiledProduct& product, const Launch& laun
   const Source positions = source_of(product.a.positions, product.m, product.k, true, padded.positions);
   const Source b = source_of(transposed(product.b), product.n, product.k, spec.b_along_k, padded.b);
   const bool has_wide_rest = is_full_precision(spec.operands) || (a.wide && b.wide);
-  return {.schedule = schedule_of(product, launch),
-          .m = product.m,
-          .n = product.n,
-          .k = product.k,
-          .values = a,
-          .positions = positions,
-          .b = b,
-          .is_wide = has_wide_rest && (positions.wide || spec.row().position_bits == 0),
-          .a_type = product.a.values.type,
-          .b_type = product.b.type,
-          .prefetch = prefetch_of(product, launch, 64),
-          .output = output_of(product, launch.workspace, arch::wide_alignment),
-          .slots = product.a.slots};
+  return {{schedule_of(product, launch), product.m, product.n, product.k, a, positions, b},
+          has_wide_rest && (positions.wide || spec.row().position_bits == 0),
+          product.a.values.type,
+          product.b.type,
+          prefetch_of(product, launch, 64),
+          output_of(product, launch.workspace, arch::wide_alignment),
+          product.a.slots};
 }
 
 }  // namespace lacuna

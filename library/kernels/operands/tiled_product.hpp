@@ -36,16 +36,19 @@ Prefetch prefetch_of(const TiledProduct& product, const Launch& launch, uint32_t
 void launch_realigned(TiledProduct product, const Launch& launch,
                       void (*launch_loop)(const TiledProduct&, const Launch&));
 
-// For the loops whose own waves fill the stages.
-struct StagedArguments {
+// For the loops whose own waves fill the stages. This is what their first loads need.
+struct StagedInputs {
   Schedule schedule;
   int64_t m;
   int64_t n;
   int64_t k;
   Source values;  // its lines run along K or along M, as the kernel's name says
   Source positions;
-  Source b;      // and these along K or along N
-  bool is_wide;  // all three are
+  Source b;  // and these along K or along N
+};
+
+struct StagedArguments : StagedInputs {
+  bool is_wide;  // all three sources are
   lacuna_type a_type;
   lacuna_type b_type;
   Prefetch prefetch;

@@ -8,7 +8,7 @@
 
 namespace lacuna {
 
-// A kernel is not compiled for being swapped, nor for its cluster, so one may serve several rows.
+// A kernel is not compiled for being swapped or staggered, nor for its cluster, so one may serve several rows.
 template <class Loop, size_t Row>
 struct Instance {
   static constexpr KernelSpec spec = catalog_of<Loop>[Row];

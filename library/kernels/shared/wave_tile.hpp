@@ -22,14 +22,8 @@ class WaveTile {
   static constexpr int per_step = across * per_column;
   static constexpr int early = across / 2 * per_column;
 
-  // Few waves of a large tile fit a SIMD, so each must hide its own latencies: its instructions keep the order written
-  // here, which reads B twice as fast as it is used.
-  static constexpr bool is_paced = arch::needs_pacing && down * across * Matrix::per_lane >= 128;
-  static constexpr int lead = is_paced ? 1 : 0;  // columns of B that are read before A
-  static constexpr int pace = is_paced ? 2 : 1;  // and before each column's instructions
   // Where lanes repeat each other's operands, the reads of a whole stage do not fit the registers, but clang tries.
   static constexpr bool reads_step_by_step = requires { Matrix::repeats_operands; };
-  static constexpr bool fills_accumulators = down * across * Matrix::per_lane == 256;
 
  public:
   // Operands of a stage's last instructions, which are put off to run beside the stores of the next stage. The
@@ -49,32 +43,18 @@ class WaveTile {
     for (int step = 0; step < steps; ++step) {
       if (reads_step_by_step && step > 0) arch::keep_order();
       const int k_step = step * C::waves_k + coords.k();
-      const auto read_columns = [&](int first, int end) {
-        LACUNA_UNROLL
-        for (int j = first; j < end && j < across; ++j) rest.b[j] = read_b(stage, coords, j, k_step);
-      };
-      read_columns(0, lead);
       LACUNA_UNROLL
       for (int i = 0; i < down; ++i) rest.a[i] = read_a(stage, coords, i, k_step);
-      const int columns = step + 1 < steps ? across : early / per_column;
       LACUNA_UNROLL
-      for (int j = 0; j < columns; ++j) {
-        read_columns(lead + j * pace, lead + (j + 1) * pace);
-        multiply_range(rest, j * per_column, (j + 1) * per_column);
+      for (int j = 0; j < across; ++j) {
+        rest.b[j] = read_b(stage, coords, j, k_step);
+        if (step + 1 < steps || j * per_column < early) multiply_range(rest, j * per_column, (j + 1) * per_column);
       }
-      read_columns(lead + columns * pace, across);
     }
     return rest;
   }
 
-  // A paced wave does so many more of the rest's instructions. Returns how many are then done.
-  LACUNA_DEVICE int proceed(const Rest& rest, int done, int count) {
-    if constexpr (!is_paced) return done;
-    multiply_range(rest, early + done, early + done + count);
-    return done + count;
-  }
-
-  LACUNA_DEVICE void finish(const Rest& rest, int done = 0) { multiply_range(rest, early + done, per_step); }
+  LACUNA_DEVICE void finish(const Rest& rest) { multiply_range(rest, early, per_step); }
 
   // memory is the stages', and must be free.
   template <class Arguments>
@@ -96,7 +76,6 @@ class WaveTile {
       for (int i = 0; i < slab_down; ++i) {
         LACUNA_UNROLL
         for (int j = 0; j < across; ++j) {
-          if constexpr (fills_accumulators) arch::keep_in_accumulators(acc_[slab * slab_down + i][j]);
           LACUNA_UNROLL
           for (int s = 0; s < Matrix::per_lane; ++s) {
             put(coords.k(), coords.row(i) + Matrix::row_of(coords.lane, s),
@@ -105,7 +84,7 @@ class WaveTile {
         }
       }
     };
-    Store(place, memory).store(arguments, dump, [] { __syncthreads(); });
+    Store(place, memory).store(arguments, dump, [] { arch::lds_barrier(); });
   }
 
  private:
@@ -146,14 +125,12 @@ class WaveTile {
   }
 
   LACUNA_DEVICE void multiply_range(const Rest& rest, int first, int end) {
-    if constexpr (is_paced) arch::keep_order();
     LACUNA_UNROLL
-    for (int n = first; n < end && n < per_step; ++n) {
+    for (int n = first; n < end; ++n) {
       const int i = n % down;
       const int j = n / per_column;
       Matrix::multiply(n / down % Matrix::calls, rest.a[i], rest.b[j], acc_[i][j]);
     }
-    if constexpr (is_paced) arch::keep_order();
   }
 
   typename Matrix::Accumulators acc_[down][across] = {};

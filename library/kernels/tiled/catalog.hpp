@@ -1,4 +1,5 @@
 // The instances of the main loop that stages its tiles through registers. It takes any strides, on any chip.
+// AMD's largest tiles are `paced`'s.
 #pragma once
 
 #include "kernels/catalog_rows.hpp"
@@ -17,21 +18,18 @@ inline constexpr Set<Operands> narrow{f16, bf16, i8, widened};
 inline constexpr Row two_four_rows[] = {
     //                      tile M, N, K    waves M, N, K  stages, blocks
     // MI200. A is expanded in registers, so a wave's tile is wide: each expansion serves many columns.
-    {{gfx90a},  usual,    {{256, 128,  64}, {4, 1, 1}, 1, 1}},
     {{gfx90a},  usual,    {{128, 128,  64}, {2, 2, 1}, 1, 2}},
     {{gfx90a},  and_fp8,  {{ 64,  64,  64}, {4, 1, 1}, 1, 2}},
     {{gfx90a},  and_fp8,  {{ 64,  16, 128}, {4, 1, 1}, 1, 2}},
     {{gfx90a},  usual,    {{ 16,  64, 128}, {1, 2, 2}, 1, 3}},
     {{gfx90a},  usual,    {{ 16,  16, 256}, {1, 1, 4}, 1, 4}},
-    // MI300. Only waves of 128 x 128 read little enough of the LDS to keep the sparse instruction fed.
-    {{gfx942},  and_e4m3, {{256, 256,  64}, {2, 2, 1}, 1, 1}},
+    // MI300.
     {{gfx942},  and_fp8,  {{128, 128,  64}, {2, 2, 1}, 1, 2}},
     {{gfx942},  usual,    {{ 64,  64, 128}, {2, 1, 2}, 1, 2}},
     {{gfx942},  and_fp8,  {{ 64,  16, 256}, {2, 1, 2}, 1, 2}},
     {{gfx942},  usual,    {{ 16,  64, 128}, {1, 2, 2}, 1, 3}},
     {{gfx942},  and_e4m3, {{ 16,  16, 256}, {1, 1, 4}, 1, 4}},
     // MI350. Its larger LDS lets the thin tiles go deeper, and keep more loads in flight.
-    {{gfx950},  and_e4m3, {{256, 256,  64}, {2, 2, 1}, 1, 1}},
     {{gfx950},  and_fp8,  {{128, 128,  64}, {2, 2, 1}, 1, 2}},
     {{gfx950},  usual,    {{ 64,  64, 128}, {2, 1, 2}, 1, 3}},
     {{gfx950},  and_fp8,  {{ 64,  16, 256}, {2, 1, 2}, 1, 3}},
@@ -43,8 +41,7 @@ inline constexpr Row two_four_rows[] = {
     {{gfx1100}, and_fp8,  {{ 64,  16, 128}, {4, 1, 2}, 1, 2}},
     {{gfx1100}, usual,    {{ 16,  64, 128}, {1, 1, 4}, 1, 3}},
     {{gfx1100}, usual,    {{ 16,  16, 256}, {1, 1, 8}, 1, 2}},
-    // RDNA 4. A wave has 256 registers at most, half of them for a 64 x 64 tile.
-    {{gfx12},   and_e4m3, {{256, 128,  64}, {4, 2, 1}, 1, 1}},
+    // RDNA 4.
     {{gfx12},   and_fp8,  {{128,  64,  64}, {2, 2, 1}, 1, 2}},
     {{gfx12},   usual,    {{ 32,  32, 128}, {1, 1, 4}, 1, 4}},
     {{gfx12},   and_fp8,  {{ 64,  16, 128}, {2, 1, 2}, 1, 4}},

@@ -1,5 +1,5 @@
-// The main loop that every chip runs. Its instances cover all four regimes: a large tile
-// for throughput, and small, deep ones whose waves share K for thin and short products.
+// The main loop that every chip runs, for any strides. Its instances are wide tiles for throughput, and small, deep
+// ones whose waves share K for thin and short products.
 #pragma once
 
 #include "kernels/estimate/occupancy.hpp"
@@ -20,12 +20,20 @@ LACUNA_DEVICE void main_loop(const Arguments& parameter, std::byte* memory) {
   const auto arguments = [&]() -> const Arguments& { return arch::fresh_arguments(parameter); };
   using Walk = CursorFor<C>;
   const Stage<C> stage(memory);
+  // Blocked-ELL begins with its indices, and has more arguments than there are scalar registers.
+  const auto& inputs = [&]() -> decltype(auto) {
+    if constexpr (C::has_slots) {
+      return arguments();
+    } else {
+      return arch::preloaded<StagedInputs>(parameter);
+    }
+  }();
   uint32_t index = grouped_by_chiplet<facts_of(C::chip).chiplets>(blockIdx.x, gridDim.x);
-  Walk cursor(arguments(), arguments().schedule[index]);
+  Walk cursor(inputs, inputs.schedule[index]);
   RegisterStage<C> registers;
   if constexpr (arch::vendor == Vendor::nvidia) parameter.prefetch.request(threadIdx.x, C::threads);
   arch::wait_for_earlier_kernels();
-  registers.fetch(threadIdx.x, arguments(), cursor);
+  registers.fetch(threadIdx.x, inputs, cursor);
 
   for (; index < arguments().schedule.works(); index += gridDim.x) {
     WaveTile<C> acc;
@@ -42,15 +50,13 @@ LACUNA_DEVICE void main_loop(const Arguments& parameter, std::byte* memory) {
         arch::await_loads();
         LACUNA_ROLLED
         do {
-          int done = 0;
-          const auto keep_busy = [&](int count) { done = acc.proceed(rest, done, count); };
-          registers.store_to_lds(thread, sources, stage, keep_busy);
+          registers.store_to_lds(thread, sources, stage);
           cursor.advance(sources);
-          registers.fetch_whole(thread, sources, cursor, keep_busy);
-          acc.finish(rest, done);
-          __syncthreads();
+          registers.fetch_whole(thread, sources, cursor);
+          acc.finish(rest);
+          arch::lds_barrier();
           rest = acc.begin(thread, stage);
-          __syncthreads();
+          arch::lds_barrier();
         } while (--whole > 0);
         acc.finish(rest);
       }
@@ -61,7 +67,7 @@ LACUNA_DEVICE void main_loop(const Arguments& parameter, std::byte* memory) {
     LACUNA_ROLLED
     for (; tiles > 0; --tiles) {
       const Arguments& sources = arguments();
-      registers.store_to_lds(arch::fresh_thread_index(), sources, stage, [](int) {});
+      registers.store_to_lds(arch::fresh_thread_index(), sources, stage);
       if (tiles > 1) {
         cursor.advance(sources);
       } else if (index + gridDim.x < sources.schedule.works()) {
@@ -70,13 +76,13 @@ LACUNA_DEVICE void main_loop(const Arguments& parameter, std::byte* memory) {
         cursor.finish();
       }
       registers.fetch(arch::fresh_thread_index(), sources, cursor);
-      __syncthreads();
+      arch::lds_barrier();
       acc.multiply(arch::fresh_thread_index(), stage);
-      __syncthreads();
+      arch::lds_barrier();
     }
 
     acc.store(arguments(), arguments().schedule[index], memory, has_bad_index);
-    __syncthreads();
+    arch::lds_barrier();
   }
 }
 

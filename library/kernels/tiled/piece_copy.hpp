@@ -16,17 +16,14 @@ class Pieces {
   using Piece = Words<Map::piece_bytes / 4>;
   static constexpr int count = Map::rounds * Map::depth;
 
-  // For a wide source and a tile that exists in full. Here and below, each access that all threads make is followed
-  // by between(n), where n matrix instructions take about as long as it does.
-  template <class Between>
-  LACUNA_DEVICE void fetch_whole(Map map, const Source& source, const Window& window, Between between) {
+  // For a wide source and a tile that exists in full.
+  LACUNA_DEVICE void fetch_whole(Map map, const Source& source, const Window& window) {
     if (!map.takes_part()) return;
     const std::byte* first =
         window.origin + (map.first_line() * source.line_stride + map.first_element() * Map::element_bytes);
     LACUNA_UNROLL
     for (int i = 0; i < count; ++i) {
       pieces_[i] = arch::load_global<Piece>(first + Map::line_of(i) * source.line_stride);
-      if constexpr (Map::takes_all_threads) between(1);
     }
   }
 
@@ -55,7 +52,7 @@ class Pieces {
   }
 
   LACUNA_DEVICE void clear() {
-    const uint32_t blank = arch::fresh_constant(Blank);
+    const uint32_t blank = arch::fresh_copy(Blank);
     LACUNA_UNROLL
     for (Piece& piece : pieces_) {
       LACUNA_UNROLL
@@ -64,20 +61,19 @@ class Pieces {
   }
 
   // convert turns a piece into what shared memory holds of it.
-  template <class Tile, class Convert, class Between>
-  LACUNA_DEVICE void store_to_lds(Map map, const Tile& tile, Convert convert, Between between) const {
+  template <class Tile, class Convert>
+  LACUNA_DEVICE void store_to_lds(Map map, const Tile& tile, Convert convert) const {
     if (!map.takes_part()) return;
     LACUNA_UNROLL
     for (int i = 0; i < count; ++i) {
       const auto piece = convert(pieces_[i]);
       arch::store_shared(tile.at(map.first_line() + Map::line_of(i), map.thread % Map::across * sizeof piece), piece);
-      if constexpr (Map::takes_all_threads) between(2);
     }
   }
 
   // The source's lines become the tile's columns.
-  template <class Tile, class Convert, class Between>
-  LACUNA_DEVICE void store_transposed_to_lds(Map map, const Tile& tile, Convert convert, Between between) const {
+  template <class Tile, class Convert>
+  LACUNA_DEVICE void store_transposed_to_lds(Map map, const Tile& tile, Convert convert) const {
     static_assert(Tile::skew == Map::piece_elements);
     constexpr int bytes = chunk_bytes / Map::piece_elements;
     if (!map.takes_part()) return;
@@ -94,7 +90,6 @@ class Pieces {
           column.word[w] = column_word<bytes>(chunks + w * 4 / bytes, element);
         arch::store_shared(tile.at(map.first_element() + element, (map.first_line() + Map::line_of(first)) * bytes),
                            column);
-        if constexpr (Map::takes_all_threads) between(2);
       }
     }
   }

@@ -25,9 +25,8 @@ LACUNA_DEVICE Chunk widen(const Words<2>& codes, const Minifloat& format) {
 template <class C, class Operand, bool = is_full_precision(C::operands)>
 class RegisterOperand {
  public:
-  template <class Between>
-  LACUNA_DEVICE void fetch_whole(unsigned thread, const Source& source, const Window& window, Between between) {
-    pieces_.fetch_whole({thread}, source, window, between);
+  LACUNA_DEVICE void fetch_whole(unsigned thread, const Source& source, const Window& window) {
+    pieces_.fetch_whole({thread}, source, window);
   }
 
   LACUNA_DEVICE void fetch(unsigned thread, const Source& source, const Window& window) {
@@ -36,13 +35,12 @@ class RegisterOperand {
 
   LACUNA_DEVICE auto& pieces() { return pieces_; }
 
-  template <class Between>
   LACUNA_DEVICE void store_to_lds(unsigned thread, const Source& /*source*/, lacuna_type type,
-                                  const typename Operand::Tile& tile, Between between) const {
+                                  const typename Operand::Tile& tile) const {
     if constexpr (Operand::transposes_on_store) {
-      pieces_.store_transposed_to_lds({thread}, tile, converter(type), between);
+      pieces_.store_transposed_to_lds({thread}, tile, converter(type));
     } else {
-      pieces_.store_to_lds({thread}, tile, converter(type), between);
+      pieces_.store_to_lds({thread}, tile, converter(type));
     }
   }
 
@@ -58,12 +56,10 @@ class RegisterOperand {
   Pieces<typename Operand::Map> pieces_;
 };
 
-// These multiply so slowly that the accesses need no instructions between them.
 template <class C, class Operand>
 class RegisterOperand<C, Operand, true> {
  public:
-  template <class Between>
-  LACUNA_DEVICE void fetch_whole(unsigned thread, const Source& source, const Window& window, Between /*between*/) {
+  LACUNA_DEVICE void fetch_whole(unsigned thread, const Source& source, const Window& window) {
     elements_.fetch_whole(thread, source, window);
   }
 
@@ -71,9 +67,8 @@ class RegisterOperand<C, Operand, true> {
     elements_.fetch(thread, source, window);
   }
 
-  template <class Between>
   LACUNA_DEVICE void store_to_lds(unsigned thread, const Source& source, lacuna_type /*type*/,
-                                  const typename Operand::Tile& tile, Between /*between*/) const {
+                                  const typename Operand::Tile& tile) const {
     elements_.store_to_lds(thread, source, tile);
   }
 
@@ -85,29 +80,25 @@ class RegisterOperand<C, Operand, true> {
 template <class C>
 class RegisterStage {
  public:
-  template <class Between>
-  LACUNA_DEVICE void fetch_whole(unsigned thread, const StagedArguments& arguments, const Cursor<C>& cursor,
-                                 Between between) {
-    values_.fetch_whole(thread, arguments.values, cursor.values(), between);
-    if constexpr (C::is_2_4) positions_.fetch_whole({thread}, arguments.positions, cursor.positions(), between);
-    b_.fetch_whole(thread, arguments.b, cursor.b(), between);
+  LACUNA_DEVICE void fetch_whole(unsigned thread, const StagedArguments& arguments, const Cursor<C>& cursor) {
+    values_.fetch_whole(thread, arguments.values, cursor.values());
+    if constexpr (C::is_2_4) positions_.fetch_whole({thread}, arguments.positions, cursor.positions());
+    b_.fetch_whole(thread, arguments.b, cursor.b());
   }
 
   template <class AnyCursor>
-  LACUNA_DEVICE void fetch(unsigned thread, const StagedArguments& arguments, const AnyCursor& cursor) {
+  LACUNA_DEVICE void fetch(unsigned thread, const StagedInputs& arguments, const AnyCursor& cursor) {
     values_.fetch(thread, arguments.values, cursor.values());
     if constexpr (C::is_2_4) positions_.fetch({thread}, arguments.positions, cursor.positions());
     b_.fetch(thread, arguments.b, cursor.b());
   }
 
-  template <class Between>
-  LACUNA_DEVICE void store_to_lds(unsigned thread, const StagedArguments& arguments, const Stage<C>& stage,
-                                  Between between) const {
-    values_.store_to_lds(thread, arguments.values, arguments.a_type, stage.values, between);
+  LACUNA_DEVICE void store_to_lds(unsigned thread, const StagedArguments& arguments, const Stage<C>& stage) const {
+    values_.store_to_lds(thread, arguments.values, arguments.a_type, stage.values);
     if constexpr (C::is_2_4) {
-      positions_.store_to_lds({thread}, stage.positions, [](const auto& piece) { return piece; }, between);
+      positions_.store_to_lds({thread}, stage.positions, [](const auto& piece) { return piece; });
     }
-    b_.store_to_lds(thread, arguments.b, arguments.b_type, stage.b, between);
+    b_.store_to_lds(thread, arguments.b, arguments.b_type, stage.b);
   }
 
   // For a loop that finds each piece by itself.

@@ -47,7 +47,7 @@ class SlotWalk {
     k_ += C::k;
     uint32_t slot = k_;
     block_size_.divide(slot);
-    slot = arch::fresh_constant(std::min(slot, last_slot_));
+    slot = arch::fresh_copy(std::min(slot, last_slot_));
     index_ = arch::load_global<uint32_t>(arch::nth(indices_, slot, index_bytes_));
   }
 
@@ -127,7 +127,7 @@ LACUNA_DEVICE int multiply_slots(const StagedArguments& arguments, const Work& w
   LACUNA_ROLLED
   for (int tile = 1; tile < work.units; ++tile) {
     clear_empty_slots();
-    registers.store_to_lds(thread, arguments, stage, [](int) {});
+    registers.store_to_lds(thread, arguments, stage);
     values_part = values_walk.part();
     b_part = walks_b_apart ? b_walk.part() : values_part;
     registers.values().fetch_at(values.at(values_part.in_values));

@@ -20,8 +20,8 @@ using U32x4 = Vector<uint32_t, 4>;
 
 // Null if the access is out of range. The launch fails unless all chips agree on that.
 WAVESIM_API std::byte* buffer_address(Buffer buffer, uint32_t lane_offset, uint32_t wave_offset, int bytes);
-WAVESIM_API void start_load_into_lds(const std::byte* source, const U32x4& data, std::byte* wave_first,
-                                     bool has_modifiers);
+WAVESIM_API void start_load_into_lds(const std::byte* source, const U32x4& data, std::byte* wave_first, int bytes,
+                                     int instruction_offset);
 
 template <class T>
 T read_or_zero(const std::byte* address) {
@@ -58,10 +58,10 @@ WAVESIM_BUFFER_ACCESSES(128, wavesim::U32x4)
 inline void __builtin_amdgcn_raw_ptr_buffer_load_lds(wavesim::Buffer buffer, std::byte* wave_first, int bytes,
                                                      uint32_t lane_offset, uint32_t wave_offset, int offset,
                                                      int /*policy*/) {
-  using wavesim::U32x4;
-  const std::byte* source = wavesim::buffer_address(buffer, lane_offset, wave_offset, sizeof(U32x4));
-  wavesim::start_load_into_lds(source, wavesim::read_or_zero<U32x4>(source), wave_first,
-                               bytes != sizeof(U32x4) || offset != 0);
+  const std::byte* source = wavesim::buffer_address(buffer, lane_offset, wave_offset, bytes);
+  const wavesim::U32x4 data = bytes == 4 ? wavesim::U32x4{wavesim::read_or_zero<uint32_t>(source)}
+                                         : wavesim::read_or_zero<wavesim::U32x4>(source);
+  wavesim::start_load_into_lds(source, data, wave_first, bytes, offset);
 }
 
 // In gfx9's encoding. Only its count of loads has an effect here.
