@@ -20,7 +20,8 @@ foreach(line IN LISTS families)
 endforeach()
 
 target_sources(lacuna_select PRIVATE
-  shape.cpp estimate/loop_model.cpp estimate/occupancy.cpp estimate/realignment.cpp estimate/tiles.cpp)
+  shape.cpp estimate/amd_model.cpp estimate/loop_model.cpp estimate/occupancy.cpp estimate/realignment.cpp
+  estimate/tiles.cpp)
 if(NOT LACUNA_BACKEND STREQUAL "host")
   target_sources(lacuna PRIVATE launch.cpp)
   lacuna_add_kernels(lacuna

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Iterator
 
 NUMBER = r"\d+(?:\.\d+)?"
-DEFINITION = re.compile(rf"^inline constexpr (?:double (\w+) = {NUMBER}|Overheads (\w+)\{{[^}}]*\}});", re.MULTILINE)
+DEFINITION = re.compile(rf"^inline constexpr (\w+) (\w+)(?: = {NUMBER}|\{{[^}}]*\}});", re.MULTILINE)
+STRUCT = re.compile(r"^struct (\w+) \{(.*?)^\};", re.MULTILINE | re.DOTALL)
 SHARE = re.compile(r"_(share|overlap|missed)$")  # these cannot pass 1
 
 
@@ -15,22 +16,23 @@ class Constant:
     name: str  # in C++, with its namespace
     span: tuple[int, int]
     value: float
+    is_amds: bool  # its namespace, type or name says so; all others are NVIDIA's
 
 
 def read_constants(library: Path) -> list[Constant]:
-    overheads = (library / "kernels/estimate/loop_model.hpp").read_text().split("struct Overheads {")[1].split("};")[0]
-    members = [f".{name}" for name in re.findall(r"double (\w+);", overheads)]
-    return [constant for path in sorted(library.glob("kernels/*/costs.hpp"))
-            for constant in constants_in(path.relative_to(library), path.read_text(), members)]
+    members = {struct: [f".{name}" for name in re.findall(r"^  double (\w+);", body, re.MULTILINE)]
+               for path in library.glob("kernels/estimate/*.hpp") for struct, body in STRUCT.findall(path.read_text())}
+    return [constant for path in sorted(library.glob("kernels/*/*costs.hpp"))
+            for constant in constants_in(path.relative_to(library), path.read_text(), members | {"double": [""]})]
 
 
-def constants_in(header: Path, text: str, members: list[str]) -> Iterator[Constant]:
+def constants_in(header: Path, text: str, members: dict[str, list[str]]) -> Iterator[Constant]:
     namespace = re.findall(r"^namespace (\S+) \{", text, re.MULTILINE)[0]
     for definition in DEFINITION.finditer(text):
-        group = definition.lastindex or 0
-        numbers = re.compile(NUMBER).finditer(text, definition.end(group), definition.end())
-        for member, number in zip(members if group == 2 else [""], numbers, strict=True):
-            yield Constant(header, f"{namespace}::{definition[group]}{member}", number.span(), float(number[0]))
+        numbers = re.compile(NUMBER).finditer(text, definition.end(2), definition.end())
+        for member, number in zip(members[definition[1]], numbers, strict=True):
+            name = f"{namespace}::{definition[2]}{member}"
+            yield Constant(header, name, number.span(), float(number[0]), "amd" in (definition[1] + name).lower())
 
 
 def write_variables(library: Path, constants: list[Constant], folder: Path) -> Path:

@@ -12,9 +12,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from constants import Constant, read_constants, rewrite, write_variables
-from measurements import BadFile, case_lines
+from measurements import BadFile, case_lines, is_on_amd
 
 HERE = Path(__file__).resolve().parent
+# Another library's times say nothing of Lacuna's loops, and should not move what is published by itself.
+ANCHORED = {f"lacuna::amd_costs::{name}"
+            for name in ["start", "write_share", "gfx950_clock_share", "sparse_clock_share"]}
 
 
 def build_fitter(library: Path, constants: list[Constant], folder: Path) -> Path:
@@ -23,8 +26,8 @@ def build_fitter(library: Path, constants: list[Constant], folder: Path) -> Path
     eigen = shlex.split(subprocess.check_output(["pkg-config", "--cflags", "eigen3"], text=True))
     flags = ["-std=c++20", "-O2", "-DNDEBUG", *eigen, *(f"-I{path}" for path in [folder, HERE, library]),
              f"-I{HERE.parent.parent / 'include'}"]
-    sources = [HERE / "objective.cpp", HERE / "fitter.cpp", HERE / "samples.cpp", library / "select/select.cpp",
-               library / "kernels/shape.cpp", *library.glob("kernels/*/family.cpp"),
+    sources = [HERE / "objective.cpp", HERE / "fitter.cpp", HERE / "samples.cpp", HERE / "published.cpp",
+               library / "select/select.cpp", library / "kernels/shape.cpp", *library.glob("kernels/*/family.cpp"),
                *library.glob("kernels/estimate/*.cpp"), write_variables(library, constants, folder)]
     objects = [folder / f"{number}.o" for number in range(len(sources))]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -48,23 +51,29 @@ def report(lines: list[list[str]], constants: list[Constant], values: list[float
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="+", type=Path, metavar="FILE",
-                        help="from lacuna-bench --candidates, or the archive of ./lacuna.sh card")
+    times = parser.add_mutually_exclusive_group(required=True)
+    times.add_argument("files", nargs="*", default=[], type=Path, metavar="FILE",
+                       help="from lacuna-bench --candidates, or the archive of ./lacuna.sh card")
+    times.add_argument("--published", type=Path, metavar="FILE", help="anchor AMD's chips on hipSPARSELt's times")
     parser.add_argument("--drop", action="store_true", help="set a constant to 0 or 1 if held-out sizes allow it")
     parser.add_argument("--write", action="store_true", help="put the new values into the families' costs.hpp")
     parser.add_argument("--library", type=Path, default=HERE.parent.parent / "library", help="another copy of library/")
     arguments = parser.parse_args()
 
     unused: Counter[str] = Counter()
-    cases = "".join(case_lines(arguments.files, unused))
+    cases = list(case_lines(arguments.files, unused))
     for reason, count in unused.items():
         print(f"Passed over {count} times: {reason}.")
-    if not cases:
+    if not cases and not arguments.published:
         raise BadFile("no time is left to fit")
-    constants = read_constants(arguments.library)
+    vendors = {is_on_amd(case) for case in cases}
+    constants = [constant for constant in read_constants(arguments.library)
+                 if (constant.name in ANCHORED if arguments.published else constant.is_amds in vendors)]
+    options = ["--drop"] * arguments.drop + (["--published", str(arguments.published)] if arguments.published else [])
     with tempfile.TemporaryDirectory() as folder:
-        command = [str(build_fitter(arguments.library, constants, Path(folder))), *["--drop"] * arguments.drop]
-        lines = [line.split() for line in subprocess.check_output(command, input=cases, text=True).splitlines()]
+        command = [str(build_fitter(arguments.library, constants, Path(folder))), *options]
+        output = subprocess.check_output(command, input="".join(cases), text=True)
+    lines = [line.split() for line in output.splitlines()]
     values = [float(line[1]) for line in lines if line[0] == "constant"]
     report(lines, constants, values)
     if arguments.write:

@@ -4,7 +4,9 @@
 #include <cmath>
 #include <iostream>
 #include <limits>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "constants.hpp"
 #include "objective.hpp"
@@ -143,7 +145,9 @@ class Fitter {
 
 int main(int argc, char** argv) try {
   using namespace lacuna::fit;
-  const Samples samples(std::cin);
+  const std::vector<std::string> options(argv + 1, argv + argc);
+  const bool is_published = std::ranges::count(options, "--published") != 0;  // its file comes last
+  const Samples samples = is_published ? Samples(read_published(options.back())) : Samples(std::cin);
   for (const bool is_held_out : {false, true}) {
     if (std::ranges::count(samples.contests, is_held_out, &Contest::is_held_out) == 0) {
       throw std::runtime_error("too few sizes have a kernel of this release: some must be fitted, and some held out");
@@ -152,7 +156,7 @@ int main(int argc, char** argv) try {
   Fitter fitter(samples);
   fitter.print_scores("before");
   fitter.fit(true);
-  if (argc > 1 && std::string_view(argv[1]) == "--drop") {
+  if (std::ranges::count(options, "--drop") != 0) {
     fitter.drop();
     fitter.fit(false);
   }

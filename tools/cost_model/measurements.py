@@ -67,6 +67,10 @@ def case_of(row: Row) -> str:
     return " ".join(map(str, fields))
 
 
+def is_on_amd(case: str) -> bool:
+    return case.split()[1].startswith("gfx")
+
+
 def case_lines(paths: list[Path], unused: Counter[str]) -> Iterator[str]:
     """A line for each case, with its kernels, splits and times. It counts the times that it passes over, by reason."""
     cases: dict[str, dict[str, str]] = defaultdict(dict)

@@ -89,6 +89,21 @@ Samples::Samples(std::istream& input) {
   }
 }
 
+// Each size has one time, of a kernel that is not named.
+Samples::Samples(const std::vector<PublishedTime>& times) {
+  static constexpr KernelSpec unnamed;
+  static constexpr Family hipsparselt{
+      {},
+      nullptr,
+      nullptr,
+      [](const Candidate& best) { return std::optional(hipsparselt_us(best.shape, best.device)); },
+      nullptr};
+  for (const auto& [device, shape, us, is_held_out] : times) {
+    contests.push_back({{all.size()}, is_held_out, true});
+    all.push_back({{unnamed, shapes_.emplace_back(shape), 1, devices_.emplace_back(device)}, &hipsparselt, us});
+  }
+}
+
 void Samples::read_case(std::istream& line) {
   const bool is_held_out = next<bool>(line);
   const DeviceTraits& device = devices_.emplace_back(read_device(line));

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/family.hpp"
+#include "published.hpp"
 
 namespace lacuna::fit {
 
@@ -27,6 +28,7 @@ class Samples {
  public:
   // Reads the lines that measurements.py writes, and passes over the kernels that this release lacks.
   explicit Samples(std::istream& input);
+  explicit Samples(const std::vector<PublishedTime>& times);
   Samples(const Samples&) = delete;
   Samples& operator=(const Samples&) = delete;
 

@@ -202,6 +202,25 @@ TEST_P(Selector, NamesEachKernelOnce) {
 
 INSTANTIATE_TEST_SUITE_P(, Selector, testing::ValuesIn(cards), testing::PrintToStringParamName());
 
+TEST(Chips, OfAmdMatchTheTileToTheSize) {
+  for (const Card& card : {cards[1], cards[2]}) {
+    SCOPED_TRACE(card.name);
+    for (const lacuna_route route : {LACUNA_ROUTE_2_4, LACUNA_ROUTE_DENSE}) {
+      const auto chosen = [&](const Shape& size) {
+        return choose(on_route(size, route, 1, 0), card.traits).value_or(Choice{.splits = 0});
+      };
+      const auto area = [&](const Shape& size) {
+        const Extents& tile = KernelPlace(chosen(size).kernel).spec().tiling.tile;
+        return tile.m * tile.n;
+      };
+      EXPECT_EQ(area(sized(8192, 8192, 8192)), 256 * 256);
+      EXPECT_GT(area(sized(2048, 2048, 2048)), 64 * 64);
+      EXPECT_LT(area(sized(2048, 2048, 2048)), 256 * 256);
+      EXPECT_EQ(chosen(sized(768, 1536, 768)).splits, 1);
+    }
+  }
+}
+
 // These have too few kernels for the tests of choices above.
 TEST(Chips, WithoutMatrixCoresHaveEveryRouteInEveryTypeAndAreSlower) {
   for (const Chip chip : {Chip::gfx908, Chip::gfx1030, Chip::gfx1250}) {

@@ -1,6 +1,5 @@
-// The constants that the families with tiles share in the cost model, in clocks. tools/cost_model/fit.py fits all
-// families' constants together, to rank the candidates rightly, so none of them is a measurement by itself. AMD's
-// kernels borrow those of their source on NVIDIA.
+// The constants that the families with tiles share on NVIDIA's chips, in clocks. tools/cost_model/fit.py fits all
+// families' constants together, to rank the candidates rightly, so none of them is a measurement by itself.
 #pragma once
 
 namespace lacuna::costs {

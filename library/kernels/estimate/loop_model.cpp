@@ -10,14 +10,6 @@ namespace {
 
 using namespace costs;
 
-double products_per_clock(const KernelSpec& spec, const ChipRates& chip) {
-  const lacuna_type type = types_of(spec.operands).multiplied;
-  if (is_complex(type)) return (type == LACUNA_COMPLEX_F32 ? chip.f32_products : chip.f64_products) / 4;
-  if (is_full_precision(spec.operands)) return type == LACUNA_F32 ? chip.f32_products : chip.f64_products;
-  return (spec.route == LACUNA_ROUTE_2_4 ? chip.sparse_products : chip.dense_products) *
-         (size_of(type) == 1 ? chip.eight_bit_gain : 1);
-}
-
 // One launch. Every time is in clocks.
 struct LoopModel : Candidate {
   const LoopTerms& terms;
@@ -73,8 +65,7 @@ struct LoopModel : Candidate {
 
   // Of all rounds.
   [[nodiscard]] double main_loop(double read) const {
-    const int64_t split_units = ceil_div<int64_t>(ceil_div<int64_t>(shape.k, spec.split_unit), splits);
-    const double steps = std::ceil(std::min<double>(shape.k, split_units * spec.split_unit) / tile.k);
+    const double steps = stages_of_split(*this);
     const double crowd =
         resident > units && chip.has_dependent_launch ? crowding * std::min(blocks / units, 1.0) / even : 0;
     const double per_unit = even + crowd;
@@ -115,12 +106,34 @@ struct LoopModel : Candidate {
 
 }  // namespace
 
+double products_per_clock(const KernelSpec& spec, const ChipRates& chip) {
+  const lacuna_type type = types_of(spec.operands).multiplied;
+  if (is_complex(type)) return (type == LACUNA_COMPLEX_F32 ? chip.f32_products : chip.f64_products) / 4;
+  if (is_full_precision(spec.operands)) return type == LACUNA_F32 ? chip.f32_products : chip.f64_products;
+  return (spec.route == LACUNA_ROUTE_2_4 ? chip.sparse_products : chip.dense_products) *
+         (size_of(type) == 1 ? chip.eight_bit_gain : 1);
+}
+
+double stages_of_split(const Candidate& candidate) {
+  const auto& [spec, shape, splits, device] = candidate;
+  const int64_t units = ceil_div<int64_t>(ceil_div<int64_t>(shape.k, spec.split_unit), splits);
+  return std::ceil(std::min<double>(shape.k, units * spec.split_unit) / spec.tiling.tile.k);
+}
+
+double runs_of_thread(const KernelSpec& spec) {
+  return std::ceil(spec.tiling.tile.m * spec.tiling.tile.n / 8.0 / spec.threads);
+}
+
+double staged_shared_bytes(const KernelSpec& spec) {
+  const Extents& waves = spec.tiling.waves;
+  return (waves.n + 1.0) * spec.a_tile_bytes() + (waves.m + 1.0) * spec.b_tile_bytes();
+}
+
 LoopTerms staged_terms(const KernelSpec& spec, const Overheads& overheads) {
-  const auto& [tile, waves, stages, blocks, teams] = spec.tiling;
   return {.overheads = overheads,
-          .shared_bytes = (waves.n + 1.0) * spec.a_tile_bytes() + (waves.m + 1.0) * spec.b_tile_bytes(),
-          .runs = std::ceil(tile.m * tile.n / 8.0 / spec.threads),
-          .slabs = 1.0 * tile.m / slab_rows(spec)};
+          .shared_bytes = staged_shared_bytes(spec),
+          .runs = runs_of_thread(spec),
+          .slabs = 1.0 * spec.tiling.tile.m / slab_rows(spec)};
 }
 
 double loop_clocks(const Candidate& candidate, const LoopTerms& terms) { return LoopModel{candidate, terms}.clocks(); }

@@ -1,4 +1,4 @@
-// How long a main loop over tiles takes, from what it must move and multiply.
+// How long a main loop over tiles takes on NVIDIA's chips, from what it must move and multiply.
 #pragma once
 
 #include <cmath>
@@ -11,6 +11,12 @@ namespace lacuna {
 inline double slowest(double a, double b, double c = 0) {
   return std::sqrt(std::sqrt(a * a * a * a + b * b * b * b + c * c * c * c));
 }
+
+// Counts that AMD's model goes by too.
+double products_per_clock(const KernelSpec& spec, const ChipRates& chip);
+double stages_of_split(const Candidate& candidate);  // of the longest
+double runs_of_thread(const KernelSpec& spec);       // in the epilogue
+double staged_shared_bytes(const KernelSpec& spec);  // that a stage reads and writes, if the block's waves fill it
 
 // What a main loop costs beyond its chip's peak rates.
 struct Overheads {

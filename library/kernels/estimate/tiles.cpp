@@ -27,6 +27,15 @@ bool fits(const KernelSpec& spec, const Shape& shape, int splits) {
           split_bytes(shape, spec, splits) <= shape.workspace_bytes);
 }
 
+template <class Terms>
+std::optional<double> walked_us(const Candidate& candidate, Terms (*terms_of)(const Candidate&)) {
+  Shape shape = candidate.shape;
+  shape.k = walked_k(shape);
+  const Candidate walked{candidate.spec, shape, candidate.splits, candidate.device};
+  if (!fits(walked.spec, shape, walked.splits)) return std::nullopt;
+  return loop_clocks(walked, terms_of(walked)) / (1000 * walked.device.clock_ghz);
+}
+
 }  // namespace
 
 std::string with_format(const std::string& family, const KernelSpec& spec) {
@@ -74,11 +83,11 @@ int next_tile_splits(const Candidate& candidate) {
 }
 
 std::optional<double> estimate_tiles_us(const Candidate& candidate, TermsOf terms_of) {
-  Shape shape = candidate.shape;
-  shape.k = walked_k(shape);
-  const Candidate walked{candidate.spec, shape, candidate.splits, candidate.device};
-  if (!fits(walked.spec, shape, walked.splits)) return std::nullopt;
-  return loop_clocks(walked, terms_of(walked)) / (1000 * walked.device.clock_ghz);
+  return walked_us(candidate, terms_of);
+}
+
+std::optional<double> estimate_tiles_us(const Candidate& candidate, AmdTermsOf terms_of) {
+  return walked_us(candidate, terms_of);
 }
 
 std::optional<double> estimate_realigned_us(const Candidate& candidate, TermsOf terms_of) {

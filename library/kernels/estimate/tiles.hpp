@@ -1,6 +1,7 @@
 // What the families with tiles have in common when they answer the selector.
 #pragma once
 
+#include "kernels/estimate/amd_model.hpp"
 #include "kernels/estimate/loop_model.hpp"
 
 namespace lacuna {
@@ -15,8 +16,10 @@ bool accepts_copied_tiles(const KernelSpec& spec, const Shape& shape);
 int next_tile_splits(const Candidate& candidate);
 
 using TermsOf = LoopTerms (*)(const Candidate&);
+using AmdTermsOf = AmdLoopTerms (*)(const Candidate&);
 
 std::optional<double> estimate_tiles_us(const Candidate& candidate, TermsOf terms_of);
+std::optional<double> estimate_tiles_us(const Candidate& candidate, AmdTermsOf terms_of);
 // The same for a loop that runs on aligned copies of the operands that are not aligned.
 std::optional<double> estimate_realigned_us(const Candidate& candidate, TermsOf terms_of);
 

@@ -15,14 +15,13 @@ bool accepts(const KernelSpec& spec, const Shape& shape) {
          has_whole_chunks(shape.a_along_k, shape.m) && has_whole_chunks(shape.b_along_k, shape.n);
 }
 
-LoopTerms terms_of(const Candidate& candidate) {
+AmdLoopTerms terms_of(const Candidate& candidate) {
   const auto& [spec, shape, splits, device] = candidate;
   const auto& [tile, waves, stages, blocks, teams] = spec.tiling;
-  LoopTerms terms{.overheads = paced_loop,
-                  .shared_bytes = (waves.n + 1.0) * a_stage_bytes(spec) + (waves.m + 1.0) * spec.b_tile_bytes(),
-                  .runs = tile.m * tile.n / 8.0 / spec.threads,
-                  .slabs = 0};
-  if (shape.register_epilogue && shape.d_aligned) terms.register_epilogue = terms.runs * common_run;
+  AmdLoopTerms terms{.overheads = paced_loop,
+                     .shared_bytes = (waves.n + 1.0) * a_stage_bytes(spec) + (waves.m + 1.0) * spec.b_tile_bytes(),
+                     .stages_in_flight = device.facts().loads_into_lds ? stages - 1.0 : 1};
+  if (!shape.register_epilogue || !shape.d_aligned) terms.overheads.per_run = amd_general_run;
   return terms;
 }
 

@@ -77,34 +77,38 @@ std::optional<double> estimate_us(const Candidate& candidate) {
   // Along K, each element of B comes in a sector of its own.
   const double gathered =
       shape.b_along_k ? terms * shape.n * sector_bytes : std::max(terms * shape.n * bytes, visits * sector_bytes);
-  const double instructions = gather_instructions + lane_columns(operands) * (bytes < 4 ? converted_term : 1);
-  const double work =
-      slowest(gathered / (gather_share * chip.cache_bytes), visits * plan.lanes * instructions / chip.f32_products);
+  const double instructions =
+      gather_instructions.on(device) + lane_columns(operands) * (bytes < 4 ? converted_term.on(device) : 1);
+  const double work = slowest(gathered / (gather_share.on(device) * chip.cache_bytes),
+                              visits * plan.lanes * instructions / chip.f32_products);
 
   const double b_bytes = shape.k * std::min<double>(shape.n, tile_cols) * bytes;
-  const double missed = rows_missed * std::max(1 - device.cache_bytes / std::max(b_bytes, 1.0), 0.0);
+  const double missed = rows_missed.on(device) * std::max(1 - device.cache_bytes / std::max(b_bytes, 1.0), 0.0);
   const double traffic = terms * (4 + bytes) + std::min(gathered, b_bytes * tiles) + missed * gathered +
                          1.0 * shape.m * shape.n * shape.batch * size_of(shape.d_type);
 
   // A block waits for each run of its band's entries.
   const auto waits = [&](double entries) {
-    return rows_run * entries * plan.lanes / (run_entries(operands) * team_threads);
+    return rows_run.on(device) * entries * plan.lanes / (run_entries(operands) * team_threads);
   };
   const double heavy = helper_shares(plan, operands, shape.m, shape.terms).heavy;
-  const auto alone = [&](double entries) { return entries > heavy ? helped_band + waits(heavy) : waits(entries); };
+  const auto alone = [&](double entries) {
+    return entries > heavy ? helped_band.on(device) + waits(heavy) : waits(entries);
+  };
   const double mean_band = mean_row(shape) * std::min<int64_t>(plan.band_rows, shape.m);
-  const double bands = std::max(tiles * plan.bands / resident, 1.0) * (rows_band + alone(mean_band));
+  const double bands = std::max(tiles * plan.bands / resident, 1.0) * (rows_band.on(device) + alone(mean_band));
   const double excess = std::max(shape.heaviest_band - census_rows * mean_row(shape), 0.0);
   const double longest = alone(mean_band + excess * std::sqrt(std::min(1.0 * plan.band_rows / census_rows, 1.0)));
   const bool may_be_skewed = shape.route == LACUNA_ROUTE_CSR && shape.heaviest_band == 0;
   const double risk = may_be_skewed ? skew_risk * alone(shape.terms) : 0;
 
-  const double clocks =
-      slowest(slowest(bands, work / units, rows_traffic * traffic * device.clock_ghz / device.memory_gbps), longest);
+  const double clocks = slowest(
+      slowest(bands, work / units, rows_traffic.on(device) * traffic * device.clock_ghz / device.memory_gbps), longest);
   // Bands that would all have run at once must not wait for the helpers' places.
   const bool crowds = tiles * plan.bands <= resident && tiles * plan.bands + helpers > resident;
-  const double helping = helpers > 0 ? helper_start + helper_search * (crowds ? 1 : helpers / resident) : 0;
-  return (rows_start + clocks + helping + risk) / (1000 * device.clock_ghz);
+  const double helping =
+      helpers > 0 ? helper_start.on(device) + helper_search.on(device) * (crowds ? 1 : helpers / resident) : 0;
+  return (rows_start.on(device) + clocks + helping + risk) / (1000 * device.clock_ghz);
 }
 
 std::string name(const KernelSpec& spec) { return std::string("rows_") + types_of(spec.operands).name; }

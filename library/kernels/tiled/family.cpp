@@ -18,12 +18,25 @@ LoopTerms terms_of(const Candidate& candidate) {
   LoopTerms terms = staged_terms(spec, is_narrow ? narrow_loop : full_precision_loop);
   if (!spec.uses_matrix_cores()) terms.multiply_factor = vector_unit_cost;
   if (!is_narrow) return terms;
-  if (facts_of(spec.chip).vendor == Vendor::nvidia && !candidate.shape.aligned()) terms.fetch_factor = narrow_cost;
+  if (!candidate.shape.aligned()) terms.fetch_factor = narrow_cost;
   if (spec.operands == widened) terms.fetch_factor *= widening_cost;
   return terms;
 }
 
-std::optional<double> estimate_us(const Candidate& candidate) { return estimate_tiles_us(candidate, terms_of); }
+AmdLoopTerms amd_terms_of(const Candidate& candidate) {
+  const KernelSpec& spec = candidate.spec;
+  const double wave_columns = 1.0 * spec.tiling.tile.n / spec.tiling.waves.n;
+  const double expansion = spec.expands_2_4() ? amd_expansion_columns / wave_columns : 0;
+  return {.overheads = candidate.shape.block_size != 0 ? amd_slots_loop : amd_loop,
+          .shared_bytes = staged_shared_bytes(spec),
+          .multiply_factor = spec.uses_matrix_cores() ? 1 + expansion : amd_vector_unit_cost,
+          .fetch_factor = spec.operands == widened ? amd_widening_cost : 1};
+}
+
+std::optional<double> estimate_us(const Candidate& candidate) {
+  return candidate.device.facts().vendor == Vendor::amd ? estimate_tiles_us(candidate, amd_terms_of)
+                                                        : estimate_tiles_us(candidate, terms_of);
+}
 
 }  // namespace
 

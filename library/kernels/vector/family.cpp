@@ -50,20 +50,24 @@ std::optional<double> estimate_us(const Candidate& candidate) {
 
   const double bytes = b_bytes(operands);
   const double b_bytes = bytes * shape.k * shape.n * shape.batch;
-  const double a_bytes = (shape.a_along_k || shape.m == 1 ? bytes : strided_bytes) * shape.m * shape.k * shape.batch;
+  const double a_bytes =
+      (shape.a_along_k || shape.m == 1 ? bytes : strided_bytes.on(device)) * shape.m * shape.k * shape.batch;
   const double groups = 1.0 * team_threads / width;
   const double steps =
       std::ceil(plan.split_k / (groups * vector_loads(plan.along_k) * (plan.along_k ? chunk / bytes : 1)));
-  const double latency = b_bytes + a_bytes < device.cache_bytes / 24.0 ? vector_cache_step : vector_memory_step;
+  const double latency =
+      b_bytes + a_bytes < device.cache_bytes / 24.0 ? vector_cache_step.on(device) : vector_memory_step.on(device);
   const double rounds = std::ceil(blocks / (vector_blocks * device.compute_units));
-  const double waits = rounds * (steps * latency + vector_round);
+  const double waits = rounds * (steps * latency + vector_round.on(device));
   const double units = std::min<double>(blocks, device.compute_units);
   const double fetches =
-      vector_fetch * (b_bytes * shape.m + a_bytes * plan.tiles) / units / device.facts().rates.cache_bytes;
-  const double traffic = vector_traffic * (b_bytes + bytes * shape.m * (shape.k + 2 * shape.n) * shape.batch) *
-                         device.clock_ghz / device.memory_gbps;
-  const double reduction = splits > 1 ? vector_reduction + std::ceil(splits / groups) * vector_cache_step : 0;
-  return (vector_start + slowest(waits, fetches, traffic) + reduction) / (1000 * device.clock_ghz);
+      vector_fetch.on(device) * (b_bytes * shape.m + a_bytes * plan.tiles) / units / device.facts().rates.cache_bytes;
+  const double traffic = vector_traffic.on(device) *
+                         (b_bytes + bytes * shape.m * (shape.k + 2 * shape.n) * shape.batch) * device.clock_ghz /
+                         device.memory_gbps;
+  const double reduction =
+      splits > 1 ? vector_reduction.on(device) + std::ceil(splits / groups) * vector_cache_step.on(device) : 0;
+  return (vector_start.on(device) + slowest(waits, fetches, traffic) + reduction) / (1000 * device.clock_ghz);
 }
 
 std::string name(const KernelSpec& spec) {
