@@ -49,4 +49,24 @@ LACUNA_DEVICE T fresh_copy(T value) {
   return value;
 }
 
+// Before a loop that needs these of the kernel's arguments. Each turn would load them anew, and await that.
+template <class... Numbers>
+LACUNA_DEVICE void hold_arguments([[maybe_unused]] const Numbers&... arguments) {
+#ifdef __AMDGCN__
+  ([](auto argument) { asm volatile("" : : "s"(argument)); }(arguments), ...);
+#endif
+}
+
+// A selection that stays one. clang would branch instead, and move the value's load and its wait into the branch.
+template <class T>
+LACUNA_DEVICE T zero_unless(bool keeps, const T& value) {
+  auto words = bits_as<Words<sizeof(T) / 4>>(value);
+  LACUNA_UNROLL
+  for (uint32_t& word : words.word) {
+    word = fresh_copy(word);
+    word = keeps ? word : 0;
+  }
+  return bits_as<T>(words);
+}
+
 }  // namespace lacuna::arch
