@@ -40,6 +40,8 @@ def wide_loads(kernel: Kernel, product: Product, loop: list[Instruction]) -> Ite
     """Narrower loads may take a slot's index for each operand, or the positions: by rows, or in equal shares."""
     row_bytes = product.k // 8 if product.route == "2:4" else 0
     share_words = -(-product.m * row_bytes // (4 * kernel.threads))
+    if product.family == "paced" and product.chip in ("gfx90a", "gfx1100"):
+        share_words *= 2  # a thread that expands 16-bit values needs only half of each word that it loads
     narrow = [each.access_bytes for each in loop if each.is_load and each.access_bytes < product.wide_bytes]
     positions = [row_bytes] * -(-product.m // kernel.threads)
     indices = [[4], [4, 4]] if product.route == "blocked-ELL" else []

@@ -1,8 +1,6 @@
 // Steers AMD's compiler in the main loops. None of this changes a result, and NVIDIA's compiler needs none of it.
 #pragma once
 
-#include <array>
-
 #include "arch/device.hpp"
 
 namespace lacuna::arch {
@@ -29,11 +27,21 @@ LACUNA_DEVICE void await_loads() {
 template <class Arguments>
 LACUNA_DEVICE Arguments preloaded(const Arguments& arguments) {
 #ifdef __AMDGCN__
-  const auto words = bits_as<std::array<uint32_t, sizeof(Arguments) / 4>>(arguments);
-  keep_order();
-  LACUNA_UNROLL
-  for (const uint32_t word : words) asm volatile("" : : "s"(word));
-  return bits_as<Arguments>(words);
+  // One statement asks for them all, since loads of arguments may sink past any barrier.
+  using Run = uint32_t __attribute__((ext_vector_type(16)));
+  Run runs[(sizeof(Arguments) + sizeof(Run) - 1) / sizeof(Run)];
+  __builtin_memcpy(runs, &arguments, sizeof(Arguments));
+  if constexpr (sizeof runs <= 2 * sizeof(Run)) {
+    asm volatile("" : "+s"(runs[0]), "+s"(runs[1]));
+  } else if constexpr (sizeof runs == 3 * sizeof(Run)) {
+    asm volatile("" : "+s"(runs[0]), "+s"(runs[1]), "+s"(runs[2]));
+  } else {
+    asm volatile("" : "+s"(runs[0]), "+s"(runs[1]), "+s"(runs[2]), "+s"(runs[3]));
+  }
+  static_assert(sizeof runs > sizeof(Run) && sizeof runs <= 4 * sizeof(Run));
+  Arguments copy;
+  __builtin_memcpy(&copy, runs, sizeof copy);
+  return copy;
 #else
   return arguments;
 #endif

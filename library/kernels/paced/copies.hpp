@@ -17,17 +17,19 @@ class DirectCopy {
   static constexpr int stores = 0;
   static constexpr int stores_before(int /*load*/) { return 0; }
 
-  LACUNA_DEVICE DirectCopy(const Strip& strip, unsigned thread) : offsets_(strip, thread) {}
+  LACUNA_DEVICE DirectCopy(const Strip& strip, unsigned thread)
+      : offsets_(strip, thread), wave_first_(arch::uniform(thread / C::lanes * C::lanes * PieceBytes)) {}
 
   template <bool MindsDepth>
   LACUNA_DEVICE void load(int piece, const Walk& walk, unsigned thread, std::byte* tile) {
-    std::byte* to = tile + (arch::uniform(thread / C::lanes) * C::lanes + piece * C::threads) * PieceBytes;
+    std::byte* to = tile + wave_first_ + piece * C::threads * PieceBytes;
     offsets_.template fetch<MindsDepth>(walk, thread, piece,
                                         [=](auto... from) { arch::load_buffer_to_lds<PieceBytes>(from..., to); });
   }
 
  private:
   Offsets<C, Map, Of::bits, Of::along_k> offsets_;
+  int wave_first_;
 };
 
 template <class C, class Of, int PieceBytes>
@@ -92,18 +94,19 @@ class TransposingCopy {
   Chunk pieces_[loads];
 };
 
-// Spreads 2:4 values to their positions, once for the whole block. A store is one word of values, so that few vector
-// instructions stand between two matrix instructions; every second one completes a chunk.
+// Spreads 2:4 values to their positions, once for the whole block. So that few vector instructions stand between two
+// matrix instructions, a piece is stored in five parts: its positions are decoded, and then each word is spread.
 template <class C, class Dense>
 class ExpandingCopy {
   using Kept = Operand<C, typename Dense::Order, Dense::count, Dense::bits / 2, true>;
   using Map = ImageMap<C, Kept>;
-  using Positions = std::conditional_t<C::multiplied == 2, uint16_t, uint32_t>;
+  using Expansion = arch::Expansion<C::multiplied>;
+  static constexpr int parts = 5;
 
  public:
   static constexpr int loads = 2 * Map::pieces;
-  static constexpr int stores = 4 * Map::pieces;
-  static constexpr int stores_before(int load) { return load / 2 * 4 + 4; }
+  static constexpr int stores = parts * Map::pieces;
+  static constexpr int stores_before(int load) { return load / 2 * parts + (load % 2 == 0 ? 1 : parts); }
 
   LACUNA_DEVICE ExpandingCopy(const Strip& values, const Strip& positions, unsigned thread)
       : value_offsets_(values, thread), position_offsets_(positions, thread) {}
@@ -112,18 +115,23 @@ class ExpandingCopy {
   LACUNA_DEVICE void load(int index, const Walk& walk, unsigned thread, std::byte* /*tile*/) {
     const int piece = index / 2;
     if (index % 2 == 0) {
-      positions_[piece] = position_offsets_.template load<Positions, MindsDepth>(walk, thread, piece);
+      positions_[piece] = position_offsets_.template load<uint32_t, MindsDepth>(walk, thread, piece);
     } else {
       values_[piece] = value_offsets_.template load<Chunk, MindsDepth>(walk, thread, piece);
     }
   }
 
   LACUNA_DEVICE void store(int index, unsigned thread, std::byte* tile) {
-    const int piece = index / 4;
-    const int word = index % 4;
-    halves_[word % 2] = arch::expand_word<C::multiplied>(values_[piece].word[word], positions_[piece], word);
+    const int piece = index / parts;
+    const int word = index % parts - 1;
+    const unsigned k = Map::place(thread, 0).k;
+    if (word < 0) {
+      expansion_ = Expansion(positions_[piece] >> k % 32);
+      return;
+    }
+    halves_[word % 2] = expansion_.of_word(values_[piece].word[word], word);
     if (word % 2 == 0) return;
-    const unsigned byte = Map::place(thread, 0).k * C::multiplied + word / 2 * chunk_bytes;
+    const unsigned byte = k * C::multiplied + word / 2 * chunk_bytes;
     arch::store_shared(typename Dense::Tile{tile}.from(Map::line_of(0, piece)).at(Map::line_of(thread, 0), byte),
                        bits_as<Chunk>(halves_));
   }
@@ -132,7 +140,8 @@ class ExpandingCopy {
   Offsets<C, Map, Kept::bits, true> value_offsets_;
   Offsets<C, Map, 1, true> position_offsets_;
   Chunk values_[Map::pieces];
-  Positions positions_[Map::pieces];
+  uint32_t positions_[Map::pieces];
+  Expansion expansion_;
   Words<2> halves_[2];
 };
 

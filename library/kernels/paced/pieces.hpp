@@ -15,7 +15,7 @@ struct Place {
 // The threads' pieces, in their order, are the tile as LDS holds it. So the loads do the shuffle and the swizzle.
 template <class C, class Of, int PieceBytes = chunk_bytes>
 struct ImageMap {
-  static constexpr int piece_bytes = PieceBytes;
+  static constexpr bool steps_by_lines = false;
   static constexpr int pieces = ceil_div(Of::count * C::k * Of::bits / 8, PieceBytes* C::threads);
   static constexpr int across = Of::Tile::line_bytes / PieceBytes;
 
@@ -36,6 +36,7 @@ struct ImageMap {
 // A thread takes a chunk from each of some neighbouring lines of K, to transpose them. Eight threads take a cache line.
 template <class C, class Of>
 struct TransposingMap {
+  static constexpr bool steps_by_lines = true;  // so one offset serves all of its pieces
   static constexpr int elements = chunk_bytes / 2;
   static constexpr int pieces = Of::count * C::k / elements / C::threads;
   static_assert(Of::bits == 16 && (pieces == 4 || pieces == 8));
@@ -68,15 +69,14 @@ class Offsets {
   LACUNA_DEVICE Offsets(const Strip& strip, unsigned thread)
       : base_(strip.lines.data + strip.item * strip.lines.batch_stride +
               int64_t{strip.first} * (AlongK ? strip.lines.stride : Bits / 8)),
-        unit_bytes_(AlongK ? C::k * Bits / 8 : C::k * strip.lines.stride) {
+        stride_(strip.lines.stride) {
     // What lies past the operand's edge is never stored, so any piece may stand in for it.
     const unsigned last = strip.extent - strip.first - (AlongK ? 1 : 8 * chunk_bytes / Bits);
     LACUNA_UNROLL
-    for (int piece = 0; piece < Map::pieces; ++piece) {
+    for (int piece = 0; piece < count; ++piece) {
       const Place place = Map::place(thread, piece);
       const unsigned index = place.index < last ? place.index : last;
-      offsets_[piece] =
-          (AlongK ? index : place.k) * (strip.lines.stride % longest_stride) + (AlongK ? place.k : index) * Bits / 8;
+      offsets_[piece] = (AlongK ? index : place.k) * (stride_ % longest_stride) + byte_of(AlongK ? place.k : index);
     }
   }
 
@@ -84,12 +84,13 @@ class Offsets {
   // there, so they repeat their line's first.
   template <bool MindsDepth, class Load>
   LACUNA_DEVICE auto fetch(const Walk& walk, unsigned thread, int piece, Load load) const {
-    uint32_t offset = offsets_[piece];
+    uint32_t offset = offsets_[piece % count];
     if constexpr (MindsDepth) {
       const int k = Map::place(thread, piece).k;
-      if (k >= walk.depth) offset = Bits == 1 ? offset - k / 8 : outside;
+      if (k >= walk.depth) offset = Bits == 1 ? offset - byte_of(k) : outside;
     }
-    return load(arch::make_buffer(base_, walk.size), offset, walk.unit * unit_bytes_);
+    const uint32_t moved = AlongK ? walk.unit * byte_of(C::k) : (walk.unit * C::k + piece / count) * stride_;
+    return load(arch::make_buffer(base_, walk.size), offset, moved);
   }
 
   template <class Piece, bool MindsDepth>
@@ -98,9 +99,14 @@ class Offsets {
   }
 
  private:
+  static constexpr int count = Map::steps_by_lines ? 1 : Map::pieces;
+
+  // Of the word that holds this element.
+  LACUNA_DEVICE static constexpr uint32_t byte_of(unsigned element) { return element / (32 / Bits) * 4; }
+
   const std::byte* base_;
-  uint32_t unit_bytes_;
-  uint32_t offsets_[Map::pieces];
+  uint32_t stride_;
+  uint32_t offsets_[count];
 };
 
 }  // namespace lacuna::paced

@@ -68,7 +68,7 @@ class Timetable {
     } else {
       const int first_store = Stages == 1 ? std::min(last_read + margin, filled) : 0;
       if (Stages == 1) table.add({first_store, Action::drained});
-      table.add_copies(first_store, std::max(filled - margin, first_store));
+      table.add_copies(first_store, Stages == 1 ? std::max(filled - margin, first_store) : slots / 2);
     }
     std::ranges::sort(table.events_, {},
                       [](const Event& event) { return std::tuple(event.slot, event.action, event.step, event.index); });
