@@ -61,6 +61,7 @@ TEST_F(Archives, ARefusalNamesTheCause) {
   const Members files{
       {good.substr(0, good.size() - 1), "its gzip data is cut short"},
       {wrong_checksum, "its gzip data is damaged: incorrect data check"},
+      {"PK\3\4 an archive", "the archive is cut short or damaged"},
       {wrong_digit, "member 'a.mtx': the archive is cut short or damaged"},
       {wrong_digit.substr(0, wrong_digit.size() - 30), "the archive is cut short or damaged"},
       {tar({{"a.mtx", two_by_three}}).substr(0, 520), "the archive is cut short or damaged"},

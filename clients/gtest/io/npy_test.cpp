@@ -30,8 +30,7 @@ TEST_F(Npy, NamesTheCause) {
       {npy(header("|O", "(1,)"), "1234"), "its dtype is '|O'"},
       {npy(header("<f4", "(-1,)"), ""), "negative extent"},
       {npy("{'descr': [('a', '<f4')]}", ""), "records"},
-      {npy("{'descr': '<f4', 'shape': ()}", "1234"), "lacks 'fortran_order'"},
-      {"PK\3\4 an archive", "the archive is cut short or damaged"}};
+      {npy("{'descr': '<f4', 'shape': ()}", "1234"), "lacks 'fortran_order'"}};
   for (const auto& [bytes, cause] : faults) EXPECT_THAT(outcome_of("a.npy", bytes), HasSubstr(cause));
 }
 
