@@ -2,7 +2,7 @@
 # The Python package: its linters, both ways to install it, and its tests. It takes the build of the step host.
 env=$PWD/build/toolchains/python
 [[ -d $env ]] || micromamba create --yes --quiet --prefix "$env" --override-channels --channel conda-forge \
-  python=3.12 pytorch-cpu=2.13 transformers=5.17 accelerate scipy ml_dtypes pip scikit-build-core \
+  python=3.12 numpy=2.5 pytorch-cpu=2.13 transformers=5.17 accelerate scipy ml_dtypes pip scikit-build-core \
   pytest ruff=0.16 mypy=1.20 types-tqdm
 
 "$env/bin/ruff" check --no-cache clients/python

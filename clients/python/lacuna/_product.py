@@ -43,7 +43,7 @@ def _set_terms(epilogue: Epilogue, terms: Mapping[str, Array], memory: Memory, r
                 if complex(term).imag and "complex" not in dtype_name(result.dtype):
                     raise TypeError(f"{name} is complex, but the product is real")
                 continue
-            if not np.isscalar(term):
+            if not isinstance(term, int | float | complex | np.number):
                 raise TypeError(f"{name} is a {type(term).__name__}, but must be a number or an array")
             number, term = term, memory.empty((), "complex128" if np.iscomplexobj(term) else "float64")
             (term.fill if memory.device is None else term.fill_)(
