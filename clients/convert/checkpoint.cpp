@@ -6,10 +6,11 @@
 
 namespace lacuna::convert {
 
-Checkpoint::Checkpoint(const std::string& path) : file(path), info(file.info()), tensors(file.tensors()) {
+Checkpoint::Checkpoint(const std::string& path, const std::optional<lacuna_edge_list>& edges)
+    : file(edges ? File(path, *edges) : File(path)), info(file.info()), tensors(file.tensors()) {
   for (size_t i = 0; i < tensors.size(); ++i) by_name_[tensors[i].name] = i;
   lacuna_tensor_info main = lacuna_empty_tensor_info();
-  if (is_safetensors()) {
+  if (is_safetensors() && !edges) {
     config = read_config(std::filesystem::path(path).replace_filename("config.json"));
   } else if (lacuna_file_find_tensor(file.get(), nullptr, &main) == LACUNA_SUCCESS) {
     matrix = find(main.name);

@@ -3,6 +3,7 @@
 
 #include <lacuna/io.hpp>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,7 +15,7 @@ namespace lacuna::convert {
 
 class Checkpoint {
  public:
-  explicit Checkpoint(const std::string& path);
+  explicit Checkpoint(const std::string& path, const std::optional<lacuna_edge_list>& edges = std::nullopt);
 
   [[nodiscard]] std::string path() const { return info.paths[0]; }
   [[nodiscard]] bool is_safetensors() const;

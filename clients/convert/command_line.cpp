@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <charconv>
 #include <filesystem>
 
 #include "convert/failure.hpp"
@@ -25,8 +26,8 @@ void add_options(CLI::App& app, Options& options, std::vector<std::string>& layo
   }
   app.add_option(
          "IN", options.input,
-         "A model's folder, .safetensors, a sharded checkpoint's index .json, .npy, .npz, .mtx, .smtx, .mtx.gz or "
-         ".tar.gz")
+         "A model's folder, .safetensors, a sharded checkpoint's index .json, .npy, .npz, .mtx, .smtx, .mtx.gz, "
+         ".tar.gz, or an edge list")
       ->required();
   app.add_option("OUT", options.output, "A folder if IN is one, .safetensors, .npy or .mtx. A dry run needs none");
   add_choice(app, "--to", options.format, LACUNA_FORMAT_DENSE, {format_names.begin(), format_names.end()},
@@ -58,6 +59,56 @@ void add_options(CLI::App& app, Options& options, std::vector<std::string>& layo
 
 [[noreturn]] void refuse_usage(const std::string& cause) { refuse(cause + " (see --help)"); }
 
+struct EdgeFlags {
+  lacuna_edge_list list = lacuna_default_edge_list(LACUNA_GRAPH_DIRECTED);
+  std::vector<std::string> first_id;
+  std::vector<std::string> nodes;
+  std::vector<std::string> columns;
+};
+
+void add_edge_options(CLI::App& app, EdgeFlags& flags, bool& as_matrix) {
+  CLI::Option* edges =
+      add_choice(app, "--edges", flags.list.graph, LACUNA_GRAPH_DIRECTED, {"directed", "undirected", "bipartite"},
+                 "IN lists the edges of such a graph, as text or as 2xE or Ex2 integers. The targets become the rows");
+  const auto add_numbers = [&](const char* flag, std::vector<std::string>& numbers, const char* form,
+                               const char* help) {
+    app.add_option(flag, numbers, help)->type_name(form)->delimiter(',')->allow_extra_args(false)->needs(edges);
+  };
+  add_numbers("--nodes", flags.nodes, "N[,M]", "The number of nodes; for a bipartite graph, of sources and of targets");
+  add_numbers("--first-id", flags.first_id, "ID", "The id of the first node, usually 0 or 1");
+  add_numbers("--columns", flags.columns, "S,T[,W]", "The columns of the source, the target and the weight, from 1");
+  add_choice(app, "--repeats", flags.list.repeats, LACUNA_REPEATS_ADD, {"add", "once"},
+             "Whether repeated edges add up or count once")
+      ->needs(edges);
+  app.add_flag("--as-matrix", as_matrix, "IN's 2xE or Ex2 integers are a matrix, and no edges")->excludes(edges);
+}
+
+// CLI11 would read a leading zero as octal.
+template <class Integer>
+void parse_numbers(const std::string& flag, const std::vector<std::string>& texts, Integer least,
+                   const std::vector<Integer*>& targets) {
+  if (texts.size() > targets.size()) refuse_usage(flag + " has too many numbers");
+  for (size_t i = 0; i < texts.size(); ++i) {
+    const char* last = texts[i].data() + texts[i].size();
+    const auto [end, error] = std::from_chars(texts[i].data(), last, *targets[i]);
+    if (error != std::errc{} || end != last || *targets[i] < least) {
+      refuse_usage(flag + " has '" + texts[i] + "', but takes integers from " + std::to_string(least));
+    }
+  }
+}
+
+lacuna_edge_list parse_edge_flags(const EdgeFlags& flags) {
+  lacuna_edge_list list = flags.list;
+  if (!flags.nodes.empty() && flags.nodes.size() != (list.graph == LACUNA_GRAPH_BIPARTITE ? 2U : 1U)) {
+    refuse_usage("--nodes takes one number, or SOURCES,TARGETS for a bipartite graph");
+  }
+  parse_numbers<int64_t>("--first-id", flags.first_id, 0, {&list.first_id});
+  parse_numbers<int64_t>("--nodes", flags.nodes, 1, {&list.nodes, &list.target_nodes});
+  parse_numbers<int32_t>("--columns", flags.columns, 1,
+                         {&list.source_column, &list.target_column, &list.weight_column});
+  return list;
+}
+
 LayoutOption parse_layout(const std::string& text) {
   const size_t axes = text.rfind('=') + 1;
   const std::optional<Layout> layout = Layout::parse(text.substr(axes));
@@ -76,6 +127,8 @@ std::optional<Options> parse_command_line(int argc, const char* const* argv) {
   app.footer("Exit status: 0 when all is well, 1 when memory or the disk runs out, 2 for bad usage or a bad input.");
   std::vector<std::string> layouts;
   add_options(app, options, layouts);
+  EdgeFlags edge_flags;
+  add_edge_options(app, edge_flags, options.as_matrix);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& answered) {
@@ -84,6 +137,7 @@ std::optional<Options> parse_command_line(int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     refuse_usage(error.what());
   }
+  if (app.count("--edges") != 0) options.edges = parse_edge_flags(edge_flags);
   if (app.count("--prune") == 0 && options.format == LACUNA_FORMAT_2_4) options.prune = LACUNA_PRUNE_STRIP;
   const bool is_share = options.sparsity >= 0 && options.sparsity <= 1;
   if (!is_share) refuse_usage("--sparsity must be from 0 to 1");

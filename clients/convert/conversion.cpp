@@ -37,15 +37,29 @@ void stop_if_signalled() {
   if (stopping_signal != 0) throw Interruption();
 }
 
+// Nothing in such an array says whether it is a matrix or PyG's edge_index.
+void refuse_possible_edges(const Checkpoint& input) {
+  const lacuna_tensor_info* array = input.matrix;
+  if (array == nullptr || array->format != LACUNA_FORMAT_DENSE || array->rank != 2) return;
+  if (!is_any(array->dtype, "I* U*") || (array->rows != 2 && array->cols != 2)) return;
+  refuse(
+      fmt::format("{}: its {}x{} integers may be a graph's edges: add --edges directed, --edges undirected or "
+                  "--edges bipartite if they are, and --as-matrix if they are a matrix",
+                  input.path(), array->rows, array->cols));
+}
+
 InputFolder read_input(const Options& options) {
   if (!fs::is_directory(options.input)) {
     InputFolder lone;
-    lone.plans.push_back({Checkpoint(options.input), {}, {}});
+    lone.plans.push_back({Checkpoint(options.input, options.edges), {}, {}});
+    if (!options.as_matrix) refuse_possible_edges(lone.plans[0].input);
     if (options.writes_folder()) {
       refuse(fmt::format("{}: its name must end in .safetensors, .npy or .mtx, since IN is no folder", options.output));
     }
     return lone;
   }
+  if (options.edges)
+    refuse(fmt::format("{}: it is a folder, but --edges needs the file that lists them", options.input));
   InputFolder folder = read_folder(options.input, options.writes_folder() ? options.output : "");
   if (options.writes_folder()) return folder;
   if (folder.plans.size() > 1) {

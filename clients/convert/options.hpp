@@ -1,7 +1,7 @@
 // The command line.
 #pragma once
 
-#include <lacuna/lacuna.h>
+#include <lacuna/io.h>
 
 #include <array>
 #include <cstdint>
@@ -34,6 +34,8 @@ struct Options {
   std::vector<std::string> include;
   std::vector<std::string> exclude;
   std::vector<LayoutOption> layouts;
+  std::optional<lacuna_edge_list> edges;  // if IN is an edge list
+  bool as_matrix = false;
   bool force = false;
   bool dry_run = false;
 

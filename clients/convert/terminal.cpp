@@ -66,6 +66,7 @@ Terminal::Terminal(const std::vector<Plan>& plans, const Options& options)
       all_bytes_ += step.tensor->stored_bytes;
     }
   }
+  if (options.edges) put(stdout, plans[0].input.file.metadata().at("edge_list") + "\n");
   print_line<std::string>("tensor", "shape", "bytes before", "bytes after", "kept", "result");
 }
 

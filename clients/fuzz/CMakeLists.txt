@@ -15,7 +15,7 @@ function(add_fuzzer name library)
 endfunction()
 
 instrument(lacuna_io)
-foreach(extension IN ITEMS json mtx npy npz safetensors smtx tar)
+foreach(extension IN ITEMS edges json mtx npy npz safetensors smtx tar)
   add_fuzzer(${extension} lacuna::io file_fuzzer.cpp file_loader.cpp)
   target_compile_definitions(lacuna-fuzz-${extension} PRIVATE LACUNA_EXTENSION="${extension}")
 endforeach()

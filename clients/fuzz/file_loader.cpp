@@ -22,16 +22,34 @@ void load_corner(const Handle& host, const File& file, const lacuna_tensor_info&
   file.load_dense(host, tensor.name, dense, &corner);
 }
 
-}  // namespace
-
-lacuna_status load_everything(const Handle& host, const std::string& path) {
+lacuna_status load_tensors(const Handle& host, const std::string& path, const lacuna_edge_list* edges) {
   try {
-    const File file(path);
+    const File file = edges != nullptr ? File(path, *edges) : File(path);
     for (const lacuna_tensor_info& tensor : file.tensors()) load_corner(host, file, tensor);
     return LACUNA_SUCCESS;
   } catch (const Error& error) {
     return error.status();
   }
+}
+
+}  // namespace
+
+lacuna_status load_everything(const Handle& host, const std::string& path) {
+  if (!path.ends_with(".edges")) return load_tensors(host, path, nullptr);
+  const lacuna_edge_list directed = lacuna_default_edge_list(LACUNA_GRAPH_DIRECTED);
+  lacuna_edge_list undirected = lacuna_default_edge_list(LACUNA_GRAPH_UNDIRECTED);
+  undirected.repeats = LACUNA_REPEATS_ONCE;
+  lacuna_edge_list bipartite = lacuna_default_edge_list(LACUNA_GRAPH_BIPARTITE);
+  bipartite.first_id = 0;
+  bipartite.source_column = 2;
+  bipartite.target_column = 1;
+  lacuna_status result = LACUNA_SUCCESS;
+  for (const lacuna_edge_list& edges : {directed, undirected, bipartite}) {
+    const lacuna_status status = load_tensors(host, path, &edges);
+    if (status == LACUNA_INTERNAL_ERROR || status == LACUNA_OUT_OF_MEMORY) return status;
+    if (status != LACUNA_SUCCESS) result = status;
+  }
+  return result;
 }
 
 }  // namespace lacuna::clients

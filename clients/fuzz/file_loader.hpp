@@ -6,7 +6,7 @@
 
 namespace lacuna::clients {
 
-// Returns the first failure, if there is one.
+// Returns a failure, if there is one. A path that ends in .edges is read as an edge list, once for each kind of graph.
 lacuna_status load_everything(const Handle& host, const std::string& path);
 
 }  // namespace lacuna::clients

@@ -65,6 +65,40 @@ LACUNA_API lacuna_status lacuna_file_get_tensor(lacuna_file file, size_t index, 
 /* Here and below, NULL names the tensor of a file that has just one, or the main matrix of an archive. */
 LACUNA_API lacuna_status lacuna_file_find_tensor(lacuna_file file, const char* name, lacuna_tensor_info* info);
 
+/* ---- Edge lists: text with an edge on each line, or integers in the shape 2 x E or E x 2 ---- */
+
+#define LACUNA_FROM_FILE (-1)
+
+typedef enum lacuna_graph {
+  LACUNA_GRAPH_DIRECTED = 0,
+  LACUNA_GRAPH_UNDIRECTED = 1, /* each edge also stands for its reverse */
+  LACUNA_GRAPH_BIPARTITE = 2   /* the sources and the targets are numbered apart */
+} lacuna_graph;
+
+typedef enum lacuna_repeats {
+  LACUNA_REPEATS_DEFAULT = 0, /* they add up, but an undirected edge that is listed in both directions is refused */
+  LACUNA_REPEATS_ADD = 1,
+  LACUNA_REPEATS_ONCE = 2 /* their weights must be equal */
+} lacuna_repeats;
+
+typedef struct lacuna_edge_list {
+  size_t size;
+  lacuna_graph graph;
+  lacuna_repeats repeats;
+  int64_t first_id;      /* or LACUNA_FROM_FILE, the default, which refuses a file that leaves it open */
+  int64_t nodes;         /* the sources of a bipartite graph; 0 for as many as the file shows */
+  int64_t target_nodes;  /* of a bipartite graph, and else 0 */
+  int32_t source_column; /* these three count from 1, and all are 0 for those that the file shows */
+  int32_t target_column;
+  int32_t weight_column; /* 0 beside the other two: every edge weighs 1 */
+  int32_t reserved;      /* 0 */
+} lacuna_edge_list;
+
+LACUNA_API lacuna_status lacuna_edge_list_init(lacuna_edge_list* edges, size_t size, lacuna_graph graph);
+/* The file has one CSR tensor, with a row for each target and a column for each source. Its metadata "edge_list" says
+ * in words how it was read. */
+LACUNA_API lacuna_status lacuna_file_open_edges(lacuna_file* file, const char* path, const lacuna_edge_list* edges);
+
 /* ---- Loading. Each call has ended when it returns, and what it made outlives the file ---- */
 
 #define LACUNA_TO_END (-1)
@@ -146,6 +180,12 @@ static inline lacuna_tensor_info lacuna_empty_tensor_info(void) {
   lacuna_tensor_info info;
   lacuna_tensor_info_init(&info, sizeof info);
   return info;
+}
+
+static inline lacuna_edge_list lacuna_default_edge_list(lacuna_graph graph) {
+  lacuna_edge_list edges;
+  lacuna_edge_list_init(&edges, sizeof edges, graph);
+  return edges;
 }
 
 static inline lacuna_shard lacuna_row_shard(int64_t first_row, int64_t rows) {

@@ -34,6 +34,7 @@ class File : public detail::Owner<lacuna_file_s, lacuna_file_close> {
   using Owner::Owner;
   File() = default;
   explicit File(const std::filesystem::path& path) : Owner(opened(path)) {}
+  File(const std::filesystem::path& path, const lacuna_edge_list& edges) : Owner(opened(path, edges)) {}
 
   [[nodiscard]] lacuna_file_info info() const {
     return detail::result_of(lacuna_empty_file_info(), lacuna_file_get_info, get());
@@ -71,6 +72,11 @@ class File : public detail::Owner<lacuna_file_s, lacuna_file_close> {
   static lacuna_file opened(const std::filesystem::path& path) {
     lacuna_file file = nullptr;
     check(lacuna_file_open(&file, path.c_str()));
+    return file;
+  }
+  static lacuna_file opened(const std::filesystem::path& path, const lacuna_edge_list& edges) {
+    lacuna_file file = nullptr;
+    check(lacuna_file_open_edges(&file, path.c_str(), &edges));
     return file;
   }
 };

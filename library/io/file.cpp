@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/kinds.hpp"
+#include "io/limits.hpp"
 #include "io/signature.hpp"
 #include "io/utf16.hpp"
 
@@ -28,11 +29,11 @@ Contents read_as(FileKind kind, const Source& source, std::vector<std::string>& 
       bad_file(
           "it starts with ", quote(source.text(0, std::min<int64_t>(source.size, 16))),
           ", so it is no .npz, tar or zip archive, and the name of any other file must end in .safetensors, .json, "
-          ".npy, .mtx or .smtx");
+          ".npy, .mtx or .smtx. If it lists edges, say of which kind (--edges directed, undirected or bipartite)");
   }
 }
 
-Contents read_contents(const std::string& path, std::vector<std::string>& paths) {
+Contents read_contents(const std::string& path, const lacuna_edge_list* edges, std::vector<std::string>& paths) {
   Source source = open_source(path);
   const int64_t file_bytes = source.size;
   FileKind kind = kind_of(path);
@@ -41,9 +42,36 @@ Contents read_contents(const std::string& path, std::vector<std::string>& paths)
     source = without_gzip(source);
     kind = kind_of(source, path);
   }
-  if (kind == FileKind::tar_or_zip) return read_tar_or_zip(std::move(source), file_bytes);
+  if (edges != nullptr && kind == FileKind::unknown) {
+    return read_or_identify(without_utf16(source), [&](const Source& text) { return read_edge_text(text, *edges); });
+  }
   if (kind == FileKind::matrix_market || kind == FileKind::smtx) source = without_utf16(source);
-  return read_or_identify(source, [&](const Source& plain) { return read_as(kind, plain, paths); });
+  const auto read = [&](const Source& plain) { return read_as(kind, plain, paths); };
+  Contents contents =
+      kind == FileKind::tar_or_zip ? read_tar_or_zip(std::move(source), file_bytes) : read_or_identify(source, read);
+  if (edges != nullptr) return read_edge_array(contents, *edges);
+  return contents;
+}
+
+void check_edge_list(const lacuna_edge_list& edges) {
+  const auto check_range = [](const char* field, int64_t value, int64_t least, int64_t most) {
+    if (value < least || value > most) {
+      fail(LACUNA_INVALID_VALUE, "edges.", field, " is ", value, ", but must be from ", least, " to ", most);
+    }
+  };
+  check_range("graph", edges.graph, LACUNA_GRAPH_DIRECTED, LACUNA_GRAPH_BIPARTITE);
+  check_range("repeats", edges.repeats, LACUNA_REPEATS_DEFAULT, LACUNA_REPEATS_ONCE);
+  check_range("first_id", edges.first_id, LACUNA_FROM_FILE, limits::extent);
+  check_range("nodes", edges.nodes, 0, limits::extent);
+  check_range("target_nodes", edges.target_nodes, 0, edges.graph == LACUNA_GRAPH_BIPARTITE ? limits::extent : 0);
+  check_range("reserved", edges.reserved, 0, 0);
+  const int32_t source = edges.source_column;
+  const int32_t target = edges.target_column;
+  const int32_t weight = edges.weight_column;
+  if (source == 0 && target == 0 && weight == 0) return;
+  if (source < 1 || target < 1 || weight < 0 || source == target || weight == source || weight == target) {
+    fail(LACUNA_INVALID_VALUE, "the columns of the source, the target and any weight must differ, and count from 1");
+  }
 }
 
 void report_tensor(const lacuna_file_s& file, const Tensor& tensor, lacuna_tensor_info* info) {
@@ -68,8 +96,8 @@ void report_tensor(const lacuna_file_s& file, const Tensor& tensor, lacuna_tenso
 
 }  // namespace
 
-lacuna_file_s::lacuna_file_s(const std::string& path) : paths{path} {
-  contents = within(path, [&] { return read_contents(path, paths); });
+lacuna_file_s::lacuna_file_s(const std::string& path, const lacuna_edge_list* edges) : paths{path} {
+  contents = within(path, [&] { return read_contents(path, edges, paths); });
   for (const Tensor& tensor : contents.tensors) by_name[tensor.name] = &tensor;
   for (const auto& [key, value] : contents.metadata) {
     metadata_keys.push_back(key.c_str());
@@ -105,6 +133,22 @@ lacuna_status lacuna_file_open(lacuna_file* file, const char* path) {
   return guarded([&] {
     lacuna_file& opened = required(file, "file");
     opened = new lacuna_file_s(present(path, "path"));
+  });
+}
+
+lacuna_status lacuna_edge_list_init(lacuna_edge_list* edges, size_t size, lacuna_graph graph) {
+  lacuna_edge_list defaults{};
+  defaults.graph = graph;
+  defaults.first_id = LACUNA_FROM_FILE;
+  return guarded([&] { fill_struct(edges, size, defaults, "edges"); });
+}
+
+lacuna_status lacuna_file_open_edges(lacuna_file* file, const char* path, const lacuna_edge_list* edges) {
+  return guarded([&] {
+    lacuna_file& opened = required(file, "file");
+    const lacuna_edge_list options = read_struct(edges, "edges");
+    check_edge_list(options);
+    opened = new lacuna_file_s(present(path, "path"), &options);
   });
 }
 

@@ -17,7 +17,8 @@ template <>
 inline constexpr size_t lacuna::oldest_size<lacuna_tensor_info> = offsetof(lacuna_tensor_info, axes);
 
 struct lacuna_file_s {
-  explicit lacuna_file_s(const std::string& path);
+  // With edges, the file is read as an edge list.
+  explicit lacuna_file_s(const std::string& path, const lacuna_edge_list* edges = nullptr);
   lacuna_file_s(const lacuna_file_s&) = delete;
   lacuna_file_s& operator=(const lacuna_file_s&) = delete;
 

@@ -1,6 +1,8 @@
 // The kinds of file. Each has a folder that holds its reader and its writer.
 #pragma once
 
+#include <lacuna/io.h>
+
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -39,6 +41,9 @@ Contents read_sharded(const Source& index, std::vector<std::string>& paths);
 Tensor read_npy(const Source& source);
 Tensor read_matrix_market(const Source& source);
 Tensor read_smtx(const Source& source);
+Contents read_edge_text(const Source& source, const lacuna_edge_list& options);
+// The edges are the only tensor, or the one called edge_index.
+Contents read_edge_array(const Contents& contents, const lacuna_edge_list& options);
 
 // The ASCII text of an .npy file that holds one short string, and nothing if it holds numbers.
 std::optional<std::string> read_npy_word(const Source& source);

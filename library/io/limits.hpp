@@ -18,6 +18,7 @@ inline constexpr size_t json_depth = 16;
 inline constexpr size_t description_bytes = 4096;  // of a tensor in the stored format
 inline constexpr int64_t npy_header_bytes = 65'535;
 inline constexpr size_t word_bytes = 256;  // in a text file
+inline constexpr size_t edge_line_bytes = 65'536;
 inline constexpr size_t rank = 32;
 inline constexpr int64_t extent = int64_t{1} << 40;  // an axis, and all but the first together
 inline constexpr int64_t block_size = largest_block;

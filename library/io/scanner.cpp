@@ -54,7 +54,7 @@ bool Scanner::next_line() {
 bool Scanner::next_uncommented_line() {
   while (next_line()) {
     if (peek() != '%') return true;
-    while (peek() != '\n' && peek() != end_of_file) ++at_;
+    rest_of_line(0);
   }
   return false;
 }
@@ -83,8 +83,16 @@ int64_t Scanner::integer(const char* what, int64_t least, int64_t most) {
   return number;
 }
 
-double Scanner::real(const char* what) {
-  const std::string_view text = word(what);
+std::string_view Scanner::rest_of_line(size_t most_bytes) {
+  word_.clear();
+  for (int letter = peek(); letter != '\n' && letter != end_of_file; letter = peek()) {
+    if (word_.size() < most_bytes) word_ += static_cast<char>(letter);
+    ++at_;
+  }
+  return word_;
+}
+
+double Scanner::real_in(std::string_view text, const char* what) const {
   double number = 0;
   std::errc error = parse(text, number);
   if (const size_t mark = error == std::errc{} ? std::string::npos : text.find_first_of("dD"); mark < text.size()) {

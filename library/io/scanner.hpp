@@ -25,7 +25,12 @@ class Scanner {
   // Each refuses a line that has no more words. A word is valid until the next call.
   std::string_view word(const char* what);
   int64_t integer(const char* what, int64_t least, int64_t most);
-  double real(const char* what);
+  double real(const char* what) { return real_in(word(what), what); }
+
+  // Goes to the end of the line, and gives no more than so many of its bytes. They are valid until the next call.
+  std::string_view rest_of_line(size_t most_bytes);
+  // The text is a word of the current line.
+  [[nodiscard]] double real_in(std::string_view text, const char* what) const;
 
   template <class... Parts>
   [[noreturn]] void refuse(const Parts&... parts) const {

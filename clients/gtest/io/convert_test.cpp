@@ -125,7 +125,7 @@ TEST_F(Convert, ImportsAShardedBitmaskCheckpoint) {
 
 TEST_F(Convert, GoesAmongTheKindsOfFile) {
   write("in.npy", npy("{'descr': '|u1', 'fortran_order': True, 'shape': (2, 4)}", "\1\5\2\6\3\7\4\1"));
-  ASSERT_EQ(convert("in.npy a.mtx --to 2:4"), 0) << err;
+  ASSERT_EQ(convert("in.npy a.mtx --to 2:4 --as-matrix"), 0) << err;
   EXPECT_EQ(read_file(path("a.mtx")),
             "%%MatrixMarket matrix coordinate real general\n2 4 4\n1 3 3\n1 4 4\n2 2 6\n2 3 7\n");
   ASSERT_EQ(convert("a.mtx b.safetensors --to csr --type i8"), 0) << err;

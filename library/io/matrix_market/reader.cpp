@@ -8,6 +8,7 @@
 #include <limits>
 #include <tuple>
 
+#include "io/entries.hpp"
 #include "io/kinds.hpp"
 #include "io/limits.hpp"
 #include "io/scanner.hpp"
@@ -233,24 +234,10 @@ void add_mirror_images(Entries<Value>& entries, Symmetry symmetry) {
 
 template <class Value>
 Tensor read_coordinates(Scanner& scanner, const Header& header) {
-  const auto entries = std::make_shared<Entries<Value>>(read_entries<Value>(scanner, header));
-  sort_and_add_repeats(*entries, header.field);
-  if (header.symmetry != Symmetry::general) add_mirror_images(*entries, header.symmetry);
-
-  const int64_t count = entries->size();
-  const auto value_at = [entries](int64_t i) { return (*entries)[i].value; };
-  const auto repeats_at = [entries](int64_t i) { return static_cast<float>(std::real((*entries)[i].value)); };
-  const auto col_at = [entries](int64_t i) { return (*entries)[i].col; };
-  // Found when they are read, so that the size line alone claims no memory.
-  const auto offset_at = [entries](int64_t row) -> int64_t {
-    return std::lower_bound(entries->begin(), entries->end(), Entry<Value>{row, 0, {}}) - entries->begin();
-  };
-  const Source values =
-      header.field == Field::pattern ? generated_source(count, repeats_at) : generated_source(count, value_at);
-  return sparse_tensor(lone_tensor_name, LACUNA_FORMAT_CSR, {header.rows, header.cols},
-                       {{"", &dtype_for(header.field), {count}, values},
-                        {"", &dtype_named("I64"), {count}, generated_source(count, col_at)},
-                        {"", &dtype_named("I64"), {header.rows + 1}, generated_source(header.rows + 1, offset_at)}});
+  Entries<Value> entries = read_entries<Value>(scanner, header);
+  sort_and_add_repeats(entries, header.field);
+  if (header.symmetry != Symmetry::general) add_mirror_images(entries, header.symmetry);
+  return csr_of_entries(std::move(entries), header.rows, header.cols, dtype_for(header.field));
 }
 
 template <class Value>
