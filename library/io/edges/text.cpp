@@ -101,7 +101,10 @@ class TextReader {
     }
     split(line, fields_);
     if (fields_.empty()) return;
-    if (listing_.edges.empty() && header_.empty() && is_header(fields_)) {
+    if (listing_.edges.empty() && is_header(fields_)) {
+      if (!header_.empty()) {
+        scanner_.refuse("it is the second line with no number: nodes must be numbers, and a remark must start with #");
+      }
       for (const std::string_view title : fields_) header_.push_back(lower_case(title));
     } else {
       read_edge();
@@ -141,11 +144,13 @@ class TextReader {
                                     find_target(commented_titles_) != 0;
     if (header_.empty() && comment_has_titles) header_ = commented_titles_;
     const bool has_header = !header_.empty();
-    if (header_.size() != fields_.size()) header_.clear();  // its titles could belong to any of the columns
     const int32_t index_columns = !header_.empty() && header_[0].empty() ? 1 : 0;
     source_ = find_source(header_);
     target_ = find_target(header_);
     weight_ = find_column(header_, {"weight", "weights", "edge_weight", "w", "value"});
+    if ((source_ != 0 || target_ != 0 || weight_ != 0 || index_columns != 0) && header_.size() != fields_.size()) {
+      scanner_.refuse("it has ", fields_.size(), " columns, but the header has ", header_.size(), ": ", name_columns);
+    }
     if (source_ != 0 && target_ != 0 && weight_ != 0) return;
 
     const int64_t columns = std::ssize(fields_) - index_columns;
