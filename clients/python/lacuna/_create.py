@@ -1,5 +1,6 @@
 """The ways to make a sparse matrix."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -74,7 +75,9 @@ def from_arrays(
 def from_sparse(
     sparse: Any, format: FormatName = "csr", *, block_size: int | None = None, dtype: Any = None
 ) -> SparseMatrix:
-    """Takes a SciPy or torch matrix in any sparse layout. One that is CSR already shares its arrays with the result.
+    """Takes a SciPy or torch matrix in any sparse layout.
+
+    The result shares the arrays of a CSR matrix, unless the dtype changes or SciPy has yet to sort or sum its entries.
 
     Args:
         format: The result's, for which nothing but zeros is dropped.
@@ -93,8 +96,9 @@ def from_sparse(
         memory, values, indices, offsets = NUMPY, csr.data, csr.indices, csr.indptr
     else:
         raise TypeError(f"sparse is a {type(sparse).__name__}, but must be a sparse matrix of SciPy's or torch's")
-    values = memory.packed(values, None if dtype is None else dtype_name(dtype))
-    matrix = from_arrays(
-        "csr", csr.shape, values=values, indices=memory.packed(indices), offsets=memory.packed(offsets)
-    )
-    return matrix if format == "csr" else matrix.convert(format, block_size=block_size)
+    values, indices, offsets = memory.packed_together((values, indices, offsets), dtype)
+    matrix = from_arrays("csr", csr.shape, values=values, indices=indices, offsets=offsets)
+    if format != "csr":
+        return matrix.convert(format, block_size=block_size)
+    # SciPy sorts and sums such entries in place, even for a call that only reads, such as max().
+    return matrix if getattr(csr, "has_canonical_format", True) else copy.deepcopy(matrix)

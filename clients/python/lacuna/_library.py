@@ -102,6 +102,9 @@ class Owner:
 
     __del__ = close
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("an object of the library, such as an open file, cannot be copied or pickled")
+
 
 def new_sparse(name: str, *arguments: Any) -> Owner:
     """The matrix that a call gives through its last argument."""

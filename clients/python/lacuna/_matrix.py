@@ -168,7 +168,7 @@ class SparseMatrix:
         return dense
 
     def to(self, device: Any = None, dtype: Any = None) -> "SparseMatrix":
-        """The matrix on a torch device, or in another dtype. Arrays that need no change are shared."""
+        """The matrix on a torch device, or in another dtype. The arrays are shared if none needs a change."""
         if dtype is None and not isinstance(device, str | int) and type(device).__name__ not in ("device", "NoneType"):
             device, dtype = None, device
         return self._moved(self._memory if device is None else memory_on(device), dtype)
@@ -179,8 +179,7 @@ class SparseMatrix:
 
     @uncompiled
     def _moved(self, memory: Memory, dtype: Any) -> "SparseMatrix":
-        values = memory.packed(self._arrays[0], None if dtype is None else dtype_name(dtype))
-        return SparseMatrix(self._layout, [values, *map(memory.packed, self._arrays[1:])])
+        return SparseMatrix(self._layout, memory.packed_together(self._arrays, dtype))
 
     @uncompiled
     def convert(
@@ -227,6 +226,7 @@ class Transposed:
 
     def __init__(self, matrix: SparseMatrix) -> None:
         self.T = matrix
+        self.shape = (*matrix.shape[:-2], matrix.shape[-1], matrix.shape[-2])
 
     def __matmul__(self, x: Dense) -> Dense:
         return self.T._transposed_copy() @ x if is_array(x) else NotImplemented

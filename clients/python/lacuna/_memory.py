@@ -47,12 +47,31 @@ class Memory(ABC):
     def packed(self, array: Array, dtype: str | None = None) -> Array:
         """The array in this memory, in C's order and without gaps. It is copied only if it is not so already."""
 
+    def packed_together(self, arrays: Sequence[Array], dtype: object) -> list[Array]:
+        """A matrix's arrays, with the first in this dtype, of which all are shared or none.
+
+        Else an owner who reorders the entries in place would move the indices without the values.
+        """
+        packed = [self.packed(arrays[0], None if dtype is None else dtype_name(dtype)), *map(self.packed, arrays[1:])]
+        shared = [_address(new) == _address(old) for new, old in zip(packed, arrays, strict=True)]
+        if all(shared):
+            return packed
+        return [_copy(array) if is_shared else array for array, is_shared in zip(packed, shared, strict=True)]
+
     @abstractmethod
     def strided(self, array: Array) -> Strided | None:
         """None if the array's bytes are not simply its elements."""
 
     @abstractmethod
     def prepare_writing(self, array: Array) -> None: ...
+
+
+def _address(array: Array) -> int:
+    return int(array.data_ptr() if is_tensor(array) else array.ctypes.data)
+
+
+def _copy(array: Array) -> Array:
+    return array.clone() if is_tensor(array) else array.copy()
 
 
 @functools.cache

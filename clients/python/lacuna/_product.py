@@ -46,9 +46,8 @@ def _set_terms(epilogue: Epilogue, terms: Mapping[str, Array], memory: Memory, r
             if not isinstance(term, int | float | complex | np.number):
                 raise TypeError(f"{name} is a {type(term).__name__}, but must be a number or an array")
             number, term = term, memory.empty((), "complex128" if np.iscomplexobj(term) else "float64")
-            (term.fill if memory.device is None else term.fill_)(
-                number
-            )  # a graph could not capture a copy from the host
+            # A graph could not capture a copy from the host.
+            (term.fill if memory.device is None else term.fill_)(number)
         field = f"device_{name}" if name in ("alpha", "beta") else name
         setattr(epilogue, field, ctypes.pointer(input_view(term, name, memory)))
 

@@ -242,3 +242,13 @@ def test_operands_on_two_devices_are_refused(gpu: str) -> None:
         IDENTITY @ torch.ones(4, device=gpu)
     with pytest.raises(ValueError, match="bias is on the CPU"):
         IDENTITY.to(gpu).matmul(torch.ones(4, device=gpu), bias=ONES[0])
+
+
+@pytest.mark.parametrize(("indices", "change"), [([2, 0, 0, 1], "max"), ([0, 1, 2, 1], "eliminate_zeros")])
+def test_what_scipy_does_in_place_leaves_a_cast_matrix_right(indices: list[int], change: str) -> None:
+    source = scipy.sparse.csr_array(([0.0, 2, 3, 4], indices, [0, 3, 4]), shape=(2, 3))
+    expected, same = source.toarray(), lacuna.from_sparse(source)
+    matrices = same, same.to(np.float32), lacuna.from_sparse(source, dtype=np.float32)
+    getattr(source, change)()
+    for a in matrices:
+        assert np.array_equal(a @ np.eye(3, dtype=a.dtype), expected)
