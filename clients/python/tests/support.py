@@ -29,6 +29,9 @@ MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "bert": ("BertForSequenceClassification", {**_SIZES, "vocab_size": 50}),
     "mixtral": ("MixtralForCausalLM", {**_DECODER, "intermediate_size": 48, "num_local_experts": 4}),
     "vit": ("ViTForImageClassification", {**_SIZES, "image_size": 8, "patch_size": 4}),
+    "nomic": ("NomicBertModel", {**_SIZES, "vocab_size": 50}),
+    "opt": ("OPTModel", {**_SIZES, "vocab_size": 50, "ffn_dim": 44, "word_embed_proj_dim": 32}),
+    "t5": ("T5EncoderModel", {"d_model": 32, "d_ff": 44, "d_kv": 8, "num_layers": 2, "num_heads": 4, "vocab_size": 50}),
 }
 
 

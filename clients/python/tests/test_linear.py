@@ -177,6 +177,18 @@ def test_code_that_reads_the_weight_itself() -> None:
         nn.init.normal_(weight)
 
 
+@EVERY_FORMAT
+def test_a_tensors_methods_read_the_weight_and_leave_the_layer_alone(format: str) -> None:
+    sparse, dense = twins(format)
+
+    def read(w: Any) -> tuple[Tensor, ...]:
+        return w.half(), w.to(torch.bfloat16), w.t(), w.view(w.size(1), -1), w[1:3], 2 * w, 1 - w
+
+    assert_close(read(sparse.weight), read(dense.weight), 0)
+    x = torch.randn(3, 22, dtype=torch.float64)
+    assert_close(sparse.type(torch.float64)(x), dense.double()(x), 1e-12)
+
+
 def test_bad_inputs_are_named() -> None:
     sparse, _ = twins()
     with pytest.raises(RuntimeError, match=r"shape \(3, 21\), but its last axis must have 22"):

@@ -251,3 +251,83 @@ def test_the_perplexity_of_a_real_model(test_data: Path) -> None:
     script = runpy.run_path(str(CHECKOUT / "clients/python/benchmarks/perplexity.py"))
     found = script["perplexities"](str(test_data / "models/stories260K"))
     assert found["dense"] < found["sparsegpt"] <= 35 < found["wanda"] <= 70 < found["magnitude"]
+
+
+@pytest.mark.filterwarnings("ignore:.*weight_norm")
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (nn.utils.weight_norm, "weight_g"),
+        (nn.utils.spectral_norm, "weight_u"),
+        (lambda layer: layer.register_buffer("scale", torch.ones(1)), "scale"),
+        (lambda layer: setattr(layer, "forward", lambda x: 2 * x @ layer.weight.T), "forward pass of its own"),
+    ],
+)
+def test_a_layer_that_would_lose_something_stays_exact(change: Any, reason: str) -> None:
+    model, x = mlp().eval(), torch.randn(3, 16)
+    change(model[0])
+    expected = model[0](x)
+    assert reason in sparsify(model, method="magnitude")["0"].result
+    assert torch.equal(model[0](x), expected)
+
+
+def test_backward_hooks_and_attributes_move_to_the_sparse_layer() -> None:
+    model, seen = mlp(), []
+    model[2].label = "last"
+    model[2].register_full_backward_hook(lambda layer, *_: seen.append(layer.label))
+    sparsify(model, method="magnitude")
+    model(torch.randn(3, 16)).sum().backward()
+    assert seen == ["last"]
+
+
+def test_a_shared_layer_is_excluded_by_any_of_its_names() -> None:
+    shared = nn.Linear(8, 8)
+    model = nn.ModuleDict({"first": shared, "second": shared, "second_other": nn.Linear(8, 8)})
+    sparsify(model, method="magnitude", exclude="*second")
+    assert sparse_names(model) == ["second_other"]
+
+
+def test_a_second_call_finishes_masks_and_gated_mlps() -> None:
+    model = nn.ModuleDict({name: nn.Linear(8, 8) for name in ("up", "down", "gate")})
+    masks = {name: strip_pruned(torch.randn(8, 8)) for name in ("up", "down")}
+    sparsify(model, masks={"up": masks["up"]})
+    sparsify(model, masks=masks)
+    sparsify(model, method="magnitude")
+    assert sparse_names(model) == ["up", "down", "gate"]
+
+
+def test_a_model_that_writes_to_its_input_leaves_the_batches_alone() -> None:
+    batch = -torch.ones(4, 16)
+    sparsify(nn.Sequential(nn.LeakyReLU(inplace=True), *mlp()), calibration=[batch])
+    assert torch.equal(batch, -torch.ones(4, 16))
+
+
+def test_padding_does_not_count_where_a_model_flattens_the_batch() -> None:
+    dense, tokens = make_model("opt"), make_batch("opt")["input_ids"]
+    padded = {"input_ids": tokens, "attention_mask": (torch.arange(16) < 9).long().expand(4, 16)}
+    errors = [
+        [layer.error for layer in sparsify(copy.deepcopy(dense), calibration=[batch], method="wanda").values()]
+        for batch in (padded, tokens[:, :9])
+    ]
+    assert_close(errors[0], errors[1])
+
+
+@torch.no_grad()
+def test_torchs_own_encoder_with_padding() -> None:
+    dense = nn.TransformerEncoder(nn.TransformerEncoderLayer(16, 2, 30, batch_first=True), 2).eval()
+    model, padding = copy.deepcopy(dense), torch.arange(5) >= torch.tensor([[3], [5]])
+    batch = {"src": torch.randn(2, 5, 16), "src_key_padding_mask": padding}
+    sparsify(model, calibration=[batch], exclude="layers.0.*")  # a dense first layer makes the batch a nested tensor
+    assert len(sparse_names(model)) == 2
+    assert_close(model(**batch), twin_of(model, dense)(**batch))
+
+
+def test_loading_into_a_masked_and_frozen_model(tmp_path: Path) -> None:
+    model, other, x = mlp(), mlp().requires_grad_(False), torch.randn(3, 16)
+    sparsify(model, method="magnitude")
+    save_model(model, tmp_path / "model.safetensors")
+    prune.l1_unstructured(other[0], "weight", 0.5)
+    nn.utils.parametrizations.weight_norm(other[2])
+    load_model(other, tmp_path / "model.safetensors")
+    assert torch.equal(other(x), model(x))
+    assert not other(x).requires_grad

@@ -13,9 +13,9 @@ import transformers
 import lacuna
 from lacuna import _library
 from lacuna.torch import sparsify
+from lacuna.torch._stored import GatheredWeight
 from support import (
     FORMATS,
-    MODELS,
     assert_close,
     make_batch,
     make_model,
@@ -43,7 +43,7 @@ def edit_config(folder: Path, **changes: Any) -> None:
     path.write_text(json.dumps({**json.loads(path.read_text()), **changes}))
 
 
-@pytest.mark.parametrize("kind", MODELS)
+@pytest.mark.parametrize("kind", LAYERS)
 @pytest.mark.parametrize("format", FORMATS)
 @torch.no_grad()
 def test_logits_are_the_pruned_twins_before_and_after_saving(
@@ -64,7 +64,7 @@ def test_logits_are_the_pruned_twins_before_and_after_saving(
     assert_close(load(model, tmp_path / "second").state_dict(), model.cpu().state_dict(), 0)
 
 
-@pytest.mark.parametrize("kind", MODELS)
+@pytest.mark.parametrize("kind", LAYERS)
 @pytest.mark.filterwarnings("ignore:.*become dense")
 @torch.no_grad()
 def test_folders_pass_to_and_from_the_converter(tmp_path: Path, converter: Path, kind: str) -> None:
@@ -166,3 +166,79 @@ def test_a_dense_model_is_left_alone(tmp_path: Path, saved: Any) -> None:
     dense.save_pretrained(tmp_path)
     assert "lacuna" not in (tmp_path / "config.json").read_text()
     assert not hasattr(load(dense, tmp_path), "hf_quantizer")
+
+
+@pytest.mark.parametrize(("first", "second"), [("1GB", "20KB"), ("20KB", "1GB")])
+def test_saving_over_a_folder_leaves_only_the_new_model(tmp_path: Path, first: str, second: str) -> None:
+    dense = make_model("llama")
+    dense.save_pretrained(tmp_path / "used", max_shard_size=first)
+    model = load(dense, tmp_path / "used")
+    sparsify(model, method="magnitude")
+    for folder in ("used", "new"):
+        model.save_pretrained(tmp_path / folder, max_shard_size=second)
+    assert {each.name for each in (tmp_path / "used").iterdir()} == {each.name for each in (tmp_path / "new").iterdir()}
+    assert_close(load(dense, tmp_path / "used").state_dict(), model.state_dict(), 0)
+
+
+def test_a_given_state_dict_is_the_one_saved(tmp_path: Path, saved: Any) -> None:
+    for model in (saved, load(saved, tmp_path)):
+        state = {**model.state_dict(), "model.norm.weight": torch.randn(32)}
+        model.save_pretrained(tmp_path / "other", state_dict=dict(state))
+        assert_close(load(saved, tmp_path / "other").state_dict(), state, 0)
+
+
+def sparse_and_twin(dense: Any, folder: Path, converter: Path, *arguments: object, **options: Any) -> tuple[Any, Any]:
+    dense.save_pretrained(folder / "dense")
+    convert(converter, folder / "dense", folder / "sparse", *(arguments or ("--to", "2:4")))
+    convert(converter, folder / "sparse", folder / "twin", "--to", "dense")
+    return load(dense, folder / "sparse", **options), load(dense, folder / "twin", **options)
+
+
+@pytest.mark.parametrize("format", ["2:4", "csr --sparsity 0.5", "blocked-ell --sparsity 0.5 --block 5"])
+@pytest.mark.filterwarnings("error:.*become dense")
+def test_a_fused_tensor_is_split_into_sparse_layers(tmp_path: Path, converter: Path, format: str) -> None:
+    dense, batch = make_model("nomic"), make_batch("nomic")
+    model, twin = sparse_and_twin(dense, tmp_path, converter, "--to", *format.split())
+    assert any("Wqkv" in name for name in lacuna.File(tmp_path / "sparse").tensors)
+    assert len(sparse_names(model)) == 14
+    model.save_pretrained(tmp_path / "again")
+    for each in (model, load(dense, tmp_path / "again")):
+        assert_close(each(**batch)[0], twin(**batch)[0])
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_any_rows_of_several_tensors_are_gathered(tmp_path: Path, format: str) -> None:
+    block_size = FORMATS[format].get("block_size")
+    parts = {name: strip_pruned(torch.randn(rows, 22)) for name, rows in (("a", 7), ("b", 10))}
+    parts["b"][3] = 0
+    path, order = tmp_path / "parts.safetensors", torch.randperm(17)
+    lacuna.save(
+        path, {n: lacuna.from_dense(w, FORMATS[format]["format"], block_size=block_size) for n, w in parts.items()}
+    )
+    with lacuna.File(path) as file:
+        weight = GatheredWeight(file, [file.tensors[name] for name in parts], order)
+        for rows, cols in ((slice(None), slice(None)), (slice(4, 6), slice(8, 22))):
+            matrix = weight.read(rows, cols, dtype=torch.float32, device="cpu")
+            assert matrix.format == format
+            assert torch.equal(matrix.to_dense(), torch.cat(list(parts.values()))[order][rows, cols])
+
+
+def test_layers_that_the_model_keeps_in_float32_stay_sparse(tmp_path: Path, converter: Path) -> None:
+    model, twin = sparse_and_twin(make_model("t5"), tmp_path, converter, dtype=torch.float16)
+    wide = [name for name in sparse_names(model) if model.get_submodule(name).weight.dtype == torch.float32]
+    assert [name.rpartition(".")[2] for name in wide] == ["wo", "wo"]
+    tokens = make_batch("t5")["input_ids"]
+    assert_close(model(tokens)[0], twin(tokens)[0], 0.02)
+
+
+@pytest.mark.filterwarnings("error:.*become dense")
+def test_tied_layers_stay_sparse(tmp_path: Path, converter: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    ties = {"model.layers.1.mlp.up_proj.weight": "model.layers.0.mlp.up_proj.weight"}
+    monkeypatch.setattr(transformers.LlamaForCausalLM, "_tied_weights_keys", ties)
+    dense, batch = make_model("llama", tie_word_embeddings=True), make_batch("llama")
+    model, twin = sparse_and_twin(dense, tmp_path, converter)
+    assert not ties.keys() & lacuna.File(tmp_path / "sparse").tensors.keys()
+    assert len(sparse_names(model)) == 14
+    model.save_pretrained(tmp_path / "again")
+    for each in (model, load(dense, tmp_path / "again")):
+        assert_close(each(**batch).logits, twin(**batch).logits)

@@ -169,8 +169,10 @@ class Calibration(contextlib.ExitStack):
 
         def add(name: str, args: Sequence[Tensor], kwargs: Mapping[str, Tensor]) -> None:
             weight, x = dense_matrix(self._model.get_submodule(name)), (*args, *kwargs.values())[0]
-            if self._padding is not None and self._padding.shape == x.shape[:-1]:
-                x = x[self._padding.to(x.device) != 0]
+            if x.is_nested:
+                x = torch.cat(x.unbind())
+            elif self._padding is not None and x.shape[:-1] in (self._padding.shape, (self._padding.numel(),)):
+                x = x[self._padding.to(x.device).reshape(x.shape[:-1]) != 0]  # some models flatten the batch
             x = x.reshape(-1, x.shape[-1]).to(weight.device, torch.promote_types(weight.dtype, torch.float32))
             if name not in sums:
                 sums[name] = x.new_zeros(x.shape[1], x.shape[1])
@@ -208,9 +210,11 @@ class Calibration(contextlib.ExitStack):
 
     def _call_model(self, index: int) -> None:
         batch = self._batches[index]
+        args: tuple[Any, ...]
         if isinstance(batch, Mapping):
-            self._padding = batch.get("attention_mask")
-            self._model(**_moved(dict(batch), self._home))
+            args, kwargs = (), dict(batch)
         else:
-            self._padding = None
-            self._model(*_moved(tuple(batch) if isinstance(batch, tuple | list) else (batch,), self._home))
+            args, kwargs = tuple(batch) if isinstance(batch, tuple | list) else (batch,), {}
+        self._padding = kwargs.get("attention_mask")
+        args, kwargs = _copied(_moved((args, kwargs), self._home))  # a model may write to its input
+        self._model(*args, **kwargs)

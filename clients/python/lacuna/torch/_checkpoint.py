@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from .._files import File, PathLike, TensorInfo
-from ._linear import SparseLinear, dense_matrix, is_conv1d, is_replaceable, sparse_layers
+from ._linear import SparseLinear, dense_matrix, dense_shape, dense_tensor, is_conv1d, is_replaceable, sparse_layers
 from ._parallel import Group, ParallelSparseLinear
 from ._selection import replace_modules
 from ._shard import SparseShard, Split
@@ -19,31 +19,33 @@ from ._shard import SparseShard, Split
 VERSION_KEY = "lacuna.version"
 
 
-def metadata_of(model: nn.Module) -> dict[str, str]:
-    """The keys that make a safetensors file of the model's state_dict one of Lacuna's."""
+def metadata_of(model: nn.Module, state: Mapping[str, Tensor] | None = None) -> dict[str, str]:
+    """The keys that make a safetensors file of this state, or of the model's own, one of Lacuna's."""
     metadata = {VERSION_KEY: "2"}
     for name, layer in sparse_layers(model):
         if isinstance(layer, SparseShard):
             raise ValueError(f"{name} holds only this rank's part of its layer: save the model before it is split")
-        layout = layer.weight.layout
+        key, layout = f"{name}.weight".lstrip("."), layer.weight.layout
+        if state is not None and f"{key}.values" not in state:
+            continue
         description: dict[str, Any] = {"format": layout.format, "shape": list(layer.weight.shape)}
         if layer.weight.transposed:
             description["axes"] = [1, 0]
         if layout.block_size:
             description["block_size"] = layout.block_size
-        metadata[f"lacuna.tensor.{name}{'.' if name else ''}weight"] = json.dumps(description, separators=(",", ":"))
+        metadata[f"lacuna.tensor.{key}"] = json.dumps(description, separators=(",", ":"))
     return metadata
 
 
 def is_weight_of(layer: nn.Module | None, info: TensorInfo) -> bool:
     """Whether a SparseLinear of this tensor can take the layer's place."""
     if isinstance(layer, SparseLinear):
-        shape, transposed = layer.weight.shape, layer.weight.transposed
+        transposed = layer.weight.transposed
     elif layer is not None and is_replaceable(layer):
-        shape, transposed = layer.get_parameter("weight").shape, is_conv1d(layer)
+        transposed = is_conv1d(layer)
     else:
         return False
-    return info.shape == shape and info.axes == ((1, 0) if transposed else (0, 1))
+    return info.shape == dense_shape(layer) and info.axes == ((1, 0) if transposed else (0, 1))
 
 
 def load_expanded(file: File, name: str, dtype: torch.dtype, device: Any) -> Tensor:
@@ -88,11 +90,9 @@ def load_model(
         for glob in split or {}:
             if not any(fnmatchcase(name, glob) for name in layers):
                 raise ValueError(f"{glob!r} of split matches no sparse layer of {file.path}")
-        wanted = {
-            name: tensor
-            for name, tensor in model.state_dict(keep_vars=True).items()
-            if not any(name.rsplit(".", depth)[0] in layers for depth in (1, 2))
-        }
+        replaced = tuple(f"{name}." for name in layers)
+        state = model.state_dict(keep_vars=True)
+        wanted = {name: tensor for name, tensor in state.items() if not name.startswith(replaced)}
         _check_contents(file, wanted, layers, modules)
         replacements = {}
         for name in layers:
@@ -132,7 +132,9 @@ def _load_layer(file: File, name: str, old: nn.Module, split: Split | None, grou
         bias = None if old.bias is None else file.load(f"{name}.bias", **place)
         transposed = file.tensors[f"{name}.weight"].axes == (1, 0)
         layer = SparseLinear(file.load(f"{name}.weight", **place), bias, transposed=transposed)
-    return layer.train(old.training)
+    if layer.bias is not None:
+        layer.bias.requires_grad_(dense_tensor(old, "bias").requires_grad)
+    return layer
 
 
 def _load_tensors(file: File, wanted: Mapping[str, Tensor]) -> dict[str, Tensor]:

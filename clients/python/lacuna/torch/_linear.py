@@ -14,6 +14,8 @@ from . import _ops
 from ._weight import DTYPES, SparseWeight
 
 _PLAIN_LAYERS = ("transformers.pytorch_utils.Conv1D", "transformers.models.falcon.modeling_falcon.FalconLinear")
+# With those of torch.nn.utils.prune and parametrize.
+_PLAIN_PARTS = {"weight", "bias", "weight_orig", "weight_mask", "bias_orig", "bias_mask", "parametrizations"}
 
 
 def is_conv1d(module: nn.Module) -> bool:
@@ -26,12 +28,24 @@ def is_dense_layer(module: nn.Module) -> bool:
     return isinstance(module, nn.Linear) or is_conv1d(module)
 
 
+def peculiarity(layer: nn.Module) -> str | None:
+    """What a dense layer has that a SparseLinear in its place would lose."""
+    kind = next(kind for kind in type(layer).__mro__ if "forward" in vars(kind))
+    is_patched = "forward" in vars(layer) and not hasattr(layer, "_hf_hook")  # accelerate's only moves tensors
+    if is_patched or not (kind is nn.Linear or f"{kind.__module__}.{kind.__name__}" in _PLAIN_LAYERS):
+        return f"{type(layer).__name__} has a forward pass of its own"
+    parts = [name for name in (*layer._parameters, *layer._buffers, *layer._modules) if name not in _PLAIN_PARTS]
+    return f"it also holds {', '.join(parts)}" if parts else None
+
+
 def is_replaceable(module: nn.Module) -> bool:
-    """Whether it is a dense layer that does no more than a SparseLinear would."""
-    if not is_dense_layer(module):
-        return False
-    defines_forward = next(kind for kind in type(module).__mro__ if "forward" in vars(kind))
-    return defines_forward is nn.Linear or f"{defines_forward.__module__}.{defines_forward.__name__}" in _PLAIN_LAYERS
+    return is_dense_layer(module) and not peculiarity(module)
+
+
+def dense_shape(layer: nn.Module) -> torch.Size:
+    """That of a dense or sparse layer's weight, which is [in, out] for a Conv1D."""
+    shape: torch.Size = dense_tensor(layer, "weight").shape
+    return shape
 
 
 def dense_tensor(layer: nn.Module, name: str) -> Any:
@@ -72,8 +86,8 @@ class SparseLinear(nn.Module):
     @classmethod
     def from_dense(cls, layer: nn.Module, format: FormatName = "2:4", **pruning: Any) -> "SparseLinear":
         """From an nn.Linear or a Conv1D, whose bias it shares. The other arguments are `lacuna.from_dense`'s."""
-        if not is_replaceable(layer):
-            raise TypeError(f"layer is a {type(layer).__name__}, but must be a plain nn.Linear or Conv1D")
+        if fault := peculiarity(layer) if is_dense_layer(layer) else f"it is a {type(layer).__name__}":
+            raise TypeError(f"layer must be a plain nn.Linear or Conv1D, but {fault}")
         matrix = from_dense(dense_matrix(layer), format, **pruning)
         return cls(matrix, dense_tensor(layer, "bias"), transposed=is_conv1d(layer)).train(layer.training)
 

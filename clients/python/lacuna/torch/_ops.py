@@ -96,6 +96,10 @@ def _autocast(tensor: Tensor, dtype: torch.dtype) -> Tensor:
 
 def linear(x: Tensor, arrays: Sequence[Tensor], bias: Tensor | None, layout: Layout) -> Tensor:
     """x @ W.T + bias, as torch.nn.functional.linear computes it."""
+    if x.is_nested:  # nn.TransformerEncoder makes a padded batch so
+        if x.layout == torch.jagged:
+            raise TypeError("a sparse layer takes no jagged tensor: pass its values()")
+        return torch.nested.as_nested_tensor([linear(each, arrays, bias, layout) for each in x.unbind()])
     if torch._C._is_any_autocast_enabled() and not x.is_meta and torch.is_autocast_enabled(x.device.type):
         dtype = torch.get_autocast_dtype(x.device.type)
         x, arrays = _autocast(x, dtype), [_autocast(array, dtype) for array in arrays]  # a bias may have any dtype

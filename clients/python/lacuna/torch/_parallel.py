@@ -10,6 +10,7 @@ from .._create import from_dense
 from .._files import File, PathLike
 from ._linear import SparseLinear
 from ._shard import Part, SparseShard, Split, cut, read_part, share
+from ._stored import StoredWeight
 
 Group: TypeAlias = "dist.ProcessGroup | None"
 
@@ -74,10 +75,13 @@ class ParallelSparseLinear(SparseShard):
             with File(file) as opened:
                 return cls.load(opened, name, split, group=group, dtype=dtype, device=device)
         rank, ranks = dist.get_rank(group), dist.get_world_size(group)
-        part = read_part(file, f"{name}.weight", split, rank, ranks, dtype, device)
+        info = file.tensors.get(f"{name}.weight")
+        if info is None or info.format is None or len(info.shape) != 2:
+            raise ValueError(f"{file.path} has no sparse matrix named {name}.weight")
+        part = read_part(StoredWeight(file, info), split, rank, ranks, dtype, device)
         bias = None
         if f"{name}.bias" in file.tensors:
-            own = _own_outputs(file.tensors[f"{name}.weight"].matrix_shape[0], split, rank, ranks)
+            own = _own_outputs(info.matrix_shape[0], split, rank, ranks)
             bias = file.load(f"{name}.bias", rows=own, dtype=dtype, device=device)
         return cls(part, bias, split, group)
 

@@ -4,14 +4,19 @@ lacuna-convert copies a model's config.json as it is, and a model does not know 
 sparse layers. Every other call passes through unchanged.
 """
 
+import contextlib
 import copy
 import functools
+import inspect
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import safetensors
 from transformers import PreTrainedConfig, PreTrainedModel
+from transformers.modeling_utils import _add_variant
+from transformers.utils import SAFE_WEIGHTS_INDEX_NAME, SAFE_WEIGHTS_NAME
 
 from ._checkpoint import VERSION_KEY, metadata_of
 from ._linear import sparse_layers
@@ -57,22 +62,42 @@ def from_pretrained(cls: Any, pretrained_model_name_or_path: Any, *args: Any, **
     return _from_pretrained(cls, pretrained_model_name_or_path, *args, **kwargs)
 
 
+@contextlib.contextmanager
+def _attribute_set(owner: object, name: str, value: object) -> Iterator[None]:
+    earlier = {name: vars(owner)[name]} if name in vars(owner) else {}
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        delattr(owner, name)
+        vars(owner).update(earlier)
+
+
+def _modified(path: Path) -> int | None:
+    return path.stat().st_mtime_ns if path.exists() else None
+
+
 @functools.wraps(_save_pretrained)
 def save_pretrained(self: Any, *args: Any, **kwargs: Any) -> Any:
     if not any(sparse_layers(self)):
         return _save_pretrained(self, *args, **kwargs)
     metadata_of(self)  # refuses a model that cannot be saved before anything is written
-    if isinstance(getattr(self, "hf_quantizer", None), LacunaQuantizer):
-        return _save_pretrained(self, *args, **kwargs)
-    if getattr(self.config, "quantization_config", None) is not None and getattr(self, "hf_quantizer", None):
+    if not isinstance(getattr(self, "hf_quantizer", None), LacunaQuantizer | None):
         raise ValueError("a model that has both sparse and quantised layers cannot be saved")
+    given = inspect.signature(_save_pretrained).bind(self, *args, **kwargs).arguments
+    names = (_add_variant(name, given.get("variant")) for name in (SAFE_WEIGHTS_NAME, SAFE_WEIGHTS_INDEX_NAME))
+    before = {path: _modified(path) for path in (Path(given["save_directory"], name) for name in names)}
     # A dense model may share this config, so the mark stays only while it is saved.
-    self.config.quantization_config = LacunaConfig()
-    self.hf_quantizer = LacunaQuantizer(self.config.quantization_config)
-    try:
-        return _save_pretrained(self, *args, **kwargs)
-    finally:
-        del self.hf_quantizer, self.config.quantization_config
+    with (
+        _attribute_set(self.config, "quantization_config", LacunaConfig()),
+        _attribute_set(self, "hf_quantizer", LacunaQuantizer(LacunaConfig(), given.get("state_dict"))),
+    ):
+        result = _save_pretrained(self, *args, **kwargs)
+    # transformers removes an earlier model's shards, but leaves its single file, and would load that first.
+    stale = [path for path, time in before.items() if _modified(path) == time]
+    if len(stale) == 1:
+        stale[0].unlink(missing_ok=True)
+    return result
 
 
 PreTrainedModel.from_pretrained = classmethod(from_pretrained)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.modules.linear import NonDynamicallyQuantizableLinear
 from torch.nn.utils.prune import BasePruningMethod
 
-from ._linear import SparseLinear, dense_matrix, is_dense_layer, is_replaceable
+from ._linear import SparseLinear, dense_matrix, dense_shape, is_dense_layer, peculiarity
 from ._weight import DTYPES
 
 _HEAD = re.compile(
@@ -20,14 +20,22 @@ _ROUTER = re.compile(r"(.+_)?(router|routing|gating|gate)|router_.+|wg|gate_inp"
 _ROUTER_CLASS = re.compile(r".*(Router|Gating|Gate)")
 
 
+def _is_layer(module: nn.Module) -> bool:
+    return is_dense_layer(module) or isinstance(module, SparseLinear)
+
+
+def _matches(names: Sequence[str], globs: Sequence[str]) -> bool:
+    return any(fnmatchcase(name, glob) for name in names for glob in globs)
+
+
 def find_blocks(module: nn.Module, name: str = "") -> Iterator[tuple[str, nn.Module]]:
     """The outermost modules of which a container holds a run, such as a transformer's layers."""
     kinds = Counter(type(child) for child in module.children())
     for key, child in module.named_children():
         path = f"{name}.{key}" if name else key
         is_in_run = isinstance(module, nn.ModuleList) or (isinstance(module, nn.Sequential) and kinds[type(child)] > 1)
-        has_layers = any(is_dense_layer(each) or isinstance(each, SparseLinear) for each in child.modules())
-        is_composite = not (is_dense_layer(child) or isinstance(child, SparseLinear | nn.ModuleList | nn.ModuleDict))
+        has_layers = any(map(_is_layer, child.modules()))
+        is_composite = not (_is_layer(child) or isinstance(child, nn.ModuleList | nn.ModuleDict))
         if is_in_run and has_layers and is_composite:
             yield path, child
         elif "expert" not in key:
@@ -35,16 +43,27 @@ def find_blocks(module: nn.Module, name: str = "") -> Iterator[tuple[str, nn.Mod
 
 
 def replace_modules(model: nn.Module, replacements: Mapping[nn.Module, nn.Module]) -> None:
-    """Wherever each is registered. The hooks of its forward pass move over too."""
+    """Wherever each is registered."""
+    for old, new in replacements.items():
+        inherit(new, old)
     for parent in list(model.modules()):
         for key, child in parent._modules.items():
             if child is not None and child in replacements:
                 parent._modules[key] = replacements[child]
-    for old, new in replacements.items():
+    for old in replacements:
         for number, hook in list(old._forward_pre_hooks.items()):
             if isinstance(hook, BasePruningMethod):
                 del old._forward_pre_hooks[number]
-        vars(new).update({key: hooks for key, hooks in vars(old).items() if key.startswith("_forward_")})
+
+
+def inherit(new: nn.Module, old: nn.Module) -> None:
+    """Hands on a layer's mode, the hooks of its two passes, and the attributes that a model has put on it."""
+    new.train(old.training)
+    for key, value in vars(old).items():
+        if key.startswith(("_forward_", "_backward_", "_is_full_backward_")) or not (
+            key[0] == "_" or hasattr(new, key)
+        ):
+            vars(new)[key] = value
 
 
 class Selection:
@@ -58,11 +77,13 @@ class Selection:
         self.layers: dict[str, nn.Module] = {}
         self.exact: dict[str, tuple[str, Tensor | SparseLinear]] = {}
 
-        names = [
-            name for name, module in model.named_modules() if is_dense_layer(module) or isinstance(module, SparseLinear)
-        ]
+        self._names: dict[nn.Module, list[str]] = {}  # a shared layer has several
+        for name, module in model.named_modules(remove_duplicate=False):
+            if _is_layer(module):
+                self._names.setdefault(module, []).append(name)
+        names = [name for each in self._names.values() for name in each]
         for glob in (*(include or ()), *exclude):
-            if not any(fnmatchcase(name, glob) for name in names):
+            if not _matches(names, [glob]):
                 raise ValueError(
                     f"{glob!r} matches the name of no linear layer, such as {names[0] if names else None!r}"
                 )
@@ -77,9 +98,9 @@ class Selection:
                 self.layers[name] = module
 
     def _reason(self, name: str, layer: nn.Module, include: Sequence[str] | None, exclude: Sequence[str]) -> str | None:
-        if any(fnmatchcase(name, glob) for glob in exclude):
+        if _matches(self._names[layer], exclude):
             return "excluded"
-        if include is not None and not any(fnmatchcase(name, glob) for glob in include):
+        if include is not None and not _matches(self._names[layer], include):
             return "not included"
         obstacle = self._obstacle(name, layer)
         if include is None:
@@ -90,8 +111,8 @@ class Selection:
 
     def _obstacle(self, name: str, layer: nn.Module) -> str | None:
         weight = dense_matrix(layer)
-        if not is_replaceable(layer):
-            return f"{type(layer).__name__} has a forward pass of its own"
+        if reason := peculiarity(layer):
+            return reason
         if isinstance(layer, NonDynamicallyQuantizableLinear):
             return "nn.MultiheadAttention reads its weight"
         if type(weight) is not Tensor or weight.dtype not in DTYPES:
@@ -123,8 +144,7 @@ class Selection:
         if _ROUTER_CLASS.fullmatch(type(parent).__name__) or _ROUTER.fullmatch(path.rpartition(".")[2]):
             return True
         # The gate of a gated MLP has a twin of its shape, and a router has none.
-        shape = dense_matrix(layer).shape
-        twins = [each for each in parent.children() if is_dense_layer(each) and dense_matrix(each).shape == shape]
+        twins = [each for each in parent.children() if _is_layer(each) and dense_shape(each) == dense_shape(layer)]
         return bool(_ROUTER.fullmatch(word)) and not (word.endswith("gate") and len(twins) > 1)
 
 

@@ -1,15 +1,16 @@
 """One rank's part of a layer."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 from torch import Tensor, nn
 
-from .._files import File
 from .._formats import FORMATS, ceil_div
 from .._matrix import SparseMatrix
 from . import _ops
 from ._linear import SparseLinear
+from ._stored import StoredWeight
 
 Split = Literal["rows", "columns"]
 
@@ -48,14 +49,9 @@ def cut(
     return Part(matrix, (own.start - held.start, held.stop - own.stop))
 
 
-def read_part(file: File, name: str, split: Split, rank: int, ranks: int, dtype: Any, device: Any) -> Part:
-    info = file.tensors.get(name)
-    if info is None or info.format is None or len(info.shape) != 2:
-        raise ValueError(f"{file.path} has no sparse matrix named {name}")
-
-    def read(rows: slice, cols: slice) -> Any:
-        return file.load(name, rows=rows, cols=cols, dtype=dtype, device=device)
-
+def read_part(stored: StoredWeight, split: Split, rank: int, ranks: int, dtype: Any, device: Any) -> Part:
+    info, read = stored.info, functools.partial(stored.read, dtype=dtype, device=device)
+    assert info.format is not None
     return cut(read, info.matrix_shape, info.format, info.block_size, split, rank, ranks)
 
 

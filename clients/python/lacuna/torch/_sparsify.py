@@ -120,7 +120,10 @@ class _Pruner:
             reasons = dict.fromkeys(reason for reason, _ in selection.exact.values())
             raise ValueError(f"the model has no layer to prune, for these reasons: {'; '.join(reasons)}")
         for name in self._masks:
-            if name not in selection.layers and selection.exact.get(name, ("",))[0] != "excluded":
+            if name not in selection.layers and selection.exact.get(name, ("",))[0] not in (
+                "excluded",
+                "already sparse",
+            ):
                 raise ValueError(f"masks names {name}, which is not among the layers to prune")
         for name, layer in selection.layers.items():
             weight = dense_matrix(layer)
@@ -172,5 +175,5 @@ class _Pruner:
         matrix = self._pattern.pack(pruned)
         error = output_error(weight, pruned, hessian)
         sparse = SparseLinear(matrix, dense_tensor(layer, "bias"), transposed=is_conv1d(layer))
-        replace_modules(self._model, {layer: sparse.train(layer.training)})
+        replace_modules(self._model, {layer: sparse})
         return LayerReport(name, matrix.shape, matrix.format, result, weight.nbytes, matrix.nbytes, error)

@@ -18,8 +18,9 @@ DTYPES = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
 class SparseWeight(nn.Module):
     """The arrays of a sparse matrix, as buffers with the names that they have in a file.
 
-    It answers `shape`, `dtype` and `device` as the dense weight did. Code that passes it to a function of torch's gets
-    the right result, from a copy that is dense for that moment. It cannot be written to, and takes no gradient.
+    It answers `shape`, `dtype` and `device` as the dense weight did. Functions of torch's, operators and a tensor's
+    usual methods work on a dense copy, so `weight.half()` leaves the layer as it is. It cannot be written to, and takes
+    no gradient.
     """
 
     values: Tensor
@@ -74,8 +75,9 @@ class SparseWeight(nn.Module):
         dense = _ops.expand(self.arrays, self.layout)
         return dense.T if self.transposed else dense
 
-    def __matmul__(self, other: Tensor) -> Tensor:
-        return self.to_dense() @ other
+    def size(self, dim: int | None = None) -> torch.Size | int:
+        """That of the dense weight."""
+        return self.shape if dim is None else self.shape[dim]
 
     @classmethod
     def __torch_function__(
@@ -93,8 +95,14 @@ class SparseWeight(nn.Module):
         args, kwargs = tree_map_only(cls, cls.to_dense, (args, kwargs))
         return function(*args, **kwargs)
 
-    def _apply(self, *args: Any, **kwargs: Any) -> "SparseWeight":
-        super()._apply(*args, **kwargs)
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> "SparseWeight":
+        def convert(array: Tensor) -> Tensor:
+            converted = fn(array)  # Module.type would cast the positions and indices too
+            return (
+                converted if array.is_floating_point() or converted.dtype == array.dtype else array.to(converted.device)
+            )
+
+        super()._apply(convert, recurse)
         if self.values.is_cuda:
             torch_memory(self.device)  # opens the GPU now, since the first product may be captured
         return self
@@ -119,3 +127,19 @@ class SparseWeight(nn.Module):
     def extra_repr(self) -> str:
         block = f", block_size={self.layout.block_size}" if self.layout.block_size else ""
         return f"{self.layout.format!r}{block}"
+
+
+def _on_dense_copy(name: str) -> Callable[..., Any]:
+    def method(self: SparseWeight, *args: Any, **kwargs: Any) -> Any:
+        """The tensor's method of this name, on a dense copy."""
+        return getattr(self.to_dense().contiguous(), name)(*args, **kwargs)
+
+    return method
+
+
+# A module has the casts too, but its own would change the layer under code that means to read a tensor.
+_CASTS = "to type type_as float double half bfloat16 cpu cuda"
+_READS = "t transpose permute view reshape flatten squeeze unsqueeze chunk split contiguous clone detach abs sum"
+_OPERATORS = "getitem matmul add radd sub rsub mul rmul truediv neg"
+for _name in (*_CASTS.split(), *_READS.split(), *(f"__{each}__" for each in _OPERATORS.split())):
+    setattr(SparseWeight, _name, _on_dense_copy(_name))
