@@ -43,13 +43,16 @@ def _loops(successors: dict[int, list[int]]) -> dict[int, set[int]]:
 def main_loop(code: list[Instruction]) -> list[Instruction]:
     """The loop with the fewest branches among those that both load and multiply; empty if there is none.
 
-    The loop for the edges of a matrix multiplies too, but guards each load. So does the epilogue, on the vector units.
+    The loop for the edges of a matrix multiplies too, but guards each load or takes single bytes. So does the
+    epilogue, on the vector units.
     """
     blocks = basic_blocks(code)
     on_matrix_cores = any(instruction.is_matrix for instruction in code)
-    for body in sorted(_loops(successors_of(blocks)).values(), key=len):
+    found = []
+    for body in _loops(successors_of(blocks)).values():
         loop = [instruction for start in sorted(body) for instruction in blocks[start]]
-        multiplies = any(each.is_matrix if on_matrix_cores else each.multiplies for each in loop)
-        if multiplies and any(each.is_load for each in loop):
-            return loop
-    return []
+        loads = [each.mnemonic for each in loop if each.is_load]
+        if loads and any(each.is_matrix if on_matrix_cores else each.multiplies for each in loop):
+            takes_bytes = any(load.endswith(("byte", "_u8")) for load in loads)
+            found.append(((len(body), takes_bytes), loop))
+    return min(found, key=lambda each: each[0])[1] if found else []

@@ -145,7 +145,7 @@ TEST_P(Selector, GivesAThinProductAThinTile) {
 
 TEST_P(Selector, SplitsALongKOnlyWithinTheWorkspace) {
   Shape shape = sized(16, 16, 1 << 18);
-  EXPECT_GE(choice(shape).splits, 8);
+  EXPECT_GE(choice(shape).splits, std::min(8, device.compute_units));
   shape.workspace_bytes = counter_bytes + 4 * sizeof(float) * 16 * 16;
   EXPECT_GT(choice(shape).splits, 1);
   EXPECT_LE(split_bytes(shape, kernel(shape), choice(shape).splits), shape.workspace_bytes);

@@ -115,12 +115,13 @@ struct SparseCores : NarrowCores<Kind> {
 
 #define LACUNA_MMA_SP(form, sum)                                                                                    \
   asm("mma.sp::ordered_metadata.sync.aligned." form                                                                 \
-      " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%0, %1, %2, %3}, %12, 0;"                          \
+      " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%0, %1, %2, %3}, %12, %13;"                        \
       : sum(acc[0]), sum(acc[1]), sum(acc[2]), sum(acc[3])                                                          \
       : "r"(a.values.word[0]), "r"(a.values.word[1]), "r"(a.values.word[2]), "r"(a.values.word[3]), "r"(b.word[0]), \
-        "r"(b.word[1]), "r"(b.word[2]), "r"(b.word[3]), "r"(a.positions))
+        "r"(b.word[1]), "r"(b.word[2]), "r"(b.word[3]), "r"(a.positions), "n"(Pair))
 
-  template <class Accumulators>
+  // For 16-bit types, the positions are those of this pair of each quad's lanes.
+  template <int Pair = 0, class Accumulators>
   LACUNA_DEVICE static void multiply(int /*call*/, const A& a, const Chunk& b, Accumulators& acc) {
     if constexpr (Kind == Operands::i8) {
       LACUNA_MMA_SP("m16n8k64.row.col.s32.s8.s8.s32", "+r");
