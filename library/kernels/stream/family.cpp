@@ -38,11 +38,11 @@ struct StreamModel : Candidate {
   [[nodiscard]] double on_nvidia() const {
     const double k = std::min(shape.k, split_k(*this));
     const double sums = tile.m * tile.n;
-    const double block =
-        k * per_k() * (has_cut_rows ? cut_rows_cost : 1) + sums * (sum_store + (waves.k > 1 ? wave_sum * waves.k : 0));
+    const double together = std::ceil(blocks / device.compute_units);  // on the fullest unit
+    const double work = together * k * per_k() * (has_cut_rows ? cut_rows_cost : 1);
     const double waits = (std::ceil(k / (tile.k * spec.tiling.stages)) - 1) * (pools ? pooled_wait : direct_wait);
-    const double busiest_unit =
-        std::ceil(blocks / device.compute_units) * block + rounds * waits + (rounds - 1) * stream_round;
+    const double busiest_unit = std::hypot(work, rounds * waits + (rounds - 1) * stream_round) +
+                                together * sums * (sum_store + (waves.k > 1 ? wave_sum * waves.k : 0));
     const double bytes =
         (shape.m * a_bytes_per_k + shape.n * b_bytes_per_k) * shape.k + 1.0 * shape.m * shape.n * size_of(shape.d_type);
     const double traffic = stream_traffic * bytes * shape.batch * device.clock_ghz / device.memory_gbps;
