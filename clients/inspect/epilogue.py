@@ -45,7 +45,8 @@ def epilogue_instructions(code: list[Instruction], elements: int) -> int | None:
     converts and stores each of the thread's elements. None if every such path goes round a loop.
 
     Arguments decide the branches, so the path is known by its work. One for another type of D converts nothing to f16,
-    one without a bias loads nothing, and one with more steps is longer.
+    one without a bias loads nothing, and one with more steps is longer. The count is a lower bound, since the path
+    may take branches that no arguments would take together.
     """
     blocks = basic_blocks(code)
     successors = successors_of(blocks)

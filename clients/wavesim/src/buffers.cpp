@@ -25,7 +25,7 @@ std::byte* buffer_address(Buffer buffer, uint32_t lane_offset, uint32_t wave_off
 // The lanes meet on either side of a load and of a wait, so that each takes effect for the whole wave at once.
 void start_load_into_lds(const std::byte* source, const U32x4& data, std::byte* wave_first, int bytes,
                          int instruction_offset) {
-  require_gfx950("a load of 16 bytes into LDS");
+  require_gfx950("a load into LDS");
   if ((bytes != 4 && bytes != sizeof data) || instruction_offset != 0)
     fail_lane("loads into LDS of other sizes, or with an offset in the instruction, are not modelled");
   if (reinterpret_cast<uintptr_t>(source) % 4 != 0) fail_lane("the source of a load into LDS is not a multiple of 4");

@@ -171,6 +171,21 @@ TEST(LoadIntoLds, ArrivesOnlyAtTheWait) {
   EXPECT_EQ(run("gfx950", 1, 64, kernel), "");
 }
 
+TEST(LoadIntoLds, OfOneWordALaneIsWatchedToo) {
+  std::vector<uint32_t> words = counted_from_one(64);
+  const auto read_after = [&](int left_pending) {
+    return run("gfx950", 1, 64, [&] {
+      std::byte* lds = shared_memory(256);
+      __builtin_amdgcn_raw_ptr_buffer_load_lds(buffer_of(words, 256), lds, 4, 4 * (63 - threadIdx.x), 0, 0, 0);
+      await_loads_but(left_pending);
+      note_shared_read(lds + 252, 4);
+      EXPECT_EQ(reinterpret_cast<uint32_t*>(lds)[threadIdx.x], 64 - threadIdx.x);
+    });
+  };
+  EXPECT_EQ(read_after(0), "");
+  EXPECT_TRUE(mentions(read_after(1), "no wait has covered"));
+}
+
 // Each group of 16 lanes reads its own columns of a matrix with rows of 64 elements.
 template <class Element, class Read>
 void expect_columns(Read read) {
