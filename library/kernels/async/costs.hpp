@@ -5,7 +5,7 @@
 
 namespace lacuna::async {
 
-inline constexpr Overheads async_loop{1500, 169, 46.1, 3.58, 1.67, 0.704, 2890, 531, 685};
-inline constexpr Overheads dense_async_loop{2270, 52.6, 12.1, 9.05, 1.59, 0.455, 344, 210, 1960};
+inline constexpr Overheads async_loop{1540, 188, 104, 3.92, 1.51, 0.635, 3090, 539, 576};
+inline constexpr Overheads dense_async_loop{2630, 52.6, 12.1, 7.9, 1.68, 0.456, 349, 212, 1930};
 
 }  // namespace lacuna::async

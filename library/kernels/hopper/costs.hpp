@@ -5,16 +5,16 @@
 
 namespace lacuna::hopper {
 
-inline constexpr Overheads hopper_loop{2410, 264, 0.922, 0.861, 1.8, 0.641, 1800, 328, 744};
-inline constexpr Overheads dense_hopper_loop{2910, 122, 1.05, 0.947, 2.32, 0.185, 722, 361, 567};  // and blocked-ELL
-inline constexpr double register_box = 618;  // 64 x 64 of the register epilogue
-inline constexpr double smooth_cost = 2.51;  // of an epilogue with an exponential, over one without
-inline constexpr double ragged_cost = 1.82;  // of storing by elements
-inline constexpr double cluster_start = 135;
-inline constexpr double cluster_stage = 32.5;
-inline constexpr double multicast_share = 0.35;  // of its bytes, for a box that two blocks share
-inline constexpr double cut_line_bytes = 9990;   // and this over its elements, if it ends early in TMA's box
-inline constexpr double promotion_cost = 1.17;   // of FP8, whose accumulators move to f32 after every stage
-inline constexpr double team_overlap = 0.638;    // the share of an epilogue that the other team hides
+inline constexpr Overheads hopper_loop{2530, 288, 0.94, 0.916, 1.8, 0.655, 2010, 324, 631};
+inline constexpr Overheads dense_hopper_loop{3080, 121, 1.05, 1, 2.43, 0.189, 762, 351, 508};  // and blocked-ELL
+inline constexpr double register_box = 625;  // 64 x 64 of the register epilogue
+inline constexpr double smooth_cost = 2.26;  // of an epilogue with an exponential, over one without
+inline constexpr double ragged_cost = 1.52;  // of storing by elements
+inline constexpr double cluster_start = 136;
+inline constexpr double cluster_stage = 30.9;
+inline constexpr double multicast_share = 0.333;  // of its bytes, for a box that two blocks share
+inline constexpr double cut_line_bytes = 9740;    // and this over its elements, if it ends early in TMA's box
+inline constexpr double promotion_cost = 1.16;    // of FP8, whose accumulators move to f32 after every stage
+inline constexpr double team_overlap = 0.646;     // the share of an epilogue that the other team hides
 
 }  // namespace lacuna::hopper

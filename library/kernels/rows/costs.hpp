@@ -6,17 +6,17 @@
 
 namespace lacuna::rows {
 
-inline constexpr ByVendor rows_start{4230, 3920};
-inline constexpr ByVendor rows_band{3050, 2700};          // a block's way to its first entry, and from its last
-inline constexpr ByVendor rows_run{1430, 900};            // the wait for a run's rows of B
-inline constexpr ByVendor rows_traffic{2.14, 1.32};       // over the memory's peak
+inline constexpr ByVendor rows_start{4570, 3920};
+inline constexpr ByVendor rows_band{2750, 2700};          // a block's way to its first entry, and from its last
+inline constexpr ByVendor rows_run{1480, 900};            // the wait for a run's rows of B
+inline constexpr ByVendor rows_traffic{2.22, 1.32};       // over the memory's peak
 inline constexpr ByVendor rows_missed{0.396, 0.4};        // of what misses the cache if the columns are random
-inline constexpr ByVendor gather_share{0.729, 0.38};      // of the path from L2; the unit's own cache helps
-inline constexpr ByVendor gather_instructions{14.2, 15};  // for each entry, beside its terms
-inline constexpr ByVendor converted_term{20.8, 1.5};      // instructions
-inline constexpr ByVendor helped_band{8280, 8100};        // the helpers' search, passes and reduction
-inline constexpr ByVendor helper_start{612, 600};
-inline constexpr ByVendor helper_search{5110, 4500};
+inline constexpr ByVendor gather_share{0.755, 0.38};      // of the path from L2; the unit's own cache helps
+inline constexpr ByVendor gather_instructions{14.3, 15};  // for each entry, beside its terms
+inline constexpr ByVendor converted_term{23.1, 1.5};      // instructions
+inline constexpr ByVendor helped_band{8460, 8100};        // the helpers' search, passes and reduction
+inline constexpr ByVendor helper_start{610, 600};
+inline constexpr ByVendor helper_search{5910, 4500};
 inline constexpr double skew_risk = 1.0 / 200;  // a guess: that one band holds all entries, if nobody has looked
 
 }  // namespace lacuna::rows
