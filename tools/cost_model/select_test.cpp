@@ -138,6 +138,21 @@ TEST_P(Selector, GivesALargeProductALargeTileAndNoSplit) {
   EXPECT_EQ(choice(shape).splits, 1);
 }
 
+// Its compiled code is the one that clients/inspect holds to the strictest counts.
+TEST_P(Selector, GivesALargeProductTheLargestTileOnAmd) {
+  if (device.facts().vendor != Vendor::amd) GTEST_SKIP() << "it is not AMD's";
+  Shape shape = sized(8192, 8192, 8192);
+  for (const bool b_along_k : {true, false}) {
+    shape.b_along_k = b_along_k;
+    EXPECT_TRUE(std::string(kernel_name(choice(shape).kernel)).starts_with("paced_"));
+    const Extents& chosen = kernel(shape).tiling.tile;
+    for (const Choice& other : candidates(shape, device)) {
+      const Extents& tile = KernelPlace(other.kernel).spec().tiling.tile;
+      EXPECT_LE(tile.m * tile.n, chosen.m * chosen.n) << kernel_name(other.kernel);
+    }
+  }
+}
+
 TEST_P(Selector, GivesAThinProductAThinTile) {
   EXPECT_LE(kernel(sized(14336, 4, 4096)).tiling.tile.n, 32);
   EXPECT_LE(kernel(sized(8, 14336, 4096)).tiling.tile.m, 64);
