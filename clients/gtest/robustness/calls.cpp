@@ -293,6 +293,19 @@ void add_file_calls(std::vector<Call>& calls, const std::string& file, lacuna_fo
                    .writes_as_it_goes = true});
 }
 
+void add_edge_list(std::vector<Call>& calls) {
+  const auto write = [](Scene& s) {
+    s.path = s.inputs->path("edges.txt");
+    std::ofstream(s.path) << "# from to\n0 1\n1 2\n";
+  };
+  const auto open = [](Scene& s) {
+    lacuna_edge_list edges;
+    lacuna_edge_list_init(&edges, sizeof edges, LACUNA_GRAPH_UNDIRECTED);
+    return lacuna_file_open_edges(&s.made_file, s.path.c_str(), &edges);
+  };
+  calls.push_back({"file_open_edges", csr, open, write});
+}
+
 }  // namespace
 
 Inputs::Inputs(Device& owner)
@@ -369,6 +382,7 @@ std::vector<Call> every_call() {
   add_file_calls(calls, "a.npy", csr);
   add_file_calls(calls, "2_4.safetensors", structured);
   add_file_calls(calls, "blocks.safetensors", blocked_ell);
+  add_edge_list(calls);
   return calls;
 }
 

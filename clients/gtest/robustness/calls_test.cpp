@@ -43,7 +43,9 @@ class EveryCall : public DeviceTest {
       const std::string extension = entry.path().extension();
       EXPECT_FALSE(extension.starts_with(".partial") || extension.starts_with(".tmp")) << entry.path() << " is left";
     }
-    EXPECT_GT(failures, std::ssize(calls) / 2) << "the library's allocations pass the test by";
+    // A simulated chip has only a few of the calls, and most of those may allocate nothing.
+    EXPECT_GT(failures, calls.size() < every_call().size() ? 0 : std::ssize(calls) / 2)
+        << "the library's allocations pass the test by";
   }
 
   static std::pair<lacuna_status, bool> run_short(const Call& call, Scene& scene, CountingAllocator& allocator,
