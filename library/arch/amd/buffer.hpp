@@ -38,7 +38,7 @@ LACUNA_DEVICE Buffer make_buffer(const std::byte* base, uint32_t bytes) {
 }
 
 template <class T>
-LACUNA_DEVICE T load_buffer(Buffer buffer, uint32_t lane_offset, uint32_t wave_offset) {
+LACUNA_DEVICE T load_buffer(const Buffer& buffer, uint32_t lane_offset, uint32_t wave_offset) {
   if constexpr (sizeof(T) == 2) {
     return bits_as<T>(__builtin_amdgcn_raw_buffer_load_b16(buffer, lane_offset, wave_offset, 0));
   } else if constexpr (sizeof(T) == 4) {
@@ -51,7 +51,7 @@ LACUNA_DEVICE T load_buffer(Buffer buffer, uint32_t lane_offset, uint32_t wave_o
 }
 
 template <class T>
-LACUNA_DEVICE void store_buffer(Buffer buffer, uint32_t lane_offset, uint32_t wave_offset, const T& value) {
+LACUNA_DEVICE void store_buffer(const Buffer& buffer, uint32_t lane_offset, uint32_t wave_offset, const T& value) {
   if constexpr (sizeof(T) == 2) {
     __builtin_amdgcn_raw_buffer_store_b16(bits_as<uint16_t>(value), buffer, lane_offset, wave_offset, 0);
   } else if constexpr (sizeof(T) == 4) {
@@ -81,7 +81,7 @@ LACUNA_DEVICE void wave_barrier() {
 // has no aliasing information. To keep them in flight, use lds_barrier() and not __syncthreads(), and reach LDS only
 // through load_shared, store_shared and load_shared_transposed, which supply that information.
 template <int Bytes>
-LACUNA_DEVICE void load_buffer_to_lds([[maybe_unused]] Buffer buffer, [[maybe_unused]] uint32_t lane_offset,
+LACUNA_DEVICE void load_buffer_to_lds([[maybe_unused]] const Buffer& buffer, [[maybe_unused]] uint32_t lane_offset,
                                       [[maybe_unused]] uint32_t wave_offset, [[maybe_unused]] std::byte* wave_first) {
 #if defined(__gfx950__) || defined(LACUNA_WAVESIM)
   auto* to = (LACUNA_IN_LDS std::byte*)wave_first;
@@ -112,22 +112,13 @@ LACUNA_DEVICE void await_loads_but() {
 #endif
 }
 
-// Each lane names 8 bytes at a multiple of 8, and all lanes of the wave must call. In each group of 16 lanes, those
-// bytes, in the order of the lanes, make a matrix with rows of 16 elements. Lane c of the group receives column c, with
-// row 0 in the lowest bits.
-//   16 bits: 4 rows. Lane i of the group names row i / 4, columns 4 (i % 4) to 4 (i % 4) + 3.
-//    8 bits: 8 rows. Lane i of the group names row i / 2, columns 8 (i % 2) to 8 (i % 2) + 7.
-// Lanes 0 to 31 are served together from 64 banks of 4 bytes, and then lanes 32 to 63. The __restrict__ is what gives
-// this read its aliasing information.
-template <int ElementBytes>
+// Each lane names four elements of 16 bits, at a multiple of 8 bytes, and all lanes of the wave must call. In each
+// group of 16 lanes they make a matrix of 4 rows: lane i names row i / 4, from column 4 (i % 4) on. Lane c of the group
+// receives column c, with row 0 in the lowest bits. Lanes 0 to 31 are served together from 64 banks of 4 bytes, and
+// then the others. The __restrict__ is what gives this read its aliasing information.
 LACUNA_DEVICE Words<2> load_shared_transposed([[maybe_unused]] const std::byte* __restrict__ address) {
-  static_assert(ElementBytes == 1 || ElementBytes == 2);
 #if defined(__gfx950__) || defined(LACUNA_WAVESIM)
-  if constexpr (ElementBytes == 2) {
-    return bits_as<Words<2>>(__builtin_amdgcn_ds_read_tr16_b64_v4i16((LACUNA_IN_LDS Vector<short, 4>*)address));
-  } else {
-    return bits_as<Words<2>>(__builtin_amdgcn_ds_read_tr8_b64_v2i32((LACUNA_IN_LDS Vector<int, 2>*)address));
-  }
+  return bits_as<Words<2>>(__builtin_amdgcn_ds_read_tr16_b64_v4i16((LACUNA_IN_LDS Vector<short, 4>*)address));
 #else
   __builtin_trap();
 #endif

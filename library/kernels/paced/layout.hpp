@@ -123,7 +123,7 @@ struct Layout {
       LACUNA_UNROLL
       for (int i = 0; i < 4; ++i) {
         const int k = step * Matrix::step + i / 2 * 32 + i % 2 * 4;
-        quarters[i] = arch::load_shared_transposed<2>(address + k * Tile::line_bytes);
+        quarters[i] = arch::load_shared_transposed(address + k * Tile::line_bytes);
       }
       return bits_as<Words<8>>(quarters);
     } else {
