@@ -13,8 +13,20 @@ from support import CHECKOUT, make_batch, make_model, sparse_names
 EXAMPLE = re.compile(r"<!-- not run: the CI step python runs it -->\n```python\n(.*?)```", re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_the_examples_run(page: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+def run_examples(page: str, names: dict[str, Any]) -> None:
+    examples = EXAMPLE.findall((CHECKOUT / page).read_text())
+    assert examples
+    for example in examples:
+        exec(example, names)
+
+
+def test_the_examples_of_matrices_run(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.chdir(tmp_path)
+    run_examples("docs/python.md", {})
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/models.md"])
+def test_the_examples_of_models_run(page: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.chdir(tmp_path)
     tokenizer = Tokenizer(models.WordLevel({"a": 0, "b": 1, "c": 2}, unk_token="a"))
     tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
@@ -23,7 +35,6 @@ def test_the_examples_run(page: str, tmp_path: Path, monkeypatch: pytest.MonkeyP
     model.save_pretrained("my-model")
 
     readers_own: dict[str, Any] = {"model": model, "batches": [make_batch("llama")], "texts": ["a b c", "c b"]}
-    for example in EXAMPLE.findall((CHECKOUT / page).read_text()):
-        exec(example, readers_own)
+    run_examples(page, readers_own)
     assert len(sparse_names(readers_own["model"])) == 14
     assert Path("out/model.safetensors").exists()
