@@ -203,10 +203,19 @@ typedef LACUNA_ENUM(lacuna_format) {
   LACUNA_FORMAT_DENSE = 0, /* a tensor in a file may be, but no lacuna_sparse is */
   LACUNA_FORMAT_2_4 = 1,
   LACUNA_FORMAT_CSR = 2,
-  LACUNA_FORMAT_BLOCKED_ELL = 3
+  LACUNA_FORMAT_BLOCKED_ELL = 3,
+  LACUNA_FORMAT_BITMAP = 4 /* a bit for each position, and the values that are stored */
 } lacuna_format;
 
-/* Of the offsets and indices of CSR and blocked-ELL. */
+/* What a quantised matrix stores in the place of each value. */
+typedef LACUNA_ENUM(lacuna_codes) {
+  LACUNA_CODES_NONE = 0,
+  LACUNA_CODES_I4 = 1, /* for 2:4 alone */
+  LACUNA_CODES_I8 = 2,
+  LACUNA_CODES_E4M3 = 3 /* OCP's encoding, on every device */
+} lacuna_codes;
+
+/* Of offsets and indices. */
 typedef LACUNA_ENUM(lacuna_index_type) { LACUNA_INDEX_I32 = 1, LACUNA_INDEX_I64 = 2 } lacuna_index_type;
 
 typedef LACUNA_ENUM(lacuna_prune) {
@@ -223,6 +232,8 @@ typedef struct lacuna_sparse_info {
   int64_t cols;
   int64_t batch_count;
   int64_t owned_bytes; /* device memory that the matrix holds, which the caller's wrapped arrays are not */
+  lacuna_codes codes;
+  int32_t reserved;
 } lacuna_sparse_info;
 
 LACUNA_API lacuna_status lacuna_sparse_info_init(lacuna_sparse_info* info, size_t size);
@@ -307,7 +318,7 @@ typedef LACUNA_ENUM(lacuna_activation) {
   LACUNA_ACTIVATION_TANH = 9 /* q * tanh(p * x), both 1 by default */
 } lacuna_activation;
 
-/* D = scale_d * activation(alpha * row_scale[i] * col_scale[j] * (A * B) + beta * C + bias).
+/* D = scale_d * activation(alpha * row_scale[i] * col_scale[j] * (A * B) + beta * C + bias) + residual.
  * Each view is optional, has its own type, and lives on the device. One row, one column or one batch item is
  * broadcast over D's. With beta = 0, C is not read; with alpha = 0, A and B are not. */
 typedef struct lacuna_epilogue {
@@ -316,17 +327,18 @@ typedef struct lacuna_epilogue {
   double alpha_imag;
   double beta;
   double beta_imag;
-  const lacuna_dense* c;            /* may be D; no other input may overlap D */
+  const lacuna_dense* c;            /* may be D, and so may scale_d and residual; no other input may overlap D */
   const lacuna_dense* device_alpha; /* a scalar, in place of alpha */
   const lacuna_dense* device_beta;  /* a scalar or one per row, in place of beta */
   const lacuna_dense* row_scale;    /* a scalar, or a vector of D's rows in either orientation */
   const lacuna_dense* col_scale;    /* a scalar, or a vector of D's columns in either orientation */
   const lacuna_dense* bias;         /* its shape gives its axis: lacuna_per_row or lacuna_per_col */
-  const lacuna_dense* scale_d;      /* a scalar */
+  const lacuna_dense* scale_d;      /* a scalar, or a factor for each element, as in SwiGLU */
   double p;                         /* the activation's parameters; at first NaN, which is not set */
   double q;
   lacuna_activation activation;
   int32_t reserved; /* 0 */
+  const lacuna_dense* residual;
 } lacuna_epilogue;
 
 LACUNA_API lacuna_status lacuna_epilogue_init(lacuna_epilogue* epilogue, size_t size);
@@ -338,6 +350,12 @@ LACUNA_API lacuna_status lacuna_spmm(lacuna_handle handle, lacuna_sparse a, cons
                                      const lacuna_dense* d, const lacuna_epilogue* epilogue);
 LACUNA_API lacuna_status lacuna_gemm(lacuna_handle handle, const lacuna_dense* a, const lacuna_dense* b,
                                      const lacuna_dense* d, const lacuna_epilogue* epilogue);
+/* For a mixture of experts: batch item g of A multiplies the columns of B from ends[g - 1], or 0, up to ends[g], into
+ * the same columns of D. ends is device memory, never descends, and stays within B's columns; later ones are left
+ * alone. A is 2:4 or a bitmap, of f16, bf16 or f32. B and D are no batches, but the epilogue's views may be A's. */
+LACUNA_API lacuna_status lacuna_spmm_grouped(lacuna_handle handle, lacuna_sparse a, const void* ends,
+                                             lacuna_index_type ends_type, const lacuna_dense* b, const lacuna_dense* d,
+                                             const lacuna_epilogue* epilogue);
 
 /* ---- Which kernel runs. No product needs these calls; names of kernels change between versions ---- */
 
@@ -413,6 +431,8 @@ static inline lacuna_kernel lacuna_empty_kernel(void) {
 }
 #endif
 
+#include <lacuna/compact.h>
+#include <lacuna/training.h>
 #include <lacuna/transforms.h>
 #include <lacuna/unstructured.h>
 

@@ -44,9 +44,11 @@ LACUNA_API lacuna_status lacuna_sparse_transpose(lacuna_handle handle, lacuna_sp
 
 typedef LACUNA_ENUM(lacuna_fault_kind) {
   LACUNA_FAULT_NONE = 0,
-  LACUNA_FAULT_OFFSET = 1,   /* below the one before it, or outside the entries */
-  LACUNA_FAULT_INDEX = 2,    /* outside the matrix */
-  LACUNA_FAULT_POSITIONS = 3 /* a byte of 2:4 positions in which a pair does not ascend */
+  LACUNA_FAULT_OFFSET = 1,    /* below the one before it, or outside the entries */
+  LACUNA_FAULT_INDEX = 2,     /* outside the matrix */
+  LACUNA_FAULT_POSITIONS = 3, /* a byte of 2:4 positions in which a pair does not ascend */
+  LACUNA_FAULT_MASK =
+      4 /* a segment of a bitmap whose bits its offsets do not count, or with one past the last column */
 } lacuna_fault_kind;
 
 typedef struct lacuna_fault {
@@ -73,7 +75,8 @@ typedef LACUNA_ENUM(lacuna_route) {
   LACUNA_ROUTE_2_4 = 1,
   LACUNA_ROUTE_CSR = 2,
   LACUNA_ROUTE_BLOCKED_ELL = 3,
-  LACUNA_ROUTE_DENSE = 4
+  LACUNA_ROUTE_DENSE = 4,
+  LACUNA_ROUTE_BITMAP = 5
 } lacuna_route;
 
 typedef struct lacuna_optimization {

@@ -1,3 +1,3 @@
 target_sources(lacuna PRIVATE
-  conversions.cpp epilogue.cpp handle.cpp kernels.cpp products.cpp routes.cpp sparse.cpp status.cpp structs.cpp
-  structured.cpp unstructured.cpp views.cpp)
+  compact.cpp conversions.cpp epilogue.cpp handle.cpp kernels.cpp products.cpp routes.cpp sparse.cpp status.cpp
+  structs.cpp structured.cpp unstructured.cpp views.cpp)

@@ -49,5 +49,7 @@ void check_unscaled(const lacuna_2_4& arrays);
 
 lacuna_sparse_s& sparse_on(const Device& device, lacuna_sparse sparse, const char* name);
 void require_format(const lacuna_sparse_s& sparse, lacuna_format format);
+// In a type that has a compact form.
+void require_2_4_or_bitmap(const lacuna_sparse_s& sparse, const char* name);
 
 }  // namespace lacuna

@@ -83,8 +83,9 @@ int64_t count_entries(Device& device, const Matrix& matrix) {
 
 void check_permutation(Device& device, const Matrix& from, const int64_t* permutation) {
   check_aligned(permutation, sizeof *permutation, "permutation");
-  const auto [values, indices, offsets] = regions_of(from);
-  const std::array others{values, indices, offsets, device.lent_workspace};
+  const Regions arrays = regions_of(from);
+  const Region& indices = arrays[1];
+  const std::array others{arrays[0], indices, arrays[2], device.lent_workspace};
   // The arrays may be longer than what the offsets cover, so the entries are counted only where it matters.
   int64_t most = 0;
   if (!accumulate(most, indices.extents.cols, from.extents.batch) || most > PTRDIFF_MAX / 8) most = PTRDIFF_MAX / 8;
@@ -110,8 +111,9 @@ Owned transpose(Device& device, const lacuna_sparse_s& sparse, bool conjugate, i
   if (permutation != nullptr) {
     fail(LACUNA_NOT_SUPPORTED, "permutation is set, but sparse is ", sparse.format().name, ", and only CSR has one");
   }
-  // Zeros hold blocks in place, but would crowd the groups of 2:4.
-  const Selection selection{.keep_zeros = block_size_or(from, 0) != 0, .block_size = block_size_or(from, 1)};
+  // Zeros hold blocks and bits in place, but would crowd the groups of 2:4.
+  const Selection selection{.keep_zeros = sparse.format().id != LACUNA_FORMAT_2_4,
+                            .block_size = block_size_or(from, 1)};
   const Owned rows =
       transpose_csr(device, convert(device, from, LACUNA_FORMAT_CSR, selection)->matrix, conjugate, nullptr);
   return convert(device, rows->matrix, sparse.format().id, selection);

@@ -57,17 +57,25 @@ View optional_view(const lacuna_dense* dense, const char* name, Varies varies, c
   return operand.view;
 }
 
+// Each element of it is read by whoever then writes that of D.
+View view_that_may_be_d(const lacuna_dense* dense, const char* name, const Operand& d) {
+  if (dense == nullptr) return {};
+  const Operand operand = read_operand(dense, name, Varies::freely, d);
+  if (d.extents.empty()) return operand.view;
+  check_pointer(operand);
+  check_same_or_apart(operand, d);
+  return operand.view;
+}
+
 View view_of_c(const lacuna_dense* dense, bool is_read, const Operand& d) {
   is_read = is_read && !d.extents.empty();
   if (dense == nullptr) {
     if (is_read) fail(LACUNA_INVALID_POINTER, "epilogue.c is NULL, but beta is not 0, so C is needed");
     return {};
   }
-  const Operand c = read_operand(dense, "C", Varies::freely, d);
-  if (!is_read) return {};
-  check_pointer(c);
-  check_same_or_apart(c, d);
-  return c.view;
+  if (is_read) return view_that_may_be_d(dense, "C", d);
+  read_operand(dense, "C", Varies::freely, d);
+  return {};
 }
 
 void check_activation(const lacuna_epilogue& epilogue, const Operand& d) {
@@ -112,7 +120,8 @@ Epilogue check_epilogue(const lacuna_epilogue& epilogue, const Operand& d) {
           .row_scale = optional_view(epilogue.row_scale, "row_scale", Varies::by_row, d),
           .col_scale = optional_view(epilogue.col_scale, "col_scale", Varies::by_col, d),
           .bias = optional_view(epilogue.bias, "bias", Varies::freely, d),
-          .scale_d = optional_view(epilogue.scale_d, "scale_d", Varies::never, d),
+          .scale_d = view_that_may_be_d(epilogue.scale_d, "scale_d", d),
+          .residual = view_that_may_be_d(epilogue.residual, "residual", d),
           .activation = epilogue.activation,
           .p = set_or(epilogue.p, epilogue.activation == LACUNA_ACTIVATION_CLIPPED_RELU ? 0 : 1),
           .q = set_or(epilogue.q, 1)};

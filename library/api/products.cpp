@@ -1,4 +1,4 @@
-// The two products: check, normalise, choose, run.
+// The products: check, normalise, choose, run.
 #include <cmath>
 #include <utility>
 
@@ -62,7 +62,8 @@ void check_workspace(const Region& workspace, const Operand& d, const Epilogue& 
                                    {"row_scale", &epilogue.row_scale},
                                    {"col_scale", &epilogue.col_scale},
                                    {"bias", &epilogue.bias},
-                                   {"scale_d", &epilogue.scale_d}}) {
+                                   {"scale_d", &epilogue.scale_d},
+                                   {"residual", &epilogue.residual}}) {
     check_apart(workspace, region_of(name, *view, d.extents));
   }
 }
@@ -111,6 +112,41 @@ bool check_sparse(Device& device, const lacuna_sparse_s& a, const Operand& b, co
   return avoids_copy;
 }
 
+void scale_by_power_of_two(Epilogue& epilogue, int exponent) {
+  if (exponent == 0) return;
+  epilogue.alpha = std::ldexp(epilogue.alpha, exponent);
+  epilogue.alpha_imag = std::ldexp(epilogue.alpha_imag, exponent);
+}
+
+// B or D of a grouped product. Each group is an item of the batch, and all of them share it.
+Operand read_shared(const lacuna_dense* dense, const char* name, Access access, int64_t groups) {
+  Operand operand = read_view(dense, name, access);
+  if (operand.extents.batch != 1) {
+    fail(LACUNA_INVALID_SIZE, name, ".batch_count is ", operand.extents.batch,
+         ", but must be 1: the groups share its columns");
+  }
+  operand.extents.batch = groups;
+  return operand;
+}
+
+// The host can read the ends without waiting.
+Indices check_ends(const Device& device, const void* data, lacuna_index_type type, const Operand& d) {
+  check_index_type(type, "ends_type");
+  const Indices ends{.data = static_cast<std::byte*>(const_cast<void*>(data)), .wide = type == LACUNA_INDEX_I64};
+  if (d.extents.empty()) return ends;
+  check_aligned(present(data, "ends"), ends.bytes(), "ends");
+  check_not_written(device, d, {"ends", data, ends.bytes(), {1, d.extents.batch, 1}, 0, 1, 0});
+  for (int64_t group = 0, first = 0; device.is_host() && group < d.extents.batch; ++group) {
+    const int64_t end = ends.stored(0, group);
+    if (end < first || end > d.extents.cols) {
+      fail(LACUNA_INVALID_VALUE, "ends[", group, "] is ", end, ", but must be from ", first, " to ", d.extents.cols,
+           ": ends never descend, and stay within B's columns");
+    }
+    first = end;
+  }
+  return ends;
+}
+
 }  // namespace
 
 lacuna_status lacuna_spmm(lacuna_handle handle, lacuna_sparse a, const lacuna_dense* b, const lacuna_dense* d,
@@ -124,10 +160,7 @@ lacuna_status lacuna_spmm(lacuna_handle handle, lacuna_sparse a, const lacuna_de
     AnyProduct product = normalise(device, arrays_of(left.routed()), left.matrix.extents, right, result, epilogue);
     const bool avoids_copy = product.k > 0 && check_sparse(device, left, right, result);
     if (handle->log) handle->log->spmm(left, right, result, product.epilogue);
-    if (left.exponent() != 0) {
-      product.epilogue.alpha = std::ldexp(product.epilogue.alpha, left.exponent());
-      product.epilogue.alpha_imag = std::ldexp(product.epilogue.alpha_imag, left.exponent());
-    }
+    scale_by_power_of_two(product.epilogue, left.exponent());
     if (avoids_copy) {
       // A forced kernel is one for the copy, so the cost model chooses the kernel for the matrix's own arrays.
       product.a = arrays_of(left.matrix);
@@ -138,6 +171,28 @@ lacuna_status lacuna_spmm(lacuna_handle handle, lacuna_sparse a, const lacuna_de
       product.stored = stored_entries(arrays_of(left.matrix), product);
       product.stored.scale = std::ldexp(1.0F, left.arrays_2_4.exponent - left.exponent());
     }
+    multiply(*handle, product);
+  });
+}
+
+lacuna_status lacuna_spmm_grouped(lacuna_handle handle, lacuna_sparse a, const void* ends, lacuna_index_type ends_type,
+                                  const lacuna_dense* b, const lacuna_dense* d, const lacuna_epilogue* epilogue) {
+  return in_turn(handle, [&] {
+    Device& device = *handle->device;
+    const lacuna_sparse_s& left = sparse_on(device, a, "A");
+    require_2_4_or_bitmap(left, "A");
+    const Matrix& matrix = left.matrix;
+    const Operand right = read_shared(b, "B", Access::read, matrix.extents.batch);
+    const Operand result = read_shared(d, "D", Access::write, matrix.extents.batch);
+    check_types(matrix.type, right.view.type, result.view.type, route_of(matrix));
+    AnyProduct product = normalise(device, compact_of(matrix), matrix.extents, right, result, epilogue);
+    product.call = {.operation = Operation::multiply_groups, .group_ends = check_ends(device, ends, ends_type, result)};
+    if (product.k > 0) {
+      for (const Region& array : regions_of(matrix)) check_not_written(device, result, array);
+      if (device.is_host() && left.is_exposed) require_valid(device, matrix);
+    }
+    if (handle->log) handle->log->grouped(left, right, result, product.epilogue);
+    scale_by_power_of_two(product.epilogue, left.arrays_2_4.exponent);
     multiply(*handle, product);
   });
 }

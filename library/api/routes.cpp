@@ -20,6 +20,7 @@ lacuna_optimization read_optimization(const lacuna_optimization* given) {
 
 // Returns the extents of a sparse matrix's values, seen as a dense matrix.
 Dimensions extents_of_values(const Matrix& matrix) {
+  if (const auto* compact = std::get_if<Compact>(&matrix.arrays)) return extents_of_values(*compact, matrix.extents);
   const auto [rows, cols, items] = matrix.extents;
   const int64_t batch = values_of(arrays_of(matrix)).batch_stride == 0 ? std::min<int64_t>(items, 1) : items;
   if (const auto* csr = std::get_if<Csr>(&matrix.arrays)) return {1, csr->entries, batch};
@@ -40,7 +41,8 @@ void check_places(const int64_t* permutation, const View& layout, const Dimensio
 }
 
 void check_sources(const Device& device, const lacuna_sparse_s& sparse, const View& from, const int64_t* permutation) {
-  const auto [written, indices, offsets] = regions_of(sparse.matrix);
+  Regions others = regions_of(sparse.matrix);
+  const Region written = others[0];
   const Dimensions extents = extents_of_values(sparse.matrix);
   Region source = region_of("values", from, extents);
   if (permutation != nullptr) {
@@ -50,7 +52,8 @@ void check_sources(const Device& device, const lacuna_sparse_s& sparse, const Vi
     places.element_bytes = sizeof *permutation;
     check_apart(written, places);
   }
-  check_apart(written, {source, indices, offsets});
+  others[0] = source;
+  check_apart(written, others);
   if (permutation != nullptr && device.is_host()) {
     check_places(permutation, from, extents, static_cast<int64_t>(source.span()) / source.element_bytes);
   }
@@ -70,7 +73,7 @@ void replace_values(Device& device, const lacuna_sparse_s& sparse, const void* v
   const Dimensions extents = extents_of_values(matrix);
   if (extents.empty()) return;
   if (own.data == nullptr) fail(LACUNA_INVALID_VALUE, "sparse has no values to update: all of them are ones");
-  check_aligned(values, alignment_of(matrix.type), "values");
+  check_aligned(values, alignment_of(own.type), "values");
   View from = own;
   from.data = static_cast<std::byte*>(const_cast<void*>(values));
   from.conjugate = conjugate && is_complex(matrix.type);
@@ -105,7 +108,8 @@ lacuna_status lacuna_sparse_get_route(lacuna_sparse sparse, lacuna_route_info* i
     write_struct(info,
                  {.size = 0,
                   .route = route_of(routed),
-                  .stored_entries_only = sparse->route.stored_entries_only ? 1 : 0,
+                  .stored_entries_only =
+                      sparse->route.stored_entries_only && sparse->format().id != LACUNA_FORMAT_BITMAP ? 1 : 0,
                   .block_size = block_size_or(routed, 0),
                   .repacked_bytes = sparse->repacked_bytes(),
                   .estimated_us = sparse->route.estimated_us},

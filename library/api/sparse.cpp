@@ -5,6 +5,7 @@
 
 #include "api/checks.hpp"
 #include "api/handle.hpp"
+#include "formats/compact_job.hpp"
 #include "runtime/structured.hpp"
 
 namespace lacuna {
@@ -59,6 +60,8 @@ lacuna_status wrap(lacuna_handle handle, const Arrays* arrays, lacuna_sparse* sp
 lacuna_status expose(lacuna_sparse sparse, lacuna_format format, auto* arrays, const auto& describe) {
   return guarded([&] {
     require_format(required(sparse, "sparse"), format);
+    if (sparse->is_compact())
+      fail(LACUNA_INVALID_VALUE, "sparse is quantised: lacuna_sparse_get_compact has its arrays");
     write_struct(arrays, describe(sparse->matrix), "arrays");
     sparse->is_exposed = true;
   });
@@ -110,8 +113,13 @@ lacuna_status lacuna_sparse_to_dense(lacuna_handle handle, lacuna_sparse sparse,
     check_pointer(output);
     check_apart(region_of(output), regions_of(input.matrix));
     if (structured != nullptr) return expand_2_4(device, *structured, output);
-    check_apart(region_of(output), device.lent_workspace);
-    require_valid(device, input.matrix);
+    if (input.format().id != LACUNA_FORMAT_2_4) {
+      check_apart(region_of(output), device.lent_workspace);
+      require_valid(device, input.matrix);
+    }
+    if (const auto* compact = std::get_if<Compact>(&input.matrix.arrays)) {
+      return device.run(CompactJob{CompactTask::expand, output.extents, *compact, output.view});
+    }
     Storage scratch = device.scratch();
     device.converter().fill(input.matrix, {.keep_zeros = true}, matrix_of(output), scratch);
   });
@@ -127,7 +135,9 @@ lacuna_status lacuna_sparse_get_info(lacuna_sparse sparse, lacuna_sparse_info* i
                   .rows = matrix.extents.rows,
                   .cols = matrix.extents.cols,
                   .batch_count = matrix.extents.batch,
-                  .owned_bytes = sparse->storage.bytes() + sparse->repacked_bytes()},
+                  .owned_bytes = sparse->storage.bytes() + sparse->repacked_bytes(),
+                  .codes = codes_of(arrays_of(matrix)),
+                  .reserved = 0},
                  "info");
   });
 }

@@ -14,13 +14,13 @@ lacuna_status initialise(T* to, size_t size, const char* name, const T& value = 
   return guarded([&] { fill_struct(to, size, value, name); });
 }
 
-// What the arrays of every unstructured format share.
+// What the arrays of most formats share.
 template <class Arrays>
 Arrays shape(lacuna_type type, int64_t rows, int64_t cols) {
   Arrays value{};
   value.type = type;
   if constexpr (requires { value.offset_type; }) value.offset_type = LACUNA_INDEX_I32;
-  value.index_type = LACUNA_INDEX_I32;
+  if constexpr (requires { value.index_type; }) value.index_type = LACUNA_INDEX_I32;
   value.rows = rows;
   value.cols = cols;
   value.batch_count = 1;
@@ -117,6 +117,21 @@ lacuna_status lacuna_conversion_init(lacuna_conversion* conversion, size_t size,
   lacuna_conversion value{};
   value.format = format;
   return initialise(conversion, size, "conversion", value);
+}
+
+lacuna_status lacuna_quantization_init(lacuna_quantization* quantization, size_t size, lacuna_codes codes) {
+  lacuna_quantization value{};
+  value.codes = codes;
+  value.group_size = codes == LACUNA_CODES_I4 ? 128 : 0;
+  return initialise(quantization, size, "quantization", value);
+}
+
+lacuna_status lacuna_compact_init(lacuna_compact* arrays, size_t size, lacuna_format format, lacuna_type type,
+                                  int64_t rows, int64_t cols) {
+  auto value = shape<lacuna_compact>(type, rows, cols);
+  value.format = format;
+  value.scale_type = type;
+  return initialise(arrays, size, "arrays", value);
 }
 
 lacuna_status lacuna_fault_init(lacuna_fault* fault, size_t size) { return initialise(fault, size, "fault"); }

@@ -35,6 +35,12 @@ inline constexpr std::pair<lacuna_activation, const char*> activation_names[] = 
 inline constexpr std::pair<lacuna_prune, const char*> prune_names[] = {
     {LACUNA_PRUNE_NONE, "none"}, {LACUNA_PRUNE_STRIP, "strip"}, {LACUNA_PRUNE_TILE, "tile"}};
 
+inline constexpr std::pair<lacuna_codes, const char*> codes_names[] = {
+    {LACUNA_CODES_NONE, "none"}, {LACUNA_CODES_I4, "i4"}, {LACUNA_CODES_I8, "i8"}, {LACUNA_CODES_E4M3, "e4m3"}};
+
+inline constexpr std::pair<lacuna_reduce, const char*> reduce_names[] = {
+    {LACUNA_REDUCE_SUM, "sum"}, {LACUNA_REDUCE_MEAN, "mean"}, {LACUNA_REDUCE_MAX, "max"}, {LACUNA_REDUCE_MIN, "min"}};
+
 // Returns null for a value that the table lacks.
 constexpr const char* name_in(const auto& names, auto value) {
   for (const auto& [known, name] : names) {

@@ -43,9 +43,15 @@ LACUNA_HOST_DEVICE View transposed(View view) {
 
 // Every view that is indexed as D is.
 template <class A>
-std::array<View*, 8> views_like_d(Product<A>& product) {
+std::array<View*, 9> views_like_d(Product<A>& product) {
   Epilogue& e = product.epilogue;
-  return {&product.d, &e.c, &e.device_alpha, &e.device_beta, &e.row_scale, &e.col_scale, &e.bias, &e.scale_d};
+  return {&product.d,   &e.c,    &e.device_alpha, &e.device_beta, &e.row_scale,
+          &e.col_scale, &e.bias, &e.scale_d,      &e.residual};
+}
+
+// Makes a view begin at one of its elements. One that is absent stays so.
+inline void begin_at(View& view, int64_t item, int64_t row, int64_t col) {
+  if (view.data != nullptr) view.data += view.index(item, row, col) * size_of(view.type);
 }
 
 // The transposed product, where A and B change places.

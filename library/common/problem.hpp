@@ -39,6 +39,11 @@ LACUNA_HOST_DEVICE constexpr int bits_of(lacuna_type type) {
   }
 }
 
+LACUNA_HOST_DEVICE constexpr int code_bits(lacuna_codes codes, lacuna_type type) {
+  if (codes == LACUNA_CODES_NONE) return bits_of(type);
+  return codes == LACUNA_CODES_I4 ? 4 : 8;
+}
+
 // In bytes, for the elements of a view.
 LACUNA_HOST_DEVICE constexpr int size_of(lacuna_type type) { return bits_of(type) / 8; }
 
@@ -64,9 +69,25 @@ struct Epilogue {
   View col_scale;
   View bias;
   View scale_d;
+  View residual;
   lacuna_activation activation = LACUNA_ACTIVATION_NONE;
   double p = 1;
   double q = 1;
+};
+
+enum class Operation : uint8_t { multiply, multiply_groups, reduce, sample };
+
+// What the calls other than lacuna_spmm and lacuna_gemm add to a product.
+struct Call {
+  Operation operation = Operation::multiply;
+  // Each batch item takes the columns from the last one's end to its own. B and D have a batch stride of 0.
+  Indices group_ends = {};
+  lacuna_reduce reduce = LACUNA_REDUCE_SUM;
+  Indices winners = {};
+  int64_t winners_row_stride = 0;
+  int64_t winners_col_stride = 0;
+  // In SDDMM this is the m x k factor. The product's A is then the m x n pattern, and D lies as its values do.
+  View left = {};
 };
 
 // m, n and batch are positive. k is 0 if alpha is, and then A and B may be null.
@@ -81,12 +102,14 @@ struct Product {
   View d;
   Epilogue epilogue;
   StoredEntries stored = {};
+  Call call = {};
 };
 
 // The same product, with A in another form.
 template <class A, class Other>
 Product<A> with_a(const Product<Other>& product, const A& a) {
-  return {product.m, product.n, product.k, product.batch, a, product.b, product.d, product.epilogue, product.stored};
+  return {product.m, product.n, product.k,        product.batch,  a,
+          product.b, product.d, product.epilogue, product.stored, product.call};
 }
 
 using DenseProduct = Product<View>;

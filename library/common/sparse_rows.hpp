@@ -52,6 +52,8 @@ struct StoredEntries {
 
 // Where a GPU's product has met a bad offset or index. It lies in the host's memory, and is written in one store.
 struct alignas(16) BadRow {
+  static constexpr int64_t of_group_end = -2;  // in the place of a row
+
   int64_t item = -1;  // until there is one
   int64_t row = -1;
 };

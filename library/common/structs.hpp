@@ -15,6 +15,10 @@ namespace lacuna {
 // A struct's size when it was first published. Specialise this when a struct gains a field.
 template <class T>
 inline constexpr size_t oldest_size = sizeof(T);
+template <>
+inline constexpr size_t oldest_size<lacuna_sparse_info> = offsetof(lacuna_sparse_info, codes);
+template <>
+inline constexpr size_t oldest_size<lacuna_epilogue> = offsetof(lacuna_epilogue, residual);
 
 // No struct will grow so large, so such a size was never set.
 inline constexpr size_t largest_struct = 4096;

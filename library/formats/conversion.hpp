@@ -58,8 +58,8 @@ struct Fault {
   int64_t highest = 0;
 };
 
-// Every matrix but validate's is valid. Steps that take scratch memory have ended when they return, but for a fill of
-// values only, which is stream-ordered as copy_values is.
+// Every matrix but validate's is valid and not compact, except that fill also writes a bitmap's values. Steps that take
+// scratch memory have ended when they return, but for a fill of values only, which is stream-ordered as copy_values is.
 class Converter {
  public:
   [[nodiscard]] virtual std::optional<Fault> validate(const Matrix& matrix, Arena& scratch) = 0;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <variant>
 
+#include "formats/compact.hpp"
 #include "formats/structured.hpp"
 #include "formats/unstructured.hpp"
 
@@ -44,6 +45,7 @@ inline constexpr Format all_formats[] = {
     {LACUNA_FORMAT_2_4, LACUNA_ROUTE_2_4, "2:4", "2:4", "", two_of_four()},
     {LACUNA_FORMAT_CSR, LACUNA_ROUTE_CSR, "CSR", "csr", ""},
     {LACUNA_FORMAT_BLOCKED_ELL, LACUNA_ROUTE_BLOCKED_ELL, "blocked-ELL", "blocked-ell", "ell"},
+    {LACUNA_FORMAT_BITMAP, LACUNA_ROUTE_BITMAP, "bitmap", "bitmap", "bitmap"},
     {LACUNA_FORMAT_DENSE, LACUNA_ROUTE_DENSE, "dense", "dense", "dense"},
 };
 
@@ -55,13 +57,14 @@ constexpr const Format& format_of(lacuna_route route) { return *std::ranges::fin
 constexpr int64_t stored_per_row(lacuna_route route, int64_t k) { return format_of(route).row.values(k); }
 
 // A product as a device takes it.
-using Arrays = std::variant<View, Structured, Csr, BlockedEll>;
+using Arrays = std::variant<View, Structured, Csr, BlockedEll, Compact>;
 using AnyProduct = Product<Arrays>;
 
 constexpr lacuna_route route_of(const View& /*a*/) { return LACUNA_ROUTE_DENSE; }
 constexpr lacuna_route route_of(const Structured& /*a*/) { return LACUNA_ROUTE_2_4; }
 constexpr lacuna_route route_of(const Csr& /*a*/) { return LACUNA_ROUTE_CSR; }
 constexpr lacuna_route route_of(const BlockedEll& /*a*/) { return LACUNA_ROUTE_BLOCKED_ELL; }
+constexpr lacuna_route route_of(const Compact& a) { return a.is_bitmap ? LACUNA_ROUTE_BITMAP : LACUNA_ROUTE_2_4; }
 
 constexpr lacuna_route route_of(const Arrays& a) {
   return std::visit([](const auto& arrays) { return route_of(arrays); }, a);
@@ -71,7 +74,19 @@ inline View values_of(const Arrays& a) {
   if (const auto* csr = std::get_if<Csr>(&a)) return csr->values;
   if (const auto* ell = std::get_if<BlockedEll>(&a)) return ell->values;
   if (const auto* pruned = std::get_if<Structured>(&a)) return values_of(*pruned);
+  if (const auto* compact = std::get_if<Compact>(&a)) return compact->values;
   return std::get<View>(a);
+}
+
+inline lacuna_codes codes_of(const Arrays& a) {
+  const auto* compact = std::get_if<Compact>(&a);
+  return compact != nullptr ? compact->codes : LACUNA_CODES_NONE;
+}
+
+// Of the values, or of the weights that codes stand for.
+inline lacuna_type type_of(const Arrays& a) {
+  const auto* compact = std::get_if<Compact>(&a);
+  return compact != nullptr ? compact->type : values_of(a).type;
 }
 
 // Returns what the sparse arrays store, for a product that may multiply a copy of them.

@@ -59,7 +59,7 @@ inline CompressedLines lines_of(const Bsr& bsr, const Dimensions& extents) {
 struct Matrix {
   Dimensions extents;
   lacuna_type type = LACUNA_F32;
-  std::variant<View, Structured, Csr, BlockedEll, Coo, Csc, Bsr, SlotMajorEll> arrays;
+  std::variant<View, Structured, Csr, BlockedEll, Compact, Coo, Csc, Bsr, SlotMajorEll> arrays;
 };
 
 // The matrix is in none of the imported layouts.
@@ -67,7 +67,20 @@ inline Arrays arrays_of(const Matrix& matrix) {
   if (const auto* pruned = std::get_if<Structured>(&matrix.arrays)) return *pruned;
   if (const auto* csr = std::get_if<Csr>(&matrix.arrays)) return *csr;
   if (const auto* ell = std::get_if<BlockedEll>(&matrix.arrays)) return *ell;
+  if (const auto* compact = std::get_if<Compact>(&matrix.arrays)) return *compact;
   return std::get<View>(matrix.arrays);
+}
+
+// The matrix is 2:4 or a bitmap.
+inline Compact compact_of(const Matrix& matrix) {
+  const auto* plain = std::get_if<Structured>(&matrix.arrays);
+  return plain != nullptr ? compact_of(*plain, matrix.extents.cols) : std::get<Compact>(matrix.arrays);
+}
+
+// Of the array of values or codes, as a dense matrix.
+inline Dimensions extents_of_values(const Compact& a, const Dimensions& extents) {
+  if (a.is_bitmap) return {1, a.entries, 1};
+  return {extents.rows, values_per_row(extents.cols) / (a.codes == LACUNA_CODES_I4 ? 2 : 1), extents.batch};
 }
 
 // The kernels that read a matrix as it is.

@@ -21,6 +21,7 @@ constexpr double per_thin_2_4_value = 0.15;
 constexpr double per_thin_2_4_column = 0.06;
 constexpr double per_padding_value = 0.2;
 constexpr double per_vector_of_d = 1;
+constexpr double per_unpacked_value = 2;
 
 Rates rates_of(const Packing& packing, bool real) {
   if (packing.route == LACUNA_ROUTE_DENSE) return real ? Rates{0.12, 0.45} : Rates{0.7, 0.9};
@@ -44,6 +45,11 @@ double nanoseconds_per_term(const Packing& packing, double cols, bool thin) {
 }  // namespace
 
 double estimate_us(const Matrix& matrix, const Packing& packing, int64_t n) {
+  if (packing.route == LACUNA_ROUTE_BITMAP) {
+    const int64_t elements = matrix.extents.batch * matrix.extents.rows * matrix.extents.cols;
+    return per_unpacked_value * static_cast<double>(packing.terms) / 1000 +
+           estimate_us(matrix, {LACUNA_ROUTE_DENSE, elements}, n);
+  }
   const auto terms = static_cast<double>(packing.terms);
   const auto rows = static_cast<double>(matrix.extents.rows * matrix.extents.batch);
   const auto cols = static_cast<double>(n);

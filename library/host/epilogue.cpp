@@ -74,10 +74,11 @@ void activate_row(const Epilogue& epilogue, T* row, int count) {
 template <class T>
 void finish_block(const Epilogue& epilogue, const View& d, const Block& block, T* sums, int pitch) {
   const T alpha = number<T>(epilogue.alpha, epilogue.alpha_imag) * factor_at<T>(epilogue.device_alpha, block);
-  const T scale_d = factor_at<T>(epilogue.scale_d, block);
   Row<T> col_scale(epilogue.col_scale);
   Row<T> c(epilogue.c);
   Row<T> bias(epilogue.bias);
+  Row<T> scale_d(epilogue.scale_d);
+  Row<T> residual(epilogue.residual);
   const int count = block.cols;
   for (int index = 0; index < block.rows; ++index) {
     const Block here{block.item, block.row + index, block.col, 1, count};
@@ -94,7 +95,12 @@ void finish_block(const Epilogue& epilogue, const View& d, const Block& block, T
     if (beta != T(0)) std::transform(row, row + count, c.at(here), row, [=](T x, T y) { return x + beta * y; });
     if (epilogue.bias.data != nullptr) std::transform(row, row + count, bias.at(here), row, std::plus());
     if constexpr (is_real<T>) activate_row(epilogue, row, count);
-    scale(row, count, scale_d);
+    if (epilogue.scale_d.col_stride != 0) {
+      std::transform(row, row + count, scale_d.at(here), row, std::multiplies());
+    } else {
+      scale(row, count, factor_at<T>(epilogue.scale_d, here));
+    }
+    if (epilogue.residual.data != nullptr) std::transform(row, row + count, residual.at(here), row, std::plus());
   }
   store_block(d, block, sums, pitch);
 }

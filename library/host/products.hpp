@@ -26,6 +26,7 @@ void multiply(const StructuredProduct& product, int kernel, Team& team);
 void spmm_thin(const StructuredProduct& product, Team& team);
 void multiply(const CsrProduct& product, int kernel, Team& team);
 void multiply(const BlockedEllProduct& product, int kernel, Team& team);
+void multiply(const CompactProduct& product, int kernel, Team& team);
 void multiply(const DenseProduct& product, int kernel, Team& team);
 
 }  // namespace lacuna::host

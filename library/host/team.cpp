@@ -41,12 +41,19 @@ void Team::reserve(size_t threads, size_t bytes) {
     const ForkFence fence;
     scratch_.resize(threads);
   }
-  for (size_t thread = 0; thread < threads; ++thread) {
-    if (scratch_[thread].bytes >= bytes) continue;
-    Memory larger{std::make_unique_for_overwrite<CacheLine[]>(bytes / sizeof(CacheLine) + 1), bytes};
-    const ForkFence fence;
-    std::swap(scratch_[thread], larger);
-  }
+  for (size_t thread = 0; thread < threads; ++thread) scratch_[thread].grow_to(bytes);
+}
+
+std::byte* Team::panel(size_t bytes) {
+  panel_.grow_to(bytes);
+  return reinterpret_cast<std::byte*>(panel_.memory.get());
+}
+
+void Team::Memory::grow_to(size_t least_bytes) {
+  if (bytes >= least_bytes) return;
+  Memory larger{std::make_unique_for_overwrite<CacheLine[]>(least_bytes / sizeof(CacheLine) + 1), least_bytes};
+  const ForkFence fence;
+  std::swap(*this, larger);
 }
 
 void Team::run(int64_t tasks, int threads, Work work) {

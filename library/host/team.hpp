@@ -35,6 +35,9 @@ class Team {
     return scratch_of<Scratch>(0);
   }
 
+  // Memory for a part of an operand, which all threads share.
+  [[nodiscard]] std::byte* panel(size_t bytes);
+
   // Calls body(first, end, thread), which must not throw, for ranges that cover the tasks.
   template <class Body>
   void for_ranges(int64_t tasks, int threads, const Body& body) {
@@ -62,6 +65,8 @@ class Team {
   struct Memory {
     std::unique_ptr<CacheLine[]> memory;
     size_t bytes = 0;
+
+    void grow_to(size_t least_bytes);
   };
 
   template <class Scratch>
@@ -75,6 +80,7 @@ class Team {
 
   int size_;
   std::vector<Memory> scratch_;
+  Memory panel_;
   std::unique_ptr<Pool> pool_;  // made when a second thread is first wanted
 };
 

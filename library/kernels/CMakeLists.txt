@@ -25,7 +25,8 @@ target_sources(lacuna_select PRIVATE
 if(NOT LACUNA_BACKEND STREQUAL "host")
   target_sources(lacuna PRIVATE launch.cpp)
   lacuna_add_kernels(lacuna
-    operands/tiled_product.hip convert/converter.hip convert/groups_general.hip convert/groups_streaming.hip)
+    operands/tiled_product.hip convert/compact.hip convert/converter.hip convert/groups_general.hip
+    convert/groups_streaming.hip)
 endif()
 if(LACUNA_BACKEND STREQUAL "nvidia") # no other vendor's family asks for aligned copies
   lacuna_add_kernels(lacuna operands/realign.hip)

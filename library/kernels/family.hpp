@@ -22,12 +22,13 @@ struct Candidate {
 struct Family {
   std::span<const KernelSpec> catalog;
   std::string (*name)(const KernelSpec& spec);
-  // The selector checks the chip and the types.
+  // The selector checks the chip, the types and the operation.
   bool (*accepts)(const KernelSpec& spec, const Shape& shape);
   // It is empty if the grid or the workspace is too small.
   std::optional<double> (*estimate_us)(const Candidate& candidate);
   // The next number of splits that is worth weighing, or 0.
   int (*next_splits)(const Candidate& candidate);
+  bool (*carries_out)(Operation operation) = [](Operation operation) { return operation == Operation::multiply; };
 };
 
 #define LACUNA_FAMILY(name, vendor, units) \

@@ -42,7 +42,9 @@ struct KernelSpec {
   int split_unit = 0;  // splits begin at multiples of this K
   int counters_per_tile = 1;
 
-  [[nodiscard]] constexpr bool takes_types(lacuna_type a, lacuna_type b) const {
+  [[nodiscard]] constexpr bool takes_types(lacuna_type a, lacuna_type b, lacuna_codes codes) const {
+    if (operands == Operands::any) return true;
+    if (codes != types_of(operands).codes) return false;
     if (operands == Operands::widened) return is_fp8(a) && is_fp8(b);
     return a == native_type(types_of(operands).a, chip) && b == native_type(types_of(operands).b, chip);
   }

@@ -36,7 +36,7 @@ bool takes_an_exponential(lacuna_activation activation) {
 // The factors and the bias must not vary along the kernel's rows, whose stride in a view this is.
 bool runs_in_registers(const Shape& shape, const Epilogue& epilogue, int64_t View::* along_row) {
   if (epilogue.c.data != nullptr || epilogue.device_alpha.data != nullptr || epilogue.device_beta.data != nullptr ||
-      epilogue.scale_d.data != nullptr) {
+      epilogue.scale_d.data != nullptr || epilogue.residual.data != nullptr) {
     return false;
   }
   const lacuna_activation activation = epilogue.activation;
@@ -77,12 +77,30 @@ void describe(const BlockedEll& a, const AnyProduct& /*product*/, Shape& shape) 
   shape.values_aligned = suits_copy_engines(a.values, shape.m, a.width * a.block_size);
 }
 
+void describe(const Compact& a, const AnyProduct& /*product*/, Shape& shape) {
+  shape.codes = a.codes;
+  shape.has_f32_scales = a.codes != LACUNA_CODES_NONE && a.scales.type == LACUNA_F32;
+  if (a.is_bitmap) shape.terms = a.offsets.batch_stride != 0 ? ceil_div(a.entries, shape.batch) : a.entries;
+  shape.values_aligned = has_aligned_lines(a.values, shape.k, 16);
+  shape.positions_aligned = has_aligned_lines(a.pattern, shape.k, 8);
+}
+
+void describe(const Call& call, Shape& shape) {
+  shape.operation = call.operation;
+  shape.reduce = call.reduce;
+  shape.has_winners = call.winners.data != nullptr;
+  if (call.operation != Operation::sample) return;
+  shape.a_type = call.left.type;
+  shape.left_along_k = !by_columns(call.left);
+  shape.left_aligned = suits_copy_engines_either_way(call.left, shape.m, shape.k);
+}
+
 }  // namespace
 
 Shape shape_of(const AnyProduct& product, int64_t workspace_bytes) {
   const View& d = product.d;
-  Shape shape{product.m,      product.n, product.k, product.batch, workspace_bytes, values_of(product.a).type,
-              product.b.type, d.type};
+  Shape shape{product.m,       product.n,          product.k,      product.batch,
+              workspace_bytes, type_of(product.a), product.b.type, d.type};
   shape.route = route_of(product.a);
   shape.b_along_k = by_columns(product.b);
   shape.b_aligned = suits_copy_engines_either_way(product.b, product.k, product.n);
@@ -94,6 +112,7 @@ Shape shape_of(const AnyProduct& product, int64_t workspace_bytes) {
   shape.register_epilogue = runs_in_registers(shape, product.epilogue, &View::col_stride);
   shape.smooth_activation = takes_an_exponential(product.epilogue.activation);
   std::visit([&](const auto& a) { describe(a, product, shape); }, product.a);
+  describe(product.call, shape);
   return shape;
 }
 
@@ -115,7 +134,7 @@ Shape shape_of(const Matrix& matrix, const Packing& packing, int64_t n, int64_t 
   shape.d_aligned = (n == 1 ? m : n) % 8 == 0;
   shape.register_epilogue = shape.register_epilogue_if_swapped = size_of(shape.d_type) == 2;
   shape.route = packing.route;
-  if (packing.route == LACUNA_ROUTE_CSR) {
+  if (packing.route == LACUNA_ROUTE_CSR || packing.route == LACUNA_ROUTE_BITMAP) {
     shape.terms = ceil_div(packing.terms, batch);
     shape.heaviest_band = packing.heaviest_band;
   }

@@ -36,10 +36,20 @@ struct Shape {
 
   lacuna_route route = LACUNA_ROUTE_2_4;  // the format of A
   bool a_along_k = true;                  // only a dense A may be otherwise
-  int64_t terms = 0;                      // of CSR and blocked-ELL: the values that one item stores
+  int64_t terms = 0;                      // of CSR, blocked-ELL and a bitmap: the values that one item stores
   int64_t heaviest_band = 0;              // of CSR; 0 if it is not known
   int64_t block_size = 0;                 // of a blocked-ELL matrix that has values
+  lacuna_codes codes = LACUNA_CODES_NONE;
+  bool has_f32_scales = false;
 
+  Operation operation = Operation::multiply;
+  lacuna_reduce reduce = LACUNA_REDUCE_SUM;
+  bool has_winners = false;
+  // Of SDDMM's first factor.
+  bool left_along_k = true;
+  bool left_aligned = true;
+
+  [[nodiscard]] bool is_compact() const { return route == LACUNA_ROUTE_BITMAP || codes != LACUNA_CODES_NONE; }
   [[nodiscard]] bool aligned() const { return values_aligned && positions_aligned && b_aligned; }
   bool operator==(const Shape&) const = default;
 };

@@ -17,6 +17,8 @@
 
 namespace lacuna {
 
+struct CompactJob;
+
 class Device {
  public:
   Device() = default;
@@ -41,6 +43,7 @@ class Device {
   [[nodiscard]] virtual int64_t* verdict() = 0;
   virtual void clear_verdict(int64_t* verdict) = 0;  // stream-ordered; stores -1
   virtual void run(const FormatJob& job) = 0;
+  virtual void run(const CompactJob& job) = 0;
   [[nodiscard]] virtual Converter& converter() = 0;
   // Scratch memory serves one conversion at a time.
   [[nodiscard]] virtual Storage scratch() { return Storage(memory()); }

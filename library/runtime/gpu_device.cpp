@@ -152,6 +152,11 @@ class GpuDevice final : public Device {
     launch_format_job(job, stream_);
   }
 
+  void run(const CompactJob& job) override {
+    const CurrentGpu current(info_.device);
+    launch_compact_job(job, stream_);
+  }
+
   [[nodiscard]] Converter& converter() override { return converter_.emplace(info_.device, stream_); }
 
   // Allocating GPU memory takes longer than a small conversion does.
@@ -196,6 +201,10 @@ class GpuDevice final : public Device {
     check(hipStreamSynchronize(stream_), "waiting for the stream");
     if (bad_row_->item < 0) return;
     const BadRow found = std::exchange(*bad_row_, {});
+    if (found.row == BadRow::of_group_end) {
+      fail(LACUNA_INVALID_VALUE, "an earlier grouped product found that ends[", found.item,
+           "] or the end before it descends or lies outside B's columns, so its D is not right");
+    }
     fail(LACUNA_INVALID_VALUE, "an earlier product met an offset or index of A that is out of range, in row ",
          found.row, " of batch item ", found.item,
          ", and left NaN in such rows of D (0 in an integer type). "

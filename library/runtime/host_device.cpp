@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "common/fork.hpp"
+#include "host/compact.hpp"
 #include "host/convert/converter.hpp"
 #include "host/costs.hpp"
 #include "host/cpu.hpp"
@@ -71,6 +72,7 @@ class HostDevice final : public Device {
   [[nodiscard]] int64_t* verdict() override { return &verdict_; }
   void clear_verdict(int64_t* verdict) override { *verdict = -1; }
   void run(const FormatJob& job) override { host::run_format_job(job, team_); }
+  void run(const CompactJob& job) override { host::run_compact_job(job, team_); }
   [[nodiscard]] Converter& converter() override { return converter_; }
 
   [[nodiscard]] std::vector<int> kernels() const override { return host::kernels(true); }
@@ -82,11 +84,13 @@ class HostDevice final : public Device {
     shape.n = product.n;
     shape.k = product.k;
     shape.batch = product.batch;
-    shape.a_type = values_of(product.a).type;
+    shape.a_type = type_of(product.a);
     shape.b_type = product.b.type;
     shape.d_type = product.d.type;
     shape.b_along_k = product.b.row_stride < product.b.col_stride;
     shape.route = route_of(product.a);
+    shape.codes = codes_of(product.a);
+    shape.operation = product.call.operation;
     return shape;
   }
 

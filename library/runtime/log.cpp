@@ -68,6 +68,13 @@ void add_misalignment(Command& command, std::initializer_list<View> views) {
   if (most != 0) command.add("--misalignment", most);
 }
 
+void add_codes(Command& command, const Compact& a) {
+  command.add("--codes", name_in(codes_names, a.codes));
+  command.add("--group-size", a.group_bits == whole_row_bits ? 0 : int64_t{1} << a.group_bits);
+  command.add_if(a.zero_points.data != nullptr, "--zero-points");
+  command.add_if(a.scales.type != a.type, "--f32_scales");
+}
+
 void add_format(Command& command, const lacuna_sparse_s& a) {
   const auto [rows, cols, batch] = a.matrix.extents;
   const auto add_sparsity = [&](double stored, double places) {
@@ -80,6 +87,11 @@ void add_format(Command& command, const lacuna_sparse_s& a) {
   } else if (const auto* ell = std::get_if<BlockedEll>(&a.matrix.arrays)) {
     command.add("--block", ell->block_size);
     add_sparsity(static_cast<double>(ell->width), static_cast<double>(ceil_div(cols, ell->block_size)));
+  }
+  if (const auto* compact = std::get_if<Compact>(&a.matrix.arrays)) {
+    if (compact->is_bitmap)
+      add_sparsity(static_cast<double>(compact->entries), static_cast<double>(batch) * rows * cols);
+    if (compact->codes != LACUNA_CODES_NONE) add_codes(command, *compact);
   }
   command.add_if(a.repacked || a.route.estimated_us != 0, "--optimize");
 }
@@ -96,9 +108,11 @@ void add_scalars(Command& command, const Epilogue& epilogue) {
 
 void add_scales(Command& command, const Epilogue& epilogue) {
   const View* first = nullptr;
+  const bool is_gated = (epilogue.scale_d.row_stride | epilogue.scale_d.col_stride) != 0;
+  command.add_if(epilogue.residual.data != nullptr, "--residual");
   for (const auto& [flag, scale] : {std::pair{"--alpha_vector_scaling", &epilogue.row_scale},
                                     {"--col_scale", &epilogue.col_scale},
-                                    {"--scale_d", &epilogue.scale_d}}) {
+                                    {is_gated ? "--gate" : "--scale_d", &epilogue.scale_d}}) {
     if (scale->data == nullptr) continue;
     command.add(flag);
     if (first == nullptr) first = scale;
@@ -155,6 +169,16 @@ void Log::spmm(const lacuna_sparse_s& a, const Operand& b, const Operand& d, con
   Command command = product_of("spmm", b, d);
   add_format(command, a);
   command.add_if(a.matrix.extents.batch == 1 && d.extents.batch > 1, "--stride_a 0");
+  add_all_but_a(command, b, d, epilogue);
+  add_misalignment(command, {b.view, d.view});
+  write(command.text());
+}
+
+void Log::grouped(const lacuna_sparse_s& a, Operand b, Operand d, const Epilogue& epilogue) {
+  b.extents.batch = d.extents.batch = 1;
+  Command command = product_of("spmm", b, d);
+  add_format(command, a);
+  command.add("--experts", a.matrix.extents.batch);
   add_all_but_a(command, b, d, epilogue);
   add_misalignment(command, {b.view, d.view});
   write(command.text());

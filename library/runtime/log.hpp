@@ -18,6 +18,7 @@ class Log {
   explicit Log(const char* path);
 
   void spmm(const lacuna_sparse_s& a, const Operand& b, const Operand& d, const Epilogue& epilogue);
+  void grouped(const lacuna_sparse_s& a, Operand b, Operand d, const Epilogue& epilogue);
   void gemm(const Operand& a, const Operand& b, const Operand& d, const Epilogue& epilogue);
   // function is "prune", "check", "compress" or "expand".
   void conversion(const char* function, const Operand& dense, lacuna_prune prune = LACUNA_PRUNE_STRIP);

@@ -117,6 +117,16 @@ class RegionFinder {
                       {rows, position_bytes_per_row(cols), batch})};
   }
 
+  [[nodiscard]] Regions of(const Compact& a) const {
+    const auto [rows, cols, batch] = extents_;
+    const Dimensions groups{rows, a.groups(cols), batch};
+    return {region_of(values_name, a.values, extents_of_values(a, extents_)),
+            region_of("the pattern of the sparse matrix", a.pattern, {rows, position_bytes_per_row(cols), batch}),
+            indices(a.offsets, rows * a.segments + 1, offsets_name),
+            region_of("the scales of the sparse matrix", a.scales, groups),
+            region_of("the zero points of the sparse matrix", a.zero_points, groups)};
+  }
+
   [[nodiscard]] Regions of(const Csr& csr) const { return of_lines(lines_of(csr, extents_), 1); }
   [[nodiscard]] Regions of(const Csc& csc) const { return of_lines(lines_of(csc, extents_), 1); }
   [[nodiscard]] Regions of(const Bsr& bsr) const {
@@ -139,6 +149,7 @@ class RegionFinder {
 
  private:
   static constexpr const char* values_name = "the values of the sparse matrix";
+  static constexpr const char* offsets_name = "the offsets of the sparse matrix";
 
   [[nodiscard]] Region values(const View& view, int64_t count) const {
     return {values_name, view.data, size_of(view.type), {1, count, extents_.batch}, 0, 1, view.batch_stride};
@@ -152,7 +163,7 @@ class RegionFinder {
   [[nodiscard]] Regions of_lines(const CompressedLines& compressed, int64_t values_per_entry) const {
     const Csr& csr = compressed.arrays;
     return {values(csr.values, csr.entries * values_per_entry), indices(csr.indices, csr.entries),
-            indices(csr.offsets, csr.entries > 0 ? compressed.lines + 1 : 0, "the offsets of the sparse matrix")};
+            indices(csr.offsets, csr.entries > 0 ? compressed.lines + 1 : 0, offsets_name)};
   }
 
   Dimensions extents_;

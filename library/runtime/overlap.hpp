@@ -50,7 +50,7 @@ Region region_of(const char* name, const Element* array, int64_t count) {
 }
 
 // A matrix's arrays: its values first. A format with fewer leaves the others empty.
-using Regions = std::array<Region, 3>;
+using Regions = std::array<Region, 5>;
 Regions regions_of(const Matrix& matrix);
 
 // Neither region may be empty.

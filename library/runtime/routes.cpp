@@ -53,6 +53,13 @@ std::vector<RouteCandidate> candidates_for(const Matrix& matrix, const Census& c
     add({LACUNA_ROUTE_2_4, lines * (cols / 4 * 2 + std::min<int64_t>(cols % 4, 2))},
         static_cast<double>(packed_bytes(arrays, LACUNA_PACKING_ALIGNED)));
   }
+  if (has_compact_form(matrix.type)) {
+    const int64_t segments = ceil_div<int64_t>(cols, segment_cols);
+    add({LACUNA_ROUTE_BITMAP, census.entries}, real(census.entries) * value_bytes +
+                                                   real(lines * position_bytes_per_row(cols)) +
+                                                   real(lines * segments + 1) * index_bytes(census.entries));
+    found.back().stored_entries_only = census.entries == lines * cols;
+  }
   add({LACUNA_ROUTE_DENSE, lines * cols}, real(lines * cols) * value_bytes);
   return found;
 }
@@ -82,9 +89,13 @@ RouteCandidate choose_route(Device& device, const Matrix& matrix, const Census& 
                             const lacuna_optimization& wishes) {
   const auto handicapped = [](const RouteCandidate& one) { return one.estimated_us * (one.is_copy ? least_gain : 1); };
   std::optional<RouteCandidate> best;
-  const char* obstacle = "the pattern of sparse is not 2:4";  // the one route that may have no candidate
+  // Two routes may have no candidate.
+  const char* obstacle =
+      wishes.route == LACUNA_ROUTE_2_4 ? "the pattern of sparse is not 2:4" : "sparse is not of f16, bf16 or f32";
   for (RouteCandidate& candidate : candidates_for(matrix, census)) {
     if (wishes.route != LACUNA_ROUTE_AUTOMATIC && wishes.route != candidate.packing.route) continue;
+    // The costs of the bitmap's kernels are fitted to no device's times, so the model cannot vouch for it.
+    if (wishes.route == LACUNA_ROUTE_AUTOMATIC && candidate.packing.route == LACUNA_ROUTE_BITMAP) continue;
     obstacle = obstacle_to(candidate, matrix, census, wishes);
     if (obstacle != nullptr) continue;
     candidate.estimated_us = device.estimate_us(matrix, candidate.packing, std::max<int64_t>(wishes.expected_n, 1));
@@ -98,9 +109,22 @@ Owned repack(Device& device, const Matrix& from, const Packing& packing) {
   return convert(device, from, format_of(packing.route).id, {.keep_zeros = true, .block_size = packing.block_size});
 }
 
+// A compact matrix is there to save memory, so it never gets a copy.
+void keep_compact(const lacuna_sparse_s& sparse, const lacuna_optimization& wishes) {
+  const Format& own = sparse.format();
+  if (wishes.route != LACUNA_ROUTE_AUTOMATIC && wishes.route != own.route) {
+    fail(LACUNA_NOT_SUPPORTED, "optimization.route is ", format_of(wishes.route).name,
+         ", but a compact matrix keeps its own: lacuna_sparse_convert unpacks it");
+  }
+  if (wishes.stored_entries_only != 0 && own.id == LACUNA_FORMAT_BITMAP) {
+    fail(LACUNA_NOT_SUPPORTED, "optimization.stored_entries_only is set, but a bitmap multiplies its zeros too");
+  }
+}
+
 }  // namespace
 
 void optimize(Device& device, lacuna_sparse_s& sparse, lacuna_optimization wishes) {
+  if (sparse.is_compact()) return keep_compact(sparse, wishes);
   const Census census = inspect(device, sparse.matrix);
   RouteCandidate best = choose_route(device, sparse.matrix, census, wishes);
   try {

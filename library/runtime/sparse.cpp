@@ -9,7 +9,9 @@ namespace {
 
 const char* line_name(const Matrix& matrix) {
   if (std::holds_alternative<Csc>(matrix.arrays)) return "column";
-  const bool by_rows = std::holds_alternative<Csr>(matrix.arrays) || std::holds_alternative<Structured>(matrix.arrays);
+  const bool by_rows = std::holds_alternative<Csr>(matrix.arrays) ||
+                       std::holds_alternative<Structured>(matrix.arrays) ||
+                       std::holds_alternative<Compact>(matrix.arrays);
   return by_rows ? "row" : "block row";
 }
 
@@ -62,6 +64,12 @@ void refuse_fault(const Matrix& matrix, const Fault& fault) {
   if (fault.kind == LACUNA_FAULT_POSITIONS) {
     fail(LACUNA_INVALID_VALUE, what, " is ", fault.value, ", but the two positions of each group must ascend");
   }
+  if (fault.kind == LACUNA_FAULT_MASK) {
+    if (fault.highest < 0)
+      fail(LACUNA_INVALID_VALUE, what, " is ", fault.value, ", which has a bit past the last column");
+    fail(LACUNA_INVALID_VALUE, what, " begins a segment with ", fault.value, " bits set, but its offsets count ",
+         fault.highest);
+  }
   const bool has_slots =
       std::holds_alternative<BlockedEll>(matrix.arrays) || std::holds_alternative<SlotMajorEll>(matrix.arrays);
   fail(LACUNA_INVALID_VALUE, what, " is ", fault.value, ", but must be ", has_slots ? "-1 or " : "", "from ",
@@ -95,6 +103,9 @@ Owned compress(Device& device, const Operand& dense, lacuna_prune prune) {
 
 Owned convert(Device& device, const Matrix& from, lacuna_format format, const Selection& selection,
               const IndexForm& form) {
+  if (std::holds_alternative<Compact>(from.arrays))
+    return convert(device, unpack(device, from)->matrix, format, selection, form);
+  if (format == LACUNA_FORMAT_BITMAP) return to_bitmap(device, from, selection, form.offset_type);
   Converter& converter = device.converter();
   Storage scratch = device.scratch();
   auto converted = std::make_unique<lacuna_sparse_s>(device, from);

@@ -15,7 +15,10 @@ struct lacuna_sparse_s {
 
   [[nodiscard]] const lacuna::Format& format() const { return lacuna::format_of(route_of(matrix)); }
   // Whether the values were changed into the FP8 encoding that the device multiplies.
-  [[nodiscard]] bool is_recoded() const { return format().id == LACUNA_FORMAT_2_4 && arrays_2_4.type != matrix.type; }
+  [[nodiscard]] bool is_recoded() const {
+    return std::holds_alternative<lacuna::Structured>(matrix.arrays) && arrays_2_4.type != matrix.type;
+  }
+  [[nodiscard]] bool is_compact() const { return std::holds_alternative<lacuna::Compact>(matrix.arrays); }
   // What products read.
   [[nodiscard]] const lacuna::Matrix& routed() const { return repacked ? repacked->matrix : matrix; }
   [[nodiscard]] int64_t repacked_bytes() const { return repacked ? repacked->storage.bytes() : 0; }
@@ -54,6 +57,9 @@ Owned compress(Device& device, const Operand& dense, lacuna_prune prune);
 Owned convert(Device& device, const Matrix& from, lacuna_format format, const Selection& selection,
               const IndexForm& form = {});
 Owned sort_by_row(Device& device, const Matrix& from, int64_t* permutation);
+Owned to_bitmap(Device& device, const Matrix& from, const Selection& selection, lacuna_index_type offset_type);
+// The weights of a bitmap as CSR, or those of quantised 2:4 as plain 2:4, which borrows its positions.
+Owned unpack(Device& device, const Matrix& from);
 
 // Chooses the route of a valid matrix, and makes the copy that the route reads.
 void optimize(Device& device, lacuna_sparse_s& sparse, lacuna_optimization wishes);

@@ -13,6 +13,8 @@ std::optional<int> kernel_named(const Device& device, std::string_view name) {
 
 Tuning::Family Tuning::family_of(const Shape& shape) {
   return {shape.route,
+          shape.codes,
+          shape.operation,
           shape.a_along_k,
           shape.a_type,
           shape.b_type,

@@ -25,9 +25,10 @@ class Tuning {
   void save(const std::string& path, const Device& device) const;
 
  private:
-  // The route, A's layout, the three types, the four flags that the file names, the block size, batch, M and K.
-  using Family = std::tuple<lacuna_route, bool, lacuna_type, lacuna_type, lacuna_type, bool, bool, bool, bool, int64_t,
-                            int64_t, int64_t, int64_t>;
+  // The route, the codes, the operation, A's layout, the three types, the four flags that the file names, the block
+  // size, batch, M and K.
+  using Family = std::tuple<lacuna_route, lacuna_codes, Operation, bool, lacuna_type, lacuna_type, lacuna_type, bool,
+                            bool, bool, bool, int64_t, int64_t, int64_t, int64_t>;
   using Sizes = std::pair<int64_t, int64_t>;  // N, and the stored values
   static Family family_of(const Shape& shape);
 

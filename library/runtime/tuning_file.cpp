@@ -30,6 +30,20 @@ constexpr Alternatives alignment_words = {"unaligned", "aligned"};
 constexpr Alternatives epilogue_words = {"full", "light"};
 constexpr Alternatives activation_words = {"simple", "smooth"};
 
+constexpr std::pair<Operation, const char*> operation_names[] = {
+    {Operation::multiply_groups, "grouped"}, {Operation::reduce, "reduce"}, {Operation::sample, "sddmm"}};
+
+// Takes a slash and one of the names off the end of the word, if they are there.
+template <class Enum, size_t Count>
+void take_suffix(std::string& word, const std::pair<Enum, const char*> (&names)[Count], Enum& value) {
+  for (const auto& [known, name] : names) {
+    if (!word.ends_with(std::string("/") + name)) continue;
+    word.resize(word.rfind('/'));
+    value = known;
+    return;
+  }
+}
+
 const char* word_for(bool value, const Alternatives& words) { return words[value ? 1 : 0]; }
 
 std::string_view trimmed(std::string_view text) {
@@ -115,7 +129,9 @@ class Reader {
   void format(Shape& shape) {
     const std::string_view text = word("the format");
     shape.a_along_k = lower_case(text) != dense_along_m;
-    const std::string wanted = shape.a_along_k ? lower_case(text) : format_of(LACUNA_FORMAT_DENSE).word;
+    std::string wanted = shape.a_along_k ? lower_case(text) : format_of(LACUNA_FORMAT_DENSE).word;
+    take_suffix(wanted, operation_names, shape.operation);
+    take_suffix(wanted, codes_names, shape.codes);
     std::string known;
     for (const Format& format : all_formats) {
       shape.route = format.route;
@@ -218,15 +234,18 @@ void Tuning::save(const std::string& path, const Device& device) const {
   text << "lacuna-tuning " << file_version << "\nlibrary " << lacuna_version() << "\ndevice " << device_line(device)
        << "\n# format A B D layout alignment epilogue activation block stored batch M N K kernel splits\n";
   for (const auto& [family, by_sizes] : entries_) {
-    const auto& [route, a_along_k, a_type, b_type, d_type, b_along_k, aligned, light, smooth, block, batch, m, k] =
-        family;
+    const auto& [route, codes, operation, a_along_k, a_type, b_type, d_type, b_along_k, aligned, light, smooth, block,
+                 batch, m, k] = family;
     for (const auto& [sizes, choice] : by_sizes) {
       const auto [n, terms] = sizes;
-      text << (a_along_k ? format_of(route).word : dense_along_m) << ' ' << lacuna_type_name(a_type) << ' '
-           << lacuna_type_name(b_type) << ' ' << lacuna_type_name(d_type) << ' ' << word_for(b_along_k, layout_words)
-           << ' ' << word_for(aligned, alignment_words) << ' ' << word_for(light, epilogue_words) << ' '
-           << word_for(smooth, activation_words) << ' ' << block << ' ' << terms << ' ' << batch << ' ' << m << ' ' << n
-           << ' ' << k << ' ' << device.kernel_name(choice.kernel) << ' ' << choice.splits << '\n';
+      text << (a_along_k ? format_of(route).word : dense_along_m);
+      if (codes != LACUNA_CODES_NONE) text << '/' << name_in(codes_names, codes);
+      if (operation != Operation::multiply) text << '/' << name_in(operation_names, operation);
+      text << ' ' << lacuna_type_name(a_type) << ' ' << lacuna_type_name(b_type) << ' ' << lacuna_type_name(d_type)
+           << ' ' << word_for(b_along_k, layout_words) << ' ' << word_for(aligned, alignment_words) << ' '
+           << word_for(light, epilogue_words) << ' ' << word_for(smooth, activation_words) << ' ' << block << ' '
+           << terms << ' ' << batch << ' ' << m << ' ' << n << ' ' << k << ' ' << device.kernel_name(choice.kernel)
+           << ' ' << choice.splits << '\n';
     }
   }
   replace_file(path, text.str());

@@ -26,7 +26,8 @@ void for_each_taker(const Shape& given, const DeviceTraits& device, Visit visit)
   const Shape transposed = swapped(given);
   for_each_kernel(device, [&](int kernel, const Family& family, const KernelSpec& spec) {
     const Shape& shape = spec.swapped ? transposed : given;
-    if (family.accepts(spec, shape) && spec.takes_types(shape.a_type, shape.b_type)) {
+    if (spec.takes_types(shape.a_type, shape.b_type, shape.codes) && family.carries_out(shape.operation) &&
+        family.accepts(spec, shape)) {
       visit(kernel, family, Candidate{spec, shape, 1, device});
     }
   });

@@ -102,7 +102,7 @@ class Reader {
   }
 
   static void read_row(const auto& /*arrays*/, int64_t /*item*/, int64_t /*row*/) {
-    fail(LACUNA_INTERNAL_ERROR, "COO and CSC cannot be read by rows");
+    fail(LACUNA_INTERNAL_ERROR, "this layout cannot be read by rows");
   }
 
   void put_in_order() {

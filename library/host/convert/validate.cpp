@@ -1,5 +1,6 @@
 // Finds the first offset, index or position that a product or a conversion must not follow.
 #include "common/layout.hpp"
+#include "formats/compact_job.hpp"
 #include "formats/group.hpp"
 #include "host/convert/converter.hpp"
 #include "host/scans.hpp"
@@ -45,6 +46,16 @@ class Validator {
         if (formats::positions_ascend(byte)) continue;
         return Fault{LACUNA_FAULT_POSITIONS, "positions", item_, row, positions_of(arrays).index(0, row, col), byte};
       }
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] Found find(const Compact& a) const {
+    if (!a.is_bitmap) return find(with_values(a, a.values));
+    const int64_t segments = extents_.rows * a.segments;
+    for (int64_t number = item_ * segments; number < (item_ + 1) * segments; ++number) {
+      const Fault fault = fault_in_bitmap(a, extents_, number);
+      if (fault.kind != LACUNA_FAULT_NONE) return name_array(fault);
     }
     return std::nullopt;
   }

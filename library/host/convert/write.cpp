@@ -7,6 +7,7 @@
 #include "common/layout.hpp"
 #include "formats/allocation.hpp"
 #include "formats/group.hpp"
+#include "formats/weights.hpp"
 #include "host/convert/converter.hpp"
 #include "host/convert/selector.hpp"
 
@@ -25,6 +26,14 @@ class Writer {
   void write(const View& dense, Band& band) const {
     clear(dense, extents_.cols, band);
     for (const auto& [row, col, value] : band.entries) elements_.store(dense, dense.index(band.item, row, col), value);
+  }
+
+  void write(const Compact& bitmap, Band& band) const {
+    for (const auto& [row, col, value] : band.entries) {
+      const int64_t place = formats::place_in_bitmap(bitmap, band.item, row, col);
+      if (place < 0) refuse_new_pattern();
+      elements_.store(bitmap.values, place, value);
+    }
   }
 
   void write(const Structured& arrays, Band& band) const {

@@ -73,20 +73,17 @@ BlockedEll GpuConverter::to_blocked_ell(const Matrix& from, const Selection& sel
   const BlockedEll ell = allocate_blocked_ell(from, blocks.size, width_of(queue, blocks), form, result);
   write_slots(queue, blocks, ell);
   queue.fill_bytes(ell.values.data, 0, entries.grid.lines() * ell.values.row_stride * size_of(from.type));
-  write_values(queue, entries, {from.extents, from.type, ell});
+  write_values(queue, entries, Writer({from.extents, from.type, ell}));
   queue.wait();
   return ell;
 }
 
 void GpuConverter::fill(const Matrix& from, const Selection& selection, const Matrix& to, Arena& scratch) {
+  const auto* bitmap = std::get_if<Compact>(&to.arrays);
   if (selection.values_only) {
     const arch::CurrentGpu current(ordinal_);
-    const Reader reader(from);
-    const Writer writer(to);
-    return for_each(reader.places(), stream_, [=] __device__(int64_t place) {
-      const Reader::Stored stored = reader[place];
-      if (stored.exists) writer.store(stored.spot, reader.value(stored));
-    });
+    return bitmap != nullptr ? move_values(Reader(from), BitmapWriter{*bitmap}, stream_)
+                             : move_values(Reader(from), Writer(to), stream_);
   }
   Queue queue(ordinal_, stream_, scratch);
   const Entries entries = selected_entries(queue, from, selection);
@@ -96,7 +93,11 @@ void GpuConverter::fill(const Matrix& from, const Selection& selection, const Ma
     write_positions(queue, entries, *arrays);
     clear(queue, values_of(*arrays), {rows, values_per_row(cols), batch});
   }
-  write_values(queue, entries, to);
+  if (bitmap != nullptr) {
+    write_values(queue, entries, BitmapWriter{*bitmap});
+  } else {
+    write_values(queue, entries, Writer(to));
+  }
   queue.wait();
 }
 

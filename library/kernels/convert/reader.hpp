@@ -105,6 +105,7 @@ class Reader {
   }
 
   void take(const View& dense) { take_rows(Layout::dense, dense, extents_.cols); }
+  static void take(const Compact& /*a*/) { fail(LACUNA_INTERNAL_ERROR, "a compact matrix must be unpacked first"); }
   void take(const Csr& csr) { take_lines(Layout::by_rows, lines_of(csr, extents_)); }
   void take(const Csc& csc) { take_lines(Layout::by_cols, lines_of(csc, extents_)); }
 

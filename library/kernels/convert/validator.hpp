@@ -1,6 +1,7 @@
 // Finds the first offset, index or position that a product or a conversion must not follow.
 #pragma once
 
+#include "formats/compact_job.hpp"
 #include "formats/group.hpp"
 #include "kernels/convert/entries.hpp"
 
@@ -48,6 +49,17 @@ class Validator {
     const auto [item, row, col] = bytes.spot_of(bad);
     const int byte = queue_->read(arrays.positions + positions.index(item, row, col));
     return Fault{LACUNA_FAULT_POSITIONS, "positions", item, row, positions.index(0, row, col), byte};
+  }
+
+  [[nodiscard]] Found find(const Compact& a) const {
+    if (!a.is_bitmap) return find(with_values(a, a.values));
+    const Dimensions extents = extents_;
+    const int64_t bad = queue_->first_where(extents.batch * extents.rows * a.segments, [=] __device__(int64_t number) {
+      return fault_in_bitmap(a, extents, number).kind != LACUNA_FAULT_NONE;
+    });
+    if (bad < 0) return std::nullopt;
+    const auto fault = queue_->list<Fault>(1, [=] __device__(int64_t) { return fault_in_bitmap(a, extents, bad); });
+    return name_array(queue_->read(fault.data));
   }
 
   [[nodiscard]] Found in_array(const char* array, const Indices& indices, int64_t count, int64_t extent,

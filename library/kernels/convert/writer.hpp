@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/group.hpp"
+#include "formats/weights.hpp"
 #include "kernels/convert/entries.hpp"
 
 namespace lacuna::gpu {
@@ -64,8 +65,26 @@ class Writer {
   int64_t width_ = 0;
 };
 
-inline void write_values(const Queue& queue, const Entries& entries, const Matrix& to) {
-  const Writer writer(to);
+struct BitmapWriter {
+  Compact bitmap;
+
+  LACUNA_DEVICE void store(const Spot& spot, const formats::Element& value) const {
+    const int64_t place = formats::place_in_bitmap(bitmap, spot.item, spot.row, spot.col);
+    if (place >= 0) formats::store_bits(bitmap.values, place, static_cast<uint32_t>(value.words[0]));
+  }
+};
+
+// No entry repeats.
+template <class AnyWriter>
+void move_values(const Reader& reader, const AnyWriter& writer, void* stream) {
+  for_each(reader.places(), stream, [=] __device__(int64_t place) {
+    const Reader::Stored stored = reader[place];
+    if (stored.exists) writer.store(stored.spot, reader.value(stored));
+  });
+}
+
+template <class AnyWriter>
+void write_values(const Queue& queue, const Entries& entries, const AnyWriter& writer) {
   queue.each(entries.keys.count, [=] __device__(int64_t i) { writer.store(entries.spot(i), entries.value(i)); });
 }
 

@@ -17,8 +17,9 @@ TiledA tiles_of(const BlockedEll& a, int64_t k, const Launch& launch) {
   return {a.values, a.width * a.block_size, {}, slots};
 }
 
-TiledA tiles_of(const Csr& /*a*/, int64_t /*k*/, const Launch& /*launch*/) {
-  fail(LACUNA_INTERNAL_ERROR, "CSR has no tiles");
+template <class Other>
+TiledA tiles_of(const Other& a, int64_t /*k*/, const Launch& /*launch*/) {
+  fail(LACUNA_INTERNAL_ERROR, "this ", format_of(route_of(a)).name, " matrix has no tiles");
 }
 
 // The view has a row for each of M or N, and a column for each of K.

@@ -1,6 +1,7 @@
 // D and the epilogue as kernels take them.
 #pragma once
 
+#include "common/error.hpp"
 #include "common/layout.hpp"
 #include "common/problem.hpp"
 
@@ -74,6 +75,10 @@ Output output_of(const Product<A>& product, std::byte* workspace, int alignment,
   add(Step::Role::bias, epilogue.bias);
   if (epilogue.activation != LACUNA_ACTIVATION_NONE) output.step[output.steps++].role = Step::Role::activation;
   add(Step::Role::factor, epilogue.scale_d);
+  if (epilogue.residual.data != nullptr && output.steps == std::ssize(output.step)) {
+    fail(LACUNA_NOT_SUPPORTED, "epilogue has an activation and all eight views, but a GPU needs one of them left out");
+  }
+  add(Step::Role::bias, epilogue.residual);
   return output;
 }
 

@@ -1,0 +1,7 @@
+#include "kernels/family.hpp"
+
+namespace lacuna::decoding {
+
+const Family family{{}, nullptr, nullptr, nullptr, nullptr};
+
+}  // namespace lacuna::decoding

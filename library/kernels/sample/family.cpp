@@ -1,0 +1,7 @@
+#include "kernels/family.hpp"
+
+namespace lacuna::sample {
+
+const Family family{{}, nullptr, nullptr, nullptr, nullptr};
+
+}  // namespace lacuna::sample
