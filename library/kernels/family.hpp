@@ -29,6 +29,7 @@ struct Family {
   // The next number of splits that is worth weighing, or 0.
   int (*next_splits)(const Candidate& candidate);
   bool (*carries_out)(Operation operation) = [](Operation operation) { return operation == Operation::multiply; };
+  bool reads_compact = false;  // the others multiply a compact matrix once it is expanded into the workspace
 };
 
 #define LACUNA_FAMILY(name, vendor, units) \

@@ -77,9 +77,11 @@ void describe(const BlockedEll& a, const AnyProduct& /*product*/, Shape& shape) 
   shape.values_aligned = suits_copy_engines(a.values, shape.m, a.width * a.block_size);
 }
 
-void describe(const Compact& a, const AnyProduct& /*product*/, Shape& shape) {
+void describe(const Compact& a, const AnyProduct& product, Shape& shape) {
   shape.codes = a.codes;
-  shape.has_f32_scales = a.codes != LACUNA_CODES_NONE && a.scales.type == LACUNA_F32;
+  if (a.codes != LACUNA_CODES_NONE)
+    shape.scale_bytes = size_of(a.scales.type) * (int64_t{1} << a.group_bits == smallest_group ? 2 : 1);
+  if (a.is_bitmap) shape.register_epilogue_if_swapped = runs_in_registers(shape, product.epilogue, &View::row_stride);
   if (a.is_bitmap) shape.terms = a.offsets.batch_stride != 0 ? ceil_div(a.entries, shape.batch) : a.entries;
   shape.values_aligned = has_aligned_lines(a.values, shape.k, 16);
   shape.positions_aligned = has_aligned_lines(a.pattern, shape.k, 8);

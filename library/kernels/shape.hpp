@@ -40,7 +40,7 @@ struct Shape {
   int64_t heaviest_band = 0;              // of CSR; 0 if it is not known
   int64_t block_size = 0;                 // of a blocked-ELL matrix that has values
   lacuna_codes codes = LACUNA_CODES_NONE;
-  bool has_f32_scales = false;
+  int scale_bytes = 0;  // that 64 columns of a row need
 
   Operation operation = Operation::multiply;
   lacuna_reduce reduce = LACUNA_REDUCE_SUM;

@@ -109,6 +109,20 @@ int __any(int condition) {
   return any ? 1 : 0;
 }
 
+uint32_t __builtin_amdgcn_alignbit(uint32_t high, uint32_t low, uint32_t shift) {
+  return static_cast<uint32_t>((uint64_t{high} << 32 | low) >> shift % 32);
+}
+
+// A lane that does not take part reads as 0 on a GPU. No kernel relies on that, and here it is garbage.
+int __builtin_amdgcn_ds_bpermute(int address, int value) {
+  auto& values = wavesim::running_lane->registers->index;
+  values[wavesim::running_lane->index] = value;
+  __builtin_amdgcn_wave_barrier();
+  const int received = static_cast<int>(values[address / 4 % wavesim::running_lane->lanes]);
+  __builtin_amdgcn_wave_barrier();
+  return received;
+}
+
 int __builtin_amdgcn_readfirstlane(int value) {
   wavesim::running_lane->registers->index[wavesim::running_lane->index] = value;
   wavesim::wait_for_wave(wavesim::State::at_readfirstlane);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/family.hpp"
+#include "kernels/launch.hpp"
 
 namespace lacuna::decoding {
 
@@ -8,6 +8,8 @@ struct Arguments {};
 
 struct Loop {
   static constexpr int shards = decoding::shards;
+
+  static constexpr bool learns_stages_at_run_time = false;
 
   template <class Add>
   static constexpr void for_each_kernel(Add /*add*/) {}

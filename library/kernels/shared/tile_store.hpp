@@ -21,6 +21,13 @@ struct TilePlace {
   bool has_bad_index;
 };
 
+// A kernel may store less than its tile, and mend sums in a way of its own.
+struct WholeTile {
+  LACUNA_DEVICE static void clip(const Output& /*output*/, Run& /*run*/) {}
+  template <class Sums>
+  LACUNA_DEVICE static void mend(const Run& /*run*/, Sums& /*sums*/) {}
+};
+
 // Threads store a tile of Rows x Cols, a slab of SlabRows x SlabCols at a time. Copies waves hold parts of each sum.
 // A thread has registers for the partial sums of InFlight splits.
 template <class Accumulator, bool EightBit, int Threads, int Rows, int Cols, int SlabRows, int SlabCols, int Copies,
@@ -33,8 +40,8 @@ class TileStore {
   LACUNA_DEVICE TileStore(const TilePlace& place, std::byte* memory) : place_(place), memory_(memory) {}
 
   // dump(slab, put) calls put(copy, row, col, sum) for this thread's sums in that slab; barrier() joins the threads.
-  template <class Arguments, class Dump, class Barrier>
-  LACUNA_DEVICE void store(const Arguments& arguments, Dump dump, Barrier barrier) const {
+  template <class Arguments, class Dump, class Barrier, class Part = WholeTile>
+  LACUNA_DEVICE void store(const Arguments& arguments, Dump dump, Barrier barrier, const Part& part = {}) const {
     // With a split K every block leaves its sums in the workspace, and the last to arrive goes round again for them.
     const bool is_split = place_.splits > 1;
     LACUNA_ROLLED
@@ -51,7 +58,8 @@ class TileStore {
       for (int index = thread(); index < runs; index += Threads) {
         const Output& output = arch::fresh_arguments(arguments).output;
         const Spot spot = spot_of(output, index);
-        const Run run = run_of(output, slab, spot);
+        Run run = run_of(output, slab, spot);
+        part.clip(output, run);
         if (run.count <= 0) continue;
         Accumulators acc = is_gathering ? gather(output, slab, index) : read(output, spot);
         if (is_split && !is_gathering) {
@@ -63,6 +71,7 @@ class TileStore {
         } else if (place_.has_bad_index) {
           store_nan(output, run);
         } else {
+          part.mend(run, acc.value);
           recompute_non_finite(arguments, run, acc.value);
           finish_run<EightBit>(arch::fresh_arguments(arguments).output, run, acc.value);
         }

@@ -1,27 +1,17 @@
 #pragma once
 
 #include "kernels/launch.hpp"
+#include "kernels/shared/lines.hpp"
 #include "kernels/shared/output.hpp"
 #include "kernels/shared/scheduler.hpp"
 
 namespace lacuna::stream {
 
-// Contiguous lines. Strides count bytes.
-struct Lines {
-  const std::byte* data;
-  int64_t batch_stride;
-  int64_t stride;
-
-  [[nodiscard]] LACUNA_DEVICE const std::byte* at(uint32_t item, uint32_t line, uint32_t byte) const {
-    return data + (item * batch_stride + line * stride + byte);
-  }
-};
-
 // All that a block needs for its first load. It fits 128 bytes, and so arrives at once.
 struct Inputs {
-  Lines values;
-  Lines positions;
-  Lines b;  // along K or along N, as the kernel's name says
+  ByteLines values;
+  ByteLines positions;
+  ByteLines b;  // along K or along N, as the kernel's name says
   int m;
   int n;
   int k;

@@ -2,13 +2,10 @@
 // is zeros. Neither reads a byte outside the operand.
 #pragma once
 
-#include "arch/hints.hpp"
 #include "arch/slices.hpp"
+#include "kernels/shared/lines.hpp"
 
 namespace lacuna::stream {
-
-// Hides how an address came about, or the compiler would work out each piece's from the start, or hold them all.
-LACUNA_DEVICE const std::byte* opaque(const std::byte* address) { return arch::fresh_copy(arch::in_register(address)); }
 
 // The elements of 16 bits that the pieces of two rows have in one column.
 template <int Count>

@@ -39,6 +39,8 @@ inline void __builtin_amdgcn_fence(int /*order*/, const char* /*scope*/, const c
 WAVESIM_API float __builtin_amdgcn_rcpf(float value);
 WAVESIM_API float __builtin_amdgcn_exp2f(float value);
 WAVESIM_API uint32_t __builtin_amdgcn_perm(uint32_t high, uint32_t low, uint32_t selector);
+WAVESIM_API uint32_t __builtin_amdgcn_alignbit(uint32_t high, uint32_t low, uint32_t shift);
+WAVESIM_API int __builtin_amdgcn_ds_bpermute(int address, int value);
 WAVESIM_API void __builtin_amdgcn_s_barrier();
 WAVESIM_API void __builtin_amdgcn_wave_barrier();
 WAVESIM_API int __builtin_amdgcn_readfirstlane(int value);
