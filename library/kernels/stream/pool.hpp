@@ -40,7 +40,7 @@ class PieceCopy {
   WordsFor<Map::piece_bytes> piece[count];
 
   // The tile begins in that line, at that byte.
-  LACUNA_DEVICE PieceCopy(const Lines& lines, uint32_t item, int line, int byte, unsigned thread)
+  LACUNA_DEVICE PieceCopy(const ByteLines& lines, uint32_t item, int line, int byte, unsigned thread)
       : map_{thread}, first_(opaque(lines.at(item, line + first_line(), byte + first_byte()))), stride_(lines.stride) {}
 
   [[nodiscard]] LACUNA_DEVICE const std::byte* address() const { return first_; }
