@@ -4,6 +4,7 @@
 
 #include "api/checks.hpp"
 #include "api/handle.hpp"
+#include "runtime/compact.hpp"
 
 namespace lacuna {
 namespace {
@@ -38,7 +39,16 @@ int64_t block_size_for(const Matrix& from, const lacuna_conversion& conversion) 
   return conversion.format == LACUNA_FORMAT_BLOCKED_ELL ? block_size_or(from, default_block_size) : 1;
 }
 
+// A conversion that keeps all that a quantised matrix stores keeps its codes too.
+bool keeps_codes(const Matrix& from, const lacuna_conversion& conversion) {
+  const auto* a = std::get_if<Compact>(&from.arrays);
+  return a != nullptr && a->codes != LACUNA_CODES_NONE && conversion.format == format_of(route_of(*a)).id &&
+         conversion.keep_zeros != 0 && conversion.prune == LACUNA_PRUNE_NONE && conversion.sparsity == 0 &&
+         conversion.offset_type == lacuna_index_type{};
+}
+
 Owned apply(Device& device, const Matrix& from, const lacuna_conversion& conversion) {
+  if (keeps_codes(from, conversion)) return clone(device, from);
   return convert(device, from, conversion.format,
                  {.keep_zeros = conversion.keep_zeros != 0,
                   .block_size = block_size_for(from, conversion),

@@ -1,5 +1,7 @@
 #include "runtime/compact.hpp"
 
+#include <utility>
+
 #include "formats/allocation.hpp"
 #include "formats/compact_job.hpp"
 
@@ -94,6 +96,23 @@ Owned quantize(Device& device, const Matrix& from, lacuna_codes codes, int group
   device.run(job);
   device.synchronize();
   return quantized;
+}
+
+Owned clone(Device& device, const Matrix& from) {
+  auto copy = std::make_unique<lacuna_sparse_s>(device, from);
+  Compact& a = copy->matrix.arrays.emplace<Compact>(std::get<Compact>(from.arrays));
+  const auto own = [&](std::byte*& data, int64_t count, int64_t size) {
+    if (data == nullptr) return;
+    const std::byte* borrowed = std::exchange(data, copy->storage.allocate(count, size));
+    if (count > 0) device.copy(data, borrowed, count * size);
+  };
+  const int64_t lines = from.extents.batch * from.extents.rows;
+  const Dimensions values = extents_of_values(a, from.extents);
+  own(a.values.data, values.batch * values.rows * values.cols, size_of(a.values.type));
+  for (View* rows : {&a.pattern, &a.scales, &a.zero_points})
+    own(rows->data, lines * rows->row_stride, size_of(rows->type));
+  own(a.offsets.data, lines * a.segments + 1, a.offsets.bytes());
+  return copy;
 }
 
 Owned unpack(Device& device, const Matrix& from) {
