@@ -11,11 +11,27 @@ namespace {
 // A few bytes may rightly declare a huge matrix that is nearly empty, so only a corner of that is loaded.
 constexpr int64_t largest_side = 256;
 
+// As it is stored, with its codes. A product then reads all of its arrays.
+void load_compact(const Handle& host, const File& file, const lacuna_tensor_info& tensor, const lacuna_shard& corner) {
+  const Sparse sparse = file.load_sparse(host, tensor.name, LACUNA_F32, nullptr, &corner);
+  sparse.validate(host);
+  const std::vector<float> x(corner.cols, 1);
+  std::vector<float> y(corner.rows);
+  const lacuna_dense b = lacuna_col_major(x.data(), LACUNA_F32, corner.cols, 1, corner.cols);
+  const lacuna_dense d = lacuna_col_major(y.data(), LACUNA_F32, corner.rows, 1, corner.rows);
+  check(lacuna_spmm(host.get(), sparse.get(), &b, &d, nullptr));
+}
+
 void load_corner(const Handle& host, const File& file, const lacuna_tensor_info& tensor) {
   lacuna_shard corner = lacuna_row_shard(0, std::min(tensor.rows, largest_side));
-  corner.cols = std::min(tensor.cols, largest_side);
+  corner.cols = std::min(tensor.cols, std::max(largest_side, tensor.group_size));
   corner.first_item = tensor.batch_count - 1;
-  static_cast<void>(file.load_sparse(host, tensor.name, LACUNA_COMPLEX_F64, nullptr, &corner));
+  if (tensor.format == LACUNA_FORMAT_BITMAP || tensor.codes != LACUNA_CODES_NONE) {
+    if (corner.rows == 0) corner.cols = 0;  // no bytes of the file back the width of a group
+    load_compact(host, file, tensor, corner);
+  } else {
+    static_cast<void>(file.load_sparse(host, tensor.name, LACUNA_COMPLEX_F64, nullptr, &corner));
+  }
   std::vector<std::complex<double>> elements(corner.rows * corner.cols);
   const lacuna_dense dense =
       lacuna_col_major(elements.data(), LACUNA_COMPLEX_F64, corner.rows, corner.cols, corner.rows);

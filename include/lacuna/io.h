@@ -36,7 +36,7 @@ typedef struct lacuna_file_info {
 typedef struct lacuna_tensor_info {
   size_t size;
   const char* name;  /* "matrix" in the kinds of file that hold one tensor */
-  const char* dtype; /* the values' type as safetensors spells it, such as "BF16" or "I64" */
+  const char* dtype; /* as safetensors spells it, such as "BF16" or "I64"; with codes, that of the weights */
   lacuna_type type;  /* 0 if that is no lacuna_type */
   lacuna_format format;
   size_t rank;
@@ -51,6 +51,12 @@ typedef struct lacuna_tensor_info {
   size_t batch_rank;   /* 1 if the first of those axes numbers a batch of matrices, else 0 */
   int64_t batch_count; /* that axis's extent, else 1 */
   const char* path;    /* the one of the file's paths that holds its values */
+  /* Of a quantised tensor, as in lacuna_compact, and else all 0. */
+  lacuna_codes codes;
+  lacuna_type scale_type;
+  int64_t group_size;
+  int32_t zero_points; /* whether it has any */
+  int32_t reserved;
 } lacuna_tensor_info;
 
 LACUNA_API lacuna_status lacuna_file_info_init(lacuna_file_info* info, size_t size);
@@ -104,7 +110,7 @@ LACUNA_API lacuna_status lacuna_file_open_edges(lacuna_file* file, const char* p
 #define LACUNA_TO_END (-1)
 
 /* A range of the matrix's rows and columns, in a range of its batch items; NULL is all of it. A tensor that is stored
- * as 2:4 is cut at multiples of 8 columns, and one that is stored as blocked-ELL between blocks. */
+ * as 2:4 or a bitmap is cut at multiples of 8 columns, or of its group size, and blocked-ELL between blocks. */
 typedef struct lacuna_shard {
   size_t size;
   int64_t first_row;
@@ -123,15 +129,22 @@ LACUNA_API lacuna_status lacuna_shard_init(lacuna_shard* shard, size_t size, int
  * written only when all of the shard has been read into a temporary and checked. */
 LACUNA_API lacuna_status lacuna_load_dense(lacuna_handle handle, lacuna_file file, const char* name,
                                            const lacuna_shard* shard, const lacuna_dense* dense);
-/* type 0 is the stored one. The conversion applies to the shard, in that type. NULL keeps the stored format, and
- * makes CSR of a dense tensor. */
+/* type 0 is the stored one. The conversion applies to the shard, in that type. NULL keeps the stored format and any
+ * codes, and makes CSR of a dense tensor. A conversion takes the weights that codes stand for. */
 LACUNA_API lacuna_status lacuna_load_sparse(lacuna_handle handle, lacuna_file file, const char* name,
                                             const lacuna_shard* shard, lacuna_type type,
                                             const lacuna_conversion* conversion, lacuna_sparse* sparse);
-/* Copies a tensor that is stored as 2:4 into the caller's arrays, and never expands it. They have the shard's shape and
- * batch count, and any type. As with lacuna_load_dense, values are rounded, and written once all have been checked. */
+/* Copies a tensor that is stored as 2:4 without codes into the caller's arrays, and never expands it. They have the
+ * shard's shape and batch count, and any type. Values are rounded, and written once all have been checked. */
 LACUNA_API lacuna_status lacuna_load_2_4(lacuna_handle handle, lacuna_file file, const char* name,
                                          const lacuna_shard* shard, const lacuna_2_4* arrays);
+/* The same for a bitmap or a quantised tensor, in two calls. The first fills in all but the pointers, which become
+ * NULL; its type is 0 for the stored one. The second writes to those arrays, the const ones too. It needs
+ * zero_points just if the tensor has any, and takes another scale_type or offset_type than the first chose. */
+LACUNA_API lacuna_status lacuna_file_get_compact(lacuna_file file, const char* name, const lacuna_shard* shard,
+                                                 lacuna_type type, lacuna_compact* arrays);
+LACUNA_API lacuna_status lacuna_load_compact(lacuna_handle handle, lacuna_file file, const char* name,
+                                             const lacuna_shard* shard, const lacuna_compact* arrays);
 
 /* ---- Writers: one thread at a time. Nothing appears at the path before the commit ---- */
 

@@ -67,6 +67,15 @@ class File : public detail::Owner<lacuna_file_s, lacuna_file_close> {
     return Sparse(detail::result_of<lacuna_sparse>(nullptr, lacuna_load_sparse, handle.get(), get(), name.get(), shard,
                                                    type, conversion));
   }
+  // What arrays a bitmap or a quantised tensor needs. Point to your own, and load_compact fills them.
+  [[nodiscard]] lacuna_compact compact(TensorName name = {}, lacuna_type type = {},
+                                       const lacuna_shard* shard = nullptr) const {
+    return detail::result_of(lacuna_empty_compact(), lacuna_file_get_compact, get(), name.get(), shard, type);
+  }
+  void load_compact(const Handle& handle, TensorName name, const lacuna_compact& arrays,
+                    const lacuna_shard* shard = nullptr) const {
+    check(lacuna_load_compact(handle.get(), get(), name.get(), shard, &arrays));
+  }
 
  private:
   static lacuna_file opened(const std::filesystem::path& path) {

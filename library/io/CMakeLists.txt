@@ -3,8 +3,9 @@ find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_library(lacuna_io SHARED
-  cast.cpp device.cpp dtype.cpp export.cpp failure.cpp file.cpp load.cpp reorder.cpp repeats.cpp scanner.cpp
-  signature.cpp source.cpp staging.cpp tensor.cpp utf16.cpp window.cpp writer.cpp ../common/files.cpp
+  bitmap.cpp cast.cpp compact.cpp device.cpp dtype.cpp export.cpp failure.cpp file.cpp load.cpp positions.cpp
+  reorder.cpp repeats.cpp scanner.cpp signature.cpp source.cpp staging.cpp tensor.cpp utf16.cpp window.cpp writer.cpp
+  ../common/files.cpp
   archive/gzip.cpp archive/reader.cpp archive/unpacker.cpp edges/adjacency.cpp edges/array.cpp edges/text.cpp
   matrix_market/reader.cpp matrix_market/writer.cpp npy/npy.cpp scipy/scipy.cpp smtx/smtx.cpp safetensors/bitmask.cpp
   safetensors/json.cpp safetensors/reader.cpp safetensors/stored_format.cpp safetensors/writer.cpp)

@@ -23,6 +23,12 @@ void for_each_piece(const Lines& lines, int64_t offset, int64_t bytes, const Cop
 
 }  // namespace
 
+Handle make_host_handle() {
+  lacuna_handle handle = nullptr;
+  succeed(lacuna_create(&handle, LACUNA_DEVICE_HOST));
+  return Handle(handle);
+}
+
 bool is_host(lacuna_handle handle) {
   lacuna_device_info info = lacuna_empty_device_info();
   succeed(lacuna_get_device_info(handle, &info));

@@ -18,6 +18,7 @@ using Handle = Owner<lacuna_handle_s>;
 using Sparse = Owner<lacuna_sparse_s>;
 using Memory = std::shared_ptr<void>;  // must not outlive its handle
 
+Handle make_host_handle();
 bool is_host(lacuna_handle handle);
 Memory allocate(lacuna_handle handle, int64_t bytes);
 // On the host the bytes stay where they are.

@@ -40,6 +40,9 @@ const Dtype* find_npy_dtype(std::string_view code);
 const Dtype& dtype_named(std::string_view name);
 // Refuses a value that is no lacuna_type, as the argument that is named.
 const Dtype& dtype_of(lacuna_type type, const char* argument);
+inline const Dtype& dtype_of_indices(lacuna_index_type type) {
+  return dtype_named(type == LACUNA_INDEX_I32 ? "I32" : "I64");
+}
 // Refuses a dtype whose elements can only be copied.
 void require_numbers(const Dtype& dtype);
 

@@ -1,11 +1,13 @@
 #include "io/export.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "formats/formats.hpp"
+#include "io/compact.hpp"
 #include "io/failure.hpp"
+#include "io/positions.hpp"
 #include "io/reorder.hpp"
-#include "io/staging.hpp"
 
 namespace lacuna::io {
 namespace {
@@ -34,7 +36,11 @@ Array flat_array(lacuna_handle handle, const Dtype& dtype, int64_t length, const
   return strided_array(handle, dtype, {length}, data, length, 0);
 }
 
-const Dtype& dtype_of_indices(lacuna_index_type type) { return dtype_named(type == LACUNA_INDEX_I32 ? "I32" : "I64"); }
+Array gapless_array(lacuna_handle handle, const Dtype& dtype, const Shape& shape, const void* data) {
+  Array array = flat_array(handle, dtype, element_count(shape), data);
+  array.shape = shape;
+  return array;
+}
 
 // Files hold FP8 in the encoding that the matrix was made from, and not in the device's.
 lacuna_2_4 compress_again(lacuna_handle handle, lacuna_sparse sparse, const lacuna_sparse_info& info, Memory& memory) {
@@ -93,6 +99,49 @@ std::vector<Array> arrays_of(lacuna_handle handle, const Tensor& tensor, const l
                         arrays.indices_batch_stride)};
 }
 
+Source checked_scales(const Array& scales) {
+  return make_source(scales.source.size, [scales](int64_t offset, int64_t bytes, std::byte* to) {
+    scales.source.read(offset, bytes, to);
+    const int64_t size = scales.dtype->bytes();
+    const int64_t bad = first_beyond(*scales.dtype, {to, to + bytes}, std::numeric_limits<double>::max());
+    if (bad < bytes / size) {
+      fail(LACUNA_INVALID_VALUE, "a scale in row ", (offset / size + bad) / scales.shape.back(), " is not finite");
+    }
+  });
+}
+
+// A wrapped bitmap may have more values than its offsets cover, at either end, and a file has none such.
+std::vector<Array> bitmap_arrays(lacuna_handle handle, const lacuna_compact& arrays, const Dtype& dtype, Array mask) {
+  const int64_t last = arrays.batch_count * arrays.rows * ceil_div<int64_t>(arrays.cols, segment_cols);
+  Array offsets = flat_array(handle, dtype_of_indices(arrays.offset_type), last + 1, arrays.offsets);
+  Integers shifted(offsets);
+  shifted.read({0, last + 1});
+  const Range used{last == 0 ? 0 : shifted[0], shifted[last] - shifted[0]};
+  for (int64_t i = last; i >= 0; --i) shifted.set(i, shifted[i] - shifted[0]);
+  offsets.source = memory_source(shifted.release());
+  const std::byte* values = static_cast<std::byte*>(arrays.values) + used.first * dtype.bytes();
+  return {flat_array(handle, dtype, used.count, values), std::move(mask), std::move(offsets)};
+}
+
+std::vector<Array> arrays_of(lacuna_handle handle, const Tensor& tensor, const lacuna_compact& arrays) {
+  const Quantization& quantization = tensor.quantization;
+  const auto rows_of = [&](const Dtype& dtype, int64_t length, const void* data) {
+    return gapless_array(handle, dtype, tensor.batched({arrays.rows, length}), data);
+  };
+  const Dtype& dtype = tensor.is_quantized() ? dtype_of_codes(arrays.codes) : dtype_of(arrays.type, "type");
+  const Array pattern = rows_of(dtype_named("U8"), position_bytes_per_row(arrays.cols), arrays.pattern);
+  std::vector<Array> all =
+      arrays.format == LACUNA_FORMAT_BITMAP
+          ? bitmap_arrays(handle, arrays, dtype, pattern)
+          : std::vector{rows_of(dtype, stored_length(quantization, arrays.cols), arrays.values), pattern};
+  if (!tensor.is_quantized()) return all;
+  const int64_t groups = group_count(quantization, arrays.cols);
+  all.push_back(rows_of(dtype_of(arrays.scale_type, "scale_type"), groups, arrays.scales));
+  all.back().source = checked_scales(all.back());
+  if (quantization.has_zero_points) all.push_back(rows_of(dtype_named("I8"), groups, arrays.zero_points));
+  return all;
+}
+
 }  // namespace
 
 Exported export_dense(lacuna_handle handle, const std::string& name, const lacuna_dense& dense) {
@@ -115,9 +164,20 @@ Exported export_sparse(lacuna_handle handle, const std::string& name, lacuna_spa
   }
   Exported exported;
   const auto export_arrays = [&](const auto& arrays) {
-    exported.tensor = sparse_tensor(name, info.format, matrix.shape, arrays_of(handle, matrix, arrays));
+    exported.tensor =
+        sparse_tensor(name, info.format, matrix.shape, arrays_of(handle, matrix, arrays), matrix.quantization);
     exported.tensor.batch_rank = matrix.batch_rank;
   };
+  if (info.format == LACUNA_FORMAT_BITMAP || info.codes != LACUNA_CODES_NONE) {
+    succeed(lacuna_sparse_validate(handle, sparse, nullptr));
+    lacuna_compact arrays = lacuna_empty_compact();
+    succeed(lacuna_sparse_get_compact(sparse, &arrays));
+    if (info.codes != LACUNA_CODES_NONE) {
+      matrix.quantization = {arrays.codes, arrays.type, arrays.group_size, arrays.zero_points != nullptr};
+    }
+    export_arrays(arrays);
+    return exported;
+  }
   if (info.format == LACUNA_FORMAT_2_4) {
     lacuna_2_4 arrays = lacuna_empty_2_4();
     succeed(lacuna_sparse_get_2_4(sparse, &arrays));

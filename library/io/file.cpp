@@ -77,8 +77,8 @@ void check_edge_list(const lacuna_edge_list& edges) {
 void report_tensor(const lacuna_file_s& file, const Tensor& tensor, lacuna_tensor_info* info) {
   lacuna_tensor_info found{};
   found.name = tensor.name.c_str();
-  found.dtype = tensor.values().dtype->name;
-  found.type = tensor.values().dtype->type;
+  found.dtype = tensor.dtype().name;
+  found.type = tensor.dtype().type;
   found.format = tensor.format;
   found.rank = tensor.shape.size();
   static constexpr int64_t no_extents = 0;  // to a writer, NULL would mean a matrix
@@ -91,6 +91,12 @@ void report_tensor(const lacuna_file_s& file, const Tensor& tensor, lacuna_tenso
   found.batch_rank = tensor.batch_rank;
   found.batch_count = tensor.batch_count();
   found.path = file.path_texts[tensor.values().path];
+  if (tensor.is_quantized()) {
+    found.codes = tensor.quantization.codes;
+    found.scale_type = tensor.scales().dtype->type;
+    found.group_size = tensor.quantization.group_size;
+    found.zero_points = tensor.quantization.has_zero_points ? 1 : 0;
+  }
   write_struct(info, found, "info");
 }
 

@@ -1,12 +1,12 @@
 #include "io/staging.hpp"
 
-#include <algorithm>
 #include <cstring>
 
 #include "formats/formats.hpp"
-#include "formats/group.hpp"
 #include "io/cast.hpp"
+#include "io/compact.hpp"
 #include "io/failure.hpp"
+#include "io/positions.hpp"
 #include "io/repeats.hpp"
 
 namespace lacuna::io {
@@ -17,6 +17,7 @@ class Stager {
   Stager(lacuna_handle handle, const Tensor& tensor, const Shard& shard, const Dtype& dtype)
       : handle_(handle),
         tensor_(tensor),
+        shard_(shard),
         items_(shard.items),
         rows_(shard.window.rows),
         cols_(shard.window.cols),
@@ -24,15 +25,21 @@ class Stager {
         dtype_(dtype) {}
 
   Staged stage() && {
-    if (tensor_.format == LACUNA_FORMAT_2_4) wrap(lacuna_sparse_wrap_2_4, read_2_4());
-    if (tensor_.format == LACUNA_FORMAT_CSR) wrap(lacuna_sparse_wrap_csr, read_csr());
-    if (tensor_.format == LACUNA_FORMAT_BLOCKED_ELL) wrap(lacuna_sparse_wrap_blocked_ell, read_blocked_ell());
+    if (tensor_.is_compact()) {
+      wrap(lacuna_sparse_wrap_compact, read_compact());
+    } else if (tensor_.format == LACUNA_FORMAT_2_4) {
+      wrap(lacuna_sparse_wrap_2_4, read_2_4());
+    } else if (tensor_.format == LACUNA_FORMAT_CSR) {
+      wrap(lacuna_sparse_wrap_csr, read_csr());
+    } else {
+      wrap(lacuna_sparse_wrap_blocked_ell, read_blocked_ell());
+    }
     return std::move(staged_);
   }
 
   void copy_to(const lacuna_2_4& arrays) const {
-    const Bytes positions = read_positions(position_range());
-    const Bytes values = read_rows(tensor_.values(), value_range(), dtype_);
+    const Bytes positions = read_positions(tensor_, shard_);
+    const Bytes values = read_values(value_range(), dtype_);
     copy_items(positions, arrays.positions, arrays.positions_row_stride, arrays.positions_batch_stride, 1);
     copy_items(values, arrays.values, arrays.values_row_stride, arrays.values_batch_stride, dtype_.bytes());
   }
@@ -59,44 +66,34 @@ class Stager {
     staged_.wrapped.reset(wrapped);
   }
 
-  // The shard's rows of each of its items, from an array that has a row for each of the matrix's.
-  [[nodiscard]] Bytes read_rows(const Array& array, const Range& cols, const Dtype& dtype) const {
-    const int64_t item_bytes = rows_.count * cols.count * dtype.bytes();
-    Bytes bytes(items_.count * item_bytes);
-    for (int64_t item = 0; item < items_.count; ++item) {
-      const Range rows{(items_.first + item) * tensor_.rows() + rows_.first, rows_.count};
-      read_window(array, array.shape.back(), {rows, cols}, dtype, bytes.data() + item * item_bytes);
-    }
-    return bytes;
-  }
-
-  [[nodiscard]] Bytes read_positions(const Range& cols) const {
-    Bytes positions = read_rows(tensor_.indices(), cols, *tensor_.indices().dtype);
-    const int64_t bad = first_bad_positions(positions.data(), positions.size());
-    if (bad == std::ssize(positions)) return positions;
-    const int64_t row = bad / cols.count;
-    const std::string item = " of item " + std::to_string(items_.first + row / rows_.count);
-    bad_file("the positions in row ", rows_.first + row % rows_.count, tensor_.batch_rank == 0 ? "" : item, ", byte ",
-             cols.first + bad % cols.count, ", do not ascend");
+  [[nodiscard]] Bytes read_values(const Range& cols, const Dtype& dtype) const {
+    return read_rows(tensor_, shard_, tensor_.values(), cols, dtype);
   }
 
   [[nodiscard]] Range value_range() const { return {values_per_row(cols_.first), values_per_row(cols_.count)}; }
 
-  [[nodiscard]] Range position_range() const {
-    return {position_bytes_per_row(cols_.first), position_bytes_per_row(cols_.count)};
-  }
-
   lacuna_2_4 read_2_4() {
     const Range values = value_range();
-    const Range positions = position_range();
     lacuna_2_4 arrays = lacuna_2_4_shape(dtype_.type, rows_.count, cols_.count);
     arrays.batch_count = items_.count;
-    arrays.positions = static_cast<uint8_t*>(keep(read_positions(positions)));
-    arrays.positions_row_stride = positions.count;
-    arrays.positions_batch_stride = rows_.count * positions.count;
-    arrays.values = keep(read_rows(tensor_.values(), values, dtype_));
+    arrays.positions = static_cast<uint8_t*>(keep(read_positions(tensor_, shard_)));
+    arrays.positions_row_stride = position_bytes_per_row(cols_.count);
+    arrays.positions_batch_stride = rows_.count * arrays.positions_row_stride;
+    arrays.values = keep(read_values(values, dtype_));
     arrays.values_row_stride = values.count;
     arrays.values_batch_stride = rows_.count * values.count;
+    return arrays;
+  }
+
+  lacuna_compact read_compact() {
+    CompactShard compact(tensor_, shard_);
+    lacuna_compact arrays = compact.describe(dtype_);
+    CompactBytes bytes = std::move(compact).read(arrays);
+    arrays.values = keep(std::move(bytes.values));
+    arrays.pattern = static_cast<uint8_t*>(keep(std::move(bytes.pattern)));
+    if (!bytes.offsets.empty()) arrays.offsets = keep(std::move(bytes.offsets));
+    if (!bytes.scales.empty()) arrays.scales = keep(std::move(bytes.scales));
+    if (!bytes.zero_points.empty()) arrays.zero_points = static_cast<int8_t*>(keep(std::move(bytes.zero_points)));
     return arrays;
   }
 
@@ -178,7 +175,7 @@ class Stager {
     arrays.values_batch_stride = rows_.count * width * size;
     Integers indices(tensor_.indices());
     for (int64_t item = items_.first; item < items_.end(); ++item) read_slots(item, indices);
-    Bytes values = read_rows(tensor_.values(), {0, width * size}, stored_);
+    Bytes values = read_values({0, width * size}, stored_);
     const Dtype& summed = add_repeats(arrays, indices, values, stored_);
     arrays.index_type = indices.type();
     arrays.indices = keep(indices.release());
@@ -188,6 +185,7 @@ class Stager {
 
   lacuna_handle handle_;
   const Tensor& tensor_;
+  const Shard& shard_;
   Range items_;
   Range rows_;
   Range cols_;
@@ -198,9 +196,8 @@ class Stager {
 
 }  // namespace
 
-int64_t first_bad_positions(const std::byte* positions, int64_t bytes) {
-  const auto is_bad = [](std::byte byte) { return !formats::positions_ascend(std::to_integer<uint32_t>(byte)); };
-  return std::find_if(positions, positions + bytes, is_bad) - positions;
+const Dtype& staging_dtype(const Tensor& tensor) {
+  return tensor.is_compact() && !has_compact_form(tensor.dtype().type) ? dtype_named("F32") : tensor.dtype();
 }
 
 Staged stage(lacuna_handle handle, const Tensor& tensor, const Shard& shard, const Dtype& dtype) {

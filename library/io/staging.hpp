@@ -13,9 +13,8 @@ struct Staged {
   Sparse wrapped;
 };
 
-// The first byte of 2:4 positions in which a pair does not ascend, or else their number.
-int64_t first_bad_positions(const std::byte* positions, int64_t bytes);
-
+// The tensor's own dtype, or a wider one if no matrix of its format has that.
+const Dtype& staging_dtype(const Tensor& tensor);
 Staged stage(lacuna_handle handle, const Tensor& tensor, const Shard& shard, const Dtype& dtype);
 // Into arrays of the shard's shape, on the handle's device.
 void copy_2_4(lacuna_handle handle, const Tensor& tensor, const Shard& shard, const lacuna_2_4& arrays);

@@ -15,6 +15,8 @@ int64_t Tensor::cols() const {
   return cols;
 }
 
+const Dtype& Tensor::dtype() const { return is_quantized() ? dtype_of(quantization.type, "type") : *values().dtype; }
+
 Shape Tensor::batched(Shape item) const {
   if (batch_rank != 0) item.insert(item.begin(), batch_count());
   return item;
@@ -34,21 +36,27 @@ Tensor dense_tensor(Array array) {
   return tensor;
 }
 
-Tensor sparse_tensor(const std::string& name, lacuna_format format, Shape shape, std::vector<Array> arrays) {
+Tensor sparse_tensor(const std::string& name, lacuna_format format, Shape shape, std::vector<Array> arrays,
+                     const Quantization& quantization) {
   Tensor tensor;
   tensor.name = name;
   tensor.format = format;
   tensor.shape = std::move(shape);
+  tensor.quantization = quantization;
   tensor.arrays = std::move(arrays);
   auto array = tensor.arrays.begin();
-  for (const std::string& suffix : array_suffixes(format)) array++->name = name + suffix;
+  for (const std::string& suffix : array_suffixes(format, quantization)) array++->name = name + suffix;
   return tensor;
 }
 
-std::vector<std::string> array_suffixes(lacuna_format format) {
-  if (format == LACUNA_FORMAT_2_4) return {".values", ".positions"};
-  if (format == LACUNA_FORMAT_CSR) return {".values", ".indices", ".offsets"};
-  return {".values", ".indices"};
+std::vector<std::string> array_suffixes(lacuna_format format, const Quantization& quantization) {
+  const bool is_bitmap = format == LACUNA_FORMAT_BITMAP;
+  std::vector<std::string> suffixes{".values", is_bitmap ? ".mask" : ".indices"};
+  if (format == LACUNA_FORMAT_2_4) suffixes.back() = ".positions";
+  if (format == LACUNA_FORMAT_CSR || is_bitmap) suffixes.emplace_back(".offsets");
+  if (quantization.codes != LACUNA_CODES_NONE) suffixes.emplace_back(".scales");
+  if (quantization.has_zero_points) suffixes.emplace_back(".zero_points");
+  return suffixes;
 }
 
 std::string shape_text(const Shape& shape) {
@@ -122,6 +130,11 @@ void require_shape(const Array& array, const Shape& shape) {
 
 void require_dtype(const Array& array, std::string_view dtype) {
   if (!array.dtype->is(dtype)) bad_file(quote(array.name), " is ", array.dtype->name, ", but must be ", dtype);
+}
+
+void require_indices(const Array& array, const Shape& shape) {
+  require_shape(array, shape);
+  if (!array.dtype->is("I32")) require_dtype(array, "I64");
 }
 
 }  // namespace lacuna::io

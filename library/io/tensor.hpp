@@ -29,6 +29,14 @@ struct Array {
   size_t path = 0;  // its file's place among the paths of a sharded checkpoint
 };
 
+// Of a tensor whose values are codes, and else all 0.
+struct Quantization {
+  lacuna_codes codes = LACUNA_CODES_NONE;
+  lacuna_type type{};  // of the weights
+  int64_t group_size = 0;
+  bool has_zero_points = false;
+};
+
 struct Tensor {
   std::string name;
   lacuna_format format = LACUNA_FORMAT_DENSE;
@@ -36,12 +44,19 @@ struct Tensor {
   std::vector<int32_t> axes;  // in the matrix's order; empty if that is their own
   size_t batch_rank = 0;
   int64_t block_size = 0;
-  std::vector<Array> arrays;   // the values; then the positions or the indices; then the offsets
+  Quantization quantization;
+  std::vector<Array> arrays;   // the values; the positions, mask or indices; then any offsets, scales and zero points
   std::vector<Array> foreign;  // what the file holds instead, if the tensor is imported from another format
 
   [[nodiscard]] const Array& values() const { return arrays[0]; }
   [[nodiscard]] const Array& indices() const { return arrays[1]; }
   [[nodiscard]] const Array& offsets() const { return arrays[2]; }
+  [[nodiscard]] const Array& scales() const { return arrays.end()[quantization.has_zero_points ? -2 : -1]; }
+  [[nodiscard]] const Array& zero_points() const { return arrays.back(); }
+  [[nodiscard]] bool is_quantized() const { return quantization.codes != LACUNA_CODES_NONE; }
+  [[nodiscard]] bool is_compact() const { return is_quantized() || format == LACUNA_FORMAT_BITMAP; }
+  // Of the values, or of the weights that codes stand for.
+  [[nodiscard]] const Dtype& dtype() const;
   // Of the axis that has this place in the matrix's order.
   [[nodiscard]] int64_t extent(size_t place) const { return shape[axes.empty() ? place : axes[place]]; }
   [[nodiscard]] int64_t batch_count() const { return batch_rank == 0 ? 1 : extent(0); }
@@ -70,9 +85,10 @@ using LooseArrays = std::map<std::string_view, const Array*>;
 
 Tensor dense_tensor(Array array);
 // Names the arrays, which come in Tensor's order.
-Tensor sparse_tensor(const std::string& name, lacuna_format format, Shape shape, std::vector<Array> arrays);
+Tensor sparse_tensor(const std::string& name, lacuna_format format, Shape shape, std::vector<Array> arrays,
+                     const Quantization& quantization = {});
 // What follows a tensor's name in those of its arrays, in Tensor's order.
-std::vector<std::string> array_suffixes(lacuna_format format);
+std::vector<std::string> array_suffixes(lacuna_format format, const Quantization& quantization);
 
 // Such as "[2,3]", which is JSON too.
 std::string shape_text(const Shape& shape);
@@ -93,5 +109,6 @@ inline void check_element(const std::string& array, int64_t place, int64_t value
 }
 void require_shape(const Array& array, const Shape& shape);
 void require_dtype(const Array& array, std::string_view dtype);
+void require_indices(const Array& array, const Shape& shape);
 
 }  // namespace lacuna::io

@@ -41,7 +41,8 @@ void read_run(const Array& array, int64_t first, int64_t count, const Dtype& dty
 Shard shard_of(const Tensor& tensor, const lacuna_shard* shard) {
   const lacuna_shard given = shard == nullptr ? lacuna_row_shard(0, LACUNA_TO_END) : read_struct(shard, "shard");
   const int64_t block = std::max<int64_t>(tensor.block_size, 1);
-  const int64_t col_unit = tensor.format == LACUNA_FORMAT_2_4 ? 8 : block;
+  const bool has_bits = tensor.format == LACUNA_FORMAT_2_4 || tensor.format == LACUNA_FORMAT_BITMAP;
+  const int64_t col_unit = has_bits ? std::max<int64_t>(tensor.quantization.group_size, 8) : block;
   const Range items =
       range_of(given.first_item, given.items == 0 ? LACUNA_TO_END : given.items, tensor.batch_count(), 1, "items");
   if (items.count == 0) fail(LACUNA_INVALID_SIZE, "shard asks for item ", items.first, ", which is past the last");
@@ -62,6 +63,23 @@ std::vector<std::byte> read_window(const Array& array, int64_t width, const Wind
   std::vector<std::byte> elements(window.rows.count * window.cols.count * dtype.bytes());
   read_window(array, width, window, dtype, elements.data());
   return elements;
+}
+
+std::vector<std::byte> read_rows(const Tensor& tensor, const Shard& shard, const Array& array, const Range& cols,
+                                 const Dtype& dtype) {
+  const int64_t item_bytes = shard.window.rows.count * cols.count * dtype.bytes();
+  std::vector<std::byte> bytes(shard.items.count * item_bytes);
+  for (int64_t item = 0; item < shard.items.count; ++item) {
+    const Range rows{(shard.items.first + item) * tensor.rows() + shard.window.rows.first, shard.window.rows.count};
+    read_window(array, array.shape.back(), {rows, cols}, dtype, bytes.data() + item * item_bytes);
+  }
+  return bytes;
+}
+
+std::string name_of_row(const Tensor& tensor, const Shard& shard, int64_t line) {
+  const Range& rows = shard.window.rows;
+  const std::string item = " of item " + std::to_string(shard.items.first + line / rows.count);
+  return "row " + std::to_string(rows.first + line % rows.count) + (tensor.batch_rank == 0 ? "" : item);
 }
 
 }  // namespace lacuna::io

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "common/structs.hpp"
@@ -39,5 +40,10 @@ Shard shard_of(const Tensor& tensor, const lacuna_shard* shard);
 // Row by row and with no gaps, from an array whose rows have `width` elements.
 void read_window(const Array& array, int64_t width, const Window& window, const Dtype& dtype, std::byte* to);
 std::vector<std::byte> read_window(const Array& array, int64_t width, const Window& window, const Dtype& dtype);
+// The shard's rows of each of its items, from an array that has a row for each of the matrix's.
+std::vector<std::byte> read_rows(const Tensor& tensor, const Shard& shard, const Array& array, const Range& cols,
+                                 const Dtype& dtype);
+// For a message, such as "row 3 of item 1". The line counts the shard's rows, item by item.
+std::string name_of_row(const Tensor& tensor, const Shard& shard, int64_t line);
 
 }  // namespace lacuna::io

@@ -3,6 +3,7 @@
 #include <optional>
 #include <utility>
 
+#include "common/enums.hpp"
 #include "common/structs.hpp"
 #include "io/export.hpp"
 #include "io/file.hpp"
@@ -120,10 +121,14 @@ Tensor planned_tensor(const lacuna_tensor_info& info) {
               {},
               {}};
   array.source.size = std::clamp<int64_t>(info.stored_bytes, 0, limits::extent);
-  Tensor tensor =
-      info.format == LACUNA_FORMAT_DENSE
-          ? dense_tensor(array)
-          : sparse_tensor(info.name, info.format, {}, std::vector(array_suffixes(info.format).size(), array));
+  if (name_in(codes_names, info.codes) == nullptr) refuse_enum("codes", info.codes, "lacuna_codes");
+  Quantization quantization;
+  if (info.codes != LACUNA_CODES_NONE) {
+    quantization = {info.codes, dtype_of(info.type, "type").type, info.group_size, info.zero_points != 0};
+  }
+  const std::vector arrays(array_suffixes(info.format, quantization).size(), array);
+  Tensor tensor = info.format == LACUNA_FORMAT_DENSE ? dense_tensor(array)
+                                                     : sparse_tensor(info.name, info.format, {}, arrays, quantization);
   tensor.batch_rank = info.batch_rank;
   tensor.block_size = info.block_size;
   set_shape(tensor, {info.rank, info.rank == 0 ? nullptr : present(info.shape, "shape"), info.axes});

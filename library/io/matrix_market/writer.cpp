@@ -65,15 +65,13 @@ int64_t write_array(const Tensor& tensor, const Descriptor& file) {
 }
 
 int64_t write_coordinates(const Tensor& tensor, const Descriptor& file) {
-  lacuna_handle handle = nullptr;
-  succeed(lacuna_create(&handle, LACUNA_DEVICE_HOST));
-  const Handle host(handle);
-  const Dtype& dtype = *tensor.values().dtype;
+  const Handle host = make_host_handle();
+  const Dtype& dtype = staging_dtype(tensor);
   lacuna_conversion conversion = lacuna_default_conversion(LACUNA_FORMAT_CSR);
   conversion.keep_zeros = tensor.format == LACUNA_FORMAT_CSR ? 1 : 0;  // those of the other formats are padding
   conversion.offset_type = conversion.index_type = LACUNA_INDEX_I64;
   const Sparse sparse =
-      convert(handle, stage(handle, tensor, shard_of(tensor, nullptr), dtype).wrapped.get(), conversion);
+      convert(host.get(), stage(host.get(), tensor, shard_of(tensor, nullptr), dtype).wrapped.get(), conversion);
   lacuna_csr csr = lacuna_empty_csr();
   succeed(lacuna_sparse_get_csr(sparse.get(), &csr));
   const auto* offsets = static_cast<const int64_t*>(csr.offsets);

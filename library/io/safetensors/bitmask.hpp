@@ -1,4 +1,5 @@
-// compressed-tensors' form of 2:4: PREFIX.compressed, PREFIX.bitmask and PREFIX.shape are the tensor PREFIX.weight.
+// compressed-tensors' sparse forms: PREFIX.compressed, PREFIX.bitmask and PREFIX.shape are the tensor PREFIX.weight.
+// It is a bitmap if there is PREFIX.row_offsets too, and else 2:4.
 #pragma once
 
 #include <vector>

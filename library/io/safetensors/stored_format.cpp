@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <set>
 
+#include "common/enums.hpp"
 #include "formats/formats.hpp"
+#include "io/bitmap.hpp"
+#include "io/compact.hpp"
 #include "io/failure.hpp"
 #include "io/limits.hpp"
 #include "io/safetensors/bitmask.hpp"
@@ -28,17 +32,26 @@ lacuna_format sparse_format_named(const std::string& name) {
 // Returns 0 for a scalar, which require_shape then refuses.
 int64_t last_extent(const Array& array) { return array.shape.empty() ? 0 : array.shape.back(); }
 
-void require_indices(const Array& array, const Shape& shape) {
-  require_shape(array, shape);
-  if (!array.dtype->is("I32")) require_dtype(array, "I64");
+void check_scales(const Tensor& tensor) {
+  const Shape groups = tensor.batched({tensor.rows(), group_count(tensor.quantization, tensor.cols())});
+  // A framework that casts a whole model leaves FP8 codes alone only if it holds them as bytes.
+  const bool is_in_bytes = tensor.quantization.codes == LACUNA_CODES_E4M3 && tensor.values().dtype->is("U8");
+  if (!is_in_bytes) require_dtype(tensor.values(), dtype_of_codes(tensor.quantization.codes).name);
+  require_shape(tensor.scales(), groups);
+  if (!tensor.scales().dtype->is("F32")) require_dtype(tensor.scales(), tensor.dtype().name);
+  if (!tensor.quantization.has_zero_points) return;
+  require_shape(tensor.zero_points(), groups);
+  require_dtype(tensor.zero_points(), "I8");
 }
 
 void check_arrays(const Tensor& tensor) {
   const int64_t rows = tensor.rows();
   if (tensor.format == LACUNA_FORMAT_2_4) {
-    require_shape(tensor.values(), tensor.batched({rows, values_per_row(tensor.cols())}));
+    require_shape(tensor.values(), tensor.batched({rows, stored_length(tensor.quantization, tensor.cols())}));
     require_shape(tensor.indices(), tensor.batched({rows, position_bytes_per_row(tensor.cols())}));
     require_dtype(tensor.indices(), "U8");
+  } else if (tensor.format == LACUNA_FORMAT_BITMAP) {
+    check_bitmap(tensor);
   } else if (tensor.format == LACUNA_FORMAT_CSR) {
     require_indices(tensor.offsets(), {tensor.batch_count() * rows + 1});
     require_indices(tensor.indices(), {last_extent(tensor.indices())});
@@ -53,12 +66,54 @@ void check_arrays(const Tensor& tensor) {
     require_indices(tensor.indices(), tensor.batched({ceil_div(rows, size), width}));
     require_shape(tensor.values(), tensor.batched({rows, width * size}));
   }
+  if (tensor.is_quantized()) check_scales(tensor);
   check_rows_are_backed(tensor.batch_count() * std::max<int64_t>(rows, 1), tensor.stored_bytes());
 }
 
-// A member of a later release, such as the scales of quantised values, changes what the arrays mean.
+// 0 for a name that the table lacks.
+template <class Value, size_t count>
+Value value_named(const std::pair<Value, const char*> (&names)[count], const std::string& name) {
+  const auto* found = std::ranges::find(names, name, &std::pair<Value, const char*>::second);
+  return found == std::end(names) ? Value{} : found->first;
+}
+
+Quantization read_quantization(const Json& description, lacuna_format format) {
+  const Json* codes = description.find("codes");
+  if (codes == nullptr) {
+    for (const char* key : {"type", "group_size", "zero_points"}) {
+      if (description.find(key) != nullptr) bad_file("it is described with '", key, "', but without 'codes'");
+    }
+    return {};
+  }
+  const auto count_of = [&](const char* key) {
+    return description.find(key) != nullptr ? description.at(key).count() : 0;
+  };
+  const std::string& type = description.at("type").text();
+  const Quantization found{value_named(codes_names, codes->text()), value_named(type_names, type),
+                           count_of("group_size"), count_of("zero_points") != 0};
+  if (found.codes == LACUNA_CODES_NONE) {
+    fail(LACUNA_NOT_SUPPORTED, "its codes are ", quote(codes->text()), ", which are not known");
+  }
+  if (format != LACUNA_FORMAT_2_4 && (format != LACUNA_FORMAT_BITMAP || found.codes == LACUNA_CODES_I4)) {
+    bad_file("its codes are ", codes->text(), ", which no ", format_of(format).name, " matrix has");
+  }
+  if (!has_compact_form(found.type)) bad_file("'type' is ", quote(type), ", but must be f16, bf16 or f32");
+  const bool is_group = found.group_size >= smallest_group && found.group_size <= limits::extent &&
+                        std::has_single_bit(static_cast<uint64_t>(found.group_size));
+  if (found.group_size != 0 && !is_group) {
+    bad_file("'group_size' is ", found.group_size, ", but must be 0, or a power of two from ", smallest_group, " to ",
+             limits::extent);
+  }
+  if (count_of("zero_points") > (found.codes == LACUNA_CODES_E4M3 ? 0 : 1)) {
+    bad_file("'zero_points' is ", count_of("zero_points"), ", but must be 0, or 1 for integer codes");
+  }
+  return found;
+}
+
+// A member of a later release may change what the arrays mean.
 void read_members_of_version_2(const Json& description, Tensor& tensor) {
-  constexpr std::array<std::string_view, 5> known{"format", "shape", "block_size", "axes", "batch_rank"};
+  constexpr std::array<std::string_view, 9> known{"format", "shape", "block_size", "axes",       "batch_rank",
+                                                  "codes",  "type",  "group_size", "zero_points"};
   for (const Json& member : description.members()) {
     if (std::ranges::count(known, member.key) == 0) {
       fail(LACUNA_NOT_SUPPORTED, "it is described with ", quote(member.key), ", which Lacuna ", lacuna_version(),
@@ -69,6 +124,7 @@ void read_members_of_version_2(const Json& description, Tensor& tensor) {
     for (const int64_t axis : axes->counts()) tensor.axes.push_back(std::min<int64_t>(axis, INT32_MAX));
   }
   if (const Json* batch_rank = description.find("batch_rank")) tensor.batch_rank = batch_rank->count();
+  tensor.quantization = read_quantization(description, tensor.format);
 }
 
 // An array that is not empty stays, and assemble() refuses it as a second tensor of that name.
@@ -88,14 +144,16 @@ Tensor take_tensor(const std::string& name, const Json& description, bool is_fir
   }
   check_axes(tensor);
   if (tensor.format == LACUNA_FORMAT_BLOCKED_ELL) tensor.block_size = description.at("block_size").count();
-  for (const std::string& suffix : array_suffixes(tensor.format)) {
+  for (const std::string& suffix : array_suffixes(tensor.format, tensor.quantization)) {
     const auto array = loose.extract(name + suffix);
     if (array.empty()) bad_file("its array ", quote(name + suffix), " is missing");
     tensor.arrays.push_back(*array.mapped());
   }
   check_arrays(tensor);
-  if (tensor.values().dtype->type == lacuna_type{}) {
-    bad_file("its values are ", tensor.values().dtype->name, ", which no sparse matrix has");
+  const Dtype& dtype = tensor.dtype();
+  if (dtype.type == lacuna_type{}) bad_file("its values are ", dtype.name, ", which no sparse matrix has");
+  if (tensor.is_compact() && !has_compact_form(dtype.type)) {
+    bad_file("its values are ", dtype.name, ", but those of a bitmap without codes are F16, BF16 or F32");
   }
   return tensor;
 }
@@ -174,6 +232,13 @@ void describe(const Tensor& tensor, Metadata& metadata) {
   if (tensor.batch_rank != 0) description.append(R"(,"batch_rank":)").append(std::to_string(tensor.batch_rank));
   if (tensor.format == LACUNA_FORMAT_BLOCKED_ELL) {
     description.append(R"(,"block_size":)").append(std::to_string(tensor.block_size));
+  }
+  if (tensor.is_quantized()) {
+    const Quantization& quantization = tensor.quantization;
+    description.append(R"(,"codes":")").append(name_in(codes_names, quantization.codes));
+    description.append(R"(","type":")").append(lacuna_type_name(quantization.type));
+    description.append(R"(","group_size":)").append(std::to_string(quantization.group_size));
+    if (quantization.has_zero_points) description.append(R"(,"zero_points":1)");
   }
   metadata.emplace(version_key, version);
   metadata[std::string(tensor_prefix) + tensor.name] = description + "}";

@@ -44,7 +44,7 @@ Entries entries_of(const Tensor& tensor, const std::set<std::string>& taken) {
   if (tensor.format != LACUNA_FORMAT_DENSE && tensor.foreign.empty()) {
     describe(tensor, entries.description);
     // Other loaders pass over a missing weight and leave it random, but stop at one of the wrong shape.
-    entries.arrays.push_back({tensor.name, tensor.values().dtype, {0}, {}});
+    entries.arrays.push_back({tensor.name, &tensor.dtype(), {0}, {}});
   }
   for (const Array& array : entries.arrays) {
     if (array.dtype->is("C128")) fail(LACUNA_NOT_SUPPORTED, "safetensors has no dtype for c64: use c32");
