@@ -15,7 +15,8 @@ if(NOT BUILD_CLIENTS_CONVERTER)
 endif()
 
 add_executable(lacuna-convert
-  command_line.cpp conversion.cpp main.cpp memory_pool.cpp output_folder.cpp plan.cpp target.cpp tensor.cpp terminal.cpp)
+  command_line.cpp conversion.cpp import.cpp main.cpp memory_pool.cpp output_folder.cpp plan.cpp quantized.cpp step.cpp
+  target.cpp tensor.cpp terminal.cpp)
 target_link_libraries(lacuna-convert PRIVATE lacuna_checkpoints CLI11::CLI11 OpenMP::OpenMP_CXX lacuna_warnings)
 # Parsing options takes no time, and optimising CLI11 takes long.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)

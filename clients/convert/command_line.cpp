@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <filesystem>
 
@@ -97,6 +98,32 @@ void parse_numbers(const std::string& flag, const std::vector<std::string>& text
   }
 }
 
+void add_code_options(CLI::App& app, Options& options, std::string& group_size) {
+  CLI::Option* codes =
+      add_choice(app, "--codes", options.codes, LACUNA_CODES_I4, {codes_names.begin() + 1, codes_names.end()},
+                 "Quantise the weights of 2:4 or a bitmap to these codes, with scales");
+  app.add_option("--group-size", group_size,
+                 "The columns that share a scale, or 0 for a row: by default 128 for i4, else 0")
+      ->type_name("G")
+      ->needs(codes);
+  app.add_flag("--zero-points", options.zero_points, "Give each group of integer codes a zero point")->needs(codes);
+}
+
+void check_code_options(const Options& options) {
+  if (options.codes == LACUNA_CODES_NONE) return;
+  if (options.format != LACUNA_FORMAT_2_4 && options.format != LACUNA_FORMAT_BITMAP) {
+    refuse_usage("--codes needs --to 2:4 or --to bitmap");
+  }
+  if (options.codes == LACUNA_CODES_I4 && options.format == LACUNA_FORMAT_BITMAP) {
+    refuse_usage("--codes i4 needs --to 2:4, since a bitmap's codes have 8 bits");
+  }
+  if (options.zero_points && options.codes == LACUNA_CODES_E4M3) refuse_usage("--zero-points needs --codes i4 or i8");
+  const int64_t size = options.group_size.value_or(0);
+  if (size != 0 && (size < smallest_group || !std::has_single_bit<uint64_t>(size))) {
+    refuse_usage("--group-size must be a power of two from 32 on, or 0 for a whole row");
+  }
+}
+
 lacuna_edge_list parse_edge_flags(const EdgeFlags& flags) {
   lacuna_edge_list list = flags.list;
   if (!flags.nodes.empty() && flags.nodes.size() != (list.graph == LACUNA_GRAPH_BIPARTITE ? 2U : 1U)) {
@@ -122,11 +149,13 @@ LayoutOption parse_layout(const std::string& text) {
 
 std::optional<Options> parse_command_line(int argc, const char* const* argv) {
   Options options;
-  CLI::App app("Prunes, compresses and expands the weights of a model, or one matrix.", "lacuna-convert");
+  CLI::App app("Prunes, quantises, compresses and expands the weights of a model, or one matrix.", "lacuna-convert");
   app.set_version_flag("--version", lacuna_version());
   app.footer("Exit status: 0 when all is well, 1 when memory or the disk runs out, 2 for bad usage or a bad input.");
   std::vector<std::string> layouts;
   add_options(app, options, layouts);
+  std::string group_size;
+  add_code_options(app, options, group_size);
   EdgeFlags edge_flags;
   add_edge_options(app, edge_flags, options.as_matrix);
   try {
@@ -138,7 +167,14 @@ std::optional<Options> parse_command_line(int argc, const char* const* argv) {
     refuse_usage(error.what());
   }
   if (app.count("--edges") != 0) options.edges = parse_edge_flags(edge_flags);
-  if (app.count("--prune") == 0 && options.format == LACUNA_FORMAT_2_4) options.prune = LACUNA_PRUNE_STRIP;
+  if (app.count("--prune") == 0 && options.format == LACUNA_FORMAT_2_4) {
+    options.prune = LACUNA_PRUNE_STRIP;
+    options.prunes_by_default = options.sparsity == 0;
+  }
+  if (app.count("--group-size") != 0) {
+    parse_numbers<int64_t>("--group-size", {group_size}, 0, {&options.group_size.emplace()});
+  }
+  check_code_options(options);
   const bool is_share = options.sparsity >= 0 && options.sparsity <= 1;
   if (!is_share) refuse_usage("--sparsity must be from 0 to 1");
   if (app.count("--block") != 0 && options.block_size < 1) refuse_usage("--block must be at least 1");

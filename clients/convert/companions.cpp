@@ -38,6 +38,15 @@ bool is_of_activations(const std::string& leaf) {
   return is_any(leaf, "input_* output_* act_* activation_* k_scale v_scale kv_scale");
 }
 
+// A scale that is itself of 8 bits belongs to a format of blocks, such as MXFP4, whose bytes hold two values each.
+bool is_plain_scale(const lacuna_tensor_info& weight, const lacuna_tensor_info& other) {
+  const bool is_float = other.type == LACUNA_F32 || other.type == LACUNA_F16 || other.type == LACUNA_BF16;
+  const bool fits = other.cols == 1 && (other.rows == 1 || (weight.rank == 2 && other.rows == weight.shape[0]));
+  return is_float && fits && is_any(Name(other.name).leaf, "scale scale_weight *weight_scale *weight_scale_inv");
+}
+
+}  // namespace
+
 std::vector<const lacuna_tensor_info*> find_companions(const Checkpoint& checkpoint, const lacuna_tensor_info& tensor,
                                                        const Name& name) {
   constexpr std::string_view telling =
@@ -60,15 +69,6 @@ std::vector<const lacuna_tensor_info*> find_companions(const Checkpoint& checkpo
   return found;
 }
 
-// A scale that is itself of 8 bits belongs to a format of blocks, such as MXFP4, whose bytes hold two values each.
-bool is_plain_scale(const lacuna_tensor_info& weight, const lacuna_tensor_info& other) {
-  const bool is_float = other.type == LACUNA_F32 || other.type == LACUNA_F16 || other.type == LACUNA_BF16;
-  const bool fits = other.cols == 1 && (other.rows == 1 || (weight.rank == 2 && other.rows == weight.shape[0]));
-  return is_float && fits && is_any(Name(other.name).leaf, "scale scale_weight *weight_scale *weight_scale_inv");
-}
-
-}  // namespace
-
 std::string packed_form(const Checkpoint& checkpoint, const lacuna_tensor_info& tensor) {
   const Name name(tensor.name);
   const auto has = [&](const char* leaf) { return checkpoint.find(name.module + leaf) != nullptr; };
@@ -79,8 +79,7 @@ std::string packed_form(const Checkpoint& checkpoint, const lacuna_tensor_info& 
   }
   if (name.leaf == "weight_packed") {
     if (has("meta")) return "compressed-tensors' marlin-24";
-    return has("weight_global_scale") ? "compressed-tensors' nvfp4-pack-quantized"
-                                      : "compressed-tensors' pack-quantized";
+    return has("weight_global_scale") ? "compressed-tensors' nvfp4-pack-quantized" : importable_form;
   }
   if (name.leaf == "compressed" && has("bitmask")) return "compressed-tensors' sparse-bitmask";
   if (name.leaf != "weight") return "";

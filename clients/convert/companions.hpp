@@ -2,10 +2,17 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "convert/checkpoint.hpp"
 
 namespace lacuna::convert {
+
+// The other tensors that have a say in what a weight means.
+std::vector<const lacuna_tensor_info*> find_companions(const Checkpoint& checkpoint, const lacuna_tensor_info& tensor,
+                                                       const Name& name);
+
+inline constexpr const char* importable_form = "compressed-tensors' pack-quantized";
 
 // The name of the form, such as "GPTQ", if the tensor is a packed weight of a form that cannot be read. Else empty.
 std::string packed_form(const Checkpoint& checkpoint, const lacuna_tensor_info& tensor);

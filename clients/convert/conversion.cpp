@@ -115,22 +115,26 @@ class Conversion {
     output.add_text(plan.place, compose_index(plan.input.path(), output.partial() / plan.place.parent_path(), shards));
   }
 
-  // A config.json that still named the bitmask form would send a loader after arrays that are gone.
-  [[nodiscard]] bool has_lost_its_bitmasks(const fs::path& file) const {
+  // A config.json that still named the input's form would send a loader after arrays that are gone.
+  [[nodiscard]] std::optional<std::string> edited_config(const fs::path& file) const {
     const auto is_kept_sparse = [](const Step& step) {
-      return !step.converts() && step.tensor->format != LACUNA_FORMAT_DENSE;
+      return step.is_copied() && step.tensor->format != LACUNA_FORMAT_DENSE;
     };
-    return std::ranges::any_of(input_.plans, [&](const Plan& plan) {
-      return file == plan.place.parent_path() / "config.json" && plan.input.config.names_bitmask &&
-             std::ranges::none_of(plan.steps, is_kept_sparse);
-    });
+    for (const Plan& plan : input_.plans) {
+      if (file != plan.place.parent_path() / "config.json") continue;
+      if (plan.drops_quantization) return config_without_quantization(options_.input / file);
+      if (plan.input.config.names_bitmask && std::ranges::none_of(plan.steps, is_kept_sparse)) {
+        return config_without_bitmask(options_.input / file);
+      }
+    }
+    return std::nullopt;
   }
 
   void write_folder(const std::vector<std::vector<Target>>& targets) {
     OutputFolder output(options_.output);
     for (const fs::path& file : input_.copied) {
-      if (has_lost_its_bitmasks(file)) {
-        output.add_text(file, config_without_bitmask(options_.input / file));
+      if (const std::optional<std::string> text = edited_config(file)) {
+        output.add_text(file, *text);
       } else {
         output.add_copy(file, options_.input / file);
       }

@@ -60,15 +60,30 @@ float size_of_code(uint32_t code, uint32_t sign, const Encoding& encoding) {
 }
 
 // Looking a code up is faster than decoding it.
+const float* table_of(lacuna_type type) {
+  static std::map<lacuna_type, std::vector<float>> tables;
+  std::vector<float>& values = tables[type];
+  const uint32_t sign = 1U << (8 * lacuna_type_size(type) - 1);
+  for (uint32_t code = values.size(); code < 2 * sign; ++code) {
+    values.push_back((code < sign ? 1.0F : -1.0F) * size_of_code(code, sign, encodings.at(type)));
+  }
+  return values.data();
+}
+
 template <class Code>
 Measure add_up_codes(const lacuna_dense& dense, double limit) {
-  constexpr uint32_t codes = std::numeric_limits<Code>::max() + 1;
-  static std::map<lacuna_type, std::vector<float>> tables;
-  std::vector<float>& sizes = tables[dense.type];
-  for (uint32_t code = sizes.size(); code < codes; ++code) {
-    sizes.push_back(size_of_code(code, codes / 2, encodings.at(dense.type)));
-  }
-  return add_up<Code>(dense, limit, [table = sizes.data()](Code code) { return table[code]; });
+  return add_up<Code>(dense, limit, [table = table_of(dense.type)](Code code) { return std::fabs(table[code]); });
+}
+
+template <class Element, class ValueOf>
+double add_up_differences(const lacuna_dense& one, const lacuna_dense& other, const ValueOf value_of) {
+  const auto* left = static_cast<const Element*>(one.data);
+  const auto* right = static_cast<const Element*>(other.data);
+  const int64_t count = one.batch_count * one.rows * one.cols;
+  double sum = 0;
+#pragma omp parallel for reduction(+ : sum) if (count >= least_elements_for_threads)
+  for (int64_t i = 0; i < count; ++i) sum += std::fabs(value_of(left[i]) - value_of(right[i]));
+  return sum;
 }
 
 struct Arrays {
@@ -76,9 +91,28 @@ struct Arrays {
   int64_t other_bytes;
 };
 
+int64_t bytes_of(lacuna_index_type type) { return type == LACUNA_INDEX_I32 ? 4 : 8; }
+
+Arrays arrays_of(const lacuna_compact& arrays) {
+  const auto in_rows = [&](int64_t unit) {
+    return arrays.batch_count * arrays.rows * ((arrays.cols + unit - 1) / unit);
+  };
+  const bool is_bitmap = arrays.format == LACUNA_FORMAT_BITMAP;
+  const int64_t count = is_bitmap ? arrays.entries : in_rows(4) * (arrays.codes == LACUNA_CODES_I4 ? 1 : 2);
+  int64_t bytes = in_rows(8) + (is_bitmap ? (in_rows(LACUNA_BITMAP_SEGMENT) + 1) * bytes_of(arrays.offset_type) : 0);
+  if (arrays.codes == LACUNA_CODES_NONE) return {lacuna_row_major(arrays.values, arrays.type, 1, count, count), bytes};
+  const int64_t groups = arrays.group_size == 0 ? arrays.batch_count * arrays.rows : in_rows(arrays.group_size);
+  bytes += groups * (lacuna_type_size(arrays.scale_type) + (arrays.zero_points != nullptr ? 1 : 0));
+  return {lacuna_row_major(arrays.values, LACUNA_I8, 1, count, count), bytes};
+}
+
 Arrays arrays_of(const Sparse& sparse) {
   const lacuna_sparse_info info = sparse.info();
-  const auto bytes_of = [](lacuna_index_type type) { return type == LACUNA_INDEX_I32 ? 4 : 8; };
+  if (info.format == LACUNA_FORMAT_BITMAP || info.codes != LACUNA_CODES_NONE) {
+    lacuna_compact arrays = lacuna_empty_compact();
+    check(lacuna_sparse_get_compact(sparse.get(), &arrays));
+    return arrays_of(arrays);
+  }
   const auto values = [&](const void* data, int64_t length, int64_t row_stride, int64_t batch_stride) {
     return lacuna_batched(lacuna_row_major(data, info.type, info.rows, length, row_stride), info.batch_count,
                           batch_stride);
@@ -124,6 +158,13 @@ Measure measure(const lacuna_dense& dense, double limit) {
 }
 
 Measure measure(const Sparse& sparse, double limit) { return measure(arrays_of(sparse).values, limit); }
+
+double distance(const lacuna_dense& one, const lacuna_dense& other) {
+  if (one.type == LACUNA_F32) return add_up_differences<float>(one, other, [](float value) { return value; });
+  return add_up_differences<uint16_t>(one, other, [table = table_of(one.type)](uint16_t code) { return table[code]; });
+}
+
+float value_of_code(uint32_t code, lacuna_type type) { return table_of(type)[code]; }
 
 double underflow_limit(lacuna_type type) {
   if (type == LACUNA_F32 || type == LACUNA_COMPLEX_F32) return 0x1p-150;

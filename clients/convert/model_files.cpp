@@ -4,6 +4,7 @@
 #include <lacuna/io.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -17,7 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
-constexpr std::string_view bitmask_format = R"("sparse-24-bitmask")";
+constexpr std::array bitmask_formats{R"("sparse-24-bitmask")", R"("sparse-bitmask")"};
+constexpr std::array quantization_keys{"quantization_config", "compression_config"};
 
 std::string read_text(const fs::path& path) {
   if (!fs::is_regular_file(path)) refuse(fmt::format("{}: it is not a file", path.string()));
@@ -81,6 +83,36 @@ int64_t hidden_size_in(const Json& object) {
   return 0;
 }
 
+// Null where the object lacks it, or is none.
+const Json& member_of(const Json& object, const char* key) {
+  static const Json absent;
+  return object.contains(key) ? object[key] : absent;
+}
+
+void add_extent(const Json& value, std::set<int64_t>& extents) {
+  if (value.is_number_integer() && value > 0 && value <= INT32_MAX) extents.insert(value.get<int64_t>());
+}
+
+void add_block(const Json& block, Config& config) {
+  if (!block.is_array() || block.size() != 2) return;
+  add_extent(block[0], config.block_rows);
+  add_extent(block[1], config.block_cols);
+}
+
+void read_quantization(const Json& quantization, Config& config) {
+  for (const std::string& word : strings_of(quantization, {"quant_method", "format"})) {
+    config.quantization.append(config.quantization.empty() ? "" : " ").append(word);
+  }
+  add_block(member_of(quantization, "weight_block_size"), config);
+  for (const Json& group : member_of(quantization, "config_groups")) {
+    const Json& weights = member_of(group, "weights");
+    add_extent(member_of(weights, "num_bits"), config.weight_bits);
+    add_extent(member_of(weights, "group_size"), config.block_cols);
+    add_block(member_of(weights, "block_structure"), config);
+  }
+  config.has_transforms |= !member_of(quantization, "transform_config").empty();
+}
+
 Json read_header(const fs::path& shard) {
   std::ifstream file(shard);
   file.exceptions(std::ios::failbit);
@@ -97,7 +129,7 @@ Config read_config(const fs::path& path) {
   if (!fs::exists(path)) return {};
   std::string text = read_text(path);
   Config config;
-  config.names_bitmask = text.find(bitmask_format) != std::string::npos;
+  for (const char* format : bitmask_formats) config.names_bitmask |= text.find(format) != std::string::npos;
   // Python writes these two numbers, which JSON lacks. No value that is read here holds either word.
   replace_all(text, "Infinity", "0.000000");
   replace_all(text, "NaN", "0.0");
@@ -106,19 +138,29 @@ Config read_config(const fs::path& path) {
   config.model_types = strings_of(model, {"model_type"});
   config.hidden_size = hidden_size_in(language_model);
   if (config.hidden_size == 0) config.hidden_size = hidden_size_in(model);
-  for (const char* key : {"quantization_config", "compression_config"}) {
+  for (const std::string& type : strings_of(model, {"dtype", "torch_dtype"}, 1)) {
+    if (config.type != lacuna_type{}) break;
+    if (type == "float16" || type == "bfloat16") config.type = type == "float16" ? LACUNA_F16 : LACUNA_BF16;
+    if (type == "float32") config.type = LACUNA_F32;
+  }
+  for (const char* key : quantization_keys) {
     const Json& holder = model.contains(key) ? model : language_model;
-    if (!holder.contains(key) || !holder[key].is_object()) continue;
-    for (const std::string& word : strings_of(holder[key], {"quant_method", "format"})) {
-      config.quantization.append(config.quantization.empty() ? "" : " ").append(word);
-    }
+    if (member_of(holder, key).is_object()) read_quantization(holder[key], config);
   }
   return config;
 }
 
 std::string config_without_bitmask(const fs::path& path) {
   std::string text = read_text(path);
-  replace_all(text, bitmask_format, R"("dense")");
+  for (const char* format : bitmask_formats) replace_all(text, format, R"("dense")");
+  return text;
+}
+
+std::string config_without_quantization(const fs::path& path) {
+  std::string text = read_text(path);
+  for (const char* key : quantization_keys) {
+    replace_all(text, fmt::format(R"("{}")", key), fmt::format(R"("original_{}")", key));
+  }
   return text;
 }
 

@@ -46,13 +46,18 @@ void check_contents(const Target& target, const std::string& path, const Options
   check(lacuna_check_contents(path.c_str(), &info, tensors.data()));
 }
 
+size_t count_arrays(const lacuna_tensor_info& tensor) {
+  if (tensor.format == LACUNA_FORMAT_DENSE) return 1;
+  const bool has_offsets = tensor.format == LACUNA_FORMAT_CSR || tensor.format == LACUNA_FORMAT_BITMAP;
+  return (has_offsets ? 4 : 3) + (tensor.codes != LACUNA_CODES_NONE ? 1 : 0) + (tensor.zero_points != 0 ? 1 : 0);
+}
+
 void check_index(const Plan& plan, const Options& options) {
   constexpr size_t bytes_around_names = 20;  // for the indentation, the quotes and an array's suffix
   size_t arrays = 0;
   size_t bytes = 0;
   for (const Step& step : plan.steps) {
-    const lacuna_format format = result_of(step, options).format;
-    const size_t count = format == LACUNA_FORMAT_DENSE ? 1 : format == LACUNA_FORMAT_CSR ? 4 : 3;
+    const size_t count = count_arrays(result_of(step, options));
     arrays += count;
     bytes += count *
              (std::strlen(step.tensor->name) + shard_name(plan.input, step.tensor->path).size() + bytes_around_names);

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <lacuna/io.hpp>
+#include <optional>
 #include <utility>
 
 #include "convert/failure.hpp"
+#include "convert/import.hpp"
 #include "convert/magnitude.hpp"
 
 namespace lacuna::convert {
@@ -37,16 +39,25 @@ class Job {
       : host_(host),
         file_(input.file),
         writer_(writer),
-        options_(options),
+        options_(options_for(step, options)),
         before_(*step.tensor),
         after_(result_of(step, options)),
         keeps_layout_(step.layout == Layout::stored(before_)),
-        conversion_(conversion_for(options)),
-        prefix_(input.place_of(before_)) {}
+        keeps_codes_(step.keeps_codes),
+        conversion_(conversion_for(options_)),
+        prefix_(input.place_of(before_)) {
+    if (step.quantized != nullptr) import_.emplace(host, input, *step.quantized, after_.type);
+  }
 
   Outcome run() {
     outcome_.kept = 1 - underflow();
-    if (options_.format != LACUNA_FORMAT_DENSE) {
+    if (keeps_codes_ && import_) {
+      write_imported(*import_);
+    } else if (keeps_codes_) {
+      write(file_.load_sparse(host_, before_.name, after_.type));
+    } else if (after_.codes != LACUNA_CODES_NONE) {
+      write(quantize(make_sparse()));
+    } else if (options_.format != LACUNA_FORMAT_DENSE) {
       write(make_sparse());
     } else if (options_.drops_values()) {
       write(expand(make_sparse()));
@@ -57,6 +68,10 @@ class Job {
   }
 
  private:
+  [[nodiscard]] bool is_unstructured() const {
+    return before_.format == LACUNA_FORMAT_CSR || before_.format == LACUNA_FORMAT_BLOCKED_ELL;
+  }
+
   [[nodiscard]] Memory allocate(lacuna_type type) const {
     const double bytes =
         static_cast<double>(before_.batch_count) * before_.rows * before_.cols * lacuna_type_size(type);
@@ -110,6 +125,7 @@ class Job {
 
   [[nodiscard]] Memory load_elements() const {
     return fill_elements(before_, [&](const lacuna_dense& all) {
+      if (import_) return import_->dequantize(all);
       for_each_band(all.type, [&](const lacuna_shard& shard) {
         const int64_t start = shard.first_item * all.batch_stride + shard.first_row * all.row_stride;
         const lacuna_dense band = lacuna_strided(static_cast<std::byte*>(all.data) + start * lacuna_type_size(all.type),
@@ -131,14 +147,17 @@ class Job {
   // The share of the magnitude that rounding turns into zeros.
   [[nodiscard]] double underflow() const {
     const double limit = underflow_limit(after_.type);
-    if (before_.type == stored_type || is_any(before_.dtype, "I*") || limit <= underflow_limit(before_.type)) return 0;
+    const bool is_integer = !import_ && is_any(before_.dtype, "I*");
+    if (before_.type == stored_type || is_integer || limit <= underflow_limit(before_.type)) return 0;
     double all = 0;
     double lost = 0;
     const auto add = [&](const auto& matrix) {
       all += measure(matrix).magnitude;
       lost += measure(matrix, limit).magnitude;
     };
-    if (before_.format == LACUNA_FORMAT_DENSE || before_.format == LACUNA_FORMAT_2_4) {
+    if (import_) {
+      import_->for_each_band([&](int64_t /*first_row*/, const lacuna_dense& band) { add(band); });
+    } else if (!is_unstructured()) {
       std::vector<std::byte> elements;
       for_each_band(before_.type, [&](const lacuna_shard& shard) {
         elements.resize(shard.rows * before_.cols * lacuna_type_size(before_.type));
@@ -159,10 +178,9 @@ class Job {
   }
 
   Sparse make_sparse() {
-    const bool is_unstructured = before_.format == LACUNA_FORMAT_CSR || before_.format == LACUNA_FORMAT_BLOCKED_ELL;
     Sparse sparse;
     Measure whole;
-    if (is_unstructured && keeps_layout_) {  // it may be too large to expand
+    if (is_unstructured() && keeps_layout_) {  // it may be too large to expand
       if (!options_.drops_values()) return load_sparse(after_.type, conversion_);
       lacuna_conversion plain = lacuna_default_conversion(before_.format);
       const Sparse stored = load_sparse(after_.type, plain);
@@ -182,6 +200,31 @@ class Job {
       if (outcome_.pruned > 0 && whole.magnitude > 0) outcome_.kept *= left.magnitude / whole.magnitude;
     }
     return sparse;
+  }
+
+  // What the codes miss of each weight counts as lost.
+  Sparse quantize(Sparse plain) {
+    lacuna_quantization quantization = lacuna_default_quantization(after_.codes);
+    quantization.group_size = after_.group_size;
+    quantization.zero_points = after_.zero_points;
+    lacuna_sparse made = nullptr;
+    at_place(prefix_, [&] { check(lacuna_sparse_quantize(host_.get(), plain.get(), &quantization, &made)); });
+    Sparse quantized(made);
+    const double magnitude = measure(plain).magnitude;
+    const Memory exact = expand(std::exchange(plain, {}));
+    const Memory rounded = expand(quantized);
+    const double missed = distance(matrices(after_, exact, after_.type), matrices(after_, rounded, after_.type));
+    outcome_.is_rounded = missed > 0;
+    if (missed > 0) outcome_.kept *= 1 - missed / magnitude;
+    return quantized;
+  }
+
+  // The pattern is found in f32, where no code rounds to zero.
+  void write_imported(Import& import) {
+    const lacuna_tensor_info form = after_;
+    after_.type = LACUNA_F32;
+    const Sparse kept = make_sparse();
+    write(import.in_pattern_of(kept, form));
   }
 
   void write(const Memory& elements) {
@@ -206,12 +249,14 @@ class Job {
   const Handle& host_;
   const File& file_;
   Writer* writer_;
-  const Options& options_;
+  Options options_;
   const lacuna_tensor_info& before_;
   lacuna_tensor_info after_;
   bool keeps_layout_;
+  bool keeps_codes_;
   lacuna_conversion conversion_;
   std::string prefix_;
+  std::optional<Import> import_;
   Outcome outcome_;
 };
 
@@ -221,7 +266,15 @@ Outcome take_step(const Handle& host, const Checkpoint& input, const Step& step,
                   Writer* writer) {
   const lacuna_tensor_info& tensor = *step.tensor;
   const bool changes = !stays_dense(tensor, options) || type_after(tensor, options) != tensor.type;
-  if (step.converts() && changes) return Job(host, input, step, options, writer).run();
+  try {
+    if (step.is_expanded() || (step.converts() && changes)) return Job(host, input, step, options, writer).run();
+  } catch (const Error& error) {
+    if (error.status() != LACUNA_NOT_2_4 || step.quantized == nullptr) throw;
+    refuse(
+        fmt::format("{}. So it cannot be imported as 2:4: --to bitmap keeps any pattern, --exclude leaves it out, and "
+                    "--prune strip prunes it",
+                    error.what()));
+  }
   if (writer != nullptr) check_written(lacuna_writer_copy_tensor(writer->get(), input.file.get(), tensor.name));
   return {.bytes = tensor.stored_bytes};
 }

@@ -10,8 +10,9 @@ namespace lacuna::convert {
 
 struct Outcome {
   int64_t bytes = 0;
-  double kept = 1;     // the share of the magnitude
-  int64_t pruned = 0;  // the non-zeros that pruning has dropped
+  double kept = 1;          // the share of the magnitude
+  int64_t pruned = 0;       // the non-zeros that pruning has dropped
+  bool is_rounded = false;  // quantising has changed a weight
 };
 
 // Converts or copies it, as the step says. Without a writer it does the same work, and writes nothing.

@@ -25,23 +25,31 @@ void put(std::FILE* stream, const std::string& text) {
   std::fflush(stream);
 }
 
-// Such as "2:4 bf16", or "dense u8" for a dtype that is no lacuna_type.
+std::string codes_text(const lacuna_tensor_info& tensor) {
+  if (tensor.codes == LACUNA_CODES_NONE) return "";
+  return fmt::format(" ({}{}{})", codes_names.at(tensor.codes),
+                     tensor.group_size == 0 ? "" : fmt::format(", groups of {}", tensor.group_size),
+                     tensor.zero_points != 0 ? ", zero points" : "");
+}
+
+// Such as "2:4 bf16", "bitmap f16 (i8)", or "dense u8" for a dtype that is no lacuna_type.
 std::string form_text(const lacuna_tensor_info& tensor) {
   const char* type = lacuna_type_name(tensor.type);
-  return fmt::format("{} {}", format_names.at(tensor.format),
-                     type != nullptr ? type : clients::lower_case(tensor.dtype));
+  return fmt::format("{} {}{}", format_names.at(tensor.format),
+                     type != nullptr ? type : clients::lower_case(tensor.dtype), codes_text(tensor));
 }
 
 std::string result_text(const Step& step, const Options& options) {
-  if (!step.converts()) return fmt::format("{}, copied: {}", form_text(*step.tensor), step.reason_to_copy);
+  if (step.is_copied()) return fmt::format("{}, copied: {}", form_text(*step.tensor), step.reason_to_copy);
   const std::string change = fmt::format("{} -> {}", form_text(*step.tensor), form_text(result_of(step, options)));
+  if (step.is_expanded()) return fmt::format("{}, expanded: {}", change, step.reason_to_copy);
   const bool is_plain = step.layout.batch_rank == 0 && std::ranges::is_sorted(step.layout.axes);
   return is_plain ? change : fmt::format("{}, as [{}]", change, step.layout.text());
 }
 
 // A tensor that has lost anything does not show as whole.
 std::string kept_text(const Outcome& outcome) {
-  const bool is_whole = outcome.kept == 1 && outcome.pruned == 0;
+  const bool is_whole = outcome.kept == 1 && outcome.pruned == 0 && !outcome.is_rounded;
   return fmt::format("{:.2f}%", is_whole ? 100 : std::min(100 * outcome.kept, 99.99));
 }
 
@@ -83,7 +91,9 @@ void Terminal::print_row(const Plan& plan, const Step& step, const Outcome& outc
     put(stdout, fmt::format("{}:\n", printable(plan.place.string())));
   }
   const lacuna_tensor_info& tensor = *step.tensor;
-  ++(step.converts() ? converted_ : copied_);
+  ++(step.is_copied() ? copied_ : converted_);
+  rounded_ += outcome.is_rounded ? 1 : 0;
+  drops_quantization_ |= plan.drops_quantization;
   pruned_ += outcome.pruned;
   bytes_before_ += tensor.stored_bytes;
   bytes_after_ += outcome.bytes;
@@ -101,6 +111,15 @@ void Terminal::print_summary(const std::vector<std::filesystem::path>& left_out)
     put(stdout,
         fmt::format("Pruning by magnitude dropped {} non-zeros. That ruins a language model unless it is retrained.\n",
                     pruned_));
+  }
+  if (rounded_ > 0) {
+    put(stdout, fmt::format("Quantising took the nearest code for each weight of {} tensors, with no calibration.\n",
+                            rounded_));
+  }
+  if (drops_quantization_) {
+    put(stdout,
+        "The tensors now hold their own scales, and activations are not quantised. In config.json, the old scheme "
+        "gets a key that starts with original_.\n");
   }
   if (options_.dry_run) put(stdout, "This was a dry run, and nothing is written.\n");
 }

@@ -32,7 +32,9 @@ class Terminal {
   const Plan* shown_plan_;  // where a folder has several, each gets a heading
   size_t converted_ = 0;
   size_t copied_ = 0;
+  size_t rounded_ = 0;
   int64_t pruned_ = 0;
+  bool drops_quantization_ = false;
   size_t name_width_ = 6;
   size_t shape_width_ = 5;
   int64_t all_bytes_ = 0;

@@ -1,6 +1,6 @@
 # The tests of lacuna::io and lacuna-convert.
 add_executable(lacuna-io-test
-  cpp_api_test.cpp edges_test.cpp files.cpp limits_test.cpp npy_test.cpp safetensors_test.cpp
+  compact_test.cpp cpp_api_test.cpp edges_test.cpp files.cpp limits_test.cpp npy_test.cpp safetensors_test.cpp
   text_test.cpp version_2_test.cpp writer_test.cpp ${PROJECT_SOURCE_DIR}/clients/fuzz/file_loader.cpp)
 target_link_libraries(lacuna-io-test PRIVATE
   lacuna::io lacuna_clients_common lacuna_test_heap lacuna_warnings GTest::gmock_main)
@@ -13,7 +13,8 @@ target_compile_definitions(lacuna-io-test PRIVATE
 
 if(BUILD_CLIENTS_CONVERTER)
   target_sources(lacuna-io-test PRIVATE
-    convert_choice_test.cpp convert_edges_test.cpp convert_output_test.cpp convert_test.cpp)
+    convert_choice_test.cpp convert_compact_test.cpp convert_edges_test.cpp convert_import_test.cpp
+    convert_output_test.cpp convert_test.cpp)
   add_dependencies(lacuna-io-test lacuna-convert)
   target_compile_definitions(lacuna-io-test PRIVATE
     LACUNA_CONVERT="${CMAKE_CROSSCOMPILING_EMULATOR} '$<TARGET_FILE:lacuna-convert>'")
