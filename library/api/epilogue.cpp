@@ -16,10 +16,10 @@ enum class Varies : uint8_t { never, by_row, by_col, freely };
 void check_broadcast(const Operand& operand, const Operand& d) {
   const auto [rows, cols, batch] = operand.extents;
   if (rows != 1 && rows != d.extents.rows) {
-    fail(LACUNA_INVALID_SIZE, operand.name, " has ", rows, " rows, but D has ", d.extents.rows);
+    fail(LACUNA_INVALID_SIZE, operand.name, " has ", rows, " rows, but ", d.name, " has ", d.extents.rows);
   }
   if (cols != 1 && cols != d.extents.cols) {
-    fail(LACUNA_INVALID_SIZE, operand.name, " has ", cols, " columns, but D has ", d.extents.cols);
+    fail(LACUNA_INVALID_SIZE, operand.name, " has ", cols, " columns, but ", d.name, " has ", d.extents.cols);
   }
   check_batch(operand.name, batch, d);
 }
@@ -99,7 +99,8 @@ double set_or(double parameter, double otherwise) { return std::isnan(parameter)
 
 void check_batch(const char* name, int64_t batch, const Operand& d) {
   if (batch != 1 && batch != d.extents.batch) {
-    fail(LACUNA_INVALID_SIZE, name, ".batch_count is ", batch, ", but must be 1 or D's, which is ", d.extents.batch);
+    fail(LACUNA_INVALID_SIZE, name, ".batch_count is ", batch, ", but must be 1 or that of ", d.name, ", which is ",
+         d.extents.batch);
   }
 }
 

@@ -1,9 +1,7 @@
 // The products: check, normalise, choose, run.
-#include <cmath>
-#include <utility>
+#include "api/products.hpp"
 
-#include "api/checks.hpp"
-#include "api/handle.hpp"
+#include <cmath>
 
 using namespace lacuna;
 
@@ -18,18 +16,6 @@ bool is_output_of(lacuna_type a, lacuna_type d, lacuna_route route) {
   return d == a;
 }
 
-void check_types(lacuna_type a, lacuna_type b, lacuna_type d, lacuna_route route) {
-  check_input_type(a, "A");
-  if (a != b && !(is_fp8(a) && is_fp8(b))) {
-    fail(LACUNA_NOT_SUPPORTED, "B.type is ", lacuna_type_name(b), ", but A's is ", lacuna_type_name(a),
-         ": only FP8 encodings may be mixed");
-  }
-  if (!is_output_of(a, d, route)) {
-    fail(LACUNA_NOT_SUPPORTED, "D.type is ", lacuna_type_name(d), ", which a ", format_of(route).name, " product of ",
-         lacuna_type_name(a), " does not give");
-  }
-}
-
 void check_sizes(const Dimensions& a, const Operand& b, const Operand& d) {
   if (b.extents.rows != a.cols) {
     fail(LACUNA_INVALID_SIZE, "B has ", b.extents.rows, " rows, but A has ", a.cols, " columns");
@@ -42,62 +28,28 @@ void check_sizes(const Dimensions& a, const Operand& b, const Operand& d) {
   check_batch("B", b.extents.batch, d);
 }
 
-// A product writes D and the workspace.
-void check_not_written(const Device& device, const Operand& d, const Region& input) {
-  check_apart(region_of(d), input);
-  check_apart(device.lent_workspace, input);
-}
-
-void check_factor(const Device& device, const Operand& factor, const Operand& d) {
-  check_pointer(factor);
-  check_not_written(device, d, region_of(factor));
-}
-
-void check_workspace(const Region& workspace, const Operand& d, const Epilogue& epilogue) {
-  if (workspace.empty()) return;
-  check_apart(workspace, region_of(d));
-  for (const auto& [name, view] : {std::pair{"C", &epilogue.c},
-                                   {"device_alpha", &epilogue.device_alpha},
-                                   {"device_beta", &epilogue.device_beta},
-                                   {"row_scale", &epilogue.row_scale},
-                                   {"col_scale", &epilogue.col_scale},
-                                   {"bias", &epilogue.bias},
-                                   {"scale_d", &epilogue.scale_d},
-                                   {"residual", &epilogue.residual}}) {
-    check_apart(workspace, region_of(name, *view, d.extents));
-  }
-}
-
 bool is_empty(const AnyProduct& product) { return product.m == 0 || product.n == 0 || product.batch == 0; }
 
 // Checks all but A's own pointers. k is 0 wherever A and B are not to be read.
 AnyProduct normalise(const Device& device, const Arrays& a, const Dimensions& a_extents, const Operand& b,
                      const Operand& d, const lacuna_epilogue* epilogue) {
   check_sizes(a_extents, b, d);
-  AnyProduct product{
-      .m = d.extents.rows,
-      .n = d.extents.cols,
-      .k = a_extents.cols,
-      .batch = d.extents.batch,
-      .a = a,
-      .b = b.view,
-      .d = d.view,
-      .epilogue = epilogue == nullptr ? Epilogue() : check_epilogue(read_struct(epilogue, "epilogue"), d)};
+  AnyProduct product{.m = d.extents.rows,
+                     .n = d.extents.cols,
+                     .k = a_extents.cols,
+                     .batch = d.extents.batch,
+                     .a = a,
+                     .b = b.view,
+                     .d = d.view,
+                     .epilogue = read_epilogue(device, epilogue, d)};
   if (is_empty(product) || (product.epilogue.alpha == 0 && product.epilogue.alpha_imag == 0)) product.k = 0;
-  check_pointer(d);
-  check_workspace(device.lent_workspace, d, product.epilogue);
   if (product.k > 0) check_factor(device, b, d);
   return product;
 }
 
-void run(lacuna_handle_s& handle, const AnyProduct& product, const Decision& decision) {
-  handle.device->multiply(product, decision.shape, decision.choice);
-  handle.chooser.set_last(decision);
-}
-
-void multiply(lacuna_handle_s& handle, const AnyProduct& product) {
-  if (is_empty(product)) return handle.chooser.set_last(std::nullopt);
-  run(handle, product, handle.chooser.decide(handle.device->shape_for(product)));
+void check_own_arrays(Device& device, const lacuna_sparse_s& a, const Operand& d) {
+  for (const Region& array : regions_of(a.matrix)) check_not_written(device, d, array);
+  check_contents(device, a);
 }
 
 // Returns whether the product has to read the matrix's own arrays, although it has a copy.
@@ -107,8 +59,7 @@ bool check_sparse(Device& device, const lacuna_sparse_s& a, const Operand& b, co
     for (const Region& array : regions_of(a.repacked->matrix)) check_not_written(device, d, array);
   }
   const bool avoids_copy = a.copy_needs_finite_b() && device.finds_non_finite(b.view, b.extents);
-  // The caller may have written the arrays since the last product.
-  if (device.is_host() && a.is_exposed && (!a.repacked || avoids_copy)) require_valid(device, a.matrix);
+  if (!a.repacked || avoids_copy) check_contents(device, a);
   return avoids_copy;
 }
 
@@ -149,29 +100,109 @@ Indices check_ends(const Device& device, const void* data, lacuna_index_type typ
 
 }  // namespace
 
+namespace lacuna {
+
+void check_types(lacuna_type a, lacuna_type b, lacuna_type d, lacuna_route route) {
+  check_input_type(a, "A");
+  if (route == LACUNA_ROUTE_CSR && a == LACUNA_F32 && is_half(b)) a = b;
+  if (a != b && !(is_fp8(a) && is_fp8(b))) {
+    fail(LACUNA_NOT_SUPPORTED, "B.type is ", lacuna_type_name(b), ", but A's is ", lacuna_type_name(a),
+         ": only FP8 encodings may be mixed, and CSR of f32 with f16 or bf16");
+  }
+  if (!is_output_of(a, d, route)) {
+    fail(LACUNA_NOT_SUPPORTED, "D.type is ", lacuna_type_name(d), ", which a ", format_of(route).name, " product of ",
+         lacuna_type_name(a), " does not give");
+  }
+}
+
+void check_not_written(const Device& device, const Operand& d, const Region& input) {
+  check_apart(region_of(d), input);
+  check_apart(device.lent_workspace, input);
+}
+
+void check_factor(const Device& device, const Operand& factor, const Operand& d) {
+  check_pointer(factor);
+  check_not_written(device, d, region_of(factor));
+}
+
+void check_contents(Device& device, const lacuna_sparse_s& sparse) {
+  if (device.is_host() && sparse.is_exposed) require_valid(device, sparse.matrix);
+}
+
+std::array<Region, 8> regions_of(const Epilogue& epilogue, const Dimensions& extents) {
+  const auto region = [&](const char* name, const View& view) { return region_of(name, view, extents); };
+  return {region("C", epilogue.c),
+          region("device_alpha", epilogue.device_alpha),
+          region("device_beta", epilogue.device_beta),
+          region("row_scale", epilogue.row_scale),
+          region("col_scale", epilogue.col_scale),
+          region("bias", epilogue.bias),
+          region("scale_d", epilogue.scale_d),
+          region("residual", epilogue.residual)};
+}
+
+Epilogue read_epilogue(const Device& device, const lacuna_epilogue* epilogue, const Operand& d) {
+  const Epilogue checked = epilogue == nullptr ? Epilogue() : check_epilogue(read_struct(epilogue, "epilogue"), d);
+  check_pointer(d);
+  if (const Region& workspace = device.lent_workspace; !workspace.empty()) {
+    check_apart(workspace, region_of(d));
+    for (const Region& view : regions_of(checked, d.extents)) check_apart(workspace, view);
+  }
+  return checked;
+}
+
+AnyProduct product_of_own_arrays(Device& device, const lacuna_sparse_s& a, const Operand& b, const Operand& d,
+                                 const lacuna_epilogue* epilogue) {
+  const AnyProduct product = normalise(device, arrays_of(a.matrix), a.matrix.extents, b, d, epilogue);
+  if (product.k > 0) check_own_arrays(device, a, d);
+  return product;
+}
+
+void run(lacuna_handle_s& handle, const AnyProduct& product, const Decision& decision) {
+  handle.device->multiply(product, decision.shape, decision.choice);
+  handle.chooser.set_last(decision);
+}
+
+void multiply(lacuna_handle_s& handle, const AnyProduct& product) {
+  if (is_empty(product)) return handle.chooser.set_last(std::nullopt);
+  run(handle, product, handle.chooser.decide(handle.device->shape_for(product)));
+}
+
+void spmm(lacuna_handle_s& handle, const lacuna_sparse_s& a, const Operand& b, const Operand& d,
+          const lacuna_epilogue* epilogue) {
+  Device& device = *handle.device;
+  check_types(a.matrix.type, b.view.type, d.view.type, route_of(a.matrix));
+  if (a.matrix.type == LACUNA_F32 && b.view.type != LACUNA_F32) {
+    // Only CSR has kernels for two such types.
+    const AnyProduct product = product_of_own_arrays(device, a, b, d, epilogue);
+    if (handle.log) handle.log->spmm(a, b, d, product.epilogue);
+    return multiply(handle, product);
+  }
+  AnyProduct product = normalise(device, arrays_of(a.routed()), a.matrix.extents, b, d, epilogue);
+  const bool avoids_copy = product.k > 0 && check_sparse(device, a, b, d);
+  if (handle.log) handle.log->spmm(a, b, d, product.epilogue);
+  scale_by_power_of_two(product.epilogue, a.exponent());
+  if (avoids_copy) {
+    // A forced kernel is one for the copy, so the cost model chooses the kernel for the matrix's own arrays.
+    product.a = arrays_of(a.matrix);
+    return run(handle, product, handle.chooser.by_cost_model(device.shape_for(product)));
+  }
+  if (a.copy_needs_finite_b() && !device.is_host()) {
+    // A GPU cannot look through B before it chooses, so its kernels recompute any sum that is not finite.
+    product.stored = stored_entries(arrays_of(a.matrix), product);
+    product.stored.scale = std::ldexp(1.0F, a.arrays_2_4.exponent - a.exponent());
+  }
+  multiply(handle, product);
+}
+
+}  // namespace lacuna
+
 lacuna_status lacuna_spmm(lacuna_handle handle, lacuna_sparse a, const lacuna_dense* b, const lacuna_dense* d,
                           const lacuna_epilogue* epilogue) {
   return in_turn(handle, [&] {
-    Device& device = *handle->device;
-    const lacuna_sparse_s& left = sparse_on(device, a, "A");
+    const lacuna_sparse_s& left = sparse_on(*handle->device, a, "A");
     const Operand right = read_view(b, "B", Access::read);
-    const Operand result = read_view(d, "D", Access::write);
-    check_types(left.matrix.type, right.view.type, result.view.type, route_of(left.matrix));
-    AnyProduct product = normalise(device, arrays_of(left.routed()), left.matrix.extents, right, result, epilogue);
-    const bool avoids_copy = product.k > 0 && check_sparse(device, left, right, result);
-    if (handle->log) handle->log->spmm(left, right, result, product.epilogue);
-    scale_by_power_of_two(product.epilogue, left.exponent());
-    if (avoids_copy) {
-      // A forced kernel is one for the copy, so the cost model chooses the kernel for the matrix's own arrays.
-      product.a = arrays_of(left.matrix);
-      return run(*handle, product, handle->chooser.by_cost_model(device.shape_for(product)));
-    }
-    if (left.copy_needs_finite_b() && !device.is_host()) {
-      // A GPU cannot look through B before it chooses, so its kernels recompute any sum that is not finite.
-      product.stored = stored_entries(arrays_of(left.matrix), product);
-      product.stored.scale = std::ldexp(1.0F, left.arrays_2_4.exponent - left.exponent());
-    }
-    multiply(*handle, product);
+    spmm(*handle, left, right, read_view(d, "D", Access::write), epilogue);
   });
 }
 
@@ -187,10 +218,7 @@ lacuna_status lacuna_spmm_grouped(lacuna_handle handle, lacuna_sparse a, const v
     check_types(matrix.type, right.view.type, result.view.type, route_of(matrix));
     AnyProduct product = normalise(device, compact_of(matrix), matrix.extents, right, result, epilogue);
     product.call = {.operation = Operation::multiply_groups, .group_ends = check_ends(device, ends, ends_type, result)};
-    if (product.k > 0) {
-      for (const Region& array : regions_of(matrix)) check_not_written(device, result, array);
-      if (device.is_host() && left.is_exposed) require_valid(device, matrix);
-    }
+    if (product.k > 0) check_own_arrays(device, left, result);
     if (handle->log) handle->log->grouped(left, right, result, product.epilogue);
     scale_by_power_of_two(product.epilogue, left.arrays_2_4.exponent);
     multiply(*handle, product);

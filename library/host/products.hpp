@@ -28,5 +28,6 @@ void multiply(const CsrProduct& product, int kernel, Team& team);
 void multiply(const BlockedEllProduct& product, int kernel, Team& team);
 void multiply(const CompactProduct& product, int kernel, Team& team);
 void multiply(const DenseProduct& product, int kernel, Team& team);
+void sample(const AnyProduct& product, int kernel, Team& team);
 
 }  // namespace lacuna::host

@@ -66,8 +66,10 @@ void describe(const View& a, const AnyProduct& product, Shape& shape) {
   shape.register_epilogue_if_swapped = runs_in_registers(shape, product.epilogue, &View::row_stride);
 }
 
+int64_t entries_of_item(const Csr& a, int64_t batch) { return a.is_stacked() ? ceil_div(a.entries, batch) : a.entries; }
+
 void describe(const Csr& a, const AnyProduct& /*product*/, Shape& shape) {
-  if (shape.k > 0) shape.terms = a.is_stacked() ? ceil_div(a.entries, shape.batch) : a.entries;
+  if (shape.k > 0) shape.terms = entries_of_item(a, shape.batch);
   shape.heaviest_band = a.heaviest_band;
 }
 
@@ -87,7 +89,8 @@ void describe(const Compact& a, const AnyProduct& product, Shape& shape) {
   shape.positions_aligned = has_aligned_lines(a.pattern, shape.k, 8);
 }
 
-void describe(const Call& call, Shape& shape) {
+void describe_call(const AnyProduct& product, Shape& shape) {
+  const Call& call = product.call;
   shape.operation = call.operation;
   shape.reduce = call.reduce;
   shape.has_winners = call.winners.data != nullptr;
@@ -95,6 +98,14 @@ void describe(const Call& call, Shape& shape) {
   shape.a_type = call.left.type;
   shape.left_along_k = !by_columns(call.left);
   shape.left_aligned = suits_copy_engines_either_way(call.left, shape.m, shape.k);
+  // The pattern's own values do not matter, and it has its places whatever K is.
+  shape.values_aligned = shape.positions_aligned = shape.left_aligned;
+  shape.terms = shape.m * values_per_row(shape.n);
+  if (const auto* csr = std::get_if<Csr>(&product.a)) shape.terms = entries_of_item(*csr, shape.batch);
+  if (const auto* ell = std::get_if<BlockedEll>(&product.a)) {
+    shape.terms = shape.m * ell->width * ell->block_size;
+    shape.block_size = ell->block_size;
+  }
 }
 
 }  // namespace
@@ -114,7 +125,7 @@ Shape shape_of(const AnyProduct& product, int64_t workspace_bytes) {
   shape.register_epilogue = runs_in_registers(shape, product.epilogue, &View::col_stride);
   shape.smooth_activation = takes_an_exponential(product.epilogue.activation);
   std::visit([&](const auto& a) { describe(a, product, shape); }, product.a);
-  describe(product.call, shape);
+  describe_call(product, shape);
   return shape;
 }
 

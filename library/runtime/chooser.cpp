@@ -32,9 +32,12 @@ uint64_t hash(const Shape& shape) {
 
 std::string describe(const Shape& shape) {
   std::ostringstream text;
-  text << "the " << format_of(shape.route).name << " product of " << lacuna_type_name(shape.a_type) << " and "
-       << lacuna_type_name(shape.b_type) << " into " << lacuna_type_name(shape.d_type) << " with M = " << shape.m
-       << ", N = " << shape.n << " and K = " << shape.k;
+  text << "the " << format_of(shape.route).name
+       << (shape.operation == Operation::sample   ? " SDDMM of "
+           : shape.operation == Operation::reduce ? " reduction of "
+                                                  : " product of ")
+       << lacuna_type_name(shape.a_type) << " and " << lacuna_type_name(shape.b_type) << " into "
+       << lacuna_type_name(shape.d_type) << " with M = " << shape.m << ", N = " << shape.n << " and K = " << shape.k;
   return text.str();
 }
 

@@ -84,7 +84,7 @@ class HostDevice final : public Device {
     shape.n = product.n;
     shape.k = product.k;
     shape.batch = product.batch;
-    shape.a_type = type_of(product.a);
+    shape.a_type = product.call.operation == Operation::sample ? product.call.left.type : type_of(product.a);
     shape.b_type = product.b.type;
     shape.d_type = product.d.type;
     shape.b_along_k = product.b.row_stride < product.b.col_stride;
@@ -105,7 +105,9 @@ class HostDevice final : public Device {
   }
 
   [[nodiscard]] std::optional<Choice> estimate(const Shape& shape, int kernel, int splits) const override {
-    if (splits != 1 || !host::can_run(kernel, shape.route, shape.a_type)) return std::nullopt;
+    // SDDMM has the same kernels for every pattern.
+    const lacuna_route route = shape.operation == Operation::sample ? LACUNA_ROUTE_CSR : shape.route;
+    if (splits != 1 || !host::can_run(kernel, route, shape.a_type)) return std::nullopt;
     return Choice{.kernel = kernel};
   }
 
@@ -118,6 +120,7 @@ class HostDevice final : public Device {
   }
 
   void multiply(const AnyProduct& product, const Shape& /*shape*/, const Choice& choice) override {
+    if (product.call.operation == Operation::sample) return host::sample(product, choice.kernel, team_);
     std::visit([&](const auto& a) { host::multiply(with_a(product, a), choice.kernel, team_); }, product.a);
   }
 

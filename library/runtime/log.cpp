@@ -11,6 +11,7 @@
 #include <variant>
 
 #include "common/enums.hpp"
+#include "common/layout.hpp"
 
 namespace lacuna {
 namespace {
@@ -142,15 +143,19 @@ Command product_of(const char* function, const Operand& b, const Operand& d) {
   return command;
 }
 
+void add_epilogue(Command& command, const Epilogue& epilogue, const View& d) {
+  command.add_if(epilogue.c.data != d.data, "--outofplace");
+  add_scalars(command, epilogue);
+  add_scales(command, epilogue);
+  add_bias_and_activation(command, epilogue);
+}
+
 void add_all_but_a(Command& command, const Operand& b, const Operand& d, const Epilogue& epilogue) {
   add_factor(command, "b", b, d.extents.batch);
   if (epilogue.c.data != nullptr) add_layout(command, "c", epilogue.c, d.extents);
   add_layout(command, "d", d.view, d.extents);
-  command.add_if(epilogue.c.data != d.view.data, "--outofplace");
   command.add_if(d.extents.batch > 1, "--any_stride");
-  add_scalars(command, epilogue);
-  add_scales(command, epilogue);
-  add_bias_and_activation(command, epilogue);
+  add_epilogue(command, epilogue, d.view);
 }
 
 }  // namespace
@@ -165,12 +170,37 @@ Log::Log(const char* path) try : file_(path, O_WRONLY | O_CREAT | O_APPEND, "wri
   fail(LACUNA_BAD_FILE, "LACUNA_LOG_FILE: cannot write ", path, ": ", error.cause.message());
 }
 
-void Log::spmm(const lacuna_sparse_s& a, const Operand& b, const Operand& d, const Epilogue& epilogue) {
+void Log::spmm(const lacuna_sparse_s& a, const Operand& b, const Operand& d, const Epilogue& epilogue,
+               const Call& call) {
   Command command = product_of("spmm", b, d);
   add_format(command, a);
+  if (const auto* csr = std::get_if<Csr>(&a.matrix.arrays)) {
+    command.add_if(csr->entries > 0 && csr->values.data == nullptr, "--no_values");
+  }
+  if (call.operation == Operation::reduce) command.add("--reduce", name_in(reduce_names, call.reduce));
+  command.add_if(call.winners.data != nullptr, "--winners");
   command.add_if(a.matrix.extents.batch == 1 && d.extents.batch > 1, "--stride_a 0");
   add_all_but_a(command, b, d, epilogue);
   add_misalignment(command, {b.view, d.view});
+  write(command.text());
+}
+
+// lacuna-bench takes the operands of the product whose gradient this is: A lies as its D does, and B is its B's
+// transpose.
+void Log::sddmm(const Operand& a, const Operand& b, const lacuna_sparse_s& pattern, const Operand& values,
+                const Epilogue& epilogue) {
+  const int64_t batch = values.extents.batch;
+  const Operand right{b.name, {b.extents.cols, b.extents.rows, batch}, transposed(b.view)};
+  Operand left{a.name, {a.extents.rows, a.extents.cols, batch}, a.view};
+  left.view.type = values.view.type;
+  Command command = product_of("sddmm", right, left);
+  add_format(command, pattern);
+  command.add_if(pattern.matrix.extents.batch == 1 && batch > 1, "--stride_a 0");
+  add_factor(command, "b", right, batch);
+  add_layout(command, "d", left.view, left.extents);
+  command.add_if(batch > 1, "--any_stride");
+  add_epilogue(command, epilogue, values.view);
+  add_misalignment(command, {a.view, b.view});
   write(command.text());
 }
 

@@ -17,7 +17,10 @@ class Log {
   static std::unique_ptr<Log> from_environment();
   explicit Log(const char* path);
 
-  void spmm(const lacuna_sparse_s& a, const Operand& b, const Operand& d, const Epilogue& epilogue);
+  void spmm(const lacuna_sparse_s& a, const Operand& b, const Operand& d, const Epilogue& epilogue,
+            const Call& call = {});
+  void sddmm(const Operand& a, const Operand& b, const lacuna_sparse_s& pattern, const Operand& values,
+             const Epilogue& epilogue);
   void grouped(const lacuna_sparse_s& a, Operand b, Operand d, const Epilogue& epilogue);
   void gemm(const Operand& a, const Operand& b, const Operand& d, const Epilogue& epilogue);
   // function is "prune", "check", "compress" or "expand".

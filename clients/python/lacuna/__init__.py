@@ -17,8 +17,7 @@ from ._errors import (
     OutOfMemoryError,
 )
 from ._files import File, TensorInfo, load, save
-from ._grouped import grouped
-from ._layout import Codes, FormatName
+from ._formats import FormatName
 from ._matrix import SparseMatrix, Transposed
 from ._product import Activation
 from ._runtime import BUILD as _BUILD
@@ -30,7 +29,6 @@ backend: str = _BUILD.backend
 
 __all__ = [
     "Activation",
-    "Codes",
     "DeviceError",
     "Error",
     "File",
@@ -47,7 +45,6 @@ __all__ = [
     "from_arrays",
     "from_dense",
     "from_sparse",
-    "grouped",
     "load",
     "save",
 ]

@@ -1,1 +1,1 @@
-target_sources(lacuna PRIVATE blocked_ell.cpp csr.cpp sums.cpp)
+target_sources(lacuna PRIVATE blocked_ell.cpp csr.cpp reductions.cpp sddmm.cpp sums.cpp)

@@ -1,67 +1,18 @@
-// The CSR product. Tasks get rows with equal shares of the entries, and a row too long for a share is split.
+// The CSR product, with any reduction. Tasks get rows with equal shares of the entries, and a row too long for a share
+// is split.
 #include <algorithm>
 #include <cstdint>
 #include <functional>
 
-#include "common/search.hpp"
 #include "host/lanes.hpp"
+#include "host/unstructured/reductions.hpp"
+#include "host/unstructured/rows.hpp"
 #include "host/unstructured/strips.hpp"
 
 namespace lacuna::host {
 namespace {
 
-constexpr int64_t row_cost = 2;  // in entries
 constexpr int64_t least_long_row = 1 << 14;
-
-// The offsets of one item.
-class Rows {
- public:
-  Rows(const CsrProduct& product, int64_t item)
-      : offsets_(product.a.offsets), item_(item), count_(product.m), empty_(product.k == 0 || product.a.entries == 0) {}
-
-  [[nodiscard]] int64_t start(int64_t row) const { return empty_ ? 0 : offsets_.at(item_, row); }
-  [[nodiscard]] int64_t entries(int64_t first, int64_t end) const { return start(end) - start(first); }
-
-  // The first row of a part, if all parts cost the same.
-  [[nodiscard]] int64_t first_of(int64_t part, int64_t parts) const {
-    if (part == 0 || part == parts) return part == 0 ? 0 : count_;
-    const auto cost = [&](int64_t row) { return entries(0, row) + row * row_cost; };
-    const int64_t before = ceil_div(cost(count_), parts) * part;
-    return partition_point(count_, [&](int64_t row) { return cost(row) < before; });
-  }
-
-  // The first of these rows with more than length entries, or end. Such a row holds one of every length entries.
-  [[nodiscard]] int64_t next_longer(int64_t first, int64_t end, int64_t length) const {
-    while (entries(first, end) > length) {
-      const int64_t probe = start(first) + length;
-      const int64_t row =
-          first + partition_point(end - first, [&](int64_t i) { return start(first + i + 1) <= probe; });
-      if (entries(row, row + 1) > length) return row;
-      first = row + 1;
-    }
-    return end;
-  }
-
- private:
-  Indices offsets_;
-  int64_t item_;
-  int64_t count_;
-  bool empty_;
-};
-
-int64_t entries_of(const CsrProduct& product) {
-  int64_t entries = 0;
-  for (int64_t item = 0; item < product.batch; ++item) entries += Rows(product, item).entries(0, product.m);
-  return entries;
-}
-
-// Calls visit with the array of one item, in its own type.
-template <class Visit>
-void with_array(const Indices& indices, int64_t item, const Visit& visit) {
-  const int64_t first = item * indices.batch_stride;
-  if (indices.wide) return visit(reinterpret_cast<const int64_t*>(indices.data) + first);
-  visit(reinterpret_cast<const int32_t*>(indices.data) + first);
-}
 
 template <class T>
 const T* first_of_item(const View& view, int64_t item) {
@@ -138,14 +89,44 @@ class Multiplier {
     while (first < end) {
       const int64_t stop = rows.next_longer(first, end, long_row_);
       strips_.write_rows(strip, first, stop, scratch, [&](int64_t top, int count, Sums<T> sums) {
-        if (is_plain_vector_product()) return sum_plain_vector(strip.item, top, count, sums);
-        if constexpr (is_real<T>) {
-          if (has_few_plain_columns(b)) return sum_few_columns(strip.item, top, count, b, sums);
+        const Winners winners{scratch.winners, strip.cols};
+        if (picks() || !sums_directly(strip.item, top, count, b, sums)) {
+          reduce_entries(strip.item, count, [&](int row) { return rows.start(top + row); }, b, sums, winners, scratch);
         }
-        sum_entries(strip.item, count, [&](int row) { return rows.start(top + row); }, b, sums, scratch);
+        complete(strip, top, count, sums, winners);
       });
       first = stop + 1;
     }
+  }
+
+  [[nodiscard]] lacuna_reduce reduce() const { return product_->call.reduce; }
+  [[nodiscard]] bool picks() const { return reduce() == LACUNA_REDUCE_MAX || reduce() == LACUNA_REDUCE_MIN; }
+
+  // What is left to do before the epilogue.
+  void complete(const Strip& strip, int64_t top, int count, Sums<T> sums, Winners winners) const {
+    if (reduce() == LACUNA_REDUCE_SUM) return;
+    const Rows rows(*product_, strip.item);
+    for (int row = 0; row < count; ++row) {
+      if constexpr (is_real<T>) {
+        complete_row(product_->call, {strip.item, top + row, strip.col, 1, strip.cols},
+                     rows.entries(top + row, top + row + 1), sums.from_row(row).data, winners.from_row(row).data);
+      }
+    }
+  }
+
+  // Returns false if the terms have to be staged.
+  [[nodiscard]] bool sums_directly(int64_t item, int64_t top, int rows, const RowsOfB<T>& b, Sums<T> sums) const {
+    if (is_plain_vector_product()) {
+      sum_plain_vector(item, top, rows, sums);
+      return true;
+    }
+    if constexpr (is_real<T>) {
+      if (has_few_plain_columns(b)) {
+        sum_few_columns(item, top, rows, b, sums);
+        return true;
+      }
+    }
+    return false;
   }
 
   [[nodiscard]] bool is_plain_vector_product() const {
@@ -188,26 +169,33 @@ class Multiplier {
     const Rows rows(*product_, strip.item);
     const int64_t length = rows.entries(row, row + 1);
     const Sums<T> pieces{strips_.own_scratch().pieces, strip.cols};
+    const Winners winners{strips_.own_scratch().winners, strip.cols};
     const int tasks = std::min(strips_.threads(), long_row_pieces);
     strips_.for_each(tasks, [&](int64_t task, Scratch& scratch) {
       const int64_t first = task * long_row_pieces / tasks;
       const int64_t end = (task + 1) * long_row_pieces / tasks;
       const auto start = [&](int piece) { return rows.start(row) + length * (first + piece) / long_row_pieces; };
-      sum_entries(strip.item, end - first, start, strips_.rows_of_b(strip, length / tasks, scratch),
-                  pieces.from_row(first), scratch);
+      reduce_entries(strip.item, end - first, start, strips_.rows_of_b(strip, length / tasks, scratch),
+                     pieces.from_row(first), winners.from_row(first), scratch);
     });
     strips_.write_rows(strip, row, row + 1, strips_.own_scratch(), [&](int64_t /*top*/, int /*count*/, Sums<T> sums) {
       std::copy_n(pieces.data, strip.cols, sums.data);
       for (int piece = 1; piece < long_row_pieces; ++piece) {
-        std::transform(sums.data, sums.data + strip.cols, pieces.from_row(piece).data, sums.data, std::plus());
+        const T* next = pieces.from_row(piece).data;
+        if (!picks()) {
+          std::transform(sums.data, sums.data + strip.cols, next, sums.data, std::plus());
+        } else if constexpr (is_real<T>) {
+          pick_between(reduce(), strip.cols, sums.data, winners.data, next, winners.from_row(piece).data);
+        }
       }
+      complete(strip, row, 1, sums, winners);
     });
   }
 
   // Row i of the sums gets the entries from start(i) up to start(i + 1), as many at a time as the scratch holds.
   template <class Start>
-  void sum_entries(int64_t item, int rows, const Start& start, const RowsOfB<T>& b, Sums<T> sums,
-                   Scratch& scratch) const {
+  void reduce_entries(int64_t item, int rows, const Start& start, const RowsOfB<T>& b, Sums<T> sums, Winners winners,
+                      Scratch& scratch) const {
     const int64_t end = start(rows);
     int64_t first = start(0);
     for (int row = 0; row < rows;) {
@@ -220,8 +208,14 @@ class Multiplier {
       }
       const bool is_cut = scratch.starts[whole] < count;
       if (is_cut) scratch.starts[whole + 1] = count;
-      sum_rows(kernel_, load_terms(item, first, count, b, scratch), scratch.starts, whole + (is_cut ? 1 : 0), continues,
-               sums.from_row(row));
+      const Terms<T> terms = load_terms(item, first, count, b, scratch);
+      const int begun = whole + (is_cut ? 1 : 0);
+      if (!picks()) {
+        sum_rows(kernel_, terms, scratch.starts, begun, continues, sums.from_row(row));
+      } else if constexpr (is_real<T>) {
+        pick_rows(kernel_, reduce(), terms, first, scratch.starts, begun, continues, sums.from_row(row),
+                  winners.from_row(row));
+      }
       row += whole;
       first += count;
     }

@@ -28,13 +28,14 @@ struct StripScratch {
   alignas(64) T sums[tile_size];
   alignas(64) T gathered[band_terms * widest_block];
   alignas(64) T pieces[long_row_pieces * widest_block];
+  alignas(64) uint32_t winners[std::max(tile_size, long_row_pieces* widest_block)];  // of the sums, or the pieces
   alignas(64) T panel[panel_size];
 };
 
 inline bool is_plain(const Epilogue& e) {
   const auto absent = [](const auto&... views) { return ((views.data == nullptr) && ...); };
   return e.alpha == 1 && e.alpha_imag == 0 && e.activation == LACUNA_ACTIVATION_NONE &&
-         absent(e.c, e.device_alpha, e.row_scale, e.col_scale, e.bias, e.scale_d);
+         absent(e.c, e.device_alpha, e.row_scale, e.col_scale, e.bias, e.scale_d, e.residual);
 }
 
 struct Strip {
