@@ -17,7 +17,8 @@ from ._errors import (
     OutOfMemoryError,
 )
 from ._files import File, TensorInfo, load, save
-from ._formats import FormatName
+from ._grouped import grouped
+from ._layout import Codes, FormatName
 from ._matrix import SparseMatrix, Transposed
 from ._product import Activation
 from ._runtime import BUILD as _BUILD
@@ -29,6 +30,7 @@ backend: str = _BUILD.backend
 
 __all__ = [
     "Activation",
+    "Codes",
     "DeviceError",
     "Error",
     "File",
@@ -45,6 +47,7 @@ __all__ = [
     "from_arrays",
     "from_dense",
     "from_sparse",
+    "grouped",
     "load",
     "save",
 ]

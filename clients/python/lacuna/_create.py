@@ -4,7 +4,8 @@ import copy
 from collections.abc import Sequence
 from typing import Any
 
-from ._formats import FORMATS, STRUCTURED, FormatName, Layout, conversion_to
+from ._formats import FORMATS, STRUCTURED, conversion_to, quantization_to
+from ._layout import Codes, FormatName, Layout
 from ._library import call, new_sparse
 from ._matrix import Prune, SparseMatrix
 from ._memory import NUMPY, Array, dtype_name, is_tensor, memory_of, memory_on, uncompiled
@@ -34,9 +35,9 @@ def from_dense(
     Nothing but zeros is dropped unless you ask, so without `prune` a matrix that is not 2:4 raises `Not24Error`.
 
     Args:
-        format: "2:4", "csr" or "blocked-ell".
+        format: "2:4", "csr", "blocked-ell" or "bitmap".
         prune: "strip" keeps the two largest of each four along a row. "tile" makes the transpose 2:4 too.
-        sparsity: For CSR and blocked-ELL, the share of the blocks to drop, the lightest first.
+        sparsity: For all formats but 2:4, the share of the blocks to drop, the lightest first.
         by_row: Drops that share of each row of blocks.
         block_size: The side of those blocks: by default 16 for blocked-ELL, else 1.
     """
@@ -54,19 +55,44 @@ def from_dense(
 
 @uncompiled
 def from_arrays(
-    format: FormatName, shape: Sequence[int], *, block_size: int | None = None, **arrays: Array
+    format: FormatName,
+    shape: Sequence[int],
+    *,
+    block_size: int | None = None,
+    codes: Codes | None = None,
+    group_size: int | None = None,
+    dtype: Any = None,
+    **arrays: Array,
 ) -> SparseMatrix:
     """Checks contiguous arrays, and wraps them without a copy. They have the shapes that they have in a file.
 
-    2:4 takes `values` and `positions`, CSR `values`, `indices` and `offsets`, and blocked-ELL `values` and `indices`.
+    Beside `values`, 2:4 takes `positions`, CSR `indices` and `offsets`, blocked-ELL `indices`, and a bitmap `mask` and
+    `offsets`. With `codes` come `scales`, and `zero_points` if there are any.
+
+    Args:
+        codes, group_size: As in `SparseMatrix.quantize`.
+        dtype: That of the weights that codes stand for. It is the scales' by default, and may differ if they are f32.
     """
-    names = choose(FORMATS, format, "format").array_names
-    if set(arrays) != set(names):
-        raise TypeError(f"{format} has the arrays {', '.join(names)}, but was given {', '.join(arrays) or 'none'}")
+    choose(FORMATS, format, "format")
+    layout = _layout(format, shape, block_size)
     if block_size is not None and format != "blocked-ell":
         raise ValueError(f"{format} takes no block_size")
+    if codes is not None:
+        if format not in ("2:4", "bitmap"):
+            raise ValueError(f"{format} takes no codes: only 2:4 and bitmaps are quantised")
+        layout = layout._replace(
+            codes=codes,
+            group_size=quantization_to(codes, group_size, False).group_size,
+            zero_points="zero_points" in arrays,
+            dtype="" if dtype is None else dtype_name(dtype),
+        )
+    elif group_size is not None or dtype is not None:
+        raise ValueError("group_size and dtype describe codes, but none were named")
+    names = layout.array_names
+    if set(arrays) != set(names):
+        raise TypeError(f"{format} has the arrays {', '.join(names)}, but was given {', '.join(arrays) or 'none'}")
     detached = [arrays[name].detach() if is_tensor(arrays[name]) else arrays[name] for name in names]
-    matrix = SparseMatrix(_layout(format, shape, block_size), detached)
+    matrix = SparseMatrix(layout, detached)
     matrix.validate()
     return matrix
 

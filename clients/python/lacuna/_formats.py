@@ -2,37 +2,26 @@
 
 import ctypes
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import ClassVar, Literal, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
 from . import _structs
+from ._layout import FormatName as FormatName
+from ._layout import Layout as Layout
+from ._layout import ceil_div as ceil_div
 from ._library import Owner, call, new_sparse
-from ._memory import Array, Memory, Strided
-from ._structs import INDEX_TYPE_NAMES, INDEX_TYPES, TYPE_NAMES, Struct, choose, type_code
+from ._memory import Array, Memory, Strided, dtype_name
+from ._structs import CODE_NAMES, CODES, INDEX_TYPE_NAMES, INDEX_TYPES, TYPE_NAMES, Struct, choose, type_code
 
-FormatName = Literal["2:4", "csr", "blocked-ell"]
+Views = Mapping[str, Strided]
 
-
-class Layout(NamedTuple):
-    """All that the arrays of a matrix leave unsaid."""
-
-    format: str
-    rows: int
-    cols: int
-    block_size: int = 0
-    batch: tuple[int, ...] = ()  # empty, or the number of matrices
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return (*self.batch, self.rows, self.cols)
-
-    @property
-    def batch_count(self) -> int:
-        return self.batch[0] if self.batch else 1
+_SEGMENT = 256  # LACUNA_BITMAP_SEGMENT
+# The package makes the first of each. As bytes, FP8 codes need no ml_dtypes, and a cast of a module leaves them alone.
+_CODE_DTYPES = {"int4": ("uint8", "int8"), "int8": ("int8",), "e4m3": ("uint8", "float8_e4m3fn")}
 
 
-def ceil_div(count: int, unit: int) -> int:
-    return -(-count // unit)
+def weight_dtype(layout: Layout, arrays: Sequence[Array]) -> str:
+    return layout.dtype or dtype_name(arrays[layout.array_names.index("scales") if layout.codes else 0].dtype)
 
 
 def _copy(memory: Memory, pointer: int | None, shape: Sequence[int], dtype: str) -> Array:
@@ -48,51 +37,52 @@ def packed_view(memory: Memory, array: Array, name: str) -> Strided:
     return strided
 
 
-def _require(array: Strided, name: str, shape: tuple[int, ...]) -> None:
-    if array.shape != shape:
-        raise ValueError(f"{name} has the shape {array.shape}, but must have {shape}")
+def _require(arrays: Views, name: str, shape: tuple[int, ...], dtypes: Sequence[str] = ()) -> None:
+    if arrays[name].shape != shape:
+        raise ValueError(f"{name} has the shape {arrays[name].shape}, but must have {shape}")
+    if dtypes:
+        choose(dict.fromkeys(dtypes), arrays[name].dtype, f"the dtype of {name}")
 
 
-def _index_type(array: Strided, name: str) -> int:
-    return choose(INDEX_TYPES, array.dtype, f"the dtype of {name}")
+def _index_type(arrays: Views, name: str) -> int:
+    return choose(INDEX_TYPES, arrays[name].dtype, f"the dtype of {name}")
+
+
+def _last_extent(array: Strided) -> int:
+    return array.shape[-1] if array.shape else 0
 
 
 class Format(ABC):
     name: ClassVar[FormatName]
     code: ClassVar[int]
-    array_names: ClassVar[tuple[str, ...]]
     suffix: ClassVar[str]  # of its calls
 
     @abstractmethod
-    def _describe(self, layout: Layout, arrays: Sequence[Strided]) -> Struct:
+    def _describe(self, layout: Layout, arrays: Views) -> Struct:
         """Checks the arrays' shapes, which the library cannot see."""
 
     @abstractmethod
     def copy_arrays(self, memory: Memory, sparse: Owner, batch: tuple[int, ...]) -> tuple[Layout, list[Array]]:
         """Those of a matrix that the library has made."""
 
-    @abstractmethod
-    def cuts(self, block_size: int) -> tuple[int, int]:
-        """A shard's rows and columns begin at multiples of these."""
-
     def describe(self, memory: Memory, layout: Layout, arrays: Sequence[Array]) -> Struct:
-        views = [packed_view(memory, array, name) for name, array in zip(self.array_names, arrays, strict=True)]
+        views = {name: packed_view(memory, array, name) for name, array in zip(layout.array_names, arrays, strict=True)}
         struct = self._describe(layout, views)
-        struct.type = type_code(views[0].dtype, "the matrix's dtype")
+        struct.type = type_code(weight_dtype(layout, arrays), "the matrix's dtype")
         struct.rows, struct.cols, struct.batch_count = layout.rows, layout.cols, layout.batch_count
-        for name, view in zip(self.array_names, views, strict=True):
-            setattr(struct, name, view.pointer)
+        for name, view in views.items():
+            setattr(struct, "pattern" if layout.is_compact and name in ("positions", "mask") else name, view.pointer)
         return struct
 
     def wrap(self, memory: Memory, handle: ctypes.c_void_p, layout: Layout, arrays: Sequence[Array]) -> Owner:
         """It holds the arrays' addresses, and does not keep them alive."""
-        return new_sparse(f"sparse_wrap_{self.suffix}", handle, self.describe(memory, layout, arrays))
+        format = COMPACT if layout.is_compact else self
+        return new_sparse(f"sparse_wrap_{format.suffix}", handle, format.describe(memory, layout, arrays))
 
 
 class Structured(Format):
     name = "2:4"
     code = 1
-    array_names = ("values", "positions")
     suffix = "2_4"
 
     @staticmethod
@@ -100,14 +90,13 @@ class Structured(Format):
         return 2 * ceil_div(cols, 4), ceil_div(cols, 8)
 
     def empty_arrays(self, memory: Memory, layout: Layout, dtype: str) -> list[Array]:
-        values, positions = ((*layout.batch, layout.rows, width) for width in self._widths(layout.cols))
+        values, positions = map(layout.of_rows, self._widths(layout.cols))
         return [memory.empty(values, dtype), memory.empty(positions, "uint8")]
 
-    def _describe(self, layout: Layout, arrays: Sequence[Strided]) -> Struct:
+    def _describe(self, layout: Layout, arrays: Views) -> Struct:
         values, positions = self._widths(layout.cols)
-        _require(arrays[0], "values", (*layout.batch, layout.rows, values))
-        _require(arrays[1], "positions", (*layout.batch, layout.rows, positions))
-        choose({"uint8": None}, arrays[1].dtype, "the dtype of positions")
+        _require(arrays, "values", layout.of_rows(values))
+        _require(arrays, "positions", layout.of_rows(positions), ["uint8"])
         return _structs.Structured(
             values_row_stride=values,
             values_batch_stride=layout.rows * values,
@@ -125,28 +114,23 @@ class Structured(Format):
         arrays = [memory.packed(each[..., :n]) for each, n in zip(padded, self._widths(stored.cols), strict=True)]
         return Layout(self.name, stored.rows, stored.cols, 0, batch), arrays
 
-    def cuts(self, block_size: int) -> tuple[int, int]:
-        return 1, 8
-
 
 class Csr(Format):
     """A batch is stacked as one tall matrix."""
 
     name = "csr"
     code = 2
-    array_names = ("values", "indices", "offsets")
     suffix = "csr"
 
-    def _describe(self, layout: Layout, arrays: Sequence[Strided]) -> Struct:
-        values, indices, offsets = arrays
-        entries = values.shape[0] if values.shape else 0
-        _require(values, "values", (entries,))
-        _require(indices, "indices", (entries,))
-        _require(offsets, "offsets", (layout.batch_count * layout.rows + 1,))
+    def _describe(self, layout: Layout, arrays: Views) -> Struct:
+        entries = _last_extent(arrays["values"])
+        _require(arrays, "values", (entries,))
+        _require(arrays, "indices", (entries,))
+        _require(arrays, "offsets", (layout.batch_count * layout.rows + 1,))
         return _structs.Csr(
             entries=entries,
-            index_type=_index_type(indices, "indices"),
-            offset_type=_index_type(offsets, "offsets"),
+            index_type=_index_type(arrays, "indices"),
+            offset_type=_index_type(arrays, "offsets"),
             offsets_batch_stride=layout.rows,
         )
 
@@ -161,32 +145,28 @@ class Csr(Format):
             ),
         ]
 
-    def cuts(self, block_size: int) -> tuple[int, int]:
-        return 1, 1
-
 
 class BlockedEll(Format):
     name = "blocked-ell"
     code = 3
-    array_names = ("values", "indices")
     suffix = "blocked_ell"
 
     @staticmethod
     def _shapes(layout: Layout, width: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
         size = layout.block_size
-        return (*layout.batch, layout.rows, width * size), (*layout.batch, ceil_div(layout.rows, size), width)
+        return layout.of_rows(width * size), (*layout.batch, ceil_div(layout.rows, size), width)
 
-    def _describe(self, layout: Layout, arrays: Sequence[Strided]) -> Struct:
+    def _describe(self, layout: Layout, arrays: Views) -> Struct:
         if layout.block_size < 1:
             raise ValueError(f"block_size is {layout.block_size}, but blocked-ELL needs a positive one")
-        width = arrays[1].shape[-1] if arrays[1].shape else 0
+        width = _last_extent(arrays["indices"])
         values, indices = self._shapes(layout, width)
-        _require(arrays[0], "values", values)
-        _require(arrays[1], "indices", indices)
+        _require(arrays, "values", values)
+        _require(arrays, "indices", indices)
         return _structs.BlockedEll(
             block_size=layout.block_size,
             width=width,
-            index_type=_index_type(arrays[1], "indices"),
+            index_type=_index_type(arrays, "indices"),
             values_batch_stride=values[-2] * values[-1],
             indices_batch_stride=indices[-2] * indices[-1],
         )
@@ -201,12 +181,74 @@ class BlockedEll(Format):
             _copy(memory, stored.indices, indices, INDEX_TYPE_NAMES[stored.index_type]),
         ]
 
-    def cuts(self, block_size: int) -> tuple[int, int]:
-        return block_size, block_size
+
+class Compact(Format):
+    """Bitmaps. The library describes quantised 2:4 in the same way."""
+
+    name = "bitmap"
+    code = 4
+    suffix = "compact"
+
+    @staticmethod
+    def _shapes(layout: Layout, entries: int) -> dict[str, tuple[int, ...]]:
+        stored = ceil_div(layout.cols, 4) * (1 if layout.codes == "int4" else 2)
+        pattern = layout.of_rows(ceil_div(layout.cols, 8))
+        groups = layout.of_rows(ceil_div(layout.cols, layout.group_size) if layout.group_size else 1)
+        return {
+            "values": (entries,) if layout.format == "bitmap" else layout.of_rows(stored),
+            "positions": pattern,
+            "mask": pattern,
+            "offsets": (layout.batch_count * layout.rows * ceil_div(layout.cols, _SEGMENT) + 1,),
+            "scales": groups,
+            "zero_points": groups,
+        }
+
+    @staticmethod
+    def _dtypes(layout: Layout) -> dict[str, tuple[str, ...]]:
+        fixed = {"positions": ("uint8",), "mask": ("uint8",), "zero_points": ("int8",)}
+        return {**fixed, "values": _CODE_DTYPES.get(layout.codes, ())}
+
+    def _describe(self, layout: Layout, arrays: Views) -> Struct:
+        is_bitmap = layout.format == "bitmap"
+        entries = _last_extent(arrays["values"]) if is_bitmap else 0
+        shapes, dtypes = self._shapes(layout, entries), self._dtypes(layout)
+        for name in arrays:
+            _require(arrays, name, shapes[name], dtypes.get(name, ()))
+        return _structs.Compact(
+            format=FORMATS[layout.format].code,
+            codes=CODES.get(layout.codes, 0),
+            scale_type=type_code(arrays["scales" if layout.codes else "values"].dtype, "the matrix's dtype"),
+            offset_type=_index_type(arrays, "offsets") if is_bitmap else INDEX_TYPES["int32"],
+            group_size=layout.group_size,
+            entries=entries,
+        )
+
+    def copy_arrays(self, memory: Memory, sparse: Owner, batch: tuple[int, ...]) -> tuple[Layout, list[Array]]:
+        stored = _structs.Compact()
+        call("sparse_get_compact", sparse, stored)
+        layout = Layout(FORMAT_OF_CODE[stored.format].name, stored.rows, stored.cols, 0, batch)
+        if stored.codes:
+            layout = layout._replace(
+                codes=CODE_NAMES[stored.codes],
+                group_size=stored.group_size,
+                zero_points=bool(stored.zero_points),
+                dtype="" if stored.scale_type == stored.type else TYPE_NAMES[stored.type],
+            )
+        dtypes = {
+            "values": TYPE_NAMES[stored.type],
+            "offsets": INDEX_TYPE_NAMES.get(stored.offset_type, ""),
+            "scales": TYPE_NAMES.get(stored.scale_type, ""),
+            **{name: choices[0] for name, choices in self._dtypes(layout).items() if choices},
+        }
+        shapes = self._shapes(layout, stored.entries)
+        return layout, [
+            _copy(memory, getattr(stored, name, stored.pattern), shapes[name], dtypes[name])
+            for name in layout.array_names
+        ]
 
 
-STRUCTURED = Structured()
-FORMATS: dict[str, Format] = {each.name: each for each in (STRUCTURED, Csr(), BlockedEll())}
+STRUCTURED, COMPACT = Structured(), Compact()
+FORMATS: dict[str, Format] = {each.name: each for each in (STRUCTURED, Csr(), BlockedEll(), COMPACT)}
 FORMAT_OF_CODE = {each.code: each for each in FORMATS.values()}
 
 
@@ -222,3 +264,11 @@ def conversion_to(
         sparsity=sparsity or 0,
         sparsity_by_row=by_row,
     )
+
+
+def quantization_to(codes: str, group_size: int | None, zero_points: bool) -> _structs.Quantization:
+    if group_size is None:
+        group_size = 128 if codes == "int4" else 0
+    if group_size < 0:
+        raise ValueError(f"group_size is {group_size}, but must be a power of two from 32 on, or 0 for a whole row")
+    return _structs.Quantization(codes=choose(CODES, codes, "codes"), zero_points=zero_points, group_size=group_size)

@@ -41,18 +41,27 @@ class Memory(ABC):
         return contextlib.nullcontext(self.handle())
 
     @abstractmethod
+    def dtype(self, name: str) -> Any: ...
+
+    @abstractmethod
     def empty(self, shape: Sequence[int], dtype: str) -> Array: ...
+
+    def full(self, shape: Sequence[int], dtype: str, number: object) -> Array:
+        array = self.empty(shape, dtype)
+        (array.fill if self.device is None else array.fill_)(number)  # a graph could not capture a copy from the host
+        return array
 
     @abstractmethod
     def packed(self, array: Array, dtype: str | None = None) -> Array:
         """The array in this memory, in C's order and without gaps. It is copied only if it is not so already."""
 
-    def packed_together(self, arrays: Sequence[Array], dtype: object) -> list[Array]:
-        """A matrix's arrays, with the first in this dtype, of which all are shared or none.
+    def packed_together(self, arrays: Sequence[Array], dtype: object, cast: int = 0) -> list[Array]:
+        """A matrix's arrays, with the one at `cast` in this dtype, of which all are shared or none.
 
         Else an owner who reorders the entries in place would move the indices without the values.
         """
-        packed = [self.packed(arrays[0], None if dtype is None else dtype_name(dtype)), *map(self.packed, arrays[1:])]
+        name = None if dtype is None else dtype_name(dtype)
+        packed = [self.packed(array, name if index == cast else None) for index, array in enumerate(arrays)]
         shared = [_address(new) == _address(old) for new, old in zip(packed, arrays, strict=True)]
         if all(shared):
             return packed
@@ -93,6 +102,9 @@ class NumPyMemory(Memory):
     def handle(self) -> c_void_p:
         return host_handle(0)
 
+    def dtype(self, name: str) -> Any:
+        return numpy_dtype(name)
+
     def empty(self, shape: Sequence[int], dtype: str) -> Array:
         return np.empty(shape, numpy_dtype(dtype))
 
@@ -121,6 +133,11 @@ NUMPY = NumPyMemory()
 def is_tensor(array: object) -> bool:
     torch = sys.modules.get("torch")
     return torch is not None and isinstance(array, torch.Tensor)
+
+
+def needs_gradient(*arrays: object) -> bool:
+    tracked = any(getattr(each, "requires_grad", False) for each in arrays)
+    return tracked and sys.modules["torch"].is_grad_enabled()
 
 
 def uncompiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from ._formats import Layout
+from ._layout import Layout
 from ._library import Owner, call
 from ._memory import Array, Memory, dtype_name, is_array, memory_of
 from ._structs import ACTIVATIONS, Epilogue, choose
@@ -15,12 +15,22 @@ from ._views import input_view, output_view
 
 Activation = Literal["relu", "clipped_relu", "leaky_relu", "gelu_tanh", "gelu_erf", "silu", "abs", "sigmoid", "tanh"]
 
+_ELEMENTWISE = ("c", "bias", "scale_d", "residual")
+
 
 def new_result(x: Array, shape: tuple[int, ...], dtype: object = None) -> Array:
     name = dtype_name(x.dtype if dtype is None else dtype)
     if dtype is None and x.dtype.itemsize == 1:  # sums soon leave the 8-bit types
         name = "int32" if name == "int8" else "float32"
     return memory_of(x, "x").empty(shape, name)
+
+
+def checked_out(out: Array, shape: tuple[int, ...], dtype: object) -> Array:
+    if not is_array(out) or tuple(out.shape) != shape:
+        raise ValueError(f"out must be an array of shape {shape}")
+    if dtype is not None and dtype_name(dtype) != dtype_name(out.dtype):
+        raise ValueError(f"dtype is {dtype_name(dtype)}, but out's is {dtype_name(out.dtype)}")
+    return out
 
 
 def new_epilogue(activation: str | None = None, p: float | None = None, q: float | None = None) -> Epilogue:
@@ -32,10 +42,19 @@ def new_epilogue(activation: str | None = None, p: float | None = None, q: float
     )
 
 
-def _set_terms(epilogue: Epilogue, terms: Mapping[str, Array], memory: Memory, result: Array) -> None:
+def epilogue_terms(*, alpha: Array = 1, beta: Array = None, **others: Array) -> dict[str, Array]:
+    """The numbers and arrays that were given, by the names that the library has for them."""
+    for name in others:
+        choose(dict.fromkeys((*_ELEMENTWISE, "row_scale", "col_scale")), name, "a term of the epilogue")
+    if beta is None and others.get("c") is not None:
+        beta = 1
+    if not is_array(alpha) and alpha == 1:
+        alpha = None
+    return {name: term for name, term in {"alpha": alpha, "beta": beta, **others}.items() if term is not None}
+
+
+def set_terms(epilogue: Epilogue, terms: Mapping[str, Array], memory: Memory, result: Array) -> None:
     for name, term in terms.items():
-        if term is None:
-            continue
         if not is_array(term):
             if name in ("alpha", "beta"):
                 setattr(epilogue, name, complex(term).real)
@@ -45,9 +64,7 @@ def _set_terms(epilogue: Epilogue, terms: Mapping[str, Array], memory: Memory, r
                 continue
             if not isinstance(term, int | float | complex | np.number):
                 raise TypeError(f"{name} is a {type(term).__name__}, but must be a number or an array")
-            number, term = term, memory.empty((), "complex128" if np.iscomplexobj(term) else "float64")
-            # A graph could not capture a copy from the host.
-            (term.fill if memory.device is None else term.fill_)(number)
+            term = memory.full((), "complex128" if np.iscomplexobj(term) else "float64", term)
         field = f"device_{name}" if name in ("alpha", "beta") else name
         setattr(epilogue, field, ctypes.pointer(input_view(term, name, memory)))
 
@@ -81,21 +98,16 @@ def multiply(
 ) -> Array:
     memory = memory_of(x, "x")
     shape = _result_shape(layout, x)
-    if out is None:
-        out = new_result(x, shape, dtype)
-    elif not is_array(out) or tuple(out.shape) != shape:
-        raise ValueError(f"out must be an array of shape {shape}")
-    elif dtype is not None and dtype_name(dtype) != dtype_name(out.dtype):
-        raise ValueError(f"dtype is {dtype_name(dtype)}, but out's is {dtype_name(out.dtype)}")
+    out = new_result(x, shape, dtype) if out is None else checked_out(out, shape, dtype)
     for name, term in terms.items():
         if is_array(term) and term.ndim > 3 and np.broadcast_shapes(tuple(term.shape), shape) != shape:
             raise ValueError(f"{name} has the shape {tuple(term.shape)}, but the result has {shape}")
     d = out
     if x.ndim == 1:  # the result is one column, and so is whatever is added to it
         x, d = x[:, None], out[..., None]
-        terms |= {name: terms[name][..., None] for name in ("bias", "c") if is_array(terms[name])}
+        terms |= {name: terms[name][..., None] for name in _ELEMENTWISE if is_array(terms.get(name))}
     for index in np.ndindex(shape[:-3]):
-        _set_terms(epilogue, {name: _item(term, index) for name, term in terms.items()}, home, out)
+        set_terms(epilogue, {name: _item(term, index) for name, term in terms.items()}, home, out)
         views = input_view(_item(x, index), "x", home), output_view(_item(d, index), "out", home)
         with memory.product_handle() as handle:
             call("spmm", handle, sparse, *views, epilogue)

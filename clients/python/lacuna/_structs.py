@@ -29,6 +29,11 @@ TYPES = {
 TYPE_NAMES = {code: name for name, code in TYPES.items()}
 INDEX_TYPES = {"int32": 1, "int64": 2}
 INDEX_TYPE_NAMES = {code: name for name, code in INDEX_TYPES.items()}
+CODES = {"int4": 1, "int8": 2, "e4m3": 3}
+CODE_NAMES = {0: "", **{code: name for name, code in CODES.items()}}
+ROUTES = {None: 0, "2:4": 1, "csr": 2, "blocked-ell": 3, "dense": 4, "bitmap": 5}
+ROUTE_NAMES = {code: name for name, code in ROUTES.items()}
+REDUCTIONS = {"sum": 0, "mean": 1, "max": 2, "min": 3}
 PRUNE_RULES = {None: 0, "strip": 1, "tile": 2}
 ACTIVATIONS = {
     None: 0,
@@ -92,6 +97,7 @@ class Epilogue(Struct):
         (POINTER(Dense), "c device_alpha device_beta row_scale col_scale bias scale_d"),
         (c_double, "p q"),
         (c_int32, "activation reserved"),
+        (POINTER(Dense), "residual"),
     )
 
 
@@ -132,8 +138,30 @@ class BlockedEll(Struct):
     )
 
 
+class Compact(Struct):
+    _fields_ = _fields(
+        (c_int32, "format type codes scale_type offset_type reserved"),
+        (c_int64, "rows cols batch_count group_size entries"),
+        (c_void_p, "values pattern offsets scales zero_points"),
+    )
+
+
+class Quantization(Struct):
+    _fields_ = _fields((c_int32, "codes zero_points"), (c_int64, "group_size"))
+
+
+class Reduction(Struct):
+    _fields_ = _fields(
+        (c_int32, "reduce winner_type"),
+        (c_void_p, "winners"),
+        (c_int64, "winners_row_stride winners_col_stride winners_batch_stride"),
+    )
+
+
 class SparseInfo(Struct):
-    _fields_ = _fields((c_int32, "format type"), (c_int64, "rows cols batch_count owned_bytes"))
+    _fields_ = _fields(
+        (c_int32, "format type"), (c_int64, "rows cols batch_count owned_bytes"), (c_int32, "codes reserved")
+    )
 
 
 class Conversion(Struct):
@@ -147,6 +175,12 @@ class Conversion(Struct):
 
 class Optimization(Struct):
     _fields_ = _fields((c_int64, "expected_n memory_limit_bytes"), (c_int32, "stored_entries_only route"))
+
+
+class RouteInfo(Struct):
+    _fields_ = _fields(
+        (c_int32, "route stored_entries_only"), (c_int64, "block_size repacked_bytes"), (c_double, "estimated_us")
+    )
 
 
 class FileInfo(Struct):

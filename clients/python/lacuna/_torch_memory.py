@@ -48,6 +48,9 @@ class TorchMemory(Memory):
     def product_handle(self) -> contextlib.AbstractContextManager[c_void_p]:
         return self.lent_handle() if self.needs_lent_handle() else super().product_handle()
 
+    def dtype(self, name: str) -> Any:
+        return getattr(torch, name)
+
     def empty(self, shape: Sequence[int], dtype: str) -> Array:
         return torch.empty(shape, dtype=getattr(torch, dtype), device=self.device)
 

@@ -36,7 +36,7 @@ def _view(array: Array, strided: Strided, name: str) -> Dense:
     return view
 
 
-def _memory_beside(other: Memory, array: Array, name: str) -> Memory:
+def memory_beside(other: Memory, array: Array, name: str) -> Memory:
     memory = memory_of(array, name)
     if memory.ordinal != other.ordinal:
         raise ValueError(f"{name} is on {memory}, but the matrix is on {other}: move one of them with .to()")
@@ -45,7 +45,7 @@ def _memory_beside(other: Memory, array: Array, name: str) -> Memory:
 
 def input_view(array: Array, name: str, beside: Memory) -> Dense:
     """The array is copied only if the library cannot read it where it lies."""
-    memory = _memory_beside(beside, array, name)
+    memory = memory_beside(beside, array, name)
     strided = memory.strided(array)
     if strided is None or (array.ndim <= 3 and not is_readable(strided)):
         array = memory.packed(array)
@@ -55,7 +55,7 @@ def input_view(array: Array, name: str, beside: Memory) -> Dense:
 
 
 def output_view(array: Array, name: str, beside: Memory) -> Dense:
-    memory = _memory_beside(beside, array, name)
+    memory = memory_beside(beside, array, name)
     strided = memory.strided(array)
     if strided is None:
         raise ValueError(f"{name} is unaligned, byte-swapped, or a conjugated or negated view")

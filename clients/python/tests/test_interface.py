@@ -30,6 +30,7 @@ def test_structs_have_the_pinned_layout(struct: Any) -> None:
 
 def test_calls_have_the_pinned_arguments() -> None:
     letters = {"size_t": "z", "int": "i", "int32_t": "i", "lacuna_prune": "i", "lacuna_type": "i"}
+    letters["lacuna_index_type"] = "i"
     pointers = re.compile(r".*\*|lacuna_(handle|sparse|file|writer)")
     for name, declared in {**_library.CALLS["lacuna"], **_library.CALLS["lacuna_io"]}.items():
         (arguments,) = re.findall(rf"^function lacuna_{name} lacuna_status \((.*)\)$", PINNED, re.MULTILINE)
@@ -40,7 +41,11 @@ def test_enums_have_the_pinned_values() -> None:
     pinned = {name: int(value) for name, value in re.findall(r"^enum LACUNA_(\w+) (\d+)$", PINNED, re.MULTILINE)}
     for prefix, choices in (("ACTIVATION", _structs.ACTIVATIONS), ("PRUNE", _structs.PRUNE_RULES)):
         assert {f"{prefix}_{str(name).upper()}": code for name, code in choices.items()}.items() <= pinned.items()
-    assert all(pinned[f"FORMAT_{each.suffix.upper()}"] == each.code for each in _formats.FORMATS.values())
+    formats = {name: each.code for name, each in _formats.FORMATS.items()}
+    tables: Any = {"FORMAT": formats, "ROUTE": _structs.ROUTES, "CODES": _structs.CODES, "REDUCE": _structs.REDUCTIONS}
+    for prefix, choices in tables.items():
+        for name, code in choices.items():
+            assert pinned[f"{prefix}_{re.sub('[:-]', '_', name or 'automatic').replace('int', 'i').upper()}"] == code
     assert _errors.BY_STATUS[pinned["NOT_2_4"]] is lacuna.Not24Error
 
 

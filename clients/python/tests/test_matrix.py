@@ -135,6 +135,8 @@ def test_the_whole_epilogue(device: str, format: str) -> None:
     alpha = torch.tensor(0.5, device=device)
     assert_close(a.matmul(x, alpha=alpha, bias=bias[:, None], **terms), inner + bias[:, None])
     assert_close(a.matmul(x[:, 0], bias=bias, row_scale=rows), rows * (w @ x[:, 0]) + bias)
+    assert_close(a.matmul(x, activation="silu", scale_d=c, residual=cols), c * functional.silu(w @ x) + cols)
+    assert_close(a.matmul(x[:, 0], scale_d=rows, residual=bias), rows * (w @ x[:, 0]) + bias)
     expected = w @ x + c
     assert_close(a.matmul(x, c=c, out=c), expected)
 

@@ -28,7 +28,7 @@ from transformers.distributed.tensor_parallel import (
 )
 
 from .._files import File, TensorInfo
-from .._formats import FORMATS, Layout
+from .._formats import Layout
 from ._checkpoint import is_weight_of, load_expanded
 from ._linear import SparseLinear, is_conv1d
 from ._selection import inherit
@@ -105,7 +105,7 @@ def _skeleton(dense: nn.Module, info: TensorInfo, parts: int, dtype: torch.dtype
     """A layer without arrays. Its buffer `room` is as large as they will be, so that a device map can count it."""
     assert info.format is not None
     like = dense.get_parameter("weight").detach().to(dtype=dtype)
-    names = FORMATS[info.format].array_names
+    names = Layout(info.format, 0, 0).array_names
     rows, cols = info.matrix_shape
     sparse = SparseWeight(Layout(info.format, rows, cols), [like.new_empty(0) for _ in names], is_conv1d(dense))
     sparse._non_persistent_buffers_set.update(names)  # transformers would load a key that the model has, hidden or not
@@ -211,7 +211,7 @@ class Load:
             f"{name}.{array}"
             for name, info in file.tensors.items()
             if info.format
-            for array in FORMATS[info.format].array_names
+            for array in Layout(info.format, 0, 0).array_names
         }
         weights: dict[str, StoredWeight] = {}
         expanded = []

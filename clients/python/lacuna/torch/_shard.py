@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from torch import Tensor, nn
 
-from .._formats import FORMATS, ceil_div
+from .._formats import Layout, ceil_div
 from .._matrix import SparseMatrix
 from . import _ops
 from ._linear import SparseLinear
@@ -43,7 +43,7 @@ def cut(
     axis = int(split == "columns")
     if not share(shape[axis], ranks - 1, ranks):
         raise ValueError(f"{shape[axis]} {split} leave none for the last of {ranks} ranks")
-    own, unit = share(shape[axis], rank, ranks), FORMATS[format].cuts(block_size or 0)[axis]
+    own, unit = share(shape[axis], rank, ranks), Layout(format, 0, 0, block_size or 0).cuts[axis]
     held = slice(own.start // unit * unit, min(ceil_div(own.stop, unit) * unit, shape[axis]))
     matrix = read(slice(None), held) if axis else read(held, slice(None))
     return Part(matrix, (own.start - held.start, held.stop - own.stop))

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from .._files import WHOLE, File, TensorInfo
-from .._formats import FORMATS, Layout, ceil_div
+from .._formats import Layout, ceil_div
 from .._matrix import SparseMatrix
 
 
@@ -35,7 +35,7 @@ class GatheredWeight(StoredWeight):
     def read(self, rows: slice = WHOLE, cols: slice = WHOLE, *, dtype: Any, device: Any) -> SparseMatrix:
         format, block_size = self.info.format, self.info.block_size
         assert format is not None
-        unit = FORMATS[format].cuts(block_size or 0)[0]
+        unit = Layout(format, 0, 0, block_size or 0).cuts[0]
         order = self._order[rows]
         parts: list[SparseMatrix] = []
         places, first = torch.empty_like(order), 0

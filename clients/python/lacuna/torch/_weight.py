@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils._pytree import tree_map_only
 
-from .._formats import FORMATS, Layout
+from .._formats import Layout
 from .._matrix import SparseMatrix
 from .._torch_memory import torch_memory
 from . import _ops
@@ -36,7 +36,7 @@ class SparseWeight(nn.Module):
     def assign(self, layout: Layout, arrays: Sequence[Tensor]) -> None:
         """Takes the arrays of another matrix."""
         self.layout = layout
-        for name, array in zip(FORMATS[layout.format].array_names, arrays, strict=True):
+        for name, array in zip(layout.array_names, arrays, strict=True):
             self.register_buffer(name, array)
 
     @property
