@@ -3,7 +3,7 @@
 env=$PWD/build/toolchains/python
 [[ -d $env ]] || micromamba create --yes --quiet --prefix "$env" --override-channels --channel conda-forge \
   python=3.12 numpy=2.5 pytorch-cpu=2.13 transformers=5.17 accelerate scipy ml_dtypes pip scikit-build-core \
-  pytest ruff=0.16 mypy=1.20 types-tqdm
+  pytorch_geometric=2.7 pytest ruff=0.16 mypy=1.20 types-tqdm
 
 "$env/bin/ruff" check --no-cache clients/python
 "$env/bin/ruff" format --no-cache --check clients/python
@@ -11,13 +11,14 @@ env=$PWD/build/toolchains/python
 
 outside=$(mktemp -d)
 trap 'rm -rf "$outside"' EXIT
-cp clients/python/example.py "$outside"
 export OMP_NUM_THREADS=1 # another step has the other core
 
 # With the compiler, the flags and the relative paths of the step host, ccache has every object.
 export CC=cc CXX=c++ CMAKE_ARGS=$LACUNA_CMAKE_ARGS LACUNA_PRESET=host
 pip() { "$env/bin/pip" "$1" --quiet --no-index --no-deps --no-build-isolation --no-cache-dir "${@:2}"; }
-example() { (cd "$outside" && PYTHONPATH=$outside/$1 "$env/bin/python" example.py 2>&1 | tr '\r' '\n' | grep -v 'it/s'); }
+example() {
+  PYTHONPATH=$outside/$1 "$env/bin/python" clients/python/examples/first_steps.py 2>&1 | tr '\r' '\n' | grep -v 'it/s'
+}
 
 echo "-- a wheel"
 pip wheel --config-settings=build-dir=build/wheel --wheel-dir "$outside" .

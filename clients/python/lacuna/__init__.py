@@ -17,11 +17,14 @@ from ._errors import (
     OutOfMemoryError,
 )
 from ._files import File, TensorInfo, load, save
+from ._graphs import Reduce, aggregate, from_edge_index, softmax
 from ._grouped import grouped
 from ._layout import Codes, FormatName
-from ._matrix import SparseMatrix, Transposed
+from ._matrix import SparseMatrix
 from ._product import Activation
 from ._runtime import BUILD as _BUILD
+from ._sampling import sddmm
+from ._transposed import Transposed
 
 __version__: str = _BUILD.version
 
@@ -40,14 +43,19 @@ __all__ = [
     "Not24Error",
     "NotSupportedError",
     "OutOfMemoryError",
+    "Reduce",
     "SparseMatrix",
     "TensorInfo",
     "Transposed",
+    "aggregate",
     "backend",
     "from_arrays",
     "from_dense",
+    "from_edge_index",
     "from_sparse",
     "grouped",
     "load",
     "save",
+    "sddmm",
+    "softmax",
 ]

@@ -67,7 +67,7 @@ def from_arrays(
     """Checks contiguous arrays, and wraps them without a copy. They have the shapes that they have in a file.
 
     Beside `values`, 2:4 takes `positions`, CSR `indices` and `offsets`, blocked-ELL `indices`, and a bitmap `mask` and
-    `offsets`. With `codes` come `scales`, and `zero_points` if there are any.
+    `offsets`. With `codes` come `scales`, and `zero_points` if there are any. CSR without `values` has all ones.
 
     Args:
         codes, group_size: As in `SparseMatrix.quantize`.
@@ -88,11 +88,12 @@ def from_arrays(
         )
     elif group_size is not None or dtype is not None:
         raise ValueError("group_size and dtype describe codes, but none were named")
+    if format == "csr" and "values" not in arrays:
+        layout = layout.without_values()
     names = layout.array_names
     if set(arrays) != set(names):
         raise TypeError(f"{format} has the arrays {', '.join(names)}, but was given {', '.join(arrays) or 'none'}")
-    detached = [arrays[name].detach() if is_tensor(arrays[name]) else arrays[name] for name in names]
-    matrix = SparseMatrix(layout, detached)
+    matrix = SparseMatrix(layout, [arrays[name] for name in names])
     matrix.validate()
     return matrix
 

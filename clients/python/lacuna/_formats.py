@@ -48,6 +48,13 @@ def _index_type(arrays: Views, name: str) -> int:
     return choose(INDEX_TYPES, arrays[name].dtype, f"the dtype of {name}")
 
 
+def _pattern_stride(arrays: Views, name: str, shape: tuple[int, ...], dtypes: Sequence[str] = ()) -> int:
+    """The items of a batch share a pattern that has no axis for them."""
+    is_shared = len(arrays[name].shape) == 2
+    _require(arrays, name, shape[-2:] if is_shared else shape, dtypes)
+    return 0 if is_shared and len(shape) > 2 else shape[-2] * shape[-1]
+
+
 def _last_extent(array: Strided) -> int:
     return array.shape[-1] if array.shape else 0
 
@@ -96,12 +103,11 @@ class Structured(Format):
     def _describe(self, layout: Layout, arrays: Views) -> Struct:
         values, positions = self._widths(layout.cols)
         _require(arrays, "values", layout.of_rows(values))
-        _require(arrays, "positions", layout.of_rows(positions), ["uint8"])
         return _structs.Structured(
             values_row_stride=values,
             values_batch_stride=layout.rows * values,
             positions_row_stride=positions,
-            positions_batch_stride=layout.rows * positions,
+            positions_batch_stride=_pattern_stride(arrays, "positions", layout.of_rows(positions), ["uint8"]),
         )
 
     def copy_arrays(self, memory: Memory, sparse: Owner, batch: tuple[int, ...]) -> tuple[Layout, list[Array]]:
@@ -116,29 +122,35 @@ class Structured(Format):
 
 
 class Csr(Format):
-    """A batch is stacked as one tall matrix."""
+    """A batch is stacked as one tall matrix, or has one pattern and a row of values for each item."""
 
     name = "csr"
     code = 2
     suffix = "csr"
 
     def _describe(self, layout: Layout, arrays: Views) -> Struct:
-        entries = _last_extent(arrays["values"])
-        _require(arrays, "values", (entries,))
+        entries = _last_extent(arrays["indices"])
+        is_shared = layout.has_values and len(arrays["values"].shape) == 2
+        if layout.has_values:
+            _require(arrays, "values", (*layout.batch, entries) if is_shared else (entries,))
         _require(arrays, "indices", (entries,))
-        _require(arrays, "offsets", (layout.batch_count * layout.rows + 1,))
+        _require(arrays, "offsets", ((1 if is_shared else layout.batch_count) * layout.rows + 1,))
         return _structs.Csr(
             entries=entries,
             index_type=_index_type(arrays, "indices"),
             offset_type=_index_type(arrays, "offsets"),
-            offsets_batch_stride=layout.rows,
+            offsets_batch_stride=0 if is_shared else layout.rows,
+            values_batch_stride=entries if is_shared else 0,
         )
 
     def copy_arrays(self, memory: Memory, sparse: Owner, batch: tuple[int, ...]) -> tuple[Layout, list[Array]]:
         stored = _structs.Csr()
         call("sparse_get_csr", sparse, stored)
-        return Layout(self.name, stored.rows, stored.cols, 0, batch), [
-            _copy(memory, stored.values, (stored.entries,), TYPE_NAMES[stored.type]),
+        layout, dtype = Layout(self.name, stored.rows, stored.cols, 0, batch), TYPE_NAMES[stored.type]
+        if stored.entries and not stored.values:
+            layout = layout.without_values(dtype)
+        return layout, [
+            *([_copy(memory, stored.values, (stored.entries,), dtype)] if layout.has_values else []),
             _copy(memory, stored.indices, (stored.entries,), INDEX_TYPE_NAMES[stored.index_type]),
             _copy(
                 memory, stored.offsets, (stored.batch_count * stored.rows + 1,), INDEX_TYPE_NAMES[stored.offset_type]
@@ -162,13 +174,12 @@ class BlockedEll(Format):
         width = _last_extent(arrays["indices"])
         values, indices = self._shapes(layout, width)
         _require(arrays, "values", values)
-        _require(arrays, "indices", indices)
         return _structs.BlockedEll(
             block_size=layout.block_size,
             width=width,
             index_type=_index_type(arrays, "indices"),
             values_batch_stride=values[-2] * values[-1],
-            indices_batch_stride=indices[-2] * indices[-1],
+            indices_batch_stride=_pattern_stride(arrays, "indices", indices),
         )
 
     def copy_arrays(self, memory: Memory, sparse: Owner, batch: tuple[int, ...]) -> tuple[Layout, list[Array]]:

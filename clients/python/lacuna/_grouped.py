@@ -4,8 +4,8 @@ from typing import Any
 
 from ._formats import packed_view
 from ._library import call
-from ._matrix import Dense, SparseMatrix
-from ._memory import Array, dtype_name, memory_of, needs_gradient, uncompiled
+from ._matrix import SparseMatrix
+from ._memory import Array, Dense, dtype_name, memory_of, needs_gradient, uncompiled
 from ._product import Activation, checked_out, epilogue_terms, new_epilogue, set_terms
 from ._structs import INDEX_TYPES, choose
 from ._views import input_view, memory_beside, output_view

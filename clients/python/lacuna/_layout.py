@@ -28,7 +28,8 @@ class Layout(NamedTuple):
     codes: str = ""  # empty unless the matrix is quantised
     group_size: int = 0  # 0 for a whole row
     zero_points: bool = False
-    dtype: str = ""  # of the weights that codes stand for, if it is not the scales'
+    dtype: str = ""  # of the weights that codes stand for, if it is not the scales'; or of values that are absent
+    has_values: bool = True  # those of a CSR matrix without any are all 1
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -46,7 +47,7 @@ class Layout(NamedTuple):
     def array_names(self) -> tuple[str, ...]:
         """In the order of the arrays, as a file names them."""
         quantization = ("scales", "zero_points")[: bool(self.codes) + self.zero_points]
-        return ("values", *PATTERN_ARRAYS[self.format], *quantization)
+        return (*["values"] * self.has_values, *PATTERN_ARRAYS[self.format], *quantization)
 
     @property
     def cuts(self) -> tuple[int, int]:
@@ -54,6 +55,13 @@ class Layout(NamedTuple):
         if self.block_size:
             return self.block_size, self.block_size
         return 1, 1 if self.format == "csr" else math.lcm(8, self.group_size or 1)
+
+    @property
+    def transposed(self) -> "Layout":
+        return self._replace(rows=self.cols, cols=self.rows)
+
+    def without_values(self, dtype: str = "float32") -> "Layout":
+        return self._replace(has_values=False, dtype=dtype)
 
     def of_rows(self, width: int) -> tuple[int, ...]:
         """The shape of an array with so many elements for each row."""

@@ -1,15 +1,17 @@
 """The sparse matrix."""
 
-import math
-from collections.abc import Sequence
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal
 
-from ._formats import COMPACT, FORMAT_OF_CODE, FORMATS, conversion_to, packed_view, quantization_to, weight_dtype
-from ._layout import Codes, FormatName, Layout
+import numpy as np
+
+from ._errors import NotSupportedError
+from ._formats import COMPACT, FORMAT_OF_CODE, conversion_to, quantization_to
+from ._layout import Codes, FormatName
 from ._library import Owner, call, new_sparse
 from ._memory import (
     NUMPY,
     Array,
+    Dense,
     Memory,
     dtype_name,
     is_array,
@@ -19,16 +21,16 @@ from ._memory import (
     needs_gradient,
     uncompiled,
 )
-from ._product import Activation, epilogue_terms, multiply, new_epilogue, new_result
-from ._structs import ROUTE_NAMES, ROUTES, Optimization, RouteInfo, SparseInfo, choose
+from ._product import Activation, epilogue_terms, multiply, new_epilogue
+from ._storage import Storage
+from ._structs import Epilogue, SparseInfo
+from ._transposed import Transposed, swapped
 from ._views import output_view
 
-Dense = TypeVar("Dense")
 Prune = Literal["strip", "tile"]
-Route = Literal[FormatName, "dense"]
 
 
-class SparseMatrix:
+class SparseMatrix(Storage):
     """A 2:4, CSR, blocked-ELL or bitmap matrix, or a batch of them, held in NumPy arrays or in torch tensors.
 
     Make one with `from_dense`, `from_sparse`, `from_arrays` or `load`, and multiply with `a @ x` or `x @ a.T`.
@@ -36,86 +38,14 @@ class SparseMatrix:
 
     __array_ufunc__ = None  # so that NumPy leaves `x @ a` to this class
 
-    def __init__(self, layout: Layout, arrays: Sequence[Array]) -> None:
-        self._layout = layout
-        self._format = FORMATS[layout.format]
-        self._arrays = tuple(arrays)
-        self._memory = memory_of(arrays[0], "values")
-        for name, array in self.arrays.items():
-            if memory_of(array, name) is not self._memory:
-                raise ValueError(f"{name} and values must be arrays of one kind, on one device")
-        self._wrapped: tuple[list[int], Owner] | None = None
-        self._sparse()
-
     @classmethod
     def _adopt(cls, memory: Memory, sparse: Owner, batch: tuple[int, ...]) -> "SparseMatrix":
         info = SparseInfo()
         call("sparse_get_info", sparse, info)
         return cls(*(COMPACT if info.codes else FORMAT_OF_CODE[info.format]).copy_arrays(memory, sparse, batch))
 
-    def _sparse(self) -> Owner:
-        # A tensor's memory can move, as it does when another process comes to share it.
-        addresses = [packed_view(self._memory, array, name).pointer for name, array in self.arrays.items()]
-        if self._wrapped is None or self._wrapped[0] != addresses:
-            with self._memory.product_handle() as handle:
-                self._wrapped = addresses, self._format.wrap(self._memory, handle, self._layout, self._arrays)
-        return self._wrapped[1]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return SparseMatrix, (self._layout, self._arrays)
-
-    def __repr__(self) -> str:
-        device = "" if self.device is None else f", device={self.device}"
-        codes = f", codes={self.codes!r}, group_size={self.group_size}" if self.codes else ""
-        return f"SparseMatrix({self.format!r}, shape={self.shape}, dtype={self.dtype}{codes}{device})"
-
     @property
-    def format(self) -> FormatName:
-        """The name of the format."""
-        return self._format.name
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        """Rows and columns, after the number of matrices if this is a batch."""
-        return self._layout.shape
-
-    @property
-    def block_size(self) -> int | None:
-        """The side of blocked-ELL's blocks."""
-        return self._layout.block_size or None
-
-    @property
-    def codes(self) -> Codes | None:
-        """What a quantised matrix stores in the place of each value."""
-        return cast("Codes", self._layout.codes) or None
-
-    @property
-    def group_size(self) -> int | None:
-        """The columns of a quantised matrix that share a scale, or 0 if a whole row does."""
-        return self._layout.group_size if self.codes else None
-
-    @property
-    def dtype(self) -> Any:
-        """The NumPy or torch dtype of the values, or of the weights that codes stand for."""
-        return self._memory.dtype(weight_dtype(self._layout, self._arrays))
-
-    @property
-    def device(self) -> Any:
-        """The arrays' torch device, or None if they are NumPy's."""
-        return self._memory.device
-
-    @property
-    def arrays(self) -> dict[str, Array]:
-        """The arrays themselves, by their names in the file format. Products read them as they are then."""
-        return dict(zip(self._layout.array_names, self._arrays, strict=True))
-
-    @property
-    def nbytes(self) -> int:
-        """The size of the arrays."""
-        return sum(int(array.nbytes) for array in self._arrays)
-
-    @property
-    def T(self) -> "Transposed":
+    def T(self) -> Transposed:
         """The transpose, for products. `x @ a.T` copies nothing."""
         return Transposed(self)
 
@@ -141,8 +71,8 @@ class SparseMatrix:
         """scale_d * activation(alpha * row_scale[i] * col_scale[j] * (self @ x) + beta * c + bias) + residual.
 
         Args:
-            x: A vector, a matrix or a batch, in the matrix's dtype and on its device. It decides whether the result
-                is a NumPy array or a torch tensor.
+            x: A vector, a matrix or a batch, on the matrix's device and in its dtype, or in 16 bits for CSR in float32.
+                It decides whether the result is a NumPy array or a torch tensor.
             out: Receives the result. It may be `c`, `scale_d` or `residual`, but must not overlap another argument.
             dtype: The result's. By default x's, but int32 for int8 and float32 for FP8.
             alpha, beta: Numbers, or arrays of one element. `beta` is 1 if only `c` is given.
@@ -151,30 +81,109 @@ class SparseMatrix:
             row_scale, col_scale: Numbers or vectors.
             activation, p, q: The activation and its parameters, as in the C API.
 
-        Gradients reach a torch tensor x through a plain product. With an epilogue or `out` they are an error.
+        Gradients reach x and the values through a plain product. With an epilogue or `out` they are an error.
         """
         scales = {"row_scale": row_scale, "col_scale": col_scale, "scale_d": scale_d}
         terms = epilogue_terms(alpha=alpha, beta=beta, c=c, bias=bias, residual=residual, **scales)
-        if needs_gradient(x, out, *terms.values()):
-            if terms or any(each is not None for each in (out, dtype, activation)):
+        result: Dense = self._multiply(x, out, dtype, new_epilogue(activation, p, q), terms)
+        return result
+
+    def _multiply(
+        self,
+        x: Array,
+        out: Array | None,
+        dtype: Any,
+        epilogue: Epilogue,
+        terms: dict[str, Array],
+        reduce: str = "sum",
+        winners: Array | None = None,
+    ) -> Array:
+        memory_of(x, "x")
+        if self._needs_gradient(x, out, *terms.values()):
+            if terms or epilogue.activation or out is not None or dtype is not None:
                 raise RuntimeError("an epilogue has no gradient: use `a @ x` and torch's operators, or no_grad()")
+            if not is_tensor(x):
+                raise TypeError("the matrix's values require a gradient, so x must be a torch tensor")
             from ._autograd import Product
 
-            result: Dense = Product.apply(x, self)
-            return result
-        epilogue = new_epilogue(activation, p, q)
-        result = multiply(self._sparse(), self._layout, self._memory, x, out, dtype, epilogue, terms)
-        return result
+            return Product.apply(x, self.values, self, reduce, winners)
+        a, own, given = self, self._layout.dtype, dtype_name(x.dtype)
+        if self.values is None and given != own and (own != "float32" or given not in ("float16", "bfloat16")):
+            a = SparseMatrix(self._layout.without_values(given), self._arrays)  # ones are the same in every type
+        return multiply(a._sparse(), a._layout, a._memory, x, out, dtype, epilogue, terms, reduce, winners)
+
+    def _needs_gradient(self, *operands: Array) -> bool:
+        if self._layout.is_compact:
+            self._refuse_gradient("a bitmap or a quantised matrix")
+        return needs_gradient(self.values, *operands)
+
+    def _refuse_gradient(self, what: str) -> None:
+        if needs_gradient(*self._arrays):
+            raise RuntimeError(f"{what} passes no gradient to the matrix's arrays: use `a.detach()`, or no_grad()")
 
     def __matmul__(self, x: Dense) -> Dense:
         return self.matmul(x) if is_array(x) else NotImplemented
 
     def __rmatmul__(self, x: Dense) -> Dense:
-        return x @ self._transposed_copy().T if is_array(x) else NotImplemented
+        rows: Array = x
+        if not is_array(rows):
+            return NotImplemented
+        if not self._needs_gradient(rows):
+            return x @ self._transposed_copy().T
+        result: Dense = self.T @ rows if rows.ndim < 2 else swapped(self.T @ rows.swapaxes(-1, -2))
+        return result
+
+    @uncompiled
+    def with_values(self, values: Array) -> "SparseMatrix":
+        """The matrix with this pattern and other values, which gradients reach. It copies only values with gaps.
+
+        They lie as `a.values` does, in any dtype. One more axis in front makes a batch that shares the pattern.
+        """
+        if self._layout.is_compact:
+            raise NotSupportedError("a bitmap or a quantised matrix takes no other values: convert it first")
+        memory = memory_of(values, "values")
+        batch, pattern = self._layout.batch, self._pattern
+        shape, own = tuple(values.shape), self._values_shape(batch)
+        if shape != own:
+            axes = 1 if self.format == "csr" else 2
+            batch = shape[:-axes]
+            if not self._has_one_pattern or len(batch) > 1 or shape[-axes:] != own[-axes:]:
+                raise ValueError(f"values has the shape {shape}, but the matrix's have {own}")
+            pattern = [array.reshape(array.shape[-axes:]) for array in pattern]
+        values = values.resolve_conj().resolve_neg().contiguous() if is_tensor(values) else memory.packed(values)
+        layout = self._layout._replace(batch=batch, has_values=True, dtype="")
+        matrix = SparseMatrix(layout, [values, *pattern], self.edge_ids)
+        matrix._derived = self._derived
+        return matrix
+
+    def with_edge_weights(self, weights: Array) -> "SparseMatrix":
+        """As `with_values`, for a matrix of `from_edge_index`'s and a copy of weights in the order of those edges.
+
+        They have the shape (E,), or (heads, E) for a batch.
+        """
+        ids = self.edge_ids
+        if ids is None:
+            raise ValueError("the matrix was not made by from_edge_index, so it has no order of edges")
+        if memory_of(weights, "the edges' weights") is not self._memory:
+            raise ValueError("the edges and their weights must be arrays of one kind, on one device")
+        if weights.ndim not in (1, 2) or weights.shape[-1] != len(ids):
+            raise ValueError(f"the weights have the shape {tuple(weights.shape)}, but need {len(ids)} in the last axis")
+        if not is_tensor(weights):
+            return self.with_values(np.take(weights, ids, -1))
+        # Autograd saves the indices, which it cannot do with a tensor that was made for inference.
+        return self.with_values(weights.index_select(-1, ids.clone() if ids.is_inference() else ids))
+
+    def detach(self) -> "SparseMatrix":
+        """The matrix in the same memory, which no gradient reaches."""
+        return SparseMatrix(self._layout, [self._memory.packed(array) for array in self._arrays], self.edge_ids)
 
     @uncompiled
     def to_dense(self) -> Array:
         """A new dense array of the matrix's shape."""
+        if self._needs_gradient():
+            from ._autograd import Expansion
+
+            return Expansion.apply(self.values, self)
         dense = self._memory.empty(self.shape, dtype_name(self.dtype))
         sparse = self._sparse()
         with self._memory.product_handle() as handle:
@@ -193,12 +202,21 @@ class SparseMatrix:
 
     @uncompiled
     def _moved(self, memory: Memory, dtype: Any) -> "SparseMatrix":
-        layout = self._layout
-        if not self.codes or dtype is None or dtype_name(dtype) == dtype_name(self.dtype):
-            return SparseMatrix(layout, memory.packed_together(self._arrays, None if self.codes else dtype))
-        # Scales in f32 serve every type, and are not rounded again.
-        arrays = memory.packed_together(self._arrays, "float32", layout.array_names.index("scales"))
-        return SparseMatrix(layout._replace(dtype=dtype_name(dtype)), arrays)
+        layout, cast = self._layout, 0
+        if dtype is not None and dtype_name(dtype) == dtype_name(self.dtype):
+            dtype = None
+        elif dtype is not None and self.values is None:
+            layout, dtype = layout._replace(dtype=dtype_name(dtype)), None
+        elif dtype is not None and self.codes:  # scales in f32 serve every type, and are not rounded again
+            layout, dtype, cast = (
+                layout._replace(dtype=dtype_name(dtype)),
+                "float32",
+                layout.array_names.index("scales"),
+            )
+        arrays = memory.packed_together(self._arrays, dtype, cast)
+        if memory is not NUMPY and self._needs_gradient():
+            arrays[0] = self.values.to(arrays[0])
+        return SparseMatrix(layout, arrays, None if self.edge_ids is None else memory.packed(self.edge_ids))
 
     @uncompiled
     def convert(
@@ -214,6 +232,7 @@ class SparseMatrix:
 
         Repeated entries add up, zeros are dropped, and codes become the weights that they stand for.
         """
+        self._refuse_gradient("a conversion")
         conversion = conversion_to(format, prune, sparsity, by_row, block_size)
         converted = new_sparse("sparse_convert", self._memory.handle(), self._sparse(), conversion)
         return self._adopt(self._memory, converted, self._layout.batch)
@@ -228,6 +247,7 @@ class SparseMatrix:
                 for int4, and else 0.
             zero_points: Lets integer codes span each group's own range, and not one that is symmetric about 0.
         """
+        self._refuse_gradient("quantising")
         quantization = quantization_to(codes, group_size, zero_points)
         quantized = new_sparse("sparse_quantize", self._memory.handle(), self._sparse(), quantization)
         return self._adopt(self._memory, quantized, self._layout.batch)
@@ -235,60 +255,13 @@ class SparseMatrix:
     @uncompiled
     def transpose(self) -> "SparseMatrix":
         """A transposed copy in the same format. That of a 2:4 matrix must be 2:4 too, as after `prune="tile"`."""
-        transposed = new_sparse("sparse_transpose", self._memory.handle(), self._sparse(), 0, None)
-        return self._adopt(self._memory, transposed, self._layout.batch)
+        if self.format != "2:4" and self._needs_gradient():
+            from ._transposition import transposed
+
+            return transposed(self)
+        self._refuse_gradient("a transposed copy of 2:4")
+        copy = new_sparse("sparse_transpose", self._memory.handle(), self._sparse(), 0, None)
+        return self._adopt(self._memory, copy, self._layout.batch)
 
     def _transposed_copy(self) -> "SparseMatrix":
         return (self.convert("csr") if self.format in ("2:4", "bitmap") else self).transpose()
-
-    def optimize(self, columns: int = 128, memory_limit: int | None = None, route: Route | None = None) -> None:
-        """Picks the fastest kernels for an x of about so many columns, or those of the format that `route` names.
-
-        It may keep a repacked copy of at most `memory_limit` bytes, so call it again after changing the arrays.
-        """
-        limit = 2**63 - 1 if memory_limit is None else memory_limit
-        optimization = Optimization(expected_n=columns, memory_limit_bytes=limit, route=choose(ROUTES, route, "route"))
-        call("sparse_optimize", self._memory.handle(), self._sparse(), optimization)
-
-    @property
-    def route(self) -> Route:
-        """The format whose kernels multiply the matrix: its own, unless `optimize` has picked another."""
-        info = RouteInfo()
-        call("sparse_get_route", self._sparse(), info)
-        return cast("Route", ROUTE_NAMES[info.route])
-
-    def validate(self) -> None:
-        """Raises `InvalidError` at the first bad offset, index or position. It waits for a GPU."""
-        call("sparse_validate", self._memory.handle(), self._sparse(), None)
-
-
-class Transposed:
-    """What `a.T` gives. `a.T @ x` transposes a copy each time, so for many such products keep `a.transpose()`."""
-
-    __array_ufunc__ = None
-
-    def __init__(self, matrix: SparseMatrix) -> None:
-        self.T = matrix
-        self.shape = (*matrix.shape[:-2], matrix.shape[-1], matrix.shape[-2])
-
-    def __matmul__(self, x: Dense) -> Dense:
-        return self.T._transposed_copy() @ x if is_array(x) else NotImplemented
-
-    def __rmatmul__(self, x: Dense) -> Dense:
-        if not is_array(x):
-            return NotImplemented
-        result: Dense = self._times_rows(x)
-        return result
-
-    @uncompiled
-    def _times_rows(self, x: Array) -> Array:
-        a = self.T
-        if x.ndim < 2:
-            return a @ x
-        if len(a.shape) > 2 or needs_gradient(x):
-            y = (a @ x.swapaxes(-1, -2)).swapaxes(-1, -2)
-            return y.contiguous() if is_tensor(y) else NUMPY.packed(y)
-        tokens = math.prod(x.shape[:-1])
-        y = new_result(x, (*x.shape[:-1], a.shape[0]))
-        a.matmul(x.reshape(tokens, x.shape[-1]).T, out=y.reshape(tokens, a.shape[0]).T)
-        return y

@@ -16,6 +16,7 @@ from ._structs import HOST, Options
 Array: TypeAlias = Any  # a NumPy array or a torch tensor
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+Dense = TypeVar("Dense")  # an array that decides the kind of the result
 
 
 class Strided(NamedTuple):
@@ -133,6 +134,11 @@ NUMPY = NumPyMemory()
 def is_tensor(array: object) -> bool:
     torch = sys.modules.get("torch")
     return torch is not None and isinstance(array, torch.Tensor)
+
+
+def cast_to(array: Array, dtype: str) -> Array:
+    """It keeps a tensor's graph."""
+    return array.to(memory_of(array).dtype(dtype)) if is_tensor(array) else array.astype(numpy_dtype(dtype), copy=False)
 
 
 def needs_gradient(*arrays: object) -> bool:

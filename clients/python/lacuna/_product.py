@@ -7,10 +7,11 @@ from typing import Literal
 
 import numpy as np
 
+from ._formats import packed_view
 from ._layout import Layout
 from ._library import Owner, call
 from ._memory import Array, Memory, dtype_name, is_array, memory_of
-from ._structs import ACTIVATIONS, Epilogue, choose
+from ._structs import ACTIVATIONS, INDEX_TYPES, REDUCTIONS, Epilogue, Reduction, choose
 from ._views import input_view, output_view
 
 Activation = Literal["relu", "clipped_relu", "leaky_relu", "gelu_tanh", "gelu_erf", "silu", "abs", "sigmoid", "tanh"]
@@ -69,7 +70,7 @@ def set_terms(epilogue: Epilogue, terms: Mapping[str, Array], memory: Memory, re
         setattr(epilogue, field, ctypes.pointer(input_view(term, name, memory)))
 
 
-def _result_shape(layout: Layout, x: Array) -> tuple[int, ...]:
+def result_shape(layout: Layout, x: Array) -> tuple[int, ...]:
     if x.ndim == 0 or x.shape[-min(x.ndim, 2)] != layout.cols:
         raise ValueError(f"a matrix of shape {layout.shape} cannot multiply x, of shape {tuple(x.shape)}")
     if x.ndim == 1:
@@ -86,6 +87,16 @@ def _item(array: Array, index: tuple[int, ...]) -> Array:
     ]
 
 
+def _reduction(reduce: str, winners: Array | None) -> Reduction:
+    reduction = Reduction(reduce=REDUCTIONS[reduce], winner_type=INDEX_TYPES["int64"])
+    if winners is not None:
+        rows, cols = winners.shape[-2:]
+        reduction.winners = packed_view(memory_of(winners), winners, "winners").pointer
+        reduction.winners_batch_stride, reduction.winners_row_stride = rows * cols, cols
+        reduction.winners_col_stride = 1
+    return reduction
+
+
 def multiply(
     sparse: Owner,
     layout: Layout,
@@ -95,20 +106,25 @@ def multiply(
     dtype: object,
     epilogue: Epilogue,
     terms: dict[str, Array],
+    reduce: str,
+    winners: Array | None,
 ) -> Array:
     memory = memory_of(x, "x")
-    shape = _result_shape(layout, x)
+    shape = result_shape(layout, x)
     out = new_result(x, shape, dtype) if out is None else checked_out(out, shape, dtype)
     for name, term in terms.items():
         if is_array(term) and term.ndim > 3 and np.broadcast_shapes(tuple(term.shape), shape) != shape:
             raise ValueError(f"{name} has the shape {tuple(term.shape)}, but the result has {shape}")
     d = out
     if x.ndim == 1:  # the result is one column, and so is whatever is added to it
-        x, d = x[:, None], out[..., None]
+        x, d, winners = x[:, None], out[..., None], None if winners is None else winners[..., None]
         terms |= {name: terms[name][..., None] for name in _ELEMENTWISE if is_array(terms.get(name))}
     for index in np.ndindex(shape[:-3]):
         set_terms(epilogue, {name: _item(term, index) for name, term in terms.items()}, home, out)
         views = input_view(_item(x, index), "x", home), output_view(_item(d, index), "out", home)
         with memory.product_handle() as handle:
-            call("spmm", handle, sparse, *views, epilogue)
+            if reduce == "sum":
+                call("spmm", handle, sparse, *views, epilogue)
+            else:
+                call("spmm_reduce", handle, sparse, *views, _reduction(reduce, _item(winners, index)), epilogue)
     return out

@@ -138,6 +138,15 @@ class BlockedEll(Struct):
     )
 
 
+class Coo(Struct):
+    _fields_ = _fields(
+        (c_int32, "type index_type base reserved"),
+        (c_int64, "rows cols entries batch_count"),
+        (c_void_p, "row_indices col_indices"),
+        *_INDICES_AND_VALUES[1:],
+    )
+
+
 class Compact(Struct):
     _fields_ = _fields(
         (c_int32, "format type codes scale_type offset_type reserved"),

@@ -74,5 +74,13 @@ def assert_close(actual: Any, expected: Any, tolerance: float = 1e-4) -> None:
     torch.testing.assert_close(actual, expected, rtol=tolerance, atol=tolerance)
 
 
+def assert_same_gradients(actual: Tensor, expected: Tensor, *inputs: Tensor, tolerance: float = 1e-4) -> None:
+    """The results themselves too."""
+    assert_close(actual, expected, tolerance)
+    weights = torch.randn_like(expected)
+    ours, theirs = (torch.autograd.grad(each, inputs, weights, retain_graph=True) for each in (actual, expected))
+    assert_close(ours, theirs, tolerance)
+
+
 def run_python(code: str, *arguments: object, **options: Any) -> subprocess.CompletedProcess[str]:
     return subprocess.run([sys.executable, "-c", code, *map(str, arguments)], capture_output=True, text=True, **options)

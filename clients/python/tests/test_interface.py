@@ -62,7 +62,9 @@ def test_every_public_name_has_a_docstring(module: Any) -> None:
     members = [
         getattr(thing, name)
         for thing in filter(inspect.isclass, things)
-        for name, member in vars(thing).items()
+        for base in thing.__mro__
+        if base.__module__.startswith("lacuna")
+        for name, member in vars(base).items()
         if not name.startswith("_") and isinstance(member, property | classmethod | type(run_python))
     ]
     assert [each for each in (*things, *members) if not inspect.getdoc(each)] == []
@@ -72,9 +74,11 @@ def test_numpy_needs_no_torch() -> None:
     result = run_python(
         "import sys; sys.modules['torch'] = None\n"
         "import numpy as np, lacuna\n"
+        "a = lacuna.softmax(lacuna.sddmm(np.eye(2), np.eye(2), lacuna.from_edge_index(np.eye(2, dtype=int), 2)))\n"
+        "print(lacuna.aggregate(a, np.arange(2.0), 'max'))\n"
         "print(lacuna.from_dense(np.eye(2), 'csr').matmul(np.ones(2), bias=np.ones(2), scale_d=2))"
     )
-    assert result.stdout == "[4. 4.]\n", result.stderr
+    assert result.stdout == "[1. 0.]\n[4. 4.]\n", result.stderr
 
 
 def test_a_gpu_that_the_build_lacks_is_named() -> None:

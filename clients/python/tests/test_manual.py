@@ -20,9 +20,10 @@ def run_examples(page: str, names: dict[str, Any]) -> None:
         exec(example, names)
 
 
-def test_the_examples_of_matrices_run(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+@pytest.mark.parametrize("page", ["docs/python.md", "docs/graphs.md"])
+def test_the_examples_of_matrices_run(page: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.chdir(tmp_path)
-    run_examples("docs/python.md", {})
+    run_examples(page, {})
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/models.md"])
