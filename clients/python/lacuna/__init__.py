@@ -7,6 +7,7 @@
 """
 
 from ._create import from_arrays, from_dense, from_sparse
+from ._edge_lists import load_edges
 from ._errors import (
     DeviceError,
     Error,
@@ -55,6 +56,7 @@ __all__ = [
     "from_sparse",
     "grouped",
     "load",
+    "load_edges",
     "save",
     "sddmm",
     "softmax",

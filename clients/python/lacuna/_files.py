@@ -7,15 +7,16 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from . import _structs
 from ._errors import FileError, NotSupportedError
-from ._formats import FORMAT_OF_CODE, STRUCTURED, FormatName, Layout
+from ._formats import COMPACT, FORMAT_OF_CODE, STRUCTURED
+from ._layout import Codes, FormatName, Layout
 from ._library import Owner, call, new_sparse
 from ._matrix import SparseMatrix
 from ._memory import Array, dtype_name, memory_of, memory_on
-from ._structs import TYPE_NAMES, type_code
+from ._structs import CODE_NAMES, TYPE_NAMES, type_code
 from ._views import input_view, output_view
 
 PathLike = str | os.PathLike[str]
@@ -30,7 +31,7 @@ class TensorInfo:
     format: FormatName | None
     """None for a dense tensor."""
     dtype: str
-    """As NumPy and torch name it, or as safetensors does if Lacuna has no such type."""
+    """As NumPy and torch name it, or as safetensors does if Lacuna has no such type. With codes, the weights'."""
     shape: tuple[int, ...]
     """That of the dense tensor."""
     axes: tuple[int, ...]
@@ -41,6 +42,12 @@ class TensorInfo:
     nbytes: int
     path: Path
     """The file, or the shard of a checkpoint, that holds its values."""
+    codes: Codes | None = None
+    """Those of a quantised tensor. The fields below are of such a tensor alone."""
+    group_size: int | None = None
+    """0 if a whole row shares a scale."""
+    scale_dtype: str | None = None
+    zero_points: bool = False
 
 
 def _tensor_info(info: _structs.TensorInfo) -> TensorInfo:
@@ -54,6 +61,10 @@ def _tensor_info(info: _structs.TensorInfo) -> TensorInfo:
         block_size=info.block_size or None,
         nbytes=info.stored_bytes,
         path=Path(os.fsdecode(info.path)),
+        codes=cast("Codes", CODE_NAMES[info.codes]) or None,
+        group_size=info.group_size if info.codes else None,
+        scale_dtype=TYPE_NAMES.get(info.scale_type),
+        zero_points=bool(info.zero_points),
     )
 
 
@@ -89,7 +100,7 @@ class File(contextlib.AbstractContextManager["File"]):
     def __init__(self, path: PathLike) -> None:
         self.path = _checkpoint_in(Path(path)) if os.path.isdir(path) else Path(path)
         self._file = Owner("file_close")
-        call("file_open", self._file.out, _c_string(os.fsencode(self.path)))
+        self._open(_c_string(os.fsencode(self.path)))
         contents, info = _structs.FileInfo(), _structs.TensorInfo()
         call("file_get_info", self._file, contents)
         self.metadata: dict[str, str] = {
@@ -101,6 +112,9 @@ class File(contextlib.AbstractContextManager["File"]):
             call("file_get_tensor", self._file, index, info)
             tensor = _tensor_info(info)
             self.tensors[tensor.name] = tensor
+
+    def _open(self, path: bytes) -> None:
+        call("file_open", self._file.out, path)
 
     def close(self) -> None:
         """What has been loaded stays valid."""
@@ -122,9 +136,9 @@ class File(contextlib.AbstractContextManager["File"]):
 
         Args:
             name: May be left out if the file has one tensor, or is an archive with a main matrix.
-            rows, cols: A shard of the matrix, of which no more is read. 2:4 is cut at multiples of 8 columns, and
-                blocked-ELL between blocks.
-            dtype: Rounds the values, and refuses one that the type cannot hold.
+            rows, cols: A shard of the matrix, of which no more is read. 2:4 and bitmaps are cut at multiples of 8
+                columns, or of their group size, and blocked-ELL between blocks.
+            dtype: Rounds the values, and refuses one that the type cannot hold. Codes stay as they are.
             device: A torch device. Without one, the arrays are NumPy's.
         """
         if not self._file._as_parameter_:
@@ -147,6 +161,12 @@ class File(contextlib.AbstractContextManager["File"]):
             dense = memory.empty(layout.shape, type_name)
             call("load_dense", *source, output_view(dense, "dense", memory))
             return dense.reshape(_dense_shape(info.shape, layout) if cols == WHOLE else layout.shape)
+        if info.codes or info.format == "bitmap":
+            stored = _structs.Compact()
+            call("file_get_compact", *source[1:], code, stored)
+            layout, arrays = COMPACT.empty_arrays(memory, stored, layout.batch, info.zero_points)
+            call("load_compact", *source, COMPACT.describe(memory, layout, arrays))
+            return SparseMatrix(layout, arrays)
         if info.format == "2:4":
             arrays = STRUCTURED.empty_arrays(memory, layout, type_name)
             call("load_2_4", *source, STRUCTURED.describe(memory, layout, arrays))

@@ -24,10 +24,13 @@ def weight_dtype(layout: Layout, arrays: Sequence[Array]) -> str:
     return layout.dtype or dtype_name(arrays[layout.array_names.index("scales") if layout.codes else 0].dtype)
 
 
-def _copy(memory: Memory, pointer: int | None, shape: Sequence[int], dtype: str) -> Array:
-    array = memory.empty(shape, dtype)
+def _fill(memory: Memory, array: Array, pointer: int | None) -> Array:
     call("copy", memory.handle(), packed_view(memory, array, "").pointer, pointer, array.nbytes)
     return array
+
+
+def _copy(memory: Memory, pointer: int | None, shape: Sequence[int], dtype: str) -> Array:
+    return _fill(memory, memory.empty(shape, dtype), pointer)
 
 
 def packed_view(memory: Memory, array: Array, name: str) -> Strided:
@@ -234,15 +237,15 @@ class Compact(Format):
             entries=entries,
         )
 
-    def copy_arrays(self, memory: Memory, sparse: Owner, batch: tuple[int, ...]) -> tuple[Layout, list[Array]]:
-        stored = _structs.Compact()
-        call("sparse_get_compact", sparse, stored)
+    def empty_arrays(
+        self, memory: Memory, stored: _structs.Compact, batch: tuple[int, ...], zero_points: bool
+    ) -> tuple[Layout, list[Array]]:
         layout = Layout(FORMAT_OF_CODE[stored.format].name, stored.rows, stored.cols, 0, batch)
         if stored.codes:
             layout = layout._replace(
                 codes=CODE_NAMES[stored.codes],
                 group_size=stored.group_size,
-                zero_points=bool(stored.zero_points),
+                zero_points=zero_points,
                 dtype="" if stored.scale_type == stored.type else TYPE_NAMES[stored.type],
             )
         dtypes = {
@@ -252,10 +255,15 @@ class Compact(Format):
             **{name: choices[0] for name, choices in self._dtypes(layout).items() if choices},
         }
         shapes = self._shapes(layout, stored.entries)
-        return layout, [
-            _copy(memory, getattr(stored, name, stored.pattern), shapes[name], dtypes[name])
-            for name in layout.array_names
-        ]
+        return layout, [memory.empty(shapes[name], dtypes[name]) for name in layout.array_names]
+
+    def copy_arrays(self, memory: Memory, sparse: Owner, batch: tuple[int, ...]) -> tuple[Layout, list[Array]]:
+        stored = _structs.Compact()
+        call("sparse_get_compact", sparse, stored)
+        layout, arrays = self.empty_arrays(memory, stored, batch, bool(stored.zero_points))
+        for name, array in zip(layout.array_names, arrays, strict=True):
+            _fill(memory, array, getattr(stored, name, stored.pattern))
+        return layout, arrays
 
 
 STRUCTURED, COMPACT = Structured(), Compact()

@@ -45,10 +45,13 @@ CALLS = {
     "lacuna_io": {
         "file_close": "p",
         "file_find_tensor": "ppp",
+        "file_get_compact": "pppip",
         "file_get_info": "pp",
         "file_get_tensor": "pzp",
         "file_open": "pp",
+        "file_open_edges": "ppp",
         "load_2_4": "ppppp",
+        "load_compact": "ppppp",
         "load_dense": "ppppp",
         "load_sparse": "ppppipp",
         "writer_add_dense": "ppppzp",

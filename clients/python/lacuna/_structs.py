@@ -34,6 +34,8 @@ CODE_NAMES = {0: "", **{code: name for name, code in CODES.items()}}
 ROUTES = {None: 0, "2:4": 1, "csr": 2, "blocked-ell": 3, "dense": 4, "bitmap": 5}
 ROUTE_NAMES = {code: name for name, code in ROUTES.items()}
 REDUCTIONS = {"sum": 0, "mean": 1, "max": 2, "min": 3}
+GRAPHS = {"directed": 0, "undirected": 1, "bipartite": 2}
+REPEATS = {None: 0, "add": 1, "once": 2}
 PRUNE_RULES = {None: 0, "strip": 1, "tile": 2}
 ACTIVATIONS = {
     None: 0,
@@ -212,6 +214,17 @@ class TensorInfo(Struct):
         (c_size_t, "batch_rank"),
         (c_int64, "batch_count"),
         (c_char_p, "path"),
+        (c_int32, "codes scale_type"),
+        (c_int64, "group_size"),
+        (c_int32, "zero_points reserved"),
+    )
+
+
+class EdgeList(Struct):
+    _fields_ = _fields(
+        (c_int32, "graph repeats"),
+        (c_int64, "first_id nodes target_nodes"),
+        (c_int32, "source_column target_column weight_column reserved"),
     )
 
 

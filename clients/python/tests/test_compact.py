@@ -1,11 +1,13 @@
 """Bitmaps, quantised matrices and the grouped product."""
 
 import pickle
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file
 from torch import Tensor
 
 import lacuna
@@ -87,6 +89,23 @@ def test_moves_copies_and_gradients(device: str, format: str, quantization: Any)
     x = torch.randn(140, 2, device=device, requires_grad=True)
     ours, theirs = (torch.autograd.grad((each @ x).square().sum(), x) for each in (cast, decoded(cast)))
     assert_close(ours, theirs)
+
+
+@EVERY_KIND
+@pytest.mark.parametrize("shape", [(6, 300), (2, 6, 300)])
+def test_a_file_keeps_every_array(tmp_path: Path, device: str, format: str, quantization: Any, shape: Any) -> None:
+    a, path = make(format, quantization, weights(*shape, device=device).half()), tmp_path / "a.safetensors"
+    lacuna.save(path, a)
+    with lacuna.File(path) as file:
+        info = file.tensors["matrix"]
+        assert (info.format, info.dtype, info.codes, info.group_size) == (a.format, "float16", a.codes, a.group_size)
+        assert_close(file.load(device=device).arrays, a.arrays, 0)
+        shard = file.load(rows=slice(2, 5), cols=slice(128, None), dtype=np.float32)
+    assert shard.codes == a.codes
+    np.testing.assert_array_equal(shard.to_dense(), decoded(a.to(torch.float32))[..., 2:5, 128:].cpu(), strict=True)
+    in_file: Any = {key.removeprefix("matrix."): array for key, array in load_file(path, device).items() if "." in key}
+    wrapped = lacuna.from_arrays(a.format, a.shape, codes=a.codes, group_size=a.group_size, **in_file)
+    assert torch.equal(wrapped.to_dense(), decoded(a))
 
 
 def test_numpys_arrays_are_read_as_they_are_then() -> None:

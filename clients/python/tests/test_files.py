@@ -55,6 +55,22 @@ def test_matrix_market_is_scipys(tmp_path: Path) -> None:
     )
 
 
+def test_edge_lists(tmp_path: Path, device: str) -> None:
+    edges = np.array([[0, 2, 2, 2], [1, 0, 1, 1]])
+    np.save(tmp_path / "edges.npy", edges)
+    a = lacuna.load_edges(tmp_path / "edges.npy", size=4, device=device)
+    assert torch.equal(a.to_dense(), lacuna.from_edge_index(edges, 4).to(device).to_dense())
+    both_ways = lacuna.load_edges(tmp_path / "edges.npy", "undirected", repeats="once")
+    np.testing.assert_array_equal(both_ways.to_dense(), 1 - np.eye(3, dtype=np.float32), strict=True)
+    (text := tmp_path / "ratings.txt").write_text("0.5 1 2\n4 2 2\n")
+    rated = lacuna.load_edges(text, "bipartite", size=(3, 2), first_id=1, columns=(1, 2, 0))
+    np.testing.assert_array_equal(rated.to_dense(), [[0, 0, 0], [0.5, 4, 0]])
+    with pytest.raises(lacuna.Error, match=r"edges\.npy"):
+        lacuna.load_edges(tmp_path / "edges.npy", size=2)
+    with pytest.raises(ValueError, match="takes two numbers"):
+        lacuna.load_edges(text, "bipartite", size=3)
+
+
 def test_errors_name_the_cause_and_lose_nothing(tmp_path: Path) -> None:
     path, a = tmp_path / "a.safetensors", lacuna.from_dense(np.eye(16))
     with pytest.raises(lacuna.FileError, match=r"a\.safetensors"):

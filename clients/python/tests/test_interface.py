@@ -42,6 +42,8 @@ def test_enums_have_the_pinned_values() -> None:
     for prefix, choices in (("ACTIVATION", _structs.ACTIVATIONS), ("PRUNE", _structs.PRUNE_RULES)):
         assert {f"{prefix}_{str(name).upper()}": code for name, code in choices.items()}.items() <= pinned.items()
     formats = {name: each.code for name, each in _formats.FORMATS.items()}
+    assert all(pinned[f"GRAPH_{name.upper()}"] == code for name, code in _structs.GRAPHS.items())
+    assert all(pinned[f"REPEATS_{(name or 'default').upper()}"] == code for name, code in _structs.REPEATS.items())
     tables: Any = {"FORMAT": formats, "ROUTE": _structs.ROUTES, "CODES": _structs.CODES, "REDUCE": _structs.REDUCTIONS}
     for prefix, choices in tables.items():
         for name, code in choices.items():
