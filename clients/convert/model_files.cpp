@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -90,7 +91,8 @@ const Json& member_of(const Json& object, const char* key) {
 }
 
 void add_extent(const Json& value, std::set<int64_t>& extents) {
-  if (value.is_number_integer() && value > 0 && value <= INT32_MAX) extents.insert(value.get<int64_t>());
+  const double extent = value.is_number() ? value.get<double>() : 0;
+  if (extent >= 1 && extent <= INT32_MAX && extent == std::floor(extent)) extents.insert(static_cast<int64_t>(extent));
 }
 
 void add_block(const Json& block, Config& config) {

@@ -105,6 +105,12 @@ class Planner {
   void add_steps(const QuantizedWeight& weight) {
     const std::string reason = reason_to_copy(weight);
     if (reason.empty() || plan_.drops_quantization) {
+      if (!weight.has_known_blocks()) {
+        refuse(
+            fmt::format("{}the blocks of its {}x{} scales are in doubt: config.json must give a group_size, "
+                        "block_structure or weight_block_size that fits them",
+                        input_.place_of(weight.info), weight.scales->rows, weight.scales->cols));
+      }
       steps_.push_back({&weight.info, reason, Layout::stored(weight.info), &weight});
     } else {
       for (const lacuna_tensor_info* part : weight.parts) steps_.push_back({part, reason, Layout::stored(*part)});

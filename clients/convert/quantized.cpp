@@ -45,7 +45,7 @@ class Finder {
     weight_.group_indices = take("_g_idx");
     const auto is_part = [&](const auto* other) { return std::ranges::count(weight_.parts, other) != 0; };
     if (!std::ranges::all_of(find_companions(input_, info_, Name(weight_.name)), is_part)) return false;
-    choose_group_size();
+    if (weight_.has_known_blocks()) choose_group_size();
     return true;
   }
 
@@ -92,7 +92,7 @@ class Finder {
     weight_.block_cols = block_extent(info_.cols, scales->cols, config.block_cols);
     info_.scale_type = scales->type;
     info_.type = scales->type == LACUNA_F32 && config.type != stored_type ? config.type : scales->type;
-    return weight_.block_rows != 0 && weight_.block_cols != 0;
+    return true;
   }
 
   // Packed ones run along the rows. Those of FP8 are there only to be 0.

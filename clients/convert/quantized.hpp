@@ -25,9 +25,10 @@ struct QuantizedWeight {
   const lacuna_tensor_info* zero_points = nullptr;    // or null
   const lacuna_tensor_info* group_indices = nullptr;  // or null
   std::vector<const lacuna_tensor_info*> parts;       // those and any other
-  int64_t block_rows = 1;                             // that share a scale
+  int64_t block_rows = 1;                             // that share a scale, or 0 if that is in doubt
   int64_t block_cols = 1;
 
+  [[nodiscard]] bool has_known_blocks() const { return block_rows != 0 && block_cols != 0; }
   [[nodiscard]] bool is_packed() const { return codes->type == LACUNA_I32; }
   [[nodiscard]] int bits() const { return info.codes == LACUNA_CODES_I4 ? 4 : 8; }
   [[nodiscard]] bool has_packed_zero_points() const {
@@ -35,7 +36,7 @@ struct QuantizedWeight {
   }
 };
 
-// Those that the options import, and whose meaning is certain. It reads their shapes and group indices.
+// Those of a known form, if the options import any. It reads their shapes and group indices.
 std::list<QuantizedWeight> find_quantized_weights(const Handle& host, const Checkpoint& input, const Options& options);
 
 // For each column of the weight, that of its scales.

@@ -44,9 +44,10 @@ struct Sample {
       for (int64_t col = 0; col < cols; ++col) {
         if (col % LACUNA_BITMAP_SEGMENT == 0) offsets.push_back(entries);
         if (kind.codes != LACUNA_CODES_NONE && (kind.group_size == 0 ? col : col % kind.group_size) == 0) {
-          scale = round_to(kind.scale_type, 0.013 * static_cast<double>(1 + row + col / 32));
+          const int64_t number = row + col / 32;
+          scale = round_to(kind.scale_type, 0.013 * static_cast<double>(1 + number));
           append(scales, kind.scale_type, scale);
-          if (kind.zero_points) append(zero_points, LACUNA_I8, point = static_cast<int>((row + col / 32) % 15) - 8);
+          if (kind.zero_points) append(zero_points, LACUNA_I8, point = static_cast<int>(number % 15) - 8);
         }
         add_element(row, col);
       }

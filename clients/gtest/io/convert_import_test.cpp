@@ -268,7 +268,10 @@ TEST_F(Import, RefusesWhatWouldLoadWrongly) {
   // Two scales for 192 columns may be for 96 each, or for 128 and 64.
   write_model({{.block_cols = 128}});
   std::filesystem::remove(path("in/config.json"));
-  expect_refusal("--to 2:4", "a config.json that fit its shape");
+  expect_refusal("--to 2:4", "the blocks of its 10x2 scales are in doubt");
+  write("in/config.json", R"({"quantization_config": {"quant_method": "fp8", "weight_block_size": [1.0, 128.0]}})");
+  ASSERT_EQ(run("--to 2:4"), 0) << err;
+  EXPECT_EQ(load(result()), Layer{.block_cols = 128}.weights(LACUNA_BF16));
 }
 
 TEST_F(Import, OneFileKeepsAScaleForEachRowApart) {
