@@ -25,7 +25,8 @@ def transposed_product(a: SparseMatrix, x: Tensor) -> Tensor:
     if a.format in ("csr", "blocked-ell"):
         return transposed(a) @ x
     # The transpose of 2:4 is not 2:4, and sorting it into CSR would cost more than the dense product does.
-    y: Tensor = a.to_dense().mT @ x
+    with torch.autocast(x.device.type, enabled=False):  # which leaves the other formats' products alone too
+        y: Tensor = a.to_dense().mT @ x
     return y
 
 

@@ -16,6 +16,13 @@ from ._structs import INDEX_TYPES, REDUCTIONS, TYPES, Coo, choose
 Reduce = Literal["sum", "mean", "max", "min"]
 
 
+def _node_counts(size: Any) -> list[int]:
+    counts = size if isinstance(size, tuple | list) else (size, size)
+    if len(counts) != 2 or not all(hasattr(count, "__index__") and 0 <= count < 2**63 for count in counts):
+        raise ValueError(f"size is {size}, but must be the number of nodes, or those of the sources and of the targets")
+    return [int(count) for count in counts]
+
+
 @uncompiled
 def from_edge_index(edge_index: Array, size: int | tuple[int, int], edge_weight: Array = None) -> SparseMatrix:
     """A CSR matrix with a row for each target and a column for each source, so `a @ x` sums what each node receives.
@@ -32,7 +39,7 @@ def from_edge_index(edge_index: Array, size: int | tuple[int, int], edge_weight:
     memory = memory_of(edge_index, "edge_index")
     if edge_index.ndim != 2 or edge_index.shape[0] != 2:
         raise ValueError(f"edge_index has the shape {tuple(edge_index.shape)}, but must have two rows")
-    sources, targets = size if isinstance(size, tuple | list) else (size, size)
+    sources, targets = _node_counts(size)
     edges = memory.packed(edge_index)
     coo = Coo(
         type=TYPES["float32"],

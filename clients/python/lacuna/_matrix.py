@@ -156,6 +156,7 @@ class SparseMatrix(Storage):
         matrix._derived = self._derived
         return matrix
 
+    @uncompiled
     def with_edge_weights(self, weights: Array) -> "SparseMatrix":
         """As `with_values`, for a matrix of `from_edge_index`'s and a copy of weights in the order of those edges.
 
@@ -173,6 +174,7 @@ class SparseMatrix(Storage):
         # Autograd saves the indices, which it cannot do with a tensor that was made for inference.
         return self.with_values(weights.index_select(-1, ids.clone() if ids.is_inference() else ids))
 
+    @uncompiled
     def detach(self) -> "SparseMatrix":
         """The matrix in the same memory, which no gradient reaches."""
         return SparseMatrix(self._layout, [self._memory.packed(array) for array in self._arrays], self.edge_ids)

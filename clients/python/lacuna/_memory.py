@@ -142,6 +142,12 @@ def cast_to(array: Array, dtype: str) -> Array:
 
 
 def needs_gradient(*arrays: object) -> bool:
+    """It refuses a tangent of forward-mode differentiation, which would else be lost."""
+    forward = sys.modules.get("torch.autograd.forward_ad")
+    if forward is not None and forward._current_level >= 0:
+        tangents = (forward.unpack_dual(each).tangent for each in filter(is_tensor, arrays))
+        if any(tangent is not None for tangent in tangents):
+            raise NotImplementedError("a sparse product has no forward-mode derivative: use backward()")
     tracked = any(getattr(each, "requires_grad", False) for each in arrays)
     return tracked and sys.modules["torch"].is_grad_enabled()
 

@@ -9,6 +9,7 @@ import pytest
 import scipy.sparse
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 
 import lacuna
 from lacuna import _transposition
@@ -176,6 +177,22 @@ def test_values_that_change_before_the_backward_pass_are_an_error() -> None:
     a.values.mul_(2)
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         y.backward()
+
+
+@EVERY_FORMAT
+def test_autocast_rounds_no_product(device: str, format: str) -> None:
+    a, w = trained(pattern_of(format, 7, 10, device=device), dtype=torch.float32)
+    x = random(7, 3, device=device, dtype=torch.float32)
+    with torch.autocast(device):
+        y = a.T @ x
+    assert_same_gradients(y, w.T @ x, a.values, x)
+
+
+def test_a_tangent_is_refused_and_not_lost() -> None:
+    with forward_ad.dual_level():
+        assert torch.equal(CSR @ EYE, EYE)
+        with pytest.raises(NotImplementedError, match="forward-mode"):
+            CSR @ forward_ad.make_dual(EYE, EYE)
 
 
 EYE = torch.eye(4)

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import torch
 from torch import Tensor
+from torch.utils.checkpoint import checkpoint
 
 import lacuna
 from lacuna import _extremes
@@ -154,6 +155,18 @@ def test_layers_give_pygs_outputs_and_gradients(device: str, kind: str) -> None:
     assert_same_gradients(y, theirs(x.relu(), edges, *weights), x, *weights, *theirs.parameters(), tolerance=1e-9)
 
 
+@pytest.mark.filterwarnings("error:.*lru_cache")
+def test_a_step_may_be_compiled_or_recomputed() -> None:
+    edges = random_edges()
+    a, inputs = lacuna.from_edge_index(edges, NODES), (tying(NODES, 2), tying(edges.shape[1]))
+
+    def step(x: Tensor, weights: Tensor) -> Tensor:
+        return lacuna.aggregate(lacuna.softmax(a.with_edge_weights(weights)), x, "max") + a.detach() @ x
+
+    assert_same_gradients(torch.compile(step, backend="eager")(*inputs), step(*inputs), *inputs)
+    assert_same_gradients(checkpoint(step, *inputs, use_reentrant=False), step(*inputs), *inputs)
+
+
 def test_the_example_learns(device: str) -> None:
     printed = subprocess.check_output([sys.executable, EXAMPLE, "--device", device], text=True)
     assert float(printed.split()[-1]) > 0.9  # a node's own features give about 0.55
@@ -170,6 +183,7 @@ GRAPH, X = lacuna.from_edge_index(EDGES, 4), np.ones((4, 2), np.float32)
         (lambda: lacuna.from_edge_index(EDGES, (4, 2)), lacuna.InvalidError, r"edge_index\[1\]\[2\].* is 2"),
         (lambda: lacuna.from_edge_index(EDGES - 1, 4), lacuna.InvalidError, "is -1"),
         (lambda: lacuna.from_edge_index(EDGES + 2**32, 4), lacuna.InvalidError, "is 429496729"),
+        (lambda: lacuna.from_edge_index(EDGES, 2**64 + 4), ValueError, "must be the number of nodes"),
         (lambda: lacuna.from_edge_index(EDGES.T, 4), ValueError, "must have two rows"),
         (lambda: lacuna.from_edge_index(EDGES / 1, 4), ValueError, "the dtype of edge_index is 'float64'"),
         (lambda: lacuna.from_edge_index(EDGES, 4, np.ones(4)), ValueError, "need 3 in the last axis"),

@@ -14,7 +14,7 @@ import pytest
 
 import lacuna
 import lacuna.torch
-from lacuna import _errors, _formats, _library, _runtime, _structs
+from lacuna import _errors, _formats, _library, _runtime, _storage, _structs
 from support import CHECKOUT, run_python
 
 PINNED = (CHECKOUT / ".ci/abi.txt").read_text()
@@ -63,10 +63,8 @@ def test_every_public_name_has_a_docstring(module: Any) -> None:
     ]
     members = [
         getattr(thing, name)
-        for thing in filter(inspect.isclass, things)
-        for base in thing.__mro__
-        if base.__module__.startswith("lacuna")
-        for name, member in vars(base).items()
+        for thing in (_storage.Storage, *filter(inspect.isclass, things))
+        for name, member in vars(thing).items()
         if not name.startswith("_") and isinstance(member, property | classmethod | type(run_python))
     ]
     assert [each for each in (*things, *members) if not inspect.getdoc(each)] == []
