@@ -19,7 +19,7 @@ std::optional<char> transposition(const std::string& word) {
 bool can_override(const sizes::Key& key) {
   constexpr std::array<std::string_view, 10> names{"format", "sparsity", "block",  "optimize",    "precision",
                                                    "d_type", "transa",   "transb", "bias_vector", "activation_type"};
-  return std::ranges::count(names, key.name) != 0;
+  return std::ranges::count(names, key.name) != 0 || sizes::names_a_feature(key.name);
 }
 
 void CallFlags::take(const sizes::Key& key, const std::string& flag, const std::string& text) {
@@ -43,8 +43,8 @@ void CallFlags::take(const sizes::Key& key, const std::string& flag, const std::
     if (first_that_needs_no_file_.empty()) first_that_needs_no_file_ = flag;
     if (first_that_a_model_fixes_.empty() && key.name != "n") first_that_a_model_fixes_ = flag;
   }
-  constexpr std::array<std::string_view, 7> fixed{"m",        "k",      "sparsity",   "function",
-                                                  "sparse_b", "transa", "conjugate_a"};
+  constexpr std::array<std::string_view, 9> fixed{"m",        "k",        "sparsity", "pattern",    "experts",
+                                                  "function", "sparse_b", "transa",   "conjugate_a"};
   if (first_that_a_matrix_fixes_.empty() && std::ranges::count(fixed, key.name) != 0) first_that_a_matrix_fixes_ = flag;
   if (key.name == "n") widths_.push_back(call_.n);
 }
@@ -99,7 +99,8 @@ Overrides CallFlags::overrides() const {
           .trans_a = transposition(call_.trans_a),
           .trans_b = transposition(call_.trans_b),
           .bias = call_.bias,
-          .activation = activation_named(call_.activation)};
+          .activation = activation_named(call_.activation),
+          .features = static_cast<const sizes::Features&>(call_)};
 }
 
 }  // namespace lacuna::clients::bench

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "bench/matrices.hpp"
 #include "bench/model.hpp"
+#include "common/matrix.hpp"
 #include "common/numbers.hpp"
 
 namespace lacuna::clients::bench {
@@ -28,6 +30,8 @@ Case overridden(Case product, const Overrides& overrides) {
   product.sparsity = overrides.sparsity.value_or(product.sparsity);
   product.block = overrides.block.value_or(product.block);
   product.optimize |= overrides.optimize;
+  if (overrides.format || overrides.sparsity) product.period = 0;
+  overrides.features.apply_to(product);
   if (overrides.type) {
     product.a_type = product.b_type = *overrides.type;
     product.d_type = default_output_type(*overrides.type);
@@ -49,11 +53,11 @@ Case overridden(Case product, const Overrides& overrides) {
 
 // Null if it can be timed.
 const char* why_untimed(const Case& product) {
+  if (const char* const conflict = conflict_in(product)) return conflict;
   if (product.task == Task::bad_arguments || !has_valid_sizes(product)) {
     return "such a call must be refused, which lacuna-test --yaml checks";
   }
-  const lacuna_dense result =
-      product.task == Task::multiply ? layout_of_d(product) : layout_of_a(with_sparse_a(product));
+  const lacuna_dense result = product.is_product() ? layout_of_d(product) : layout_of_a(with_sparse_a(product));
   return result.rows == 0 || result.cols == 0 || result.batch_count == 0 ? "an empty result takes no time" : nullptr;
 }
 
@@ -63,16 +67,32 @@ double elements(const lacuna_dense& view) {
 
 double dense_bytes(const lacuna_dense& view) { return elements(view) * element_bytes(view.type); }
 
-double stored_bytes(const Case& product) {
+double stored_values(const Case& product) {
   const lacuna_dense a = layout_of_a(product);
-  const double rows = static_cast<double>(a.batch_count) * a.rows;
-  const double cols = a.cols;
-  const double kept = elements(a) * (1 - sparsity_of(product));
-  const double value = element_bytes(a.type);
-  constexpr double index = 4;
-  if (product.format == Format::structured) return rows * ((2 * std::ceil(cols / 4) * value) + std::ceil(cols / 8));
-  if (product.format == Format::csr) return (kept * (value + index)) + (rows * index);
-  return kept * (value + (product.format == Format::dense ? 0 : index / product.block / product.block));
+  if (product.format != Format::structured) return elements(a) * (1 - sparsity_of(product));
+  return static_cast<double>(a.batch_count) * a.rows * 2 * std::ceil(a.cols / 4.0);
+}
+
+// SDDMM reads none.
+double bytes_of_a_value(const Case& product) {
+  if (!product.has_values || product.task == Task::sddmm) return 0;
+  if (!product.is_quantized()) return element_bytes(product.a_type);
+  return product.quantization.codes == LACUNA_CODES_I4 ? 0.5 : 1;
+}
+
+double scale_bytes_of_a_row(const Case& product) {
+  if (!product.is_quantized()) return 0;
+  const auto [codes, group_size, zero_points, f32_scales] = product.quantization;
+  const double groups = group_size > 0 ? std::ceil(static_cast<double>(product.k) / group_size) : 1;
+  return groups * (element_bytes(f32_scales ? LACUNA_F32 : product.a_type) + (zero_points ? 1 : 0));
+}
+
+// With those of the views that are indexed as D is.
+double bytes_of_a_result(const Case& product) {
+  const int views = (product.reads_c() ? 1 : 0) + (product.gate != Elementwise::none ? 1 : 0) +
+                    (product.residual != Elementwise::none ? 1 : 0);
+  return element_bytes(product.d_type) + (views * element_bytes(product.c_type.value_or(product.d_type))) +
+         (product.winners ? element_bytes(carrier_of(product.index_type)) : 0);
 }
 
 }  // namespace
@@ -98,7 +118,7 @@ Selection select_cases(SizeFile file, const Options& options) {
   Selection selection{.cases = {}, .left_out = {}, .skipped = std::move(file.skipped), .unread = file.unread};
   for (const Case& row : file.cases) {
     const Case product = overridden(row, options.overrides);
-    if (const char* const reason = options.list ? nullptr : why_untimed(product)) {
+    if (const char* const reason = options.list ? conflict_in(product) : why_untimed(product)) {
       ++selection.skipped[{product.set, product.test.category, reason}];
       continue;
     }
@@ -111,7 +131,10 @@ Selection select_cases(SizeFile file, const Options& options) {
 }
 
 Case without_epilogue(Case product) {
-  if (product.task != Task::multiply) return product;
+  if (!product.is_product()) return product;
+  product.reduce.reset();
+  product.winners = false;
+  product.gate = product.residual = Elementwise::none;
   product.bias = Bias::none;
   product.row_scale = product.col_scale = product.scale_d = false;
   product.activation = LACUNA_ACTIVATION_NONE;
@@ -131,10 +154,39 @@ bool is_sparse_product(const Case& product) {
 }
 
 double operations(const Case& product) {
-  if (product.task != Task::multiply) return 0;
+  if (!product.is_product()) return 0;
   const double each = is_complex_type(product.a_type) ? 8 : 2;
   if (product.matrix) return each * product.batch * product.matrix->entries * product.n;
   return each * product.batch * product.m * product.n * product.k;
+}
+
+double stored_bytes(const Case& product) {
+  const lacuna_dense a = layout_of_a(product);
+  const double rows = static_cast<double>(a.batch_count) * a.rows;
+  const double cols = a.cols;
+  const double kept = stored_values(product);
+  const double bytes = (kept * bytes_of_a_value(product)) + (rows * scale_bytes_of_a_row(product));
+  constexpr double index = 4;
+  switch (product.format) {
+    case Format::structured:
+      return bytes + (rows * std::ceil(cols / 8));
+    case Format::bitmap:
+      return bytes + (rows * (std::ceil(cols / 8) + (index * std::ceil(cols / LACUNA_BITMAP_SEGMENT))));
+    case Format::csr:
+      return bytes + ((kept + rows) * index);
+    case Format::blocked_ell:
+      return bytes + (kept * index / product.block / product.block);
+    default:
+      return bytes;
+  }
+}
+
+double share_of_a_read(const Case& product) {
+  if (!product.is_grouped() || conflict_in(product) != nullptr) return 1;
+  const std::vector<int64_t> ends = group_ends(product);
+  std::set<int64_t> distinct(ends.begin(), ends.end());
+  distinct.erase(0);
+  return static_cast<double>(distinct.size()) / static_cast<double>(ends.size());
 }
 
 double bytes_moved(const Case& product) {
@@ -142,9 +194,12 @@ double bytes_moved(const Case& product) {
   const double dense_a = dense_bytes(layout_of_a(turned));
   if (product.task == Task::check) return dense_a;
   if (product.task == Task::prune) return 2 * dense_a;
-  if (product.task != Task::multiply) return dense_a + stored_bytes(turned);
-  return stored_bytes(turned) + dense_bytes(layout_of_b(turned)) + dense_bytes(layout_of_d(turned)) +
-         (product.reads_c() ? dense_bytes(layout_of_c(turned)) : 0);
+  if (!product.is_product()) return dense_a + stored_bytes(turned);
+  const bool is_sddmm = product.task == Task::sddmm;
+  const double results = is_sddmm ? product.batch * stored_values(turned) : elements(layout_of_d(turned));
+  const double left = is_sddmm ? elements(layout_of_d(turned)) * element_bytes(product.b_type) : 0;
+  return (share_of_a_read(turned) * stored_bytes(turned)) + left + dense_bytes(layout_of_b(turned)) +
+         (results * bytes_of_a_result(turned));
 }
 
 }  // namespace lacuna::clients::bench

@@ -77,6 +77,7 @@ void add_details(const Case& product, Words& words) {
   add_layout_details(product, words);
   add_details_of_c(product, words);
   add_epilogue_details(product, words);
+  for (const std::string& word : feature_words(product)) words.all.push_back(word);
 }
 
 // All but its set, name, shape and type.

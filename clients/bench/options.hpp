@@ -36,6 +36,7 @@ struct Overrides {
   std::optional<char> trans_b;
   bool bias = false;
   std::optional<lacuna_activation> activation;
+  sizes::Features features{};
 };
 
 struct Options {

@@ -58,13 +58,24 @@ Matrix uploaded_as(Device& device, const lacuna_dense& view, lacuna_type type, b
   return copy_to_device(device, packed);
 }
 
+// No peer multiplies f32 by 16 bits.
+OperandTypes types_for(const Peer& peer, const Case& product) {
+  if (product.task == Task::sddmm) return {product.b_type, product.b_type, product.d_type};
+  if (element_bytes(product.a_type) == element_bytes(product.b_type)) {
+    return peer.types_for({product.a_type, product.b_type, product.d_type});
+  }
+  return peer.types_for(product.has_values ? all_f32 : OperandTypes{product.b_type, product.b_type, product.d_type});
+}
+
 // A peer reads other bytes than Lacuna does, so it needs another number of copies to get past the cache.
 Footprint footprint_for(const Peer& peer, Case product, const OperandTypes& types) {
   product.a_type = types.a;
   product.b_type = types.b;
   product.d_type = types.d;
   product.optimize = false;
-  if (!peer.takes_csr() || !has_any_sparsity(product.format)) {
+  product.quantization = {};
+  product.has_values = true;
+  if (!peer.takes_csr() || !has_indices(product.format)) {
     product.sparsity = sparsity_of(product);
     product.format = peer.reads();
   }
@@ -78,11 +89,12 @@ Footprint footprint_for(const Peer& peer, Case product, const OperandTypes& type
 PeerCopies::PeerCopies(Workload& workload, const Peer& peer) : workload_(&workload) {
   Device& device = workload.device();
   const Case& product = workload.host().product;
-  const OperandTypes types = peer.types_for({product.a_type, product.b_type, product.d_type});
-  const PeerOperands first = first_copy(types, !peer.takes_csr());
+  const OperandTypes types = types_for(peer, product);
+  const bool is_sddmm = product.task == Task::sddmm;
+  const PeerOperands first = is_sddmm ? first_copy_of_sddmm() : first_copy(types, !peer.takes_csr());
   footprint_ = footprint_for(peer, product, types);
   const size_t copies = workload.timer().copies(footprint_, workload.launch_us());
-  a_copies_ = Copies(device, first.a, peer.reads() == Format::dense ? copies : 1);
+  a_copies_ = Copies(device, first.a, peer.reads() == Format::dense || is_sddmm ? copies : 1);
   b_copies_ = Copies(device, first.b, copies);
   d_copies_ = Copies(device, first.d, copies);
   product_ = {.copies = {},
@@ -132,11 +144,23 @@ PeerOperands PeerCopies::first_copy(const OperandTypes& types, bool needs_dense_
   return first;
 }
 
+// A library may multiply the old values by beta even if that is 0, so they start as zeros rather than as poison.
+PeerOperands PeerCopies::first_copy_of_sddmm() {
+  DeviceOperands& own = workload_->first();
+  if (!own.product.reads_c()) {
+    c_ = device_matrix(workload_->device(), own.d.view());
+    workload_->device().fill(c_.buffer.get(), std::byte{0}, span_bytes(c_.view));
+  }
+  own.d.reset_to(c_.buffer ? c_.view : workload_->host().extras.c.view);
+  return {own.left.view, lacuna_transposed(own.b.view), own.d.view()};
+}
+
 Contender PeerCopies::contender(const Launch& launch) {
+  const HostOperands& host = workload_->host();
   return {.launch = launch,
           .launch_us = workload_->timer().warm_up(launch),
           .d = d_ ? &*d_ : &workload_->first().d,
-          .c = d_ ? &c_ : &workload_->host().extras.c,
+          .initial_d = c_.buffer ? &c_ : host.extras.initial_d(host.product),
           .footprint = footprint_,
           .copies = product_.copies.size()};
 }

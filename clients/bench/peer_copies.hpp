@@ -21,13 +21,14 @@ class PeerCopies {
 
  private:
   PeerOperands first_copy(const OperandTypes& types, bool needs_dense_a);
+  PeerOperands first_copy_of_sddmm();
 
   Workload* workload_;
   Footprint footprint_{};
   // These are absent where the workload's own serve.
   Matrix a_;
   Matrix b_;
-  Matrix c_;
+  Matrix c_;  // what D starts from
   std::optional<Output> d_;
   Copies a_copies_;
   Copies b_copies_;

@@ -7,6 +7,7 @@
 
 #include "bench/peer_copies.hpp"
 #include "bench/silence.hpp"
+#include "common/peers/per_expert.hpp"
 
 namespace lacuna::clients::bench {
 namespace {
@@ -17,7 +18,10 @@ void require_suitable(const Peer& peer, const Case& product) {
   if (std::max({product.inc_a, product.inc_b, product.inc_d}) != 1) {
     throw Refusal("it is run only on operands that are contiguous along one axis");
   }
-  if (peer.takes_csr() && product.batch > 1) throw Refusal("it is not run on batches");
+  if (peer.takes_csr() && (product.batch > 1 || product.is_grouped())) throw Refusal("it is not run on batches");
+  if (product.task == Task::sddmm && (!peer.takes_csr() || product.format != Format::csr)) {
+    throw Refusal("only the sparse libraries are run on SDDMM, and only on CSR");
+  }
   if (peer.reads() == Format::structured && product.format != Format::structured) throw Refusal("A is not 2:4");
   if (!peer.takes_csr() && !has_dense_a(product)) throw Refusal("A is too large or too sparse to be held dense");
 }
@@ -58,11 +62,16 @@ Measurement trouble_of(const std::exception& error) {
           .fault = error.what()};
 }
 
+std::vector<Launch> prepare(Peer& peer, const PeerProduct& product, const HostOperands& host) {
+  if (host.product.is_grouped()) return prepare_per_expert(peer, product, host.ends);
+  return host.product.task == Task::sddmm ? peer.prepare_sddmm(product) : peer.prepare(product);
+}
+
 // A sparse library prepares each copy by itself, whereas a user has one.
-double milliseconds_to_prepare_one(Peer& peer, PeerProduct product) {
+double milliseconds_to_prepare_one(Peer& peer, PeerProduct product, const HostOperands& host) {
   product.copies.resize(1);
   const Stopwatch watch;
-  const std::vector<Launch> launches = peer.prepare(product);
+  const std::vector<Launch> launches = prepare(peer, product, host);
   return watch.microseconds() * 1e-3;
 }
 
@@ -102,13 +111,14 @@ Side prepare_and_measure(Workload& workload, Peer& peer) {
   const PeerProduct& product = prepared->copies.product();
   const Silence silence;
   const Stopwatch watch;
-  const std::vector<Launch> launches = peer.prepare(product);
+  const std::vector<Launch> launches = prepare(peer, product, workload.host());
   const double setup_ms = watch.microseconds() * 1e-3;
 
   Side best = best_algorithm(workload, prepared->copies, launches);
   if (!best.recording) return best;
-  best.measured.setup_ms =
-      peer.takes_csr() && product.copies.size() > 1 ? milliseconds_to_prepare_one(peer, product) : setup_ms;
+  best.measured.setup_ms = peer.takes_csr() && product.copies.size() > 1
+                               ? milliseconds_to_prepare_one(peer, product, workload.host())
+                               : setup_ms;
   prepared->recording = std::exchange(best.recording, [prepared] { return prepared->recording(); });
   return best;
 }

@@ -27,6 +27,7 @@ Footprint footprint_of(const Case& product) {
   const Case turned = with_sparse_a(product);
   Footprint each{bytes_moved(turned), bytes_moved(turned)};
   if (turned.task != Task::multiply) return each;
+  each.allocated += (1 - share_of_a_read(turned)) * stored_bytes(turned);
   // A span is more than its elements where it has padding, and less where the items of a batch share memory.
   const auto count_span = [&](const lacuna_dense& view) {
     const double excess = span_bytes(view) - element_bytes_of(view);
@@ -43,7 +44,8 @@ Footprint footprint_of(const Case& product) {
     count_span(layout_of_c(turned));
   }
   // Optimising may add a dense form of A.
-  if (turned.optimize && has_dense_a(turned)) each.allocated += element_bytes_of(layout_of_a(turned));
+  if (turned.optimize && !turned.is_compact() && has_dense_a(turned))
+    each.allocated += element_bytes_of(layout_of_a(turned));
   return each;
 }
 

@@ -32,7 +32,7 @@ Row Runner::run(const Case& product) {
   Row row{.product = product};
   try {
     require_room(*device_, product);
-    product.task == Task::multiply ? run_product(row) : run_conversion(row);
+    product.is_product() ? run_product(row) : run_conversion(row);
   } catch (const std::exception& error) {
     row.lacuna.measured = {.status = Status::failed, .fault = error.what()};
   }

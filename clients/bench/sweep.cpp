@@ -33,7 +33,7 @@ void require_kernels(const Device& device, const Options& options) {
 }
 
 Peers make_peers(Device& device, const Selection& selection, const Crashes& crashes) {
-  const bool with_general_sparse = std::ranges::any_of(selection.cases, has_any_sparsity, &Case::format);
+  const bool with_general_sparse = std::ranges::any_of(selection.cases, has_indices, &Case::format);
   Peers peers;
   for (const std::string& name : peer_names(device.is_host(), with_general_sparse)) {
     peers.push_back(crashes.contains(name) ? make_broken_peer(name, crashes.at(name)) : make_peer(device, name));

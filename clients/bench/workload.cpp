@@ -14,6 +14,10 @@ int64_t array_span(const lacuna_2_4& arrays, int64_t batch_stride, int64_t row_s
   return ((arrays.batch_count - 1) * batch_stride) + ((arrays.rows - 1) * row_stride) + row_length;
 }
 
+void reset(const Contender& contender) {
+  contender.initial_d != nullptr ? contender.d->reset_to(contender.initial_d->view) : contender.d->poison();
+}
+
 }  // namespace
 
 Workload::Workload(Device& device, Timer& timer, const Case& product, bool verify)
@@ -24,24 +28,27 @@ Workload::Workload(Device& device, Timer& timer, const Case& product, bool verif
       footprint_(footprint_of(product)) {
   warm_up();
   copy_a(timer.copies(footprint_, launch_us_));
+  if (!first_.a || product.task == Task::sddmm) dense_ = Copies(device, first_.arguments().dense, copies_);
   b_ = Copies(device, first_.b.view, copies_);
   c_ = Copies(device, first_.extras.c.view, copies_);
   d_ = Copies(device, first_.d.view(), copies_);
+  gate_ = Copies(device, first_.extras.scale_d.view, copies_);
+  residual_ = Copies(device, first_.extras.residual.view, copies_);
+  if (first_.winners) winners_ = Copies(device, first_.winners->view(), copies_);
   if (verify) expected_.emplace(expected_result(device, host_));
 }
 
 void Workload::copy_a(size_t wanted) {
   copies_ = wanted;
-  if (host_.product.format == Format::dense) {
-    a_memory_.emplace_back(*device_, first_.pruned_a.view, copies_);
-  } else if (host_.product.format == Format::structured && !host_.product.optimize) {
+  if (host_.product.format == Format::dense) return;
+  if (host_.product.format == Format::structured && !host_.product.is_quantized() && !host_.product.optimize) {
     copy_2_4_arrays();
   } else {
     // Only the library knows what else it keeps beside these arrays, so each copy is a conversion of its own.
     const Stopwatch watch;
     while (a_.size() + 1 < wanted && watch.microseconds() < longest_conversions_us) {
       stop_if_interrupted();
-      a_.push_back(sparse_a(*device_, host_));
+      a_.push_back(sparse_a(*device_, host_, wrapped_arrays_));
     }
     copies_ = a_.size() + 1;
   }
@@ -67,18 +74,20 @@ void Workload::multiply(size_t copy) const {
     lacuna::check(first_.multiply());
     return;
   }
-  const lacuna_dense b = b_.moved(first_.b.view, copy);
-  const lacuna_dense d = d_.moved(first_.d.view(), copy);
+  Arguments arguments = first_.arguments();
+  if (first_.a) arguments.sparse = a_[copy - 1].get();
+  arguments.dense = dense_.moved(arguments.dense, copy);
+  arguments.b = b_.moved(arguments.b, copy);
+  arguments.d = d_.moved(arguments.d, copy);
+  arguments.winners = winners_.at(copy);
   const lacuna_dense c = c_.moved(first_.extras.c.view, copy);
-  lacuna_epilogue epilogue = first_.extras.epilogue(host_.product);
+  const lacuna_dense gate = gate_.moved(first_.extras.scale_d.view, copy);
+  const lacuna_dense residual = residual_.moved(first_.extras.residual.view, copy);
+  lacuna_epilogue& epilogue = arguments.epilogue;
   if (epilogue.c != nullptr) epilogue.c = &c;
-  if (host_.product.in_place) epilogue.c = &d;
-  if (first_.a) {
-    spmm(*device_, a_[copy - 1], b, d, epilogue);
-    return;
-  }
-  const lacuna_dense a = a_memory_[0].moved(first_.pruned_a.view, copy);
-  gemm(*device_, a, b, d, epilogue);
+  if (epilogue.scale_d != nullptr) epilogue.scale_d = &gate;
+  if (epilogue.residual != nullptr) epilogue.residual = &residual;
+  lacuna::check(first_.multiply(arguments));
 }
 
 void Workload::warm_up() {
@@ -92,14 +101,15 @@ std::optional<double> Workload::setup_ms() const {
     optimize(*device_, first_.a, host_.product);
     return watch.microseconds() * 1e-3;
   }
-  if (host_.product.format != Format::structured) return std::nullopt;
+  const Case& product = host_.product;
+  if (product.format != Format::structured && product.format != Format::bitmap) return std::nullopt;
+  lacuna_conversion conversion = conversion_of(product);
+  if (product.format == Format::structured) conversion.prune = product.prune;
   const Stopwatch watch;
-  const Sparse compressed = Sparse::from_dense(*device_, first_.pruned_a.view, LACUNA_FORMAT_2_4, host_.product.prune);
+  const Sparse compressed = Sparse::from_dense(*device_, first_.pruned_a.view, conversion);
+  const bool has_weights = product.is_quantized() && product.reads_factors();  // unread ones are NaN
+  const Sparse codes = has_weights ? quantized(*device_, compressed, product.quantization) : Sparse();
   return watch.microseconds() * 1e-3;
-}
-
-void Workload::reset(const Contender& contender) const {
-  accumulates() ? contender.d->reset_to(contender.c->view) : contender.d->poison();
 }
 
 std::string Workload::route() const {
@@ -108,6 +118,7 @@ std::string Workload::route() const {
   if (info.route == LACUNA_ROUTE_BLOCKED_ELL)
     return fmt::format("{}/{}", format_name(Format::blocked_ell), info.block_size);
   if (info.route == LACUNA_ROUTE_2_4) return format_name(Format::structured);
+  if (info.route == LACUNA_ROUTE_BITMAP) return format_name(Format::bitmap);
   return format_name(info.route == LACUNA_ROUTE_CSR ? Format::csr : Format::dense);
 }
 
@@ -116,8 +127,8 @@ Side Workload::time(const Contender& contender, Repeats repeats) {
   stop_if_interrupted();
   const Recording launches =
       timer_->record(contender.launch, contender.copies, affordable(repeats, contender.copies, contender.launch_us));
-  const Recording recording = [this, contender, launches] {
-    if (accumulates()) reset(contender);
+  const Recording recording = [contender, launches] {
+    if (contender.initial_d != nullptr) reset(contender);
     return launches();
   };
   if (expected_) reset(contender);
@@ -132,7 +143,7 @@ Side Workload::time(const Contender& contender, Repeats repeats) {
 // If each launch adds to the last, one more is checked instead.
 Verdict Workload::check(const Contender& contender) {
   if (!expected_) return {};
-  if (accumulates()) {
+  if (contender.initial_d != nullptr) {
     reset(contender);
     contender.launch(0);
   }
@@ -140,10 +151,14 @@ Verdict Workload::check(const Contender& contender) {
 }
 
 Side Workload::measure(Repeats repeats) {
-  const Contender lacuna{
-      [this](size_t copy) { multiply(copy); }, launch_us_, &first_.d, &host_.extras.c, footprint_, copies_};
+  const Contender lacuna{[this](size_t copy) { multiply(copy); }, launch_us_, &first_.d,
+                         host_.extras.initial_d(host_.product),   footprint_, copies_};
+  if (expected_ && first_.winners) first_.winners->poison();
   Side side = time(lacuna, repeats);
   side.measured.fault = check(lacuna).fault;
+  if (side.measured.fault.empty() && expected_ && first_.winners) {
+    side.measured.fault = expected_->check_winners(*first_.winners).fault;
+  }
   if (!side.measured.fault.empty()) side.measured.status = Status::wrong;
   return side;
 }
@@ -155,7 +170,7 @@ Matrix Workload::result() {
 }
 
 const Csr& Workload::csr() {
-  if (host_.csr && has_any_sparsity(host_.product.format)) return *host_.csr;
+  if (!host_.csr.empty() && has_indices(host_.product.format)) return host_.csr.front();
   return csr_ ? *csr_ : csr_.emplace(csr_of(host_.pruned_a.view));
 }
 

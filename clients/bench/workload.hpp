@@ -14,9 +14,9 @@ namespace lacuna::clients::bench {
 // A way to compute the product, Lacuna's or a peer's, that has warmed up.
 struct Contender {
   Launch launch;
-  double launch_us;  // roughly
-  Output* d;         // of the first copy
-  const Matrix* c;   // in that D's type and layout
+  double launch_us;         // roughly
+  Output* d;                // of the first copy
+  const Matrix* initial_d;  // if a launch reads D; null if it may hold poison
   Footprint footprint;
   size_t copies;
 };
@@ -42,7 +42,7 @@ class Workload {
   Verdict check(const Contender& contender);
   // Lacuna's D, computed afresh.
   Matrix result();
-  // Of optimising, or else of compressing to 2:4; empty where there is neither.
+  // Of optimising, or else of making 2:4 or a bitmap, with its codes; empty where there is neither.
   [[nodiscard]] std::optional<double> setup_ms() const;
   // Such as "blocked-ell/32"; empty unless A is optimised.
   [[nodiscard]] std::string route() const;
@@ -57,8 +57,6 @@ class Workload {
  private:
   void copy_a(size_t wanted);
   void copy_2_4_arrays();
-  [[nodiscard]] bool accumulates() const { return host_.product.in_place && host_.extras.c.buffer; }
-  void reset(const Contender& contender) const;
 
   Device* device_;
   Timer* timer_;
@@ -68,10 +66,15 @@ class Workload {
   lacuna_kernel kernel_ = lacuna_empty_kernel();
   double launch_us_ = 0;
   size_t copies_ = 1;
+  Copies dense_;  // as in Arguments
   Copies b_;
   Copies c_;
   Copies d_;
+  Copies gate_;
+  Copies residual_;
+  Copies winners_;
   std::vector<Copies> a_memory_;
+  std::vector<Buffer> wrapped_arrays_;
   std::vector<Sparse> a_;  // after the first
   std::optional<Expected> expected_;
   std::optional<Csr> csr_;

@@ -1,12 +1,16 @@
 add_library(lacuna_clients_common STATIC
   blas_buffers.cpp
   case.cpp
+  compact.cpp
+  compact_encoding.cpp
   conversion.cpp
   copies.cpp
   csr.cpp
   device.cpp
+  epilogue_operands.cpp
   expected.cpp
   generators.cpp
+  groups.cpp
   matrix.cpp
   names.cpp
   numbers.cpp
@@ -14,11 +18,13 @@ add_library(lacuna_clients_common STATIC
   output.cpp
   patch.cpp
   pattern.cpp
+  places.cpp
   projection.cpp
   pruning.cpp
   random.cpp
   reference.cpp
   reference_epilogue.cpp
+  reference_rows.cpp
   strip_prune.cpp)
 target_include_directories(lacuna_clients_common PUBLIC ${PROJECT_SOURCE_DIR}/clients)
 target_link_libraries(lacuna_clients_common

@@ -22,13 +22,24 @@ void for_each_row(const lacuna_dense& dense, const Task& task) {
   parallel_for(rows, rows * dense.cols, [&](int64_t row) { task(row / dense.rows, row % dense.rows); });
 }
 
+// Calls drop(i) for exactly this share of the i below count, at random.
+template <class Drop>
+void drop_share(int64_t count, double share, uint64_t stream, const Drop& drop) {
+  auto to_drop = static_cast<uint64_t>((share * static_cast<double>(count)) + 1e-9);
+  for (int64_t i = 0; i < count; ++i) {
+    if (random_bits(stream, i) % static_cast<uint64_t>(count - i) >= to_drop) continue;
+    drop(i);
+    --to_drop;
+  }
+}
+
 }  // namespace
 
-Csr csr_of(const lacuna_dense& dense) {
+Csr csr_of(const lacuna_dense& dense, int64_t item) {
   Csr csr{{dense.rows, dense.cols}, {}};
   for (int64_t row = 0; row < dense.rows; ++row) {
     for (int64_t col = 0; col < dense.cols; ++col) {
-      const Complex value = get(dense, 0, row, col);
+      const Complex value = get(dense, item, row, col);
       if (value == 0.0) continue;
       csr.pattern.columns.push_back(col);
       csr.values.push_back(value);
@@ -69,11 +80,25 @@ void drop_blocks(const lacuna_dense& dense, double share, int64_t side, uint64_t
   const int64_t blocks = pieces(dense.cols, side);
   for_each_row(dense, [&](int64_t item, int64_t row) {
     const uint64_t stream = random_bits(seed, (item * dense.rows) + (row / side));
-    auto to_drop = static_cast<uint64_t>((share * static_cast<double>(blocks)) + 1e-9);
-    for (int64_t block = 0; block < blocks; ++block) {
-      if (random_bits(stream, block) % static_cast<uint64_t>(blocks - block) >= to_drop) continue;
-      zero(dense, item, row, block * side, std::min((block + 1) * side, dense.cols));
-      --to_drop;
+    drop_share(blocks, share, stream,
+               [&](int64_t block) { zero(dense, item, row, block * side, std::min((block + 1) * side, dense.cols)); });
+  });
+}
+
+void drop_periodically(const lacuna_dense& dense, double share, int64_t period, uint64_t seed) {
+  for_each_row(dense, [&](int64_t item, int64_t row) {
+    const uint64_t stream = random_bits(seed, (item * dense.rows) + row);
+    for (int64_t first = 0; first < dense.cols; first += period) {
+      drop_share(period, share, random_bits(stream, first),
+                 [&](int64_t i) { zero(dense, item, row, first + i, std::min(first + i + 1, dense.cols)); });
+    }
+  });
+}
+
+void set_nonzeros_to_one(const lacuna_dense& dense) {
+  for_each_row(dense, [&](int64_t item, int64_t row) {
+    for (int64_t col = 0; col < dense.cols; ++col) {
+      if (get(dense, item, row, col) != 0.0) set(dense, item, row, col, 1);
     }
   });
 }
@@ -81,15 +106,9 @@ void drop_blocks(const lacuna_dense& dense, double share, int64_t side, uint64_t
 DeviceCsr::DeviceCsr(Device& device, const Csr& csr, lacuna_type type)
     : arrays(lacuna_csr_shape(type, csr.pattern.rows, csr.pattern.cols, csr.pattern.entries())) {
   const bool narrow = std::max(arrays.entries, arrays.cols) <= INT32_MAX;
-  const auto upload_indices = [&](const std::vector<int64_t>& indices) {
-    return memory
-        .emplace_back(narrow ? uploaded(device, std::vector<int32_t>(indices.begin(), indices.end()))
-                             : uploaded(device, indices))
-        .get();
-  };
   arrays.offset_type = arrays.index_type = narrow ? LACUNA_INDEX_I32 : LACUNA_INDEX_I64;
-  arrays.offsets = upload_indices(csr.pattern.offsets);
-  arrays.indices = upload_indices(csr.pattern.columns);
+  arrays.offsets = memory.emplace_back(uploaded_indices(device, arrays.offset_type, csr.pattern.offsets)).get();
+  arrays.indices = memory.emplace_back(uploaded_indices(device, arrays.index_type, csr.pattern.columns)).get();
 
   const int64_t bytes = element_bytes(type);
   std::vector<std::byte> values(arrays.entries * bytes);

@@ -4,10 +4,12 @@
 #include <array>
 #include <atomic>
 #include <cmath>
+#include <optional>
 #include <stdexcept>
 #include <utility>
 #include <vector>
 
+#include "common/groups.hpp"
 #include "common/parallel.hpp"
 #include "common/patch.hpp"
 #include "common/projection.hpp"
@@ -44,9 +46,10 @@ bool saturates(const HostProduct& product, lacuna_type d_type) {
 }
 
 Method suitable_method(const HostProduct& product, lacuna_type d_type) {
-  const int64_t elements = product.batch * product.a.rows * product.b.cols;
-  if (product.csr != nullptr) {
-    const int64_t terms = product.batch * product.csr->pattern.entries() * product.b.cols;
+  const int64_t elements = product.batch * product.rows() * product.cols();
+  if (product.places != nullptr) return elements * product.a.cols <= 1 << 30 ? Method::full : Method::samples;
+  if (!product.csr.empty()) {
+    const int64_t terms = product.batch * product.csr.front().pattern.entries() * product.b.cols;
     return elements <= 1 << 25 && terms <= 1 << 30 ? Method::full : Method::samples;
   }
   const int64_t terms = elements * product.a.cols;
@@ -87,15 +90,20 @@ struct Expected::State {
   Method method = Method::full;
   std::vector<Projection> projections;
   std::vector<Patch> patches;
+  std::optional<ExpectedGroups> groups;
 };
 
 Expected::Expected(const HostProduct& product, lacuna_type d_type, Method method) {
   const auto state = std::make_shared<State>();
   state_ = state;
   state->product = product;
-  const int64_t m = product.a.rows;
-  const int64_t n = product.b.cols;
+  const int64_t m = product.rows();
+  const int64_t n = product.cols();
   if (m == 0 || n == 0 || product.batch == 0) return;
+  if (!product.ends.empty()) {
+    state->groups.emplace(product, d_type, method);
+    return;
+  }
 
   state->method = method == Method::automatic ? suitable_method(product, d_type) : method;
   for (int64_t item = 0; item < product.batch; ++item) {
@@ -103,7 +111,7 @@ Expected::Expected(const HostProduct& product, lacuna_type d_type, Method method
     if (state->method == Method::full) {
       state->patches.emplace_back(product, item, norms, index_range(0, m), index_range(0, n));
     } else if (state->method == Method::samples) {
-      state->patches.emplace_back(product, item, norms, sample(m, sample_spacing), index_range(0, n));
+      if (m > 1) state->patches.emplace_back(product, item, norms, sample(m, sample_spacing), index_range(0, n));
       state->patches.emplace_back(product, item, norms, index_range(0, m), sample(n, sample_spacing));
     } else {
       state->patches.emplace_back(product, item, norms, sample(m, pieces(m, 3)), index_range(0, n));
@@ -120,11 +128,18 @@ Verdict Expected::check(const Output& output) const {
   return guards.ok() ? check_on_host(result.view) : guards;
 }
 
+Verdict Expected::check_winners(const Output& winners) const {
+  const Matrix result = winners.download();
+  const Verdict guards = winners.check_guards(result);
+  return guards.ok() ? judge_winners(state_->product, result.view) : guards;
+}
+
 Verdict Expected::check_on_host(const lacuna_dense& result) const {
   const HostProduct& product = state_->product;
-  if (result.rows != product.a.rows || result.cols != product.b.cols || result.batch_count != product.batch) {
+  if (result.rows != product.rows() || result.cols != product.cols() || result.batch_count != product.batch) {
     throw std::invalid_argument("the result does not have the product's shape");
   }
+  if (state_->groups) return state_->groups->check(result);
   for (const Patch& patch : state_->patches) {
     if (Verdict verdict = patch.check(result); !verdict.ok()) return verdict;
   }

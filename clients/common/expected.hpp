@@ -28,6 +28,8 @@ class Expected {
   // Downloads the output, and checks its guard bytes and its elements.
   Verdict check(const Output& output) const;
   Verdict check_on_host(const lacuna_dense& result) const;
+  // The same for the winners of max or min, whose type is the carrier of their own.
+  Verdict check_winners(const Output& winners) const;
 
  private:
   struct State;

@@ -43,6 +43,29 @@ void set(const lacuna_dense& view, int64_t item, int64_t row, int64_t col, Compl
   store(view.type, address(view, item, row, col), value);
 }
 
+lacuna_dense columns_of(lacuna_dense view, int64_t item, int64_t first, int64_t count) {
+  view.data = address(view, item, 0, first);
+  if (view.cols != 1) view.cols = count;
+  return lacuna_batched(view, 1, 0);
+}
+
+int64_t load_index(lacuna_index_type type, const void* indices, int64_t at) {
+  return type == LACUNA_INDEX_I64 ? static_cast<const int64_t*>(indices)[at] : static_cast<const int32_t*>(indices)[at];
+}
+
+void store_index(lacuna_index_type type, void* indices, int64_t at, int64_t value) {
+  if (type == LACUNA_INDEX_I64) {
+    static_cast<int64_t*>(indices)[at] = value;
+  } else {
+    static_cast<int32_t*>(indices)[at] = static_cast<int32_t>(value);
+  }
+}
+
+Buffer uploaded_indices(Device& device, lacuna_index_type type, const std::vector<int64_t>& indices) {
+  if (type == LACUNA_INDEX_I64) return uploaded(device, indices);
+  return uploaded(device, std::vector<int32_t>(indices.begin(), indices.end()));
+}
+
 bool for_each_gap(const lacuna_dense& view, const std::function<void(std::byte* first, int64_t bytes)>& visit) {
   if (span_bytes(view) == 0) return true;
   std::array<Axis, 3> axes{

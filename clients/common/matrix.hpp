@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <vector>
 
 #include "common/device.hpp"
 #include "common/numbers.hpp"
@@ -20,6 +21,15 @@ std::byte* address(const lacuna_dense& view, int64_t item, int64_t row, int64_t 
 // Honours the view's conjugate flag.
 Complex get(const lacuna_dense& view, int64_t item, int64_t row, int64_t col);
 void set(const lacuna_dense& view, int64_t item, int64_t row, int64_t col, Complex value);
+
+// So many columns of one item, from this one on. A single column is broadcast, and so stays.
+lacuna_dense columns_of(lacuna_dense view, int64_t item, int64_t first, int64_t count);
+
+// A type of that size, for views of indices.
+constexpr lacuna_type carrier_of(lacuna_index_type type) { return type == LACUNA_INDEX_I64 ? LACUNA_F64 : LACUNA_I32; }
+int64_t load_index(lacuna_index_type type, const void* indices, int64_t at = 0);
+void store_index(lacuna_index_type type, void* indices, int64_t at, int64_t value);
+Buffer uploaded_indices(Device& device, lacuna_index_type type, const std::vector<int64_t>& indices);
 
 // Visits the padding between the elements, in order. Returns false, and visits nothing, if the axes overlap or
 // interleave.

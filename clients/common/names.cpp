@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
+#include <cmath>
 #include <map>
 #include <sstream>
 
@@ -11,8 +13,10 @@ namespace lacuna::clients {
 namespace {
 
 // Each in the order of its enum.
-constexpr std::array formats{"2:4", "csr", "blocked-ell", "dense"};
-constexpr std::array tasks{"multiply", "prune", "check", "compress", "expand", "bad_arguments"};
+constexpr std::array formats{"2:4", "csr", "blocked-ell", "dense", "bitmap"};
+constexpr std::array tasks{"multiply", "prune", "check", "compress", "expand", "bad_arguments", "sddmm"};
+constexpr std::array kinds_of_codes{"none", "i4", "i8", "e4m3"};
+constexpr std::array reductions{"sum", "mean", "max", "min"};
 constexpr std::array bias_axes{"none", "row", "col", "scalar", "full"};
 constexpr std::array activations{"none",     "relu", "clipped_relu", "leaky_relu", "gelu",
                                  "gelu_erf", "silu", "abs",          "sigmoid",    "tanh"};
@@ -30,6 +34,51 @@ std::optional<Format> format_named(std::string_view name) { return named<Format>
 
 const char* task_name(Task task) { return tasks.at(static_cast<size_t>(task)); }
 std::optional<Task> task_named(std::string_view name) { return named<Task>(tasks, name); }
+
+const char* codes_name(lacuna_codes codes) { return kinds_of_codes.at(codes); }
+std::optional<lacuna_codes> codes_named(std::string_view name) { return named<lacuna_codes>(kinds_of_codes, name); }
+
+const char* reduce_name(lacuna_reduce reduce) { return reductions.at(reduce); }
+std::optional<lacuna_reduce> reduce_named(std::string_view name) { return named<lacuna_reduce>(reductions, name); }
+
+void PeriodicPattern::apply_to(Case& product) const {
+  product.format = Format::bitmap;
+  product.period = period;
+  product.sparsity = static_cast<double>(period - kept) / static_cast<double>(period);
+}
+
+std::optional<PeriodicPattern> periodic_pattern_named(std::string_view name) {
+  PeriodicPattern pattern{};
+  const char* const end = name.data() + name.size();
+  const char* const colon = std::from_chars(name.data(), end, pattern.kept).ptr;
+  if (colon == end || *colon != ':' || std::from_chars(colon + 1, end, pattern.period).ptr != end) return std::nullopt;
+  const bool is_valid = pattern.kept > 0 && pattern.kept <= pattern.period && pattern.period <= LACUNA_BITMAP_SEGMENT;
+  return is_valid ? std::optional(pattern) : std::nullopt;
+}
+
+std::vector<std::string> feature_words(const Case& product) {
+  using std::to_string;
+  const auto word = [](bool applies, const std::string& text) { return applies ? text : ""; };
+  const auto view = [&](Elementwise where, const std::string& name) {
+    return word(where != Elementwise::none, name + word(where == Elementwise::in_place, "=D"));
+  };
+  const auto& [codes, group_size, zero_points, f32_scales] = product.quantization;
+  const int64_t kept = std::llround((1 - product.sparsity) * static_cast<double>(product.period));
+  return {word(product.period != 0, "pattern=" + to_string(kept) + ':' + to_string(product.period)),
+          word(product.is_quantized(), std::string("codes=") + codes_name(codes)),
+          word(group_size != 0, "group_size=" + to_string(group_size)),
+          word(zero_points, "zero_points"),
+          word(f32_scales, "f32_scales"),
+          word(product.is_grouped(), "experts=" + to_string(product.experts.count)),
+          word(product.experts.spare_cols != 0, "spare_cols=" + to_string(product.experts.spare_cols)),
+          word(!product.has_values, "no_values"),
+          word(product.reduce.has_value(),
+               std::string("reduce=") + reduce_name(product.reduce.value_or(LACUNA_REDUCE_SUM))),
+          word(product.winners, "winners"),
+          word(product.index_type == LACUNA_INDEX_I64, "i64"),
+          view(product.gate, "gate"),
+          view(product.residual, "residual")};
+}
 
 const char* bias_name(Bias bias) { return bias_axes.at(static_cast<size_t>(bias)); }
 std::optional<Bias> bias_named(std::string_view name) { return named<Bias>(bias_axes, name); }
@@ -82,6 +131,7 @@ std::string describe(const Case& product) {
        << (product.order == Order::row_major ? " row-major " : " column-major ") << lacuna_type_name(product.a_type)
        << '*' << lacuna_type_name(product.b_type) << "->" << lacuna_type_name(product.d_type);
   if (product.format != Format::structured) text << ", " << format_name(product.format);
+  for (const std::string& word : feature_words(product)) text << (word.empty() ? "" : ", ") << word;
   if (product.sparse_b) text << ", sparse B";
   if (product.prune == LACUNA_PRUNE_TILE) text << ", by tiles";
   if (product.lda != 0) text << ", lda " << product.lda;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iomanip>
+#include <iterator>
 #include <sstream>
 
 #include "common/random.hpp"
@@ -9,24 +10,6 @@
 
 namespace lacuna::clients {
 namespace {
-
-enum class Stream : uint8_t { a, b, c, bias, row_scale, col_scale, scale_d, beta, pattern };
-
-uint64_t seed_of(const Case& product, Stream stream) {
-  return random_bits(product.seed, static_cast<uint64_t>(stream));
-}
-
-Matrix random_matrix(Device& device, const Case& product, const lacuna_dense& layout, Data data, Stream stream) {
-  Matrix matrix = host_matrix(device, layout, product.misalignment);
-  fill_random(matrix.view, data, seed_of(product, stream));
-  return matrix;
-}
-
-Matrix poisoned_matrix(Device& device, const Case& product, const lacuna_dense& layout) {
-  Matrix matrix = host_matrix(device, layout, product.misalignment);
-  std::fill_n(static_cast<std::byte*>(matrix.view.data), span_bytes(layout), poison_byte(layout.type));
-  return matrix;
-}
 
 Matrix random_b(Device& device, const Case& product) {
   const lacuna_dense layout = layout_of_b(product);
@@ -40,72 +23,32 @@ Matrix random_b(Device& device, const Case& product) {
   return b;
 }
 
-Data data_of_extras(const Case& product) { return product.data == Data::random ? Data::random : Data::small_integers; }
-
-// Never near zero, where a scale would hide the product.
-Matrix random_scales(Device& device, const Case& product, int64_t count, Stream stream) {
-  Matrix matrix = host_matrix(device, lacuna_per_row(nullptr, product.scale_type, count), product.misalignment);
-  for (int64_t i = 0; i < count; ++i) {
-    const uint64_t bits = random_bits(seed_of(product, stream), static_cast<uint64_t>(i));
-    const double magnitude =
-        product.data != Data::random ? 0.5 * (1 << (bits % 3)) : 0.5 + (static_cast<double>(bits % 1000) / 1000);
-    set(matrix.view, 0, i, 0, bits >> 63 != 0 ? -magnitude : magnitude);
-  }
-  return matrix;
+Matrix random_left(Device& device, const Case& product) {
+  if (product.task != Task::sddmm) return {};
+  lacuna_dense layout = layout_of_d(product);
+  layout.type = product.b_type;
+  if (!product.reads_factors()) return poisoned_matrix(device, product, layout);
+  return random_matrix(device, product, layout, product.data, Stream::left);
 }
 
-// In the type that a BLAS would take.
-Matrix scalar_at(Device& device, const Case& product, Scalar place, Complex value) {
-  if (place == Scalar::on_host) return {};
-  if (place == Scalar::per_row) return random_scales(device, product, product.m, Stream::beta);
-  const lacuna_type type = element_bytes(product.a_type) < 4 ? LACUNA_F32 : product.a_type;
-  Matrix scalar = host_matrix(device, lacuna_scalar(nullptr, type));
-  set(scalar.view, 0, 0, 0, value);
-  return scalar;
-}
-
-lacuna_dense layout_of_bias(const Case& product) {
-  const int64_t rows = product.bias == Bias::per_row || product.bias == Bias::full ? product.m : 1;
-  const int64_t cols = product.bias == Bias::per_col || product.bias == Bias::full ? product.n : 1;
-  const lacuna_dense item = lacuna_row_major(nullptr, product.bias_type, rows, cols, cols);
-  return product.bias_stride == 0 ? item : lacuna_batched(item, product.batch, product.bias_stride);
-}
-
-EpilogueOperands random_extras(Device& device, const Case& product) {
-  EpilogueOperands extras;
-  if (product.reads_c()) {
-    extras.c = random_matrix(device, product, layout_of_c(product), data_of_extras(product), Stream::c);
-  } else if (product.beta_place == Scalar::on_device) {
-    extras.c = poisoned_matrix(device, product, layout_of_c(product));
-  }
-  extras.alpha = scalar_at(device, product, product.alpha_place, {product.alpha, product.alpha_imag});
-  extras.beta = scalar_at(device, product, product.beta_place, {product.beta, product.beta_imag});
-  if (product.bias != Bias::none) {
-    extras.bias = random_matrix(device, product, layout_of_bias(product), data_of_extras(product), Stream::bias);
-  }
-  if (product.row_scale) extras.row_scale = random_scales(device, product, product.m, Stream::row_scale);
-  if (product.col_scale) {
-    extras.col_scale = random_scales(device, product, product.n, Stream::col_scale);
-    extras.col_scale.view = lacuna_transposed(extras.col_scale.view);
-  }
-  if (product.scale_d) extras.scale_d = random_scales(device, product, 1, Stream::scale_d);
-  return extras;
-}
-
-std::optional<Csr> named_matrix(Device& device, const Case& product) {
-  if (!product.matrix) return std::nullopt;
+std::vector<Csr> named_matrix(Device& device, const Case& product) {
+  std::vector<Csr> csr;
+  if (!product.matrix) return csr;
   Pattern pattern = pattern_named(product.matrix->name);
   if (pattern.rows != product.m || pattern.cols != product.k) {
     throw Error(LACUNA_BAD_FILE, product.matrix->name + " has changed since it was first read");
   }
-  return with_random_values(device, std::move(pattern), product.a_type, product.data, seed_of(product, Stream::a));
+  csr.push_back(
+      with_random_values(device, std::move(pattern), product.a_type, product.data, seed_of(product, Stream::a)));
+  if (!product.has_values) std::ranges::fill(csr.front().values, 1);
+  return csr;
 }
 
-Matrix dense_a(Device& device, const Case& product, const std::optional<Csr>& csr) {
+Matrix dense_a(Device& device, const Case& product, const std::vector<Csr>& csr) {
   if (!has_dense_a(product)) return {{}, layout_of_a(product)};
-  if (!csr && product.reads_factors()) return random_a(device, product);
+  if (csr.empty() && product.reads_factors()) return random_a(device, product);
   Matrix a = poisoned_matrix(device, product, layout_of_a(product));
-  if (csr) scatter(*csr, a.view);
+  if (!csr.empty()) scatter(csr.front(), a.view);
   return a;
 }
 
@@ -115,8 +58,11 @@ Matrix pruned_copy(Device& device, const Case& product, const Matrix& a) {
     return copy_on_host(device, a.view, product.misalignment);
   }
   Matrix pruned = separate_items(device, a.view, product.misalignment);
-  if (product.format == Format::csr) {
+  if (product.period != 0) {
+    drop_periodically(pruned.view, product.sparsity, product.period, seed_of(product, Stream::pattern));
+  } else if (product.format == Format::csr || product.format == Format::bitmap) {
     drop_elements(pruned.view, product.sparsity, seed_of(product, Stream::pattern));
+    if (!product.has_values) set_nonzeros_to_one(pruned.view);
   } else if (product.format == Format::blocked_ell) {
     drop_blocks(pruned.view, product.sparsity, product.block, seed_of(product, Stream::pattern));
   } else if (product.prune == LACUNA_PRUNE_TILE) {
@@ -131,96 +77,158 @@ Matrix pruned_copy(Device& device, const Case& product, const Matrix& a) {
   return pruned;
 }
 
-lacuna_conversion conversion_of(const Case& product) {
-  if (product.format == Format::csr) return lacuna_default_conversion(LACUNA_FORMAT_CSR);
-  lacuna_conversion conversion = lacuna_default_conversion(LACUNA_FORMAT_BLOCKED_ELL);
-  conversion.block_size = product.block;
-  return conversion;
-}
-
 Sparse converted(Device& device, const HostOperands& host) {
   if (host.product.format == Format::structured) {
     return Sparse::from_dense(device, copy_to_device(device, host.a).view, LACUNA_FORMAT_2_4, host.product.prune);
   }
   lacuna_conversion conversion = conversion_of(host.product);
-  if (!host.csr) return Sparse::from_dense(device, copy_to_device(device, host.pruned_a).view, conversion);
-  const DeviceCsr csr(device, *host.csr, host.product.a_type);
+  if (!host.product.matrix) return Sparse::from_dense(device, copy_to_device(device, host.pruned_a).view, conversion);
+  const DeviceCsr csr(device, host.csr.front(), host.product.a_type);
   conversion.keep_zeros = 1;
   return Sparse::wrap(device, csr.arrays).converted(device, conversion);
 }
 
+Sparse without_values(Device& device, const Sparse& owner, std::vector<Buffer>& memory) {
+  lacuna_csr arrays = owner.arrays_csr();
+  const auto copy = [&](const void* indices, lacuna_index_type type, int64_t count, int64_t batch_stride) {
+    const int64_t bytes = (((arrays.batch_count - 1) * batch_stride) + count) * element_bytes(carrier_of(type));
+    void* const kept = memory.emplace_back(device.allocate(bytes)).get();
+    device.copy(kept, indices, bytes);
+    return kept;
+  };
+  arrays.offsets = copy(arrays.offsets, arrays.offset_type, arrays.rows + 1, arrays.offsets_batch_stride);
+  arrays.indices = copy(arrays.indices, arrays.index_type, arrays.entries, arrays.indices_batch_stride);
+  arrays.values = nullptr;
+  return Sparse::wrap(device, arrays);
+}
+
+Sparse in_its_format(Device& device, const HostOperands& host, std::vector<Buffer>& memory) {
+  if (!host.product.has_values) return without_values(device, converted(device, host), memory);
+  if (!host.product.is_compact()) return converted(device, host);
+  CompactArrays compact = copy_to_device(device, host.compact.arrays, host.product.misalignment);
+  std::ranges::move(compact.memory, std::back_inserter(memory));
+  return wrapped(device, compact.arrays);
+}
+
 Accumulation accumulation_of(const Device& device, const Case& product) {
-  if (product.data != Data::random || product.a_type == LACUNA_I8) return Accumulation::exact;
-  if (real_type(product.a_type) == LACUNA_F64) return Accumulation::f64;
+  if (product.data != Data::random || product.b_type == LACUNA_I8) return Accumulation::exact;
+  if (real_type(product.b_type) == LACUNA_F64) return Accumulation::f64;
   const bool hopper = std::string_view(device.info().architecture).starts_with("sm_90");
-  return hopper && is_fp8_type(product.a_type) ? Accumulation::hopper_fp8 : Accumulation::f32;
+  return hopper && is_fp8_type(product.b_type) ? Accumulation::hopper_fp8 : Accumulation::f32;
 }
 
 }  // namespace
-
-lacuna_epilogue EpilogueOperands::epilogue(const Case& product) const {
-  lacuna_epilogue epilogue = lacuna_default_epilogue();
-  epilogue.alpha = product.alpha;
-  epilogue.beta = product.beta;
-  epilogue.alpha_imag = product.alpha_imag;
-  epilogue.beta_imag = product.beta_imag;
-  epilogue.c = c.view_if_present();
-  epilogue.device_alpha = alpha.view_if_present();
-  epilogue.device_beta = beta.view_if_present();
-  epilogue.bias = bias.view_if_present();
-  epilogue.row_scale = row_scale.view_if_present();
-  epilogue.col_scale = col_scale.view_if_present();
-  epilogue.scale_d = scale_d.view_if_present();
-  epilogue.activation = product.activation;
-  epilogue.p = product.p;
-  epilogue.q = product.q;
-  return epilogue;
-}
 
 HostOperands::HostOperands(Device& device, const Case& requested)
     : product(with_sparse_a(requested)),
       csr(named_matrix(device, product)),
       a(dense_a(device, product, csr)),
       pruned_a(pruned_copy(device, product, a)),
-      b(random_b(device, product)),
-      extras(random_extras(device, product)) {
+      ends(group_ends(product)),
+      left(random_left(device, product)),
+      b(random_b(device, product)) {
   if (product.prune == LACUNA_PRUNE_NONE && a.buffer) a = separate_items(device, pruned_a.view, product.misalignment);
+  if (product.is_compact()) {
+    compact = encoded(device, product, pruned_a.view);
+    if (product.is_quantized()) decode(compact.arrays, pruned_a.view);
+    csr.clear();
+  }
+  if (product.reduce && !product.matrix) {
+    for (int64_t item = 0; item < pruned_a.view.batch_count; ++item) csr.push_back(csr_of(pruned_a.view, item));
+  }
+  if (product.task == Task::sddmm) places = places_of(device, converted(device, *this));
+  extras = random_extras(device, result_case());
+}
+
+Case HostOperands::result_case() const {
+  if (!places) return product;
+  Case result = product;
+  result.m = places->rows;
+  result.n = places->cols;
+  result.order = Order::row_major;
+  result.ldd = 0;
+  result.inc_d = 1;
+  result.stride_d.reset();
+  result.c_placement.reset();
+  if (result.bias_stride != 0) result.bias_stride = result.m * result.n;
+  return result;
 }
 
 DeviceOperands::DeviceOperands(Device& device, const HostOperands& host)
     : handle(device.handle()),
       product(host.product),
-      a(sparse_a(device, host)),
+      a(sparse_a(device, host, a_memory)),
       pruned_a(copy_to_device(device, host.pruned_a)),
+      ends(product.is_grouped() ? uploaded_indices(device, product.index_type, host.ends) : Buffer()),
+      left(copy_to_device(device, host.left)),
       b(copy_to_device(device, host.b)),
-      extras{product.in_place ? Matrix{} : copy_to_device(device, host.extras.c),
-             copy_to_device(device, host.extras.alpha),
-             copy_to_device(device, host.extras.beta),
-             copy_to_device(device, host.extras.bias),
-             copy_to_device(device, host.extras.row_scale),
-             copy_to_device(device, host.extras.col_scale),
-             copy_to_device(device, host.extras.scale_d)},
-      d(device, layout_of_d(product), product.misalignment) {
-  if (product.in_place) reset_d(host);
+      extras(copy_to_device(device, host.extras, product)),
+      d(device, layout_of_d(host.result_case()), product.misalignment) {
+  if (product.winners) {
+    lacuna_dense layout = d.view();
+    layout.type = carrier_of(product.index_type);
+    winners.emplace(device, layout, product.misalignment);
+  }
+  if (host.extras.initial_d(product) != nullptr) reset_d(host);
 }
 
 void DeviceOperands::reset_d(const HostOperands& host) {
-  const Matrix& c = host.extras.c;
-  product.in_place&& c.buffer ? d.reset_to(c.view) : d.poison();
+  const Matrix* const initial = host.extras.initial_d(product);
+  initial != nullptr ? d.reset_to(initial->view) : d.poison();
+  if (winners) winners->poison();
 }
 
-lacuna_status DeviceOperands::multiply() const {
-  lacuna_epilogue epilogue = extras.epilogue(product);
-  if (product.in_place) epilogue.c = &d.view();
-  return a ? lacuna_spmm(handle, a.get(), &b.view, &d.view(), &epilogue)
-           : lacuna_gemm(handle, &pruned_a.view, &b.view, &d.view(), &epilogue);
+Verdict DeviceOperands::judged_by(const Expected& expected) const {
+  const Verdict verdict = expected.check(d);
+  return verdict.ok() && winners ? expected.check_winners(*winners) : verdict;
 }
 
-Sparse sparse_a(Device& device, const HostOperands& host) {
+Arguments DeviceOperands::arguments() const {
+  return {.sparse = a.get(),
+          .dense = product.task == Task::sddmm ? left.view : pruned_a.view,
+          .b = b.view,
+          .d = d.view(),
+          .epilogue = extras.epilogue(product),
+          .winners = winners ? winners->view().data : nullptr};
+}
+
+lacuna_status DeviceOperands::multiply(const Arguments& given) const {
+  lacuna_epilogue epilogue = given.epilogue;
+  if (product.in_place) epilogue.c = &given.d;
+  if (product.gate == Elementwise::in_place) epilogue.scale_d = &given.d;
+  if (product.residual == Elementwise::in_place) epilogue.residual = &given.d;
+  if (given.sparse == nullptr) return lacuna_gemm(handle, &given.dense, &given.b, &given.d, &epilogue);
+  if (product.is_grouped()) {
+    return lacuna_spmm_grouped(handle, given.sparse, ends.get(), product.index_type, &given.b, &given.d, &epilogue);
+  }
+  if (product.task == Task::sddmm) {
+    const lacuna_dense right = lacuna_transposed(given.b);
+    return lacuna_sddmm(handle, &given.dense, &right, given.sparse, &given.d, &epilogue);
+  }
+  if (!product.reduce) return lacuna_spmm(handle, given.sparse, &given.b, &given.d, &epilogue);
+  lacuna_reduction reduction = lacuna_default_reduction(*product.reduce);
+  reduction.winner_type = product.index_type;
+  reduction.winners = given.winners;
+  reduction.winners_row_stride = given.d.row_stride;
+  reduction.winners_col_stride = given.d.col_stride;
+  reduction.winners_batch_stride = given.d.batch_stride;
+  return lacuna_spmm_reduce(handle, given.sparse, &given.b, &given.d, &reduction, &epilogue);
+}
+
+Sparse sparse_a(Device& device, const HostOperands& host, std::vector<Buffer>& memory) {
   if (host.product.format == Format::dense) return {};
-  Sparse sparse = converted(device, host);
+  Sparse sparse = in_its_format(device, host, memory);
   if (host.product.optimize) optimize(device, sparse, host.product);
   return sparse;
+}
+
+lacuna_conversion conversion_of(const Case& product) {
+  if (product.format == Format::structured) return lacuna_default_conversion(LACUNA_FORMAT_2_4);
+  if (product.format == Format::bitmap) return lacuna_default_conversion(LACUNA_FORMAT_BITMAP);
+  if (product.format == Format::csr) return lacuna_default_conversion(LACUNA_FORMAT_CSR);
+  lacuna_conversion conversion = lacuna_default_conversion(LACUNA_FORMAT_BLOCKED_ELL);
+  conversion.block_size = product.block;
+  return conversion;
 }
 
 void optimize(const Device& device, const Sparse& a, const Case& product) {
@@ -240,8 +248,11 @@ void require_room(const Device& device, const Case& product) {
   };
   const Case turned = with_sparse_a(product);
   double needed = has_dense_a(turned) ? 2.5 * bytes(layout_of_a(turned)) : 0;
-  if (product.task == Task::multiply) needed += bytes(layout_of_b(turned)) + bytes(layout_of_d(turned));
-  if (product.reads_c()) needed += bytes(layout_of_c(turned));
+  if (product.is_product()) needed += bytes(layout_of_b(turned)) + bytes(layout_of_d(turned));
+  for (const bool is_read :
+       {product.reads_c(), product.gate != Elementwise::none, product.residual != Elementwise::none}) {
+    if (is_read) needed += bytes(layout_of_c(turned));
+  }
   if (device.is_host()) needed *= 2;  // the reference's copies
   if (needed <= device.info().memory_bytes) return;
   std::ostringstream message;
@@ -256,13 +267,18 @@ Matrix random_a(Device& device, const Case& product) {
 
 Expected expected_result(const Device& device, const HostOperands& host, Method method) {
   const Case& product = host.product;
-  lacuna_dense a = host.pruned_a.view;
-  lacuna_dense b = host.b.view;
-  if (!product.reads_factors()) a.cols = b.rows = 0;
-  const Csr* const csr = host.csr && !has_dense_a(product) ? &*host.csr : nullptr;
-  return {{a, b, product.batch, host.extras.epilogue(product), accumulation_of(device, product), csr},
-          product.d_type,
-          method};
+  HostProduct reference{.a = host.places ? host.left.view : host.pruned_a.view,
+                        .b = host.places ? lacuna_transposed(host.b.view) : host.b.view,
+                        .batch = product.batch,
+                        .epilogue = host.extras.epilogue(product),
+                        .accumulation = accumulation_of(device, product),
+                        .reduce = product.reduce.value_or(LACUNA_REDUCE_SUM),
+                        .places = host.places ? &*host.places : nullptr,
+                        .ends = host.ends};
+  if (!product.reads_factors()) reference.a.cols = reference.b.rows = 0;
+  if (!host.places && (product.reduce || !has_dense_a(product))) reference.csr = host.csr;
+  if (const Matrix* const initial = host.extras.initial_d(product)) reference.initial_d = &initial->view;
+  return {reference, product.d_type, method};
 }
 
 }  // namespace lacuna::clients

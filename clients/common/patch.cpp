@@ -80,7 +80,7 @@ Indices index_range(int64_t first, int64_t end) {
 }
 
 Norms operand_norms(const HostProduct& product, int64_t item) {
-  if (product.accumulation == Accumulation::exact || product.csr != nullptr) {
+  if (product.accumulation == Accumulation::exact || !product.csr.empty() || product.places != nullptr) {
     return {std::vector<double>(static_cast<size_t>(product.a.rows)),
             std::vector<double>(static_cast<size_t>(product.b.cols))};
   }
@@ -92,16 +92,18 @@ Patch::Patch(const HostProduct& product, int64_t item, const Norms& norms, Indic
       rows_(std::move(rows)),
       cols_(std::move(cols)),
       errors_(uninitialised_doubles(std::ssize(rows_) * std::ssize(cols_))) {
-  product.csr != nullptr ? multiply_csr(product) : multiply_dense(product, norms);
+  if (product.places != nullptr) {
+    multiply_at_places(product);
+  } else {
+    product.csr.empty() ? multiply_dense(product, norms) : multiply_csr(product);
+  }
   parallel_for(std::ssize(rows_), element_cost * std::ssize(rows_) * std::ssize(cols_), [&](int64_t i) {
     const int64_t row = rows_[static_cast<size_t>(i)];
-    size_t at = static_cast<size_t>(i) * cols_.size();
+    int64_t at = i * std::ssize(cols_);
     for (const int64_t col : cols_) {
-      const Estimate estimate =
-          apply_epilogue(product, item, row, col, {{real_[at], imag_ ? imag_[at] : 0}, errors_[at]});
-      real_[at] = estimate.value.real();
-      if (imag_) imag_[at] = estimate.value.imag();
-      errors_[at++] = estimate.error;
+      const bool is_unused = product.places != nullptr && !product.places->at(row, col).is_used();
+      const Estimate sum{{real_[at], imag_ ? imag_[at] : 0}, errors_[at]};
+      keep(at++, is_unused ? Estimate{} : apply_epilogue(product, item, row, col, sum));
     }
   });
 }
@@ -120,32 +122,30 @@ void Patch::multiply_dense(const HostProduct& product, const Norms& norms) {
   });
 }
 
-// The bound counts only the elements of B that a row's entries meet.
+void Patch::allocate_sums(const HostProduct& product) {
+  real_ = uninitialised_doubles(std::ssize(rows_) * std::ssize(cols_));
+  if (is_complex_type(product.b.type)) imag_ = uninitialised_doubles(std::ssize(rows_) * std::ssize(cols_));
+}
+
+void Patch::keep(int64_t at, const Estimate& estimate) {
+  real_[at] = estimate.value.real();
+  if (imag_) imag_[at] = estimate.value.imag();
+  errors_[at] = estimate.error;
+}
+
 void Patch::multiply_csr(const HostProduct& product) {
+  allocate_sums(product);
+  parallel_for(std::ssize(rows_), element_cost * std::ssize(rows_) * std::ssize(cols_), [&](int64_t i) {
+    int64_t at = i * std::ssize(cols_);
+    for (const Estimate& estimate : reduce_row(product, item_, rows_[i], cols_)) keep(at++, estimate);
+  });
+}
+
+void Patch::multiply_at_places(const HostProduct& product) {
+  allocate_sums(product);
   const int64_t width = std::ssize(cols_);
-  real_ = uninitialised_doubles(std::ssize(rows_) * width);
-  if (is_complex_type(product.b.type)) imag_ = uninitialised_doubles(std::ssize(rows_) * width);
-  parallel_for(std::ssize(rows_), element_cost * std::ssize(rows_) * width, [&](int64_t i) {
-    const int64_t first = product.csr->pattern.offsets[rows_[i]];
-    const int64_t end = product.csr->pattern.offsets[rows_[i] + 1];
-    std::vector<Complex> sums(width);
-    std::vector<double> b_squares(width);
-    double a_squares = 0;
-    for (int64_t entry = first; entry < end; ++entry) {
-      const Complex a = product.csr->values[entry];
-      a_squares += std::norm(a);
-      for (int64_t j = 0; j < width; ++j) {
-        const Complex b = get(product.b, item_, product.csr->pattern.columns[entry], cols_[j]);
-        sums[j] += a * b;
-        b_squares[j] += std::norm(b);
-      }
-    }
-    const double share = accumulation_error(product.accumulation, end - first);
-    for (int64_t j = 0; j < width; ++j) {
-      real_[(i * width) + j] = sums[j].real();
-      if (imag_) imag_[(i * width) + j] = sums[j].imag();
-      errors_[(i * width) + j] = share * std::sqrt(a_squares * b_squares[j]);
-    }
+  parallel_for(std::ssize(rows_) * width, product.a.cols * std::ssize(rows_) * width, [&](int64_t at) {
+    keep(at, sample_at(product, item_, product.places->at(rows_[at / width], cols_[at % width])));
   });
 }
 

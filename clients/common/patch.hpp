@@ -20,7 +20,7 @@ struct Norms {
   std::vector<double> rows;
   std::vector<double> cols;
 };
-// Zeros where accumulation is exact or A is in CSR, which spares a pass over the operands.
+// Zeros where accumulation is exact, A is in CSR or the product is sampled, which spares a pass over the operands.
 Norms operand_norms(const HostProduct& product, int64_t item);
 
 class Patch {
@@ -34,6 +34,9 @@ class Patch {
   // Each leaves the sums, and the bounds on their errors.
   void multiply_dense(const HostProduct& product, const Norms& norms);
   void multiply_csr(const HostProduct& product);
+  void multiply_at_places(const HostProduct& product);
+  void allocate_sums(const HostProduct& product);
+  void keep(int64_t at, const Estimate& estimate);
 
   int64_t item_;
   Indices rows_;

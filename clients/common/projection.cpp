@@ -99,7 +99,8 @@ double scale_at(const lacuna_dense* scale, int64_t item, int64_t index) {
 bool can_project(const HostProduct& product) {
   const lacuna_epilogue& epilogue = product.epilogue;
   return !is_complex_type(product.a.type) && epilogue.activation == LACUNA_ACTIVATION_NONE && epilogue.alpha != 0 &&
-         epilogue.device_alpha == nullptr && epilogue.device_beta == nullptr;
+         epilogue.device_alpha == nullptr && epilogue.device_beta == nullptr && epilogue.residual == nullptr &&
+         (epilogue.scale_d == nullptr || epilogue.scale_d->rows * epilogue.scale_d->cols == 1);
 }
 
 Projection::Projection(const HostProduct& product, int64_t item, Norms norms)

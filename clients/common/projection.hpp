@@ -16,7 +16,7 @@
 
 namespace lacuna::clients {
 
-// Real types, no activation, and alpha and beta on the host.
+// Real types, no activation, no gate, no residual, and alpha and beta on the host.
 bool can_project(const HostProduct& product);
 
 class Projection {

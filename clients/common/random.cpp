@@ -91,4 +91,16 @@ void fill_random(const lacuna_dense& view, Data data, uint64_t seed) {
   for_each_gap(view, [&](std::byte* first, int64_t bytes) { std::fill_n(first, bytes, poison_byte(type)); });
 }
 
+Matrix random_matrix(Device& device, const Case& product, const lacuna_dense& layout, Data data, Stream stream) {
+  Matrix matrix = host_matrix(device, layout, product.misalignment);
+  fill_random(matrix.view, data, seed_of(product, stream));
+  return matrix;
+}
+
+Matrix poisoned_matrix(Device& device, const Case& product, const lacuna_dense& layout) {
+  Matrix matrix = host_matrix(device, layout, product.misalignment);
+  std::fill_n(static_cast<std::byte*>(matrix.view.data), span_bytes(layout), poison_byte(layout.type));
+  return matrix;
+}
+
 }  // namespace lacuna::clients

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "common/case.hpp"
+#include "common/matrix.hpp"
 
 namespace lacuna::clients {
 
@@ -22,5 +23,16 @@ constexpr double unit_of(uint64_t bits) { return static_cast<double>(bits >> 11)
 
 // The view is on the host. Its padding gets poison, unless its batch items overlap.
 void fill_random(const lacuna_dense& view, Data data, uint64_t seed);
+
+// Each operand of a case draws from its own.
+enum class Stream : uint8_t { a, b, c, bias, row_scale, col_scale, scale_d, beta, pattern, residual, codes, left };
+
+inline uint64_t seed_of(const Case& product, Stream stream) {
+  return random_bits(product.seed, static_cast<uint64_t>(stream));
+}
+
+// On the host, with the case's misalignment.
+Matrix random_matrix(Device& device, const Case& product, const lacuna_dense& layout, Data data, Stream stream);
+Matrix poisoned_matrix(Device& device, const Case& product, const lacuna_dense& layout);
 
 }  // namespace lacuna::clients

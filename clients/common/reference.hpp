@@ -5,10 +5,13 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "common/csr.hpp"
 #include "common/numbers.hpp"
+#include "common/output.hpp"
+#include "common/places.hpp"
 
 namespace lacuna::clients {
 
@@ -26,7 +29,15 @@ struct HostProduct {
   int64_t batch;
   lacuna_epilogue epilogue;
   Accumulation accumulation;
-  const Csr* csr = nullptr;  // A of every item, in which case the view has only its shape
+  std::span<const Csr> csr{};                // A of every item or of each, in which case the view needs only its shape
+  lacuna_reduce reduce = LACUNA_REDUCE_SUM;  // any other needs csr
+  const Places* places = nullptr;            // the only ones that SDDMM computes
+  std::span<const int64_t> ends{};           // of a grouped product
+  const lacuna_dense* initial_d = nullptr;   // what its later columns must still hold; poison if null
+
+  // Of the result.
+  [[nodiscard]] int64_t rows() const { return places != nullptr ? places->rows : a.rows; }
+  [[nodiscard]] int64_t cols() const { return places != nullptr ? places->cols : b.cols; }
 };
 
 // A right result, before it is rounded to the output's type, lies within error of value.
@@ -48,6 +59,14 @@ std::vector<double> row_norms(const lacuna_dense& view, int64_t item);
 
 // The error of a sum of k products, as a share of the norm of A's row times that of B's column.
 double accumulation_error(Accumulation accumulation, int64_t k);
+
+// Some elements of one row of a product whose A is in CSR, before the epilogue.
+std::vector<Estimate> reduce_row(const HostProduct& product, int64_t item, int64_t row,
+                                 const std::vector<int64_t>& cols);
+// Whether each element of a view on the host names the first entry whose term is the greatest, or the least.
+Verdict judge_winners(const HostProduct& product, const lacuna_dense& winners);
+// One element of SDDMM's result, before the epilogue.
+Estimate sample_at(const HostProduct& product, int64_t item, const Place& place);
 
 // The relative error of one step of the epilogue.
 double epilogue_roundoff(const HostProduct& product);

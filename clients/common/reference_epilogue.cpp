@@ -37,6 +37,11 @@ Estimate scaled(const Estimate& x, Complex by, double roundoff) {
   return {value, (x.error * magnitude(by)) + (exact ? 0 : 2 * roundoff * magnitude(value))};
 }
 
+Estimate added(const Estimate& x, Complex term, double roundoff) {
+  const bool exact = x.error == 0 && is_short(x.value) && is_short(term);
+  return {x.value + term, x.error + (exact ? 0 : 2 * roundoff * (magnitude(x.value) + magnitude(term)))};
+}
+
 Estimate activate(const lacuna_epilogue& epilogue, const Estimate& input, double roundoff) {
   const double x = input.value.real();
   const double error = input.error;
@@ -102,7 +107,8 @@ Estimate apply_epilogue(const HostProduct& product, int64_t item, int64_t row, i
   }
 
   if (epilogue.activation != LACUNA_ACTIVATION_NONE) x = activate(epilogue, x, roundoff);
-  return epilogue.scale_d != nullptr ? scaled(x, factor(epilogue.scale_d, item, 0), roundoff) : x;
+  if (epilogue.scale_d != nullptr) x = scaled(x, get(*epilogue.scale_d, item, row, col), roundoff);
+  return epilogue.residual != nullptr ? added(x, get(*epilogue.residual, item, row, col), roundoff) : x;
 }
 
 }  // namespace lacuna::clients

@@ -8,6 +8,7 @@ add_executable(lacuna-test
   epilogue_test.cpp
   errors_test.cpp
   every_kernel_test.cpp
+  feature_trials.cpp
   example.c
   example_test.cpp
   file_tests.cpp
@@ -89,6 +90,7 @@ if(LACUNA_BACKEND STREQUAL "host" AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
 endif()
 
 add_subdirectory(bench)
+add_subdirectory(compact)
 add_subdirectory(compat)
 add_subdirectory(io)
 add_subdirectory(peers)

@@ -116,7 +116,7 @@ Verdict check_product(Device& device, const Case& product) {
   const HostOperands host(device, product);
   DeviceOperands operands(device, host);
   multiply(device, operands);
-  Verdict verdict = expected_result(device, host).check(operands.d);
+  Verdict verdict = operands.judged_by(expected_result(device, host));
   if (!verdict.ok() || product.test.runs == 1) return verdict;
 
   const Matrix first = operands.d.download();
@@ -132,7 +132,7 @@ Verdict check_product(Device& device, const Case& product) {
 
 Verdict check_valid_case(Device& device, Case product) {
   require_room(device, product);
-  if (product.task != Task::multiply) {
+  if (!product.is_product()) {
     const Conversion conversion(device, product);
     conversion.run();
     return conversion.verify();

@@ -1,4 +1,4 @@
-// D = scale_d * activation(alpha * row_scale[i] * col_scale[j] * (A * B) + beta * C + bias), part by part.
+// D = scale_d * activation(alpha * row_scale[i] * col_scale[j] * (A * B) + beta * C + bias) + residual, part by part.
 #include <cmath>
 
 #include "common/random.hpp"
@@ -114,6 +114,7 @@ TEST_P(Epilogue, EverythingAtOnceForEveryOutputType) {
       product.beta = -0.5;
       product.bias = Bias::per_row;
       product.row_scale = product.col_scale = product.scale_d = true;
+      product.residual = Elementwise::separate;
       product.activation = is_complex_type(a) ? LACUNA_ACTIVATION_NONE : LACUNA_ACTIVATION_SILU;
       EXPECT_TRUE(computes(product));
     }
@@ -126,6 +127,8 @@ TEST_P(Epilogue, EachViewHasItsOwnType) {
     SCOPED_TRACE(lacuna_type_name(type));
     EXPECT_TRUE(computes_with(&lacuna_epilogue::bias, lacuna_per_row(nullptr, type, m)));
     EXPECT_TRUE(computes_with(&lacuna_epilogue::col_scale, lacuna_per_col(nullptr, type, n)));
+    EXPECT_TRUE(computes_with(&lacuna_epilogue::scale_d, packed(type, m, n)));
+    EXPECT_TRUE(computes_with(&lacuna_epilogue::residual, packed(type, m, n)));
     EXPECT_TRUE(computes_with(&lacuna_epilogue::c, lacuna_batched(packed(type, m, n), batch, m * n), 0.5));
   }
 }
@@ -142,7 +145,8 @@ TEST_P(Epilogue, ViewsAreStridedBatchedAndBroadcast) {
       {&lacuna_epilogue::col_scale, {scalar, cols, lacuna_transposed(cols)}},
       {&lacuna_epilogue::device_alpha, {scalar}},
       {&lacuna_epilogue::device_beta, {scalar, rows}},
-      {&lacuna_epilogue::scale_d, {scalar}}};
+      {&lacuna_epilogue::scale_d, {scalar, rows, cols, matrix}},
+      {&lacuna_epilogue::residual, {scalar, rows, cols, matrix}}};
   for (size_t field = 0; field < views.size(); ++field) {
     for (const lacuna_dense& layout : views[field].second) {
       SCOPED_TRACE(testing::Message() << "field " << field << ", " << layout.rows << " x " << layout.cols);
@@ -163,6 +167,47 @@ TEST_P(Epilogue, CMayBeD) {
     ASSERT_TRUE(succeeds(lacuna_spmm(handle, operands.a.get(), &operands.b.view, &d, &epilogue)));
     EXPECT_TRUE(passes(expected_result(device, host).check(operands.d)));
   }
+}
+
+// K is long, so that a kernel may split it.
+TEST_P(Epilogue, AGateAndAResidualMayBeD) {
+  int turn = 0;
+  for (const Format format : {Format::structured, Format::dense, Format::csr, Format::blocked_ell}) {
+    for (const auto view : {&Case::gate, &Case::residual}) {
+      Case product{.m = 16, .n = n, .k = unless_small(8192, 512), .format = format};
+      product.order = ++turn % 3 == 0 ? Order::row_major : Order::col_major;
+      product.activation = LACUNA_ACTIVATION_SILU;
+      product.gate = product.residual = Elementwise::separate;
+      product.*view = Elementwise::in_place;
+      EXPECT_TRUE(computes(product));
+    }
+  }
+}
+
+TEST_P(Epilogue, TheGateFollowsTheActivationAndTheResidualTheGate) {
+  const Matrix gate = upload(LACUNA_F16, 1, 3, {2, 3, -4});
+  const Matrix residual = upload(LACUNA_F32, 1, 3, {-10, -20, 30});
+  lacuna_epilogue epilogue = lacuna_default_epilogue();
+  epilogue.activation = LACUNA_ACTIVATION_RELU;
+  epilogue.scale_d = &gate.view;
+  epilogue.residual = &residual.view;
+  EXPECT_EQ(finish({-1, 2, 5}, LACUNA_F16, LACUNA_F32, epilogue), (Values{-10, -14, 10}));
+}
+
+TEST_P(Epilogue, AGateOrAResidualMustFitAndMustNotPartlyCoverD) {
+  const HostOperands host(device, {.m = m, .n = n, .k = 8});
+  const DeviceOperands operands(device, host);
+  const lacuna_dense& d = operands.d.view();
+  const lacuna_dense turned = lacuna_col_major(d.data, d.type, m, n, m);
+  for (const auto& [field, name] : {std::pair<Field, const char*>{&lacuna_epilogue::scale_d, "scale_d"},
+                                    {&lacuna_epilogue::residual, "residual"}}) {
+    Arguments arguments = operands.arguments();
+    arguments.epilogue.*field = &turned;
+    EXPECT_TRUE(refused(operands.multiply(arguments), LACUNA_INVALID_VALUE, {name, "other strides"}));
+    arguments.epilogue.*field = &operands.b.view;
+    EXPECT_TRUE(refused(operands.multiply(arguments), LACUNA_INVALID_SIZE, {name}));
+  }
+  EXPECT_TRUE(operands.d.untouched());
 }
 
 TEST_P(Epilogue, WhatAZeroScalesIsNotRead) {

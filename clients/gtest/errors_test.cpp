@@ -163,7 +163,7 @@ TEST_P(Errors, BadEpilogues) {
   epilogue.col_scale = &five_rows;
   EXPECT_TRUE(product_is_refused(LACUNA_INVALID_SIZE, {"col_scale", "5", "16"}));
   epilogue.scale_d = &five_rows;
-  EXPECT_TRUE(product_is_refused(LACUNA_INVALID_SIZE, {"scale_d", "scalar"}));
+  EXPECT_TRUE(product_is_refused(LACUNA_INVALID_SIZE, {"scale_d", "5 rows"}));
   epilogue.activation = static_cast<lacuna_activation>(10);
   EXPECT_TRUE(product_is_refused(LACUNA_INVALID_VALUE, {"activation is 10"}));
   epilogue.reserved = 1;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -17,9 +18,10 @@ namespace {
 
 struct TrialOperands {
   TrialOperands(Device& device, const Trial& trial) : host(device, trial.product), on_device(device, host) {
-    if (trial.storage == Storage::library || trial.product.format != Format::structured) return;
+    const Case& product = trial.product;
+    if (trial.storage == Storage::library || product.format != Format::structured || product.is_quantized()) return;
     const lacuna_packing packing = trial.storage == Storage::wrapped ? LACUNA_PACKING_ALIGNED : LACUNA_PACKING_TIGHT;
-    wrapped.emplace(device, on_device.pruned_a.view, packing, trial.product.misalignment);
+    wrapped.emplace(device, on_device.pruned_a.view, packing, product.misalignment);
     on_device.a = std::move(wrapped->sparse);
   }
 
@@ -48,7 +50,7 @@ bool is_wanted(std::string_view kernel) {
 class EveryKernel : public DeviceTest {
  protected:
   std::vector<Inputs> all_inputs() {
-    std::vector<Inputs> inputs;
+    std::vector<Inputs> inputs = inputs_with_features();
     for (const TypePair types : input_pairs()) {
       for (const bool b_along_k : {true, false}) {
         for (const Storage storage : {Storage::library, Storage::wrapped, Storage::unaligned}) {
@@ -62,7 +64,8 @@ class EveryKernel : public DeviceTest {
 
   // Of the last one. Only 2:4 has kernels for mixed FP8 encodings alone, so the others make do with two such pairs.
   static void add_other_formats(std::vector<Inputs>& inputs) {
-    const auto [types, b_along_k, storage, format, along_k, block] = inputs.back();
+    const auto [types, b_along_k, storage] =
+        std::tuple(inputs.back().types, inputs.back().b_along_k, inputs.back().storage);
     if (types.a != types.b && types != TypePair{LACUNA_F8_E4M3, LACUNA_F8_E5M2_FNUZ} &&
         types != TypePair{LACUNA_F8_E5M2, LACUNA_F8_E4M3_FNUZ}) {
       return;
@@ -90,7 +93,7 @@ class EveryKernel : public DeviceTest {
   std::vector<lacuna_kernel> candidates_for(const Trial& trial) {
     const TrialOperands operands(device, trial);
     check(operands.on_device.multiply());
-    EXPECT_TRUE(passes(expected_result(device, operands.host).check(operands.on_device.d)))
+    EXPECT_TRUE(passes(operands.on_device.judged_by(expected_result(device, operands.host))))
         << device.last_kernel().name << ", chosen for " << describe(trial);
     return device.last_candidates();
   }
@@ -108,14 +111,14 @@ class EveryKernel : public DeviceTest {
       ASSERT_STREQ(device.last_kernel().name, kernel.name);
       ASSERT_EQ(device.last_kernel().splits, splits);
       if (!expected) expected.emplace(expected_result(device, operands.host));
-      ASSERT_TRUE(passes(expected->check(operands.on_device.d)));
+      ASSERT_TRUE(passes(operands.on_device.judged_by(*expected)));
       ++tally.products;
       if (splits > 1) {
         ++tally.with_splits;
         tally.split_formats.insert(trial.product.format);
       }
       if (!trial.every_split) return;
-      operands.on_device.d.poison();
+      operands.on_device.reset_d(operands.host);
     }
   }
 
@@ -142,14 +145,19 @@ TEST_P(EveryKernel, MatchesTheReference) {
   Tally tally;
   int tested = 0;
   for (const lacuna_kernel& kernel : kernels) {
-    const std::vector<Inputs> inputs = std::move(accepted[kernel.name]);
+    std::vector<Inputs> plain;
+    std::vector<Inputs> featured;
+    for (const Inputs& inputs : accepted[kernel.name]) (inputs.is_plain() ? plain : featured).push_back(inputs);
     accepted.erase(kernel.name);
     if (!is_wanted(kernel.name)) continue;
 
     const int before = tally.products;
-    for (const Trial& trial : trials_for(kernel.name, inputs, device)) run(kernel, trial, tally);
+    for (const Trial& trial : trials_for(kernel.name, plain, device)) run(kernel, trial, tally);
+    for (const Trial& trial : (plain.empty() ? feature_trials_for : detour_trials_for)(kernel.name, featured)) {
+      run(kernel, trial, tally);
+    }
     EXPECT_GT(tally.products, before) << kernel.name << " is listed, but no product exercised it";
-    expect_no_untried_splits(kernel, inputs, std::exchange(tally.split_formats, {}));
+    expect_no_untried_splits(kernel, plain.empty() ? featured : plain, std::exchange(tally.split_formats, {}));
     ++tested;
   }
   EXPECT_GT(tested, 0) << "no kernel's name holds a text of --kernel";

@@ -89,7 +89,7 @@ testing::AssertionResult DeviceTest::computes(const Case& product) {
   if (testing::AssertionResult result = succeeds(operands.multiply()); !result) {
     return result << "\n  in " << describe(product);
   }
-  return passes(expected_result(device, host).check(operands.d))
+  return passes(operands.judged_by(expected_result(device, host)))
          << "\n  in " << describe(product) << " by " << device.last_kernel().name;
 }
 

@@ -9,45 +9,12 @@
 namespace lacuna::clients {
 namespace {
 
-struct Sizes {
-  int64_t m;
-  int64_t n;
-  int64_t k;
-  int64_t batch = 1;
-};
-
-// scaled_relu is the most that Hopper's fast store takes.
-enum class Finish : uint8_t { plain, bias_gelu, scaled_relu, everything };
-
 constexpr Sizes tiny{3, 5, 7};
 constexpr int64_t stage_k = 64;
-
-// From a name such as tiled_f16_256x128x64_k. Some kernels name no tile.
-Sizes tile_of(const std::string& kernel) {
-  std::istringstream words(kernel);
-  for (std::string word; std::getline(words, word, '_');) {
-    std::istringstream numbers(word);
-    Sizes tile{};
-    char times = 0;
-    if (numbers >> tile.m >> times >> tile.n >> times >> tile.k) return tile;
-  }
-  if (kernel.starts_with("vector_")) return kernel.ends_with("_row") ? Sizes{2, 40, 64} : Sizes{40, 2, 64};
-  return {48, 80, unless_small(128, 32)};
-}
 
 int64_t k_step_of(const std::string& kernel) {
   if (kernel.starts_with("hopper_ell_")) return stage_k;
   return kernel.starts_with("paced_") ? 32 : 1;
-}
-
-// Odd, so that no vector width divides it.
-int64_t ragged(int64_t tile) { return ((tile / 2) + 2) | 1; }
-
-// Fast stores write 16 bytes at a time, and may ask that the lines of D end on such a chunk.
-Sizes in_whole_chunks(Sizes sizes) {
-  sizes.m = std::max<int64_t>(sizes.m / 8, 1) * 8;
-  sizes.n = std::max<int64_t>(sizes.n / 8, 1) * 8;
-  return sizes;
 }
 
 int64_t leading_dimension(int64_t extent, lacuna_type type, Storage storage) {
@@ -77,29 +44,10 @@ void set_epilogue(Case& product, Finish finish) {
   product.beta = -1.25;
   product.bias = Bias::per_col;
   product.row_scale = product.col_scale = product.scale_d = true;
+  if (product.order == Order::col_major) product.gate = Elementwise::separate;
+  product.residual = product.order == Order::col_major ? Elementwise::in_place : Elementwise::separate;
   product.p = 0.5;
   if (is_real) product.activation = LACUNA_ACTIVATION_LEAKY_RELU;  // it hides no element, as ReLU would
-}
-
-Trial trial_of(const Inputs& inputs, const Sizes& sizes, Finish finish, Order order, lacuna_type d_type) {
-  Case product{.m = sizes.m, .n = sizes.n, .k = sizes.k, .order = order};
-  product.a_type = inputs.types.a;
-  product.b_type = inputs.types.b;
-  product.d_type = d_type;
-  product.format = inputs.format;
-  product.batch = sizes.batch;
-  product.trans_b = inputs.b_along_k == (order == Order::row_major);
-  if (inputs.format == Format::dense) {
-    product.trans_a = inputs.a_along_k != (order == Order::row_major);
-    product.lda = leading_dimension(inputs.a_along_k ? sizes.k : sizes.m, product.a_type, inputs.storage);
-  }
-  product.block = inputs.block;
-  product.sparsity = sizes.k > 4 * inputs.block ? 0.4 : 0;  // so that some blocks are left
-  product.ldb = leading_dimension(inputs.b_along_k ? sizes.k : sizes.n, product.b_type, inputs.storage);
-  product.ldd = leading_dimension(order == Order::row_major ? sizes.n : sizes.m, d_type, inputs.storage);
-  product.misalignment = inputs.storage == Storage::unaligned ? 1 : 0;
-  set_epilogue(product, finish);
-  return {product, inputs.storage, {1}};
 }
 
 // The trials of one kernel for one format of A and one layout of B.
@@ -127,9 +75,8 @@ class Planner {
   // The same for a loop that takes only aligned lines of whole chunks, and K in halves of a stage of 64.
   void add_whole_chunks() {
     const auto [m, n, k, batch] = in_whole_chunks(one_tile_);
-    const auto& [types, b_along_k, storage, format, a_along_k, block] = accepted_.front();
     const bool has_any_m = std::ranges::all_of(accepted_, &Inputs::a_along_k);
-    const Sizes odd{has_any_m ? 19 : 24, b_along_k ? 21 : 40, 32, 2};
+    const Sizes odd{has_any_m ? 19 : 24, accepted_.front().b_along_k ? 21 : 40, 32, 2};
     add(Storage::wrapped, {tile_.m + 8, n, (3 * tile_.k) + 32}, Finish::plain, Order::row_major, outputs_[0], {1});
     add(Storage::library, {m, tile_.n + 8, 2 * tile_.k}, Finish::scaled_relu, Order::col_major, half_output(), {1});
     add(Storage::library, {tile_.m, tile_.n, 32}, Finish::bias_gelu, Order::row_major, half_output(), {1});
@@ -217,13 +164,57 @@ class Planner {
 
 }  // namespace
 
+Sizes tile_of(const std::string& kernel) {
+  std::istringstream words(kernel);
+  for (std::string word; std::getline(words, word, '_');) {
+    std::istringstream numbers(word);
+    Sizes tile{};
+    char times = 0;
+    if (numbers >> tile.m >> times >> tile.n >> times >> tile.k) return tile;
+  }
+  if (kernel.starts_with("vector_")) return kernel.ends_with("_row") ? Sizes{2, 40, 64} : Sizes{40, 2, 64};
+  return {48, 80, unless_small(128, 32)};
+}
+
+Sizes in_whole_chunks(Sizes sizes) {
+  sizes.m = std::max<int64_t>(sizes.m / 8, 1) * 8;
+  sizes.n = std::max<int64_t>(sizes.n / 8, 1) * 8;
+  return sizes;
+}
+
+Trial trial_of(const Inputs& inputs, const Sizes& sizes, Finish finish, Order order, lacuna_type d_type) {
+  Case product{.m = sizes.m, .n = sizes.n, .k = sizes.k, .order = order};
+  product.a_type = inputs.types.a;
+  product.b_type = inputs.types.b;
+  product.d_type = d_type;
+  product.format = inputs.format;
+  product.quantization = {.codes = inputs.codes, .f32_scales = inputs.f32_scales};
+  if (inputs.operation == Operation::grouped) product.experts.count = 3;
+  if (inputs.operation == Operation::reduce) product.reduce = LACUNA_REDUCE_MAX;
+  if (inputs.operation == Operation::sddmm) product.task = Task::sddmm;
+  product.batch = product.is_grouped() ? 1 : sizes.batch;
+  product.trans_b = inputs.b_along_k == (order == Order::row_major);
+  if (inputs.format == Format::dense) {
+    product.trans_a = inputs.a_along_k != (order == Order::row_major);
+    product.lda = leading_dimension(inputs.a_along_k ? sizes.k : sizes.m, product.a_type, inputs.storage);
+  }
+  product.block = inputs.block;
+  product.sparsity = sizes.k > 4 * inputs.block ? 0.4 : 0;  // so that some blocks are left
+  product.ldb = leading_dimension(inputs.b_along_k ? sizes.k : sizes.n, product.b_type, inputs.storage);
+  product.ldd = leading_dimension(order == Order::row_major ? sizes.n : sizes.m,
+                                  product.task == Task::sddmm ? product.b_type : d_type, inputs.storage);
+  product.misalignment = inputs.storage == Storage::unaligned ? 1 : 0;
+  set_epilogue(product, finish);
+  return {product, inputs.storage, {1}};
+}
+
 Trial probe(const Inputs& inputs) {
   // Some kernels take only whole chunks, or whole stages.
-  return trial_of(inputs, {8, 8, stage_k}, Finish::plain, Order::row_major, output_types(inputs.types.a)[0]);
+  return trial_of(inputs, {8, 8, stage_k}, Finish::plain, Order::row_major, output_types(inputs.types.b)[0]);
 }
 
 Trial split_probe(const Inputs& inputs) {
-  Trial trial = trial_of(inputs, {8, 8, 2048}, Finish::plain, Order::row_major, output_types(inputs.types.a)[0]);
+  Trial trial = trial_of(inputs, {8, 8, 2048}, Finish::plain, Order::row_major, output_types(inputs.types.b)[0]);
   trial.splits = {2};
   return trial;
 }

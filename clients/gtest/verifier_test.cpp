@@ -1,6 +1,9 @@
 // The judge of all other tests is tested here: its conversions, its data, and that each of its checks can fail.
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numeric>
+#include <set>
 #include <utility>
 
 #include "common/strip_prune.hpp"
@@ -212,6 +215,83 @@ TEST(Operands, HaveTheSparsityThatIsAskedFor) {
   };
   EXPECT_NEAR(entries(Format::csr), 64 * 32, 160);
   EXPECT_EQ(entries(Format::blocked_ell), 64 * 32);
+}
+
+TEST(Operands, ASixOfEightPatternKeepsSixOfEachEight) {
+  Device device(LACUNA_DEVICE_HOST);
+  Case product{.m = 16, .n = 1, .k = 64, .a_type = LACUNA_F32};
+  PeriodicPattern{6, 8}.apply_to(product);
+  const Values a = values_of(HostOperands(device, product).pruned_a.view);
+  for (auto eight = a.begin(); eight != a.end(); eight += 8) ASSERT_EQ(std::count(eight, eight + 8, 0.0), 2);
+}
+
+TEST(Operands, HaveEveryCode) {
+  Device device(LACUNA_DEVICE_HOST);
+  const HostOperands host(
+      device, {.m = 64, .n = 1, .k = 4096, .format = Format::bitmap, .quantization = {LACUNA_CODES_I8, 32, true}});
+  const auto distinct = [](std::span<std::byte> bytes) { return std::set(bytes.begin(), bytes.end()).size(); };
+  const auto [codes, pattern, offsets, scales, zero_points] = bytes_of(host.compact.arrays);
+  EXPECT_EQ(distinct(codes), 256);
+  EXPECT_EQ(distinct(zero_points), 256);
+}
+
+TEST(Operands, GroupsAreUnevenAndOneIsEmpty) {
+  std::vector<int64_t> sizes = group_ends({.n = 70, .experts = {8, 6}});
+  ASSERT_EQ(sizes.size(), 8);
+  EXPECT_EQ(sizes.back(), 64);
+  std::adjacent_difference(sizes.begin(), sizes.end(), sizes.begin());
+  EXPECT_EQ(std::ranges::min(sizes), 0);
+  EXPECT_GT(std::ranges::max(sizes), 12);
+}
+
+// The fault that is found once this has been done to a right result.
+std::string fault_after(const Case& product, const std::function<void(const DeviceOperands&)>& spoil) {
+  Device device(LACUNA_DEVICE_HOST);
+  const HostOperands host(device, product);
+  const DeviceOperands operands(device, host);
+  const Expected expected = expected_result(device, host);
+  check(operands.multiply());
+  EXPECT_TRUE(passes(operands.judged_by(expected))) << describe(product);
+  spoil(operands);
+  return operands.judged_by(expected).fault;
+}
+
+TEST(CompactReference, FindsOneWrongCode) {
+  const Case product{.m = 4, .n = 8, .k = 512, .d_type = LACUNA_F32, .quantization = {LACUNA_CODES_I8, 128}};
+  EXPECT_TRUE(fault_after(product, [](const DeviceOperands& operands) {
+                bytes_of(arrays_of(operands.a))[0].back() ^= std::byte{1};
+                check(operands.multiply());
+              }).starts_with("D(3, "));
+}
+
+TEST(GroupedReference, FindsAColumnOfTheWrongExpertAndALaterOneThatIsWritten) {
+  const Case product{.m = 4, .n = 20, .k = 16, .experts = {2, 1}};
+  const auto with_end_moved = [&](int64_t group) {
+    return fault_after(product, [&](const DeviceOperands& operands) {
+      store_index(LACUNA_INDEX_I32, operands.ends.get(), group, group_ends(product)[group] + 1);
+      check(operands.multiply());
+    });
+  };
+  EXPECT_TRUE(with_end_moved(0).starts_with("in group 1,")) << with_end_moved(0);
+  EXPECT_EQ(with_end_moved(1), "D(0, 19) is in no group, but has been written");
+}
+
+TEST(TrainingReference, FindsOneWrongSampleMaximumOrWinner) {
+  const auto nudge = [](const DeviceOperands& operands) {
+    set(operands.d.view(), 0, 0, 3, get(operands.d.view(), 0, 0, 3) + 1e-4);
+  };
+  Case product{.m = 6, .n = 9, .k = 40, .d_type = LACUNA_F32, .format = Format::csr, .sparsity = 0.5};
+  product.task = Task::sddmm;
+  EXPECT_TRUE(fault_after(product, nudge).starts_with("D(0, 3)"));
+  product.task = Task::multiply;
+  for (const lacuna_reduce reduce : {LACUNA_REDUCE_MEAN, LACUNA_REDUCE_MAX}) {
+    product.reduce = reduce;
+    EXPECT_TRUE(fault_after(product, nudge).starts_with("D(0, 3)"));
+  }
+  product.winners = true;
+  EXPECT_TRUE(fault_after(product, [](const DeviceOperands& operands) {
+                set(operands.winners.value().view(), 0, 5, 8, 0);
+              }).starts_with("the winner of D(5, 8)"));
 }
 
 TEST(SparseReference, FindsOneWrongElement) {

@@ -1,4 +1,4 @@
-add_library(lacuna_clients_peers STATIC EXCLUDE_FROM_ALL crashes.cpp peer.cpp sparse_copies.cpp)
+add_library(lacuna_clients_peers STATIC EXCLUDE_FROM_ALL crashes.cpp peer.cpp per_expert.cpp sparse_copies.cpp)
 target_link_libraries(lacuna_clients_peers PUBLIC lacuna_clients_common PRIVATE lacuna_warnings)
 if(LACUNA_BACKEND MATCHES "amd|nvidia")
   target_link_libraries(lacuna_clients_peers PRIVATE lacuna_gpu_runtime)

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "common/peers/readings.hpp"
 #include "common/peers/sparse_copies.hpp"
 
 namespace lacuna::clients::peers {
@@ -47,5 +48,16 @@ class Algorithms {
   std::string refusal_;
   std::exception_ptr failure_;
 };
+
+// A library's SDDMM, with each way to describe the factors.
+template <class Call, class LibraryHandle>
+std::vector<Launch> sddmm_launches(Device& device, const PeerProduct& product, LibraryHandle handle) {
+  Algorithms algorithms(device, product);
+  const auto pattern = SparseCopies::csr(device, product);
+  for (const SddmmReading& reading : sddmm_readings(product.copies.front())) {
+    algorithms.offer<Call>(pattern, handle, reading);
+  }
+  return algorithms.launches();
+}
 
 }  // namespace lacuna::clients::peers

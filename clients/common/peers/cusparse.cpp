@@ -1,4 +1,4 @@
-// cuSPARSE's CSR and blocked-ELL products.
+// cuSPARSE's CSR and blocked-ELL products, and its SDDMM.
 #include <cusparse.h>
 
 #include <string>
@@ -140,6 +140,49 @@ class VectorProduct {
   VectorDescriptor y_;
 };
 
+class SampledProduct {
+ public:
+  SampledProduct(Device& device, const SparseCopies& pattern, const PeerProduct& product, size_t copy,
+                 cusparseHandle_t handle, const SddmmReading& reading)
+      : scalars_(product, scalar_type(product.copies[copy])),
+        handle_(handle),
+        reading_(reading),
+        compute_type_(gpu::data_type(scalar_type(product.copies[copy]))) {
+    const auto& [a, b, values] = product.copies[copy];
+    describe(a_, reading.a.stored(a), reading.a.order);
+    describe(b_, reading.b.stored(b), reading.b.order);
+    check(cusparseCreateCsr(values_.out(), a.rows, b.cols, pattern.entries(), pattern.offsets(copy),
+                            pattern.indices(copy), values.data, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
+                            CUSPARSE_INDEX_BASE_ZERO, gpu::data_type(values.type)),
+          "cusparseCreateCsr");
+    size_t bytes = 0;
+    check(call(cusparseSDDMM_bufferSize, &bytes), "cusparseSDDMM_bufferSize");
+    buffer_ = device.allocate(static_cast<int64_t>(bytes) + 1);
+    check(call(cusparseSDDMM_preprocess, buffer_.get()), "cusparseSDDMM_preprocess");
+  }
+
+  void launch() const { check(call(cusparseSDDMM, buffer_.get()), "cusparseSDDMM"); }
+
+ private:
+  template <class Function, class Last>
+  cusparseStatus_t call(Function function, Last last) const {
+    const auto operation = [](FactorReading factor) {
+      return factor.transposed ? CUSPARSE_OPERATION_TRANSPOSE : as_it_is;
+    };
+    return function(handle_, operation(reading_.a), operation(reading_.b), scalars_.alpha(), a_.get(), b_.get(),
+                    scalars_.beta(), values_.get(), compute_type_, CUSPARSE_SDDMM_ALG_DEFAULT, last);
+  }
+
+  Scalars scalars_;
+  cusparseHandle_t handle_;
+  SddmmReading reading_;
+  cudaDataType compute_type_;
+  Buffer buffer_;
+  DenseDescriptor a_;
+  DenseDescriptor b_;
+  SparseDescriptor values_;
+};
+
 class Cusparse final : public Peer {
  public:
   explicit Cusparse(Device& device) : device_(&device) {
@@ -151,7 +194,7 @@ class Cusparse final : public Peer {
   [[nodiscard]] Format reads() const override { return Format::csr; }
 
   std::vector<Launch> prepare(const PeerProduct& product) override {
-    if (!has_any_sparsity(product.format)) throw Refusal("it is run on CSR and blocked-ELL only");
+    if (!has_indices(product.format)) throw Refusal("it is run on CSR and blocked-ELL only");
     Algorithms algorithms(*device_, product);
     // Its blocked product would round f32 to TF32.
     if (product.format == Format::blocked_ell && product.copies.front().a.type != LACUNA_F32) {
@@ -160,6 +203,10 @@ class Cusparse final : public Peer {
     // Blocks that fill a matrix instruction leave CSR far behind.
     if (algorithms.empty() || product.block < 16) offer_csr(algorithms, product);
     return algorithms.launches();
+  }
+
+  std::vector<Launch> prepare_sddmm(const PeerProduct& product) override {
+    return sddmm_launches<SampledProduct>(*device_, product, handle_.get());
   }
 
  private:

@@ -42,7 +42,7 @@ class EigenSparse final : public Peer {
 
   std::vector<Launch> prepare(const PeerProduct& product) override {
     const PeerOperands& first = product.copies.front();
-    if (!has_any_sparsity(product.format)) throw Refusal("it is run on CSR and blocked-ELL only");
+    if (!has_indices(product.format)) throw Refusal("it is run on CSR and blocked-ELL only");
     if (first.b.type != LACUNA_F32 || product.alpha != 1.0 || product.beta != 0.0) {
       throw Refusal("it is run in f32 only, without alpha or beta");
     }

@@ -71,6 +71,8 @@ class Peer {
   // Does the one-time work, which may overwrite D, and gives a launch for each algorithm worth timing. They own that
   // work's results, and must outlive neither the peer nor the product.
   virtual std::vector<Launch> prepare(const PeerProduct& product) = 0;
+  // The same for SDDMM at the pattern of PeerProduct::csr. A and B are the dense factors, and D is the row of values.
+  virtual std::vector<Launch> prepare_sddmm(const PeerProduct& /*product*/) { throw Refusal("it has no SDDMM"); }
 };
 
 using Peers = std::vector<std::unique_ptr<Peer>>;

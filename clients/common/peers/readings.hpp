@@ -1,6 +1,7 @@
 // B and D in the terms of the vendors' generic sparse products, which take an order for each and an operation on B.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "common/case.hpp"
@@ -43,6 +44,34 @@ inline std::vector<Reading> readings(const PeerOperands& operands) {
     }
     found.push_back({true, conjugated, d_order, d_order});
     if (!conjugated) found.push_back({false, false, other, d_order});
+  }
+  return found;
+}
+
+// One way to describe a factor of SDDMM: as it is, or as its transpose in the other order.
+struct FactorReading {
+  bool transposed;
+  Order order;
+
+  [[nodiscard]] lacuna_dense stored(const lacuna_dense& factor) const {
+    return transposed ? lacuna_transposed(factor) : factor;
+  }
+};
+
+struct SddmmReading {
+  FactorReading a;
+  FactorReading b;
+};
+
+inline std::vector<SddmmReading> sddmm_readings(const PeerOperands& operands) {
+  if (is_conjugated(operands.a) || is_conjugated(operands.b)) throw Refusal("its SDDMM conjugates nothing");
+  constexpr std::array<FactorReading, 4> all{
+      {{false, Order::row_major}, {false, Order::col_major}, {true, Order::row_major}, {true, Order::col_major}}};
+  std::vector<SddmmReading> found;
+  for (const FactorReading a : all) {
+    for (const FactorReading b : all) {
+      if (lies_in(a.stored(operands.a), a.order) && lies_in(b.stored(operands.b), b.order)) found.push_back({a, b});
+    }
   }
   return found;
 }

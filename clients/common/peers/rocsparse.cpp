@@ -1,5 +1,5 @@
-// rocSPARSE's CSR, BSR and blocked-ELL products. Its CSR product also runs on 2:4 matrices, since that is what an AMD
-// GPU that hipSPARSELt does not serve is left with.
+// rocSPARSE's CSR, BSR and blocked-ELL products, and its SDDMM. Its CSR product also runs on 2:4 matrices, since that
+// is what an AMD GPU that hipSPARSELt does not serve is left with.
 #include <rocsparse/rocsparse.h>
 
 #include <array>
@@ -240,6 +240,41 @@ class VectorProduct : Product {
   VectorDescriptor y_;
 };
 
+// By its default algorithm. The other one makes the whole dense product, and cannot be captured in a graph.
+class SampledProduct : Product {
+ public:
+  SampledProduct(Device& device, const SparseCopies& pattern, const PeerProduct& product, size_t copy,
+                 rocsparse_handle handle, const SddmmReading& reading)
+      : Product(product, handle), reading_(reading) {
+    const auto& [left, right, values] = product.copies[copy];
+    describe(left_, reading.a.stored(left), reading.a.order);
+    describe(right_, reading.b.stored(right), reading.b.order);
+    check(rocsparse_create_csr_descr(a_.out(), left.rows, right.cols, pattern.entries(), pattern.offsets(copy),
+                                     pattern.indices(copy), values.data, index_type, index_type,
+                                     rocsparse_index_base_zero, data_type(values.type)),
+          "rocsparse_create_csr_descr");
+    check(call(rocsparse_sddmm_buffer_size, &buffer_bytes_), "rocsparse_sddmm_buffer_size");
+    allocate_buffer(device);
+    check(call(rocsparse_sddmm_preprocess, buffer_.get()), "rocsparse_sddmm_preprocess");
+  }
+
+  void launch() { check(call(rocsparse_sddmm, buffer_.get()), "rocsparse_sddmm"); }
+
+ private:
+  template <class Function, class Last>
+  rocsparse_status call(Function function, Last last) const {
+    const auto operation = [](FactorReading factor) {
+      return factor.transposed ? rocsparse_operation_transpose : rocsparse_operation_none;
+    };
+    return function(handle_, operation(reading_.a), operation(reading_.b), scalars_.alpha(), left_.get(), right_.get(),
+                    scalars_.beta(), a_.get(), compute_type_, rocsparse_sddmm_alg_default, last);
+  }
+
+  SddmmReading reading_;
+  DenseDescriptor left_;
+  DenseDescriptor right_;
+};
+
 class Rocsparse final : public Peer {
  public:
   explicit Rocsparse(Device& device) : device_(&device) {
@@ -267,6 +302,10 @@ class Rocsparse final : public Peer {
     offer_csr(algorithms, product);
     if (product.format == Format::blocked_ell) offer_blocks(algorithms, product);
     return algorithms.launches();
+  }
+
+  std::vector<Launch> prepare_sddmm(const PeerProduct& product) override {
+    return sddmm_launches<SampledProduct>(*device_, product, handle_.get());
   }
 
  private:

@@ -3,7 +3,7 @@ find_package(fmt REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_library(lacuna_clients_sizes STATIC EXCLUDE_FROM_ALL
-  blas_sizes.cpp call.cpp call_case.cpp commands.cpp content.cpp document.cpp extent.cpp hipblaslt_call.cpp
+  blas_sizes.cpp call.cpp call_case.cpp commands.cpp content.cpp document.cpp extent.cpp features.cpp hipblaslt_call.cpp
   hipsparselt_sizes.cpp input.cpp lacuna_sizes.cpp log.cpp rows.cpp size_file.cpp source.cpp survey.cpp test_grammar.cpp)
 target_link_libraries(lacuna_clients_sizes
   PUBLIC lacuna_clients_common

@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <unordered_map>
 
+#include "common/names.hpp"
 #include "common/sizes/source.hpp"
 #include "common/text.hpp"
 
@@ -82,12 +83,25 @@ constexpr std::array table{
     Key{"call_count", "", &Call::call_count},
 
     // What Lacuna's own log needs beyond those.
-    Key{"format", "--format", &Call::format, "The format of A: 2:4, csr, blocked-ell or dense",
-        "2:4|csr|blocked-ell|dense"},
+    Key{"format", "--format", &Call::format, "The format of A: 2:4, csr, blocked-ell, bitmap or dense",
+        "2:4|csr|blocked-ell|bitmap|dense"},
     Key{"sparsity", "--sparsity", &Call::sparsity,
-        "The share of CSR's elements or of blocked-ELL's blocks that is dropped; 0.9 by default"},
+        "The share of the elements, or of blocked-ELL's blocks, that is dropped; 0.9 by default"},
     Key{"block", "--block", &Call::block, "The side of blocked-ELL's blocks; 32 by default"},
     Key{"optimize", "--optimize,--optimise", &Call::optimize, "Call lacuna_sparse_optimize first"},
+    Key{"pattern", "--pattern", &Call::pattern, "A bitmap that keeps so many of every so many columns, such as 6:8"},
+    Key{"codes", "--codes", &Call::codes, "Quantise 2:4 or a bitmap: i4, i8, e4m3 or none", "i4|i8|e4m3|none"},
+    Key{"group_size", "--group-size,--group_size", &Call::group_size,
+        "The columns that share a scale, or 0 for a row; by default 128 for i4, and else 0"},
+    Key{"zero_points", "--zero-points,--zero_points", &Call::zero_points, "Integer codes have zero points"},
+    Key{"f32_scales", "--f32-scales,--f32_scales", &Call::f32_scales, "The codes' scales are f32, not of A's type"},
+    Key{"experts", "--experts", &Call::experts, "A grouped product: so many matrices share the N columns, unevenly"},
+    Key{"gate", "--gate", &Call::gate, "Fuse a factor for each element of D, as in SwiGLU"},
+    Key{"residual", "--residual", &Call::residual, "Fuse a last term for each element of D"},
+    Key{"sddmm", "--sddmm", &Call::sddmm, "In place of the product, the gradient of A's values"},
+    Key{"reduce", "--reduce", &Call::reduce, "In place of a CSR row's sum: mean, max or min", "sum|mean|max|min"},
+    Key{"winners", "--winners", &Call::winners, "With max or min, store the winning entries too"},
+    Key{"no_values", "--no-values,--no_values", &Call::no_values, "CSR has no values, so that all are ones"},
     Key{"inc_a", "--inc_a", &Call::inc_a},
     Key{"inc_b", "--inc_b", &Call::inc_b},
     Key{"inc_c", "--inc_c", &Call::inc_c},
@@ -218,6 +232,9 @@ struct Assignment {
   void operator()(std::string Call::* field) const {
     if (!key->choices.empty() && !is_listed(word, key->choices, '|')) {
       throw std::invalid_argument("one of " + std::string(key->choices));
+    }
+    if (field == &Call::pattern && !periodic_pattern_named(word)) {
+      throw std::invalid_argument("such as 6:8, with at most 256 in a period");
     }
     call->*field = field == &Call::name || field == &Call::category ? text : word;
   }

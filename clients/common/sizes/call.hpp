@@ -10,12 +10,13 @@
 #include <string_view>
 #include <variant>
 
+#include "common/sizes/features.hpp"
 #include "common/sizes/size_file.hpp"
 
 namespace lacuna::clients::sizes {
 
 // Words are in lower case, and empty where they are not given.
-struct Call {
+struct Call : Features {
   using Size = std::optional<int64_t>;
   using Number = std::optional<double>;
 

@@ -128,6 +128,7 @@ void read_format(const Call& call, Case& product) {
   product.sparsity = call.sparsity.value_or(product.sparsity);
   product.block = call.block.value_or(product.block);
   product.optimize = call.optimize;
+  call.apply_to(product);
   const bool is_share = product.sparsity >= 0 && product.sparsity <= 1;
   if (!is_share || product.block < 1) {
     throw NotRun("the sparsity must be from 0 to 1, and the block at least 1");
@@ -146,12 +147,13 @@ void read_types(const Call& call, Case& product) {
   const lacuna_type usual = required_type(call.precision, call.function == "gemm" ? LACUNA_F32 : LACUNA_F16);
   product.a_type = required_type(call.a_type, usual);
   product.b_type = required_type(call.b_type, product.a_type);
-  product.d_type = required_type(call.d_type, required_type(call.c_type, default_output_type(product.a_type)));
+  product.d_type = required_type(call.d_type, required_type(call.c_type, default_output_type(product.b_type)));
   const lacuna_type c_type = required_type(call.c_type, product.d_type);
   if (c_type != product.d_type) product.c_type = c_type;
   product.bias_type = required_type(call.bias_type, element_bytes(product.a_type) == 2 ? product.a_type : LACUNA_F32);
   product.scale_type = required_type(call.scale_type, LACUNA_F32);
-  if (product.task != Task::multiply && product.task != Task::bad_arguments) return;
+  if (!product.is_product() && product.task != Task::bad_arguments) return;
+  if (product.task == Task::sddmm) product.a_type = product.b_type;  // the pattern's values are not read
   if (!has_product(product.a_type, product.b_type, product.d_type, product.format)) {
     throw NotRun(fmt::format("there is no product of {} and {} into {}", lacuna_type_name(product.a_type),
                              lacuna_type_name(product.b_type), lacuna_type_name(product.d_type)));
@@ -281,7 +283,7 @@ std::string_view sizes_needed_by(Call call) {
   if (!call.typed_function.empty()) untype_function(call);
   const std::string& routine = call.function;
   if (take_form(call.function).bad_arguments || call.is_grouped()) return "";
-  if (routine == "gemm" || routine == "spmm" || routine == "matmul") return "mnk";
+  if (routine == "gemm" || routine == "spmm" || routine == "matmul" || routine == "sddmm") return "mnk";
   if (routine == "gemv") return "mn";
   if (routine == "syrk") return "nk";
   if (routine == "axpy" || routine.starts_with("dot")) return "n";
@@ -303,6 +305,10 @@ std::string add_call(SizeFile& file, const Call& call, Dialect dialect) {
     return {};
   }
   const std::vector<std::string> raised = LayoutReader(plain, dialect).read(product);
+  if (const char* const conflict = conflict_in(product)) {
+    ++file.skipped[{call.name, call.category, conflict}];
+    return {};
+  }
   file.cases.push_back(std::move(product));
   if (raised.empty()) return {};
   return fmt::format("too small, and so taken as packed: {}", fmt::join(raised, ", "));

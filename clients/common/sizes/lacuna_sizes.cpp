@@ -7,6 +7,7 @@
 
 #include "common/names.hpp"
 #include "common/numbers.hpp"
+#include "common/sizes/call.hpp"
 #include "common/sizes/extent.hpp"
 #include "common/sizes/readers.hpp"
 
@@ -20,6 +21,8 @@ struct Draft {
   Case product{};
   std::optional<lacuna_type> out_type{};
   std::optional<double> sparsity{};
+  std::optional<lacuna_type> a_type{};
+  Features features{};
 };
 
 lacuna_type type_of(const Document& document, const Entry& entry) {
@@ -38,7 +41,7 @@ Order order_of(const Document& document, const Entry& entry) {
 
 Format format_of(const Document& document, const Entry& entry) {
   if (const auto format = format_named(document.word(entry))) return *format;
-  document.reject(entry, "2:4, csr, blocked-ell or dense");
+  document.reject(entry, "2:4, csr, blocked-ell, bitmap or dense");
 }
 
 Bias bias_of(const Document& document, const Entry& entry) {
@@ -66,6 +69,18 @@ double share_of(const Document& document, const Entry& entry) {
   return sparsity;
 }
 
+// As the flag of that name does.
+void set_feature(const Document& document, const Entry& entry, Features& features) {
+  Call call;
+  static_cast<Features&>(call) = features;
+  try {
+    assign(call, *key_named(entry.name), document.word(entry));
+  } catch (const std::invalid_argument& rule) {
+    document.reject(entry, rule.what());
+  }
+  features = static_cast<const Features&>(call);
+}
+
 void apply(const Document& document, const Entry& entry, Draft& draft) {
   static const std::map<std::string_view, int64_t Case::*> sizes{
       {"m", &Case::m},         {"n", &Case::n},         {"k", &Case::k},
@@ -74,6 +89,10 @@ void apply(const Document& document, const Entry& entry, Draft& draft) {
   Case& product = draft.product;
   if (const auto size = sizes.find(entry.name); size != sizes.end()) {
     product.*size->second = document.positive_integer(entry);
+  } else if (names_a_feature(entry.name)) {
+    set_feature(document, entry, draft.features);
+  } else if (entry.name == "a_type") {
+    draft.a_type = type_of(document, entry);
   } else if (entry.name == "transa") {
     product.trans_a = document.transposition(entry);
   } else if (entry.name == "transb") {
@@ -99,10 +118,13 @@ void apply(const Document& document, const Entry& entry, Draft& draft) {
   } else if (entry.name == "activation") {
     set_activation(product, activation_of(document, entry));
   } else {
-    document.fail(entry.key,
-                  fmt::format("unknown key '{}'; a row has M, N, K, transA, transB, order, lda, ldb, ldd, "
-                              "type, out_type, format, sparsity, block, batch, beta, bias, activation, name and count",
-                              entry.key.Scalar()));
+    document.fail(
+        entry.key,
+        fmt::format("unknown key '{}'; a row has M, N, K, transA, transB, order, lda, ldb, ldd, "
+                    "type, a_type, out_type, format, sparsity, block, pattern, codes, group_size, zero_points, "
+                    "f32_scales, experts, batch, beta, bias, activation, gate, residual, sddmm, reduce, winners, "
+                    "no_values, name and count",
+                    entry.key.Scalar()));
   }
 }
 
@@ -119,9 +141,14 @@ Case completed(const Document& document, Draft draft, const YAML::Node& row) {
   product.d_type = draft.out_type.value_or(default_output_type(product.a_type));
   if (product.bias != Bias::none && element_bytes(product.a_type) == 2) product.bias_type = product.a_type;
   if (has_any_sparsity(product.format)) product.sparsity = draft.sparsity.value_or(product.sparsity);
+  draft.features.apply_to(product);
+  product.a_type = draft.a_type.value_or(product.a_type);
+  if (const char* const conflict = conflict_in(product)) document.fail(row, conflict);
   const double sparsity = sparsity_of(product);
   if (draft.sparsity.value_or(sparsity) != sparsity) {
-    document.fail(row, fmt::format("the sparsity of the format {} must be {}", format_name(product.format), sparsity));
+    document.fail(row,
+                  fmt::format("the sparsity of the format {} must be {}",
+                              product.period != 0 ? draft.features.pattern : format_name(product.format), sparsity));
   }
   return document.completed(product, row);
 }

@@ -6,7 +6,7 @@ find_package(LibArchive QUIET)
 find_package(ZLIB REQUIRED)
 
 add_executable(lacuna-bench-test
-  baseline_test.cpp command_line_test.cpp crashes_test.cpp log_test.cpp measuring_test.cpp
+  baseline_test.cpp command_line_test.cpp crashes_test.cpp features_test.cpp log_test.cpp measuring_test.cpp
   model_test.cpp output_files_test.cpp peer_files_test.cpp results_test.cpp rotation_test.cpp size_file_test.cpp
   size_limits_test.cpp)
 add_dependencies(lacuna-bench-test lacuna-bench)

@@ -21,7 +21,7 @@ class Logging : public BenchProgram {
 
   void call(const Case& product) {
     const std::unique_ptr<Device> device = device_logging_to(folder / "calls.sh");
-    if (product.task != Task::multiply) return Conversion(*device, product).run();
+    if (!product.is_product()) return Conversion(*device, product).run();
     const HostOperands host(*device, product);
     check(DeviceOperands(*device, host).multiply());
   }
@@ -69,6 +69,24 @@ TEST_F(Logging, ReplayingTheLogMakesTheSameCalls) {
             .beta_place = Scalar::on_device},
            {.m = 16, .n = 4, .k = 32, .format = Format::blocked_ell, .sparsity = 0.75, .block = 4, .optimize = true},
            {.m = 16, .n = 4, .k = 32, .format = Format::csr, .sparsity = 1},
+           {.m = 8, .n = 4, .k = 64, .quantization = {LACUNA_CODES_I4, 32, true, true}, .gate = Elementwise::separate},
+           {.m = 8,
+            .n = 9,
+            .k = 64,
+            .format = Format::bitmap,
+            .sparsity = 1,
+            .experts = {3},
+            .residual = Elementwise::separate},
+           {.task = Task::sddmm, .m = 8, .n = 5, .k = 12, .ldb = 7, .d_type = LACUNA_F32, .alpha = 2},
+           {.m = 8,
+            .n = 5,
+            .k = 12,
+            .a_type = LACUNA_F32,
+            .format = Format::csr,
+            .sparsity = 0,
+            .has_values = false,
+            .reduce = LACUNA_REDUCE_MAX,
+            .winners = true},
            {.task = Task::prune, .m = 5, .k = 9, .lda = 12, .batch = 2},
            {.task = Task::check, .m = 5, .k = 9},
            {.task = Task::expand, .m = 7, .k = 9, .order = Order::col_major}}) {
@@ -82,7 +100,7 @@ TEST_F(Logging, ReplayingTheLogMakesTheSameCalls) {
   int count = 0;
   for (std::string line; std::getline(calls, line); ++count)
     EXPECT_NE(replayed.find('\n' + line + '\n'), std::string::npos) << line;
-  EXPECT_EQ(count, 18);  // with the compressions and the pruning that set the cases up
+  EXPECT_EQ(count, 24);  // with the compressions and the pruning that set the cases up
 }
 
 TEST_F(Logging, AConversionTo24IsLoggedAsItsShortFormIs) {

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <map>
+#include <numeric>
 #include <set>
 #include <utility>
 
@@ -230,6 +231,27 @@ TEST_F(Measuring, TheTimedLaunchesVisitFarMoreThanTwentyCopies) {
     EXPECT_EQ(row.lacuna.measured.copies, 75);
     EXPECT_EQ(written.size(), 75);
   }
+}
+
+TEST_F(Measuring, APeerRunsAProductForEachExpertThatHasColumns) {
+  timer.copies_wanted = 3;
+  std::vector<int64_t> widths;
+  add_peer([&](const PeerProduct& product) {
+    EXPECT_EQ(product.copies.size(), 3);
+    widths.push_back(product.copies[0].d.cols);
+    return std::vector{dense_product(product)};
+  });
+  small.experts.count = 4;
+  small.quantization.codes = LACUNA_CODES_I4;
+  small.gate = small.residual = Elementwise::separate;
+  const Row row = run(small);
+  EXPECT_EQ(row.lacuna.measured.status, Status::ok) << row.lacuna.measured.fault;
+  EXPECT_EQ(row.lacuna.measured.copies, 3);
+  EXPECT_EQ(row.peers.at(0).status, Status::ok) << row.peers.at(0).fault;
+  std::vector<int64_t> groups = group_ends(small);
+  std::adjacent_difference(groups.begin(), groups.end(), groups.begin());
+  std::erase(groups, 0);
+  EXPECT_EQ(widths, groups);
 }
 
 TEST_F(Measuring, EveryCopyIsTheSameProductElsewhere) {

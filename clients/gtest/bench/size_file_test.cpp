@@ -96,7 +96,7 @@ TEST(OwnSchema, ABadRowIsNamedByFileAndLine) {
            {"{M: 9, N: 2, K: 3, order: col, lda: 3}", "lda is 3, but must be at least 9"},
            {"{M: 1, N: 2, K: 3, transA: X}", "transA is 'X', but must be N or T"},
            {"{M: 1, N: 2, K: 3, type: f17}", "type is 'f17', but must be one of f16 bf16"},
-           {"{M: 1, N: 2, K: 3, format: coo}", "format is 'coo', but must be 2:4, csr, blocked-ell or dense"},
+           {"{M: 1, N: 2, K: 3, format: coo}", "format is 'coo', but must be 2:4, csr, blocked-ell, bitmap or dense"},
            {"{M: 1, N: 2, K: 3, sparsity: 0.9}", "the sparsity of the format 2:4 must be 0.5"},
            {"[1, 2, 3]", "a row must be a map"}}) {
     EXPECT_THAT(complaint(with_row(row)), HasSubstr("sizes.yaml:4: " + message));

@@ -50,9 +50,30 @@ class SparsePeers : public DeviceTest {
     int compared = 0;
     for (const Case& product : exact_cases(*peer)) compared += compare(*peer, product);
     EXPECT_GT(compared, 0);
+    if (name == "eigen") return;
+    for (const Order order : {Order::row_major, Order::col_major}) compare_sddmm(*peer, order);
   }
 
  private:
+  void compare_sddmm(Peer& peer, Order order) {
+    Case product{.task = Task::sddmm, .m = 32, .n = 24, .k = 48, .order = order, .format = Format::csr};
+    product.a_type = product.b_type = product.d_type = LACUNA_F32;
+    product.data = Data::small_integers;
+    const HostOperands host(device, product);
+    const DeviceOperands operands(device, host);
+    check(operands.multiply());
+    const lacuna_dense& values = operands.d.view();
+    const Values ours = download(values);
+    const Csr csr = csr_of(host.pruned_a.view);
+    PeerProduct theirs = product_of(operands, csr);
+    theirs.copies = {{operands.left.view, lacuna_transposed(operands.b.view), values}};
+    for (const Launch& launch : peer.prepare_sddmm(theirs)) {
+      device.fill(static_cast<std::byte*>(values.data), std::byte{0}, span_bytes(values));
+      launch(0);
+      EXPECT_TRUE(download(values) == ours) << describe(product);
+    }
+  }
+
   // Returns the number of algorithms that ran.
   int compare(Peer& peer, const Case& product) {
     SCOPED_TRACE(describe(product));

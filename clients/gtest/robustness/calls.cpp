@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <fstream>
 #include <numeric>
 #include <sstream>
@@ -15,7 +17,8 @@ namespace {
 constexpr lacuna_format structured = LACUNA_FORMAT_2_4;
 constexpr lacuna_format csr = LACUNA_FORMAT_CSR;
 constexpr lacuna_format blocked_ell = LACUNA_FORMAT_BLOCKED_ELL;
-constexpr std::array formats{structured, csr, blocked_ell};
+constexpr lacuna_format bitmap = LACUNA_FORMAT_BITMAP;
+constexpr std::array formats{structured, csr, blocked_ell, bitmap};
 constexpr int64_t side = Inputs::side;
 
 Matrix uploaded_matrix(Device& device, const lacuna_dense& layout, const Values& values) {
@@ -43,7 +46,7 @@ void add_calls_on_a_format(std::vector<Call>& calls, lacuna_format format) {
   const auto add = [&](const char* name, auto run, const decltype(Call::verify)& verify) {
     calls.push_back({.name = named(name, format), .format = format, .run = run, .verify = verify});
   };
-  const lacuna_conversion to_next = lacuna_default_conversion(formats[format % formats.size()]);
+  const lacuna_conversion to_next = lacuna_default_conversion(format == bitmap ? structured : formats[format]);
   lacuna_conversion pruning = lacuna_default_conversion(format);
   pruning.sparsity = 0.5;  // only zeros
   pruning.block_size = 2;
@@ -64,7 +67,8 @@ void add_calls_on_a_format(std::vector<Call>& calls, lacuna_format format) {
 }
 
 void add_routes(std::vector<Call>& calls) {
-  for (const lacuna_route route : {LACUNA_ROUTE_2_4, LACUNA_ROUTE_CSR, LACUNA_ROUTE_BLOCKED_ELL, LACUNA_ROUTE_DENSE}) {
+  for (const lacuna_route route :
+       {LACUNA_ROUTE_2_4, LACUNA_ROUTE_CSR, LACUNA_ROUTE_BLOCKED_ELL, LACUNA_ROUTE_DENSE, LACUNA_ROUTE_BITMAP}) {
     lacuna_optimization wishes = lacuna_default_optimization();
     wishes.route = route;
     const auto optimize = [=](Scene& s) { return lacuna_sparse_optimize(s.handle, s.sparse, &wishes); };
@@ -127,6 +131,54 @@ void add_imports(std::vector<Call>& calls) {
     return wrap_own_arrays<lacuna_blocked_ell_shape, lacuna_sparse_get_blocked_ell, lacuna_sparse_wrap_blocked_ell>(
         s, 0, 0, 1, 0);
   });
+}
+
+// Within half a step of int8.
+testing::AssertionResult made_nearly_a(Scene& s) {
+  check(lacuna_sparse_to_dense(s.handle, s.made, &s.d.view()));
+  check(lacuna_synchronize(s.handle));
+  const Values found = values_of(s.d.download().view);
+  const auto is_near = [](double left, double right) { return std::abs(left - right) < 0.05; };
+  return testing::AssertionResult(std::ranges::equal(found, s.inputs->values, is_near));
+}
+
+void add_compact_calls(std::vector<Call>& calls) {
+  lacuna_quantization choices = lacuna_default_quantization(LACUNA_CODES_I8);
+  choices.zero_points = 1;
+  const auto quantize = [=](Scene& s) { return lacuna_sparse_quantize(s.handle, s.sparse, &choices, &s.made); };
+  // One of the offsets is the number of columns.
+  const auto multiply_one_group = [](Scene& s) {
+    return lacuna_spmm_grouped(s.handle, s.sparse, s.inputs->offsets + (side / 2), LACUNA_INDEX_I32,
+                               &s.inputs->identity.view, &s.d.view(), nullptr);
+  };
+  for (const lacuna_format format : {structured, bitmap}) {
+    calls.push_back({.name = named("quantize", format), .format = format, .run = quantize, .verify = made_nearly_a});
+    calls.push_back(
+        {.name = named("spmm_grouped", format), .format = format, .run = multiply_one_group, .verify = wrote_a});
+  }
+  const auto wrap = [](Scene& s) {
+    lacuna_compact arrays = lacuna_empty_compact();
+    const lacuna_status status = lacuna_sparse_get_compact(s.sparse, &arrays);
+    return status != LACUNA_SUCCESS ? status : lacuna_sparse_wrap_compact(s.handle, &arrays, &s.made);
+  };
+  calls.push_back({.name = "wrap_compact", .format = bitmap, .run = wrap, .verify = made_a});
+}
+
+// A's values become those of A times the identity. A's terms with the identity are positive, or zero.
+void add_training_calls(std::vector<Call>& calls) {
+  const auto sample = [](Scene& s) {
+    lacuna_csr arrays = lacuna_empty_csr();
+    const lacuna_status status = lacuna_sparse_get_csr(s.sparse, &arrays);
+    const lacuna_dense values = lacuna_per_col(arrays.values, arrays.type, arrays.entries);
+    if (status != LACUNA_SUCCESS) return status;
+    return lacuna_sddmm(s.handle, &s.inputs->a.view, &s.inputs->identity.view, s.sparse, &values, nullptr);
+  };
+  const auto take_max = [](Scene& s) {
+    const lacuna_reduction reduction = lacuna_default_reduction(LACUNA_REDUCE_MAX);
+    return lacuna_spmm_reduce(s.handle, s.sparse, &s.inputs->identity.view, &s.d.view(), &reduction, nullptr);
+  };
+  calls.push_back({"sddmm", csr, sample});
+  calls.push_back({.name = "spmm_reduce", .format = csr, .run = take_max, .verify = wrote_a});
 }
 
 lacuna_status compress_and_expand(Scene& s) {
@@ -376,6 +428,8 @@ std::vector<Call> every_call() {
   add_calls_on_a_handle(calls);
   for (const lacuna_format format : formats) add_calls_on_a_format(calls, format);
   add_imports(calls);
+  add_compact_calls(calls);
+  add_training_calls(calls);
   add_routes(calls);
   add_tuning_calls(calls);
   add_file_calls(calls, "a.mtx", csr);

@@ -96,6 +96,9 @@ void draw_epilogue(Dice& dice, Case& product) {
   product.row_scale = dice.one_in(3);
   product.col_scale = dice.one_in(3);
   product.scale_d = dice.one_in(4);
+  for (Elementwise* const view : {&product.gate, &product.residual}) {
+    if (dice.one_in(4)) *view = dice.among({Elementwise::separate, Elementwise::in_place});
+  }
   product.scale_type = real_type();
   if (!complex && dice.one_in(2)) {
     set_activation(product, static_cast<lacuna_activation>(dice.below(LACUNA_ACTIVATION_TANH + 1)));
@@ -111,9 +114,59 @@ Case draw_case(Dice& dice) {
   return product;
 }
 
-lacuna_conversion draw_conversion(Dice& dice, bool is_2_4) {
-  lacuna_conversion conversion = lacuna_default_conversion(
-      is_2_4 && dice.one_in(3) ? LACUNA_FORMAT_2_4 : dice.among({LACUNA_FORMAT_CSR, LACUNA_FORMAT_BLOCKED_ELL}));
+void draw_compact_form(Dice& dice, Case& product) {
+  product.format = dice.among({Format::structured, Format::bitmap});
+  const bool is_bitmap = product.format == Format::bitmap;
+  const lacuna_codes codes = dice.among(
+      {LACUNA_CODES_NONE, LACUNA_CODES_I8, LACUNA_CODES_E4M3, is_bitmap ? LACUNA_CODES_NONE : LACUNA_CODES_I4});
+  if (codes != LACUNA_CODES_NONE) {
+    product.quantization = {codes, dice.among({0, 32, 64, 128}), codes != LACUNA_CODES_E4M3 && dice.one_in(2),
+                            dice.one_in(4)};
+  }
+  if (is_bitmap && dice.one_in(4)) PeriodicPattern{6, 8}.apply_to(product);
+  if (dice.one_in(2)) product.experts = {1 + dice.below(9), dice.among({0, 0, 1, 5})};
+}
+
+void draw_training_call(Dice& dice, Case& product) {
+  product.format = Format::csr;
+  if (dice.one_in(2)) {
+    product.task = Task::sddmm;
+    product.format = dice.among({Format::csr, Format::blocked_ell, Format::structured});
+    product.block = dice.among({1, 3, 16, 32});
+    return;
+  }
+  product.a_type = dice.among({product.b_type, LACUNA_F32});
+  product.has_values = !dice.one_in(3);
+  if (!dice.one_in(4)) product.reduce = static_cast<lacuna_reduce>(dice.below(LACUNA_REDUCE_MIN + 1));
+  product.winners = (product.reduce == LACUNA_REDUCE_MAX || product.reduce == LACUNA_REDUCE_MIN) && dice.one_in(2);
+}
+
+// Compact weights, experts and the products of training, in the types that have them.
+Case draw_case_with_features(Dice& dice) {
+  if (!dice.one_in(3)) return draw_case(dice);
+  Case product{.m = dice.side(), .n = dice.side(), .k = dice.side()};
+  product.seed = dice.below(INT64_MAX);
+  product.a_type = product.b_type = dice.among({LACUNA_F16, LACUNA_BF16, LACUNA_F32});
+  product.d_type = dice.among({product.b_type, LACUNA_F32});
+  product.sparsity = dice.among({0.0, 0.3, 0.5, 0.8, 0.95, 1.0});
+  product.index_type = dice.among({LACUNA_INDEX_I32, LACUNA_INDEX_I64});
+  product.data = dice.among({Data::random, Data::small_integers});
+  (dice.one_in(2) ? draw_compact_form : draw_training_call)(dice, product);
+  draw_layouts(dice, product);
+  draw_epilogue(dice, product);
+  product.winners &= product.reads_factors();
+  if (product.is_grouped()) {
+    product.batch = 1;
+    product.stride_a.reset();
+  }
+  return product;
+}
+
+lacuna_conversion draw_conversion(Dice& dice, lacuna_type type, bool is_2_4) {
+  const bool may_be_bitmap = element_bytes(type) == 2 || type == LACUNA_F32;
+  const lacuna_format general = dice.among(
+      {LACUNA_FORMAT_CSR, LACUNA_FORMAT_BLOCKED_ELL, may_be_bitmap ? LACUNA_FORMAT_BITMAP : LACUNA_FORMAT_CSR});
+  lacuna_conversion conversion = lacuna_default_conversion(is_2_4 && dice.one_in(3) ? LACUNA_FORMAT_2_4 : general);
   if (conversion.format == LACUNA_FORMAT_2_4) return conversion;
   if (conversion.format == LACUNA_FORMAT_BLOCKED_ELL) conversion.block_size = dice.among({0, 1, 2, 3, 7, 16, 32, 64});
   conversion.offset_type = static_cast<lacuna_index_type>(dice.below(3));
@@ -142,7 +195,7 @@ class Property : public DeviceTest {
 TEST_P(Property, AProductIsRightAndRepeatsItsBits) {
   for_each_seed(unless_small(300, 60), [&](Dice& dice) {
     check(lacuna_force_kernel(handle, nullptr));
-    const HostOperands host(device, draw_case(dice));
+    const HostOperands host(device, draw_case_with_features(dice));
     const Expected expected = expected_result(device, host);
     DeviceOperands operands(device, host);
     SCOPED_TRACE(describe(host.product));
@@ -152,14 +205,15 @@ TEST_P(Property, AProductIsRightAndRepeatsItsBits) {
       return download_bytes(operands.d.view().data, span_bytes(operands.d.view()));
     };
     bits();
-    ASSERT_TRUE(passes(expected.check(operands.d))) << "by " << device.last_kernel().name;
+    ASSERT_TRUE(passes(operands.judged_by(expected))) << "by " << device.last_kernel().name;
 
     const std::vector<lacuna_kernel> candidates = device.last_candidates();
+    if (host.places && host.places->all.empty()) return;
     ASSERT_FALSE(candidates.empty());
     const lacuna_kernel any = dice.among(candidates);
     check(lacuna_force_kernel(handle, &any));
     const std::vector<uint8_t> first = bits();
-    ASSERT_TRUE(passes(expected.check(operands.d))) << "by " << any.name << '/' << any.splits;
+    ASSERT_TRUE(passes(operands.judged_by(expected))) << "by " << any.name << '/' << any.splits;
     EXPECT_TRUE(bits() == first) << any.name << '/' << any.splits << " gave other bits the second time";
   });
 }
@@ -167,7 +221,7 @@ TEST_P(Property, AProductIsRightAndRepeatsItsBits) {
 TEST_P(Property, AProductIsRightInAGraph) {
   if (!has_graphs(device)) GTEST_SKIP() << "only a real GPU has graphs";
   for_each_seed(unless_small(100, 20), [&](Dice& dice) {
-    Case product = draw_case(dice);
+    Case product = draw_case_with_features(dice);
     product.test = {.in_graph = true, .runs = 2};
     EXPECT_TRUE(passes(check_case(device, product))) << describe(product);
   });
@@ -182,7 +236,7 @@ TEST_P(Property, AMatrixSurvivesAnyChainOfConversions) {
     const HostOperands host(device, source);
     SCOPED_TRACE(describe(source));
     const Matrix dense = copy_to_device(device, host.pruned_a);
-    lacuna_conversion conversion = draw_conversion(dice, source.format == Format::structured);
+    lacuna_conversion conversion = draw_conversion(dice, source.a_type, source.format == Format::structured);
     Sparse sparse = Sparse::from_dense(device, dense.view, conversion);
 
     lacuna_dense expected = host.pruned_a.view;
@@ -197,7 +251,7 @@ TEST_P(Property, AMatrixSurvivesAnyChainOfConversions) {
         expected.conjugate ^= conjugate;
         is_turned = !is_turned;
       } else {
-        conversion = draw_conversion(dice, source.format == Format::structured && !is_turned);
+        conversion = draw_conversion(dice, source.a_type, source.format == Format::structured && !is_turned);
         sparse = sparse.converted(device, conversion);
       }
       ASSERT_TRUE(succeeds(lacuna_sparse_validate(handle, sparse.get(), nullptr)));

@@ -120,8 +120,8 @@ TEST_P(UnstructuredErrors, BadRequests) {
   EXPECT_TRUE(refused(converting(), LACUNA_INVALID_SIZE, {"block_size is -1"}));
 
   lacuna_optimization wishes = lacuna_default_optimization();
-  wishes.route = static_cast<lacuna_route>(5);
-  EXPECT_TRUE(refused(lacuna_sparse_optimize(handle, sparse.get(), &wishes), LACUNA_INVALID_VALUE, {"route is 5"}));
+  wishes.route = static_cast<lacuna_route>(6);
+  EXPECT_TRUE(refused(lacuna_sparse_optimize(handle, sparse.get(), &wishes), LACUNA_INVALID_VALUE, {"route is 6"}));
   lacuna_2_4 arrays = lacuna_empty_2_4();
   EXPECT_TRUE(refused(lacuna_sparse_get_2_4(sparse.get(), &arrays), LACUNA_INVALID_VALUE, {"CSR", "2:4"}));
 
