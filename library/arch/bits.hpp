@@ -24,7 +24,18 @@ LACUNA_DEVICE uint32_t permute_natively(uint32_t low, uint32_t high, uint32_t se
   return word;
 }
 
+LACUNA_DEVICE uint32_t moved(uint32_t word) { return word; }
+
 #else
+
+// A copy in another register, so that a load can go into the first. clang would load elsewhere instead, and await that
+// at the end of the loop to move it back.
+LACUNA_DEVICE uint32_t moved(uint32_t word) {
+#ifdef __AMDGCN__
+  asm volatile("v_mov_b32 %0, %1" : "=&v"(word) : "v"(word));
+#endif
+  return word;
+}
 
 LACUNA_DEVICE int count_bits(uint32_t word) { return __builtin_popcount(word); }
 

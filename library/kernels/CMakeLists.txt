@@ -20,14 +20,11 @@ foreach(line IN LISTS families)
 endforeach()
 
 target_sources(lacuna_select PRIVATE
-  shape.cpp estimate/amd_model.cpp estimate/loop_model.cpp estimate/occupancy.cpp estimate/realignment.cpp
-  estimate/tiles.cpp)
+  expansion.cpp shape.cpp estimate/amd_model.cpp estimate/compact.cpp estimate/loop_model.cpp estimate/occupancy.cpp
+  estimate/realignment.cpp estimate/tiles.cpp)
 if(NOT LACUNA_BACKEND STREQUAL "host")
   target_sources(lacuna PRIVATE launch.cpp)
   lacuna_add_kernels(lacuna
-    operands/tiled_product.hip convert/compact.hip convert/converter.hip convert/groups_general.hip
-    convert/groups_streaming.hip)
-endif()
-if(LACUNA_BACKEND STREQUAL "nvidia") # no other vendor's family asks for aligned copies
-  lacuna_add_kernels(lacuna operands/realign.hip)
+    operands/expansion.hip operands/realign.hip operands/tiled_product.hip convert/compact.hip convert/converter.hip
+    convert/groups_general.hip convert/groups_streaming.hip)
 endif()

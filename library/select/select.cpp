@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "kernels/expansion.hpp"
+
 namespace lacuna {
 namespace {
 
@@ -20,26 +22,46 @@ void for_each_kernel(const DeviceTraits& device, Visit visit) {
   }
 }
 
-// Calls visit(kernel, family, candidate), with K in one piece, for each of those that takes the shape.
+// A kernel that takes the shape, at first with K in one piece.
+struct Taker {
+  int kernel;
+  const Family& family;
+  Candidate candidate;
+  const Shape& whole;
+  const Panels* panels;  // if it multiplies the expansion of a compact matrix
+
+  [[nodiscard]] std::optional<Choice> choice() const {
+    std::optional<double> us = family.estimate_us(candidate);
+    if (!us) return std::nullopt;
+    if (panels != nullptr) us = expanded_us(whole, *panels, *us, candidate.device);
+    return Choice{kernel, candidate.splits, static_cast<float>(*us)};
+  }
+};
+
 template <class Visit>
 void for_each_taker(const Shape& given, const DeviceTraits& device, Visit visit) {
-  const Shape transposed = swapped(given);
+  const std::optional<Panels> panels = panels_of(given);
+  const Shape& plain = panels ? panels->plain : given;
+  const Shape transposed = swapped(plain);
   for_each_kernel(device, [&](int kernel, const Family& family, const KernelSpec& spec) {
-    const Shape& shape = spec.swapped ? transposed : given;
+    const Shape& as_plain = spec.swapped ? transposed : plain;
+    const Shape& shape = family.reads_compact ? given : as_plain;
     if (spec.takes_types(shape.a_type, shape.b_type, shape.codes) && family.carries_out(shape.operation) &&
         family.accepts(spec, shape)) {
-      visit(kernel, family, Candidate{spec, shape, 1, device});
+      visit(
+          Taker{kernel, family, {spec, shape, 1, device}, given, panels && !family.reads_compact ? &*panels : nullptr});
     }
   });
 }
 
 template <class Visit>
 void for_each_choice(const Shape& shape, const DeviceTraits& device, Visit visit) {
-  for_each_taker(shape, device, [&](int kernel, const Family& family, Candidate candidate) {
-    for (; candidate.splits != 0; candidate.splits = family.next_splits(candidate)) {
-      const std::optional<double> us = family.estimate_us(candidate);
-      if (!us) return;
-      visit(Choice{kernel, candidate.splits, static_cast<float>(*us)});
+  for_each_taker(shape, device, [&](Taker taker) {
+    for (Candidate& candidate = taker.candidate; candidate.splits != 0;
+         candidate.splits = taker.family.next_splits(candidate)) {
+      const std::optional<Choice> choice = taker.choice();
+      if (!choice) return;
+      visit(*choice);
     }
   });
 }
@@ -64,10 +86,9 @@ std::vector<Choice> candidates(const Shape& shape, const DeviceTraits& device) {
 
 std::optional<Choice> estimate(const Shape& shape, const DeviceTraits& device, int kernel, int splits) {
   std::optional<Choice> choice;
-  for_each_taker(shape, device, [&](int taker, const Family& family, Candidate candidate) {
-    if (taker != kernel) return;
-    candidate.splits = splits;
-    if (const auto us = family.estimate_us(candidate)) choice = Choice{kernel, splits, static_cast<float>(*us)};
+  for_each_taker(shape, device, [&](Taker taker) {
+    taker.candidate.splits = splits;
+    if (taker.kernel == kernel) choice = taker.choice();
   });
   return choice;
 }

@@ -1,5 +1,6 @@
 // Runs a kernel that needs aligned operands on copies of those that are not.
 #include "kernels/estimate/realignment.hpp"
+#include "kernels/operands/aligned_copy.hpp"
 #include "kernels/operands/tiled_product.hpp"
 
 namespace lacuna {
@@ -79,6 +80,13 @@ TiledProduct columns_of(TiledProduct product, int64_t first, int64_t cols) {
 }
 
 }  // namespace
+
+View aligned_copy(const View& from, const Dimensions& extents, std::byte* to, const Launch& launch) {
+  LineCopies copies;
+  const View copy = copies.add(from, extents.batch, extents.rows, extents.cols, to);
+  arch::launch<copy_lines>(copies.blocks, copy_threads, 0, launch.stream, copies, {launch.options().is_dependent});
+  return copy;
+}
 
 void launch_realigned(TiledProduct product, const Launch& launch,
                       void (*launch_loop)(const TiledProduct&, const Launch&)) {
