@@ -52,6 +52,7 @@ Field field_of(Attributes& all, Attribute attribute, int32_t& is_on) {
                                                 {Attribute::bias_stride, field(all.bias_stride)},
                                                 {Attribute::bias, field(all.bias)},
                                                 {Attribute::sparse_matrix, field(all.sparse_matrix)},
+                                                {Attribute::gate, field(all.gate)},
                                                 {Attribute::a_scale_mode, field(all.a_scale.mode)},
                                                 {Attribute::b_scale_mode, field(all.b_scale.mode)},
                                                 {Attribute::c_scale_mode, field(all.c_scale.mode)},
@@ -81,10 +82,31 @@ void check_values(const Attributes& all) {
   if (all.d_block_scale.mode != Scale::none) fail(LACUNA_NOT_SUPPORTED, "computing scales for D is not supported");
 }
 
+// Versions of hipSPARSELt's manual pass the descriptor, or a pointer to it. No address looks like a descriptor's tag.
+Matrix read_gate(const void* data, size_t bytes) {
+  const void* descriptor = nullptr;
+  set_field(field(descriptor), data, bytes == opaque_bytes ? sizeof descriptor : bytes);
+  const bool is_itself = bytes == opaque_bytes || reinterpret_cast<uintptr_t>(descriptor) == tag<Matrix>;
+  const auto gate = load<Matrix>(is_itself ? data : descriptor, "the gate's descriptor");
+  if (gate.structured) fail(LACUNA_INVALID_VALUE, "the gate must be dense");
+  return gate;
+}
+
+void write_gate(const std::optional<Matrix>& gate, void* data, size_t bytes) {
+  if (!gate) fail(LACUNA_INVALID_VALUE, "the gate has no descriptor");
+  if (bytes < opaque_bytes)
+    fail(LACUNA_INVALID_SIZE, "data has ", bytes, " bytes, but a descriptor has ", opaque_bytes);
+  store(data, *gate, "data");
+}
+
 }  // namespace
 
 void Attributes::set(int number, const void* data, size_t bytes) {
   const Attribute attribute = attribute_of(number);
+  if (attribute == Attribute::gate_descriptor) {
+    gate_matrix = read_gate(data, bytes);
+    return;
+  }
   int32_t is_on = 0;
   set_field(field_of(*this, attribute, is_on), data, bytes);
   check_values(*this);
@@ -99,6 +121,7 @@ void Attributes::set(int number, const void* data, size_t bytes) {
 
 void Attributes::get(int number, void* data, size_t bytes) {
   const Attribute attribute = attribute_of(number);
+  if (attribute == Attribute::gate_descriptor) return write_gate(gate_matrix, data, bytes);
   int32_t is_on = activation == switched_by(attribute) ? 1 : 0;
   get_field(field_of(*this, attribute, is_on), data, bytes);
 }

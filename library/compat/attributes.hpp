@@ -6,6 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <optional>
+
+#include "compat/matrix.hpp"
 
 namespace lacuna::compat {
 
@@ -34,6 +37,8 @@ struct Attributes {
   int64_t bias_stride = 0;
   const void* bias = nullptr;
   const void* sparse_matrix = nullptr;
+  const void* gate = nullptr;
+  std::optional<Matrix> gate_matrix;  // as its descriptor was when it was set
   Scale a_scale;
   Scale b_scale;
   Scale c_scale;

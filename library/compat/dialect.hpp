@@ -31,6 +31,8 @@ enum class Attribute : uint8_t {
   tanh_beta,
   bias_type,
   sparse_matrix,
+  gate,
+  gate_descriptor,
   a_scale_mode,
   b_scale_mode,
   c_scale_mode,

@@ -9,9 +9,10 @@
 namespace lacuna::compat {
 namespace {
 
-constexpr std::array own_attributes{Attribute::abs,       Attribute::leaky_relu, Attribute::leaky_relu_alpha,
-                                    Attribute::sigmoid,   Attribute::tanh,       Attribute::tanh_alpha,
-                                    Attribute::tanh_beta, Attribute::bias_type,  Attribute::sparse_matrix};
+constexpr std::array own_attributes{Attribute::abs,       Attribute::leaky_relu,     Attribute::leaky_relu_alpha,
+                                    Attribute::sigmoid,   Attribute::tanh,           Attribute::tanh_alpha,
+                                    Attribute::tanh_beta, Attribute::bias_type,      Attribute::sparse_matrix,
+                                    Attribute::gate,      Attribute::gate_descriptor};
 
 hipDataType bias_type(lacuna_type a, lacuna_type /*c*/) {
   if (a == LACUNA_F16) return HIP_R_16F;

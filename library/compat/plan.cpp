@@ -34,8 +34,13 @@ Plan resolve(const Matmul& matmul) {
   check_shape(b, "op(B)", a.cols, b.cols);
   check_shape(c, "C", a.rows, b.cols);
   check_shape(d, "D", a.rows, b.cols);
-  if (a.structured) return {a, b, c, d, false, matmul.attributes};
-  return {b.transposed(), a.transposed(), c.transposed(), d.transposed(), true, matmul.attributes};
+  Attributes attributes = matmul.attributes;
+  if (attributes.gate != nullptr && attributes.gate_matrix) {
+    check_shape(*attributes.gate_matrix, "the gate", a.rows, b.cols);
+    if (b.structured) attributes.gate_matrix = attributes.gate_matrix->transposed();
+  }
+  if (a.structured) return {a, b, c, d, false, attributes};
+  return {b.transposed(), a.transposed(), c.transposed(), d.transposed(), true, attributes};
 }
 
 // Lacuna checks the types of an empty product too, and runs nothing.
@@ -46,8 +51,16 @@ void check_types(Context& context, const Plan& plan) {
   });
 }
 
+// The pointer and the descriptor may be set in either order, so only a plan can miss one.
+int32_t gate_batch_count(const Attributes& attributes) {
+  if (attributes.gate == nullptr) return 1;
+  if (!attributes.gate_matrix) fail(LACUNA_INVALID_VALUE, "the gate has a pointer, but no descriptor");
+  return attributes.gate_matrix->batch_count;
+}
+
 void check_batches(const Plan& plan) {
-  for (const int32_t count : {plan.sparse.batch_count, plan.dense.batch_count, plan.c.batch_count}) {
+  for (const int32_t count :
+       {plan.sparse.batch_count, plan.dense.batch_count, plan.c.batch_count, gate_batch_count(plan.attributes)}) {
     if (count != 1 && count != plan.d.batch_count) {
       fail(LACUNA_INVALID_SIZE, "an input's batch count is ", count, ", but must be 1 or D's, which is ",
            plan.d.batch_count);

@@ -31,6 +31,7 @@ struct Product {
   lacuna_dense col_scale;
   lacuna_dense bias;
   lacuna_dense scale_d;
+  lacuna_dense residual;
   lacuna_epilogue epilogue;  // without its views
 };
 
@@ -81,6 +82,9 @@ Product translate(const Plan& plan, const Call& call) {
   product.bias = lacuna_batched(vector_of(plan, attributes.bias, type_of(attributes.bias_type)), plan.d.batch_count,
                                 attributes.bias_stride);
   product.scale_d = scalar_of(attributes.d_scale);
+  if (attributes.gate != nullptr && attributes.gate_matrix) {  // the dialect with a gate has no scale for D
+    product.scale_d = product.residual = attributes.gate_matrix->view(attributes.gate);
+  }
   product.epilogue = attributes.activating();
   set_alpha(product, plan, present(call.alpha, "alpha"));
   set_beta(product, plan, present(call.beta, "beta"));
@@ -98,6 +102,7 @@ void launch(lacuna_handle handle, const Product& product) {
   epilogue.col_scale = if_present(product.col_scale);
   epilogue.bias = if_present(product.bias);
   epilogue.scale_d = if_present(product.scale_d);
+  epilogue.residual = if_present(product.residual);
   multiply(handle, product.a, product.b, product.d, &epilogue);
 }
 
@@ -113,8 +118,8 @@ Product columns_of(Product product, int64_t item) {
     a.positions += item * a.positions_batch_stride;
     a.batch_count = 1;
   }
-  for (lacuna_dense* view :
-       {&product.b, &product.c, &product.d, &product.device_beta, &product.col_scale, &product.bias}) {
+  for (lacuna_dense* view : {&product.b, &product.c, &product.d, &product.device_beta, &product.col_scale,
+                             &product.bias, &product.scale_d, &product.residual}) {
     if (view->batch_count > 1) view->data = advanced(view->data, item * view->batch_stride, view->type);
     *view = lacuna_batched(*view, view->cols, view->col_stride);
     view->cols = 1;
@@ -136,11 +141,13 @@ void launch_with_any_beta(lacuna_handle handle, const Product& product) {
 void launch_under_negative_bound(const Turn& turn, Product product) {
   const lacuna_dense d = product.d;
   const lacuna_dense scale_d = product.scale_d;
+  const lacuna_dense residual = product.residual;
   lacuna_epilogue second = lacuna_default_epilogue();
   second.activation = LACUNA_ACTIVATION_CLIPPED_RELU;
   second.p = -std::numeric_limits<double>::infinity();
   second.q = product.epilogue.q;
   second.scale_d = if_present(scale_d);
+  second.residual = if_present(residual);
   if (product.epilogue.p >= product.epilogue.q) {  // every result is the bound
     apply_epilogue(turn.handle, d, second);
     return;
@@ -149,7 +156,7 @@ void launch_under_negative_bound(const Turn& turn, Product product) {
   const Scratch clipped(turn, lacuna_type_size(type) * d.batch_count * d.rows * d.cols);
   product.d =
       lacuna_batched(lacuna_row_major(clipped.get(), type, d.rows, d.cols, d.cols), d.batch_count, d.rows * d.cols);
-  product.scale_d.data = nullptr;
+  product.scale_d.data = product.residual.data = nullptr;
   launch_with_any_beta(turn.handle, product);
   second.beta = 1;
   second.c = &product.d;
@@ -210,7 +217,7 @@ hipsparseStatus_t hipsparseLtMatmulSearch(const hipsparseLtHandle_t* handle, hip
     const Product product = translate(planned, call);
     context.on_stream(call.stream, [&](const Turn& turn) {
       if (!turn.is_captured()) turn.verdicts.report_captured();  // the vendors' search waits, so this one may
-      if (d == nullptr || d != c) run(turn, planned.sparse, product, workspace);
+      if (d == nullptr || (d != c && d != planned.attributes.gate)) run(turn, planned.sparse, product, workspace);
     });
   });
 }

@@ -124,6 +124,49 @@ TEST_P(HipSparseLt, ANegativeBoundClipsABatchInPlace) {
   expect_result(c, [](const Element& at) { return scaled(at) > -20 ? std::min(scaled(at), -4.0) : -4; });
 }
 
+// C serves as the gate too, so that the formula knows its values.
+TEST_P(HipSparseLt, AGateScalesEachResultAndIsAddedToIt) {
+  const Values alphas(m, 2);
+  const Values betas(m, 3);
+  const Matrix alpha = upload(LACUNA_F32, 1, m, alphas);
+  const Matrix beta = upload(LACUNA_F32, 1, m, betas);
+  for (Setting layout : every_layout()) {
+    layout.batch = 2;
+    describe(layout);
+    ASSERT_OK(set(HIPSPARSELT_MATMUL_GATE_RESIDUAL_MAT_POINTER, c.matrix.view.data));
+    ASSERT_OK(layout.op_a == plain
+                  ? set(HIPSPARSELT_MATMUL_GATE_RESIDUAL_DESC, &c.descriptor)
+                  : hipsparseLtMatmulDescSetAttribute(&context, &matmul, HIPSPARSELT_MATMUL_GATE_RESIDUAL_DESC,
+                                                      &c.descriptor, sizeof(void*)));
+    const auto gated = [](const Element& at) { return at.c * scaled(at) + at.c; };
+    expect_product(&two, &three, gated);
+    ASSERT_OK(set(HIPSPARSELT_MATMUL_BETA_VECTOR_SCALING, 1));
+    expect_product(alpha.view.data, beta.view.data, gated);
+  }
+  ASSERT_OK(set(HIPSPARSELT_MATMUL_ACTIVATION_RELU, 1));
+  ASSERT_OK(set(HIPSPARSELT_MATMUL_ACTIVATION_RELU_THRESHOLD, -20.0F));
+  ASSERT_OK(set(HIPSPARSELT_MATMUL_ACTIVATION_RELU_UPPERBOUND, -4.0F));
+  const auto clipped = [](const Element& at) { return scaled(at) > -20 ? std::min(scaled(at), -4.0) : -4; };
+  expect_product(alpha.view.data, beta.view.data, [&](const Element& at) { return at.c * clipped(at) + at.c; });
+  ASSERT_OK(set<void*>(HIPSPARSELT_MATMUL_GATE_RESIDUAL_MAT_POINTER, nullptr));
+  expect_product(alpha.view.data, beta.view.data, clipped);
+}
+
+TEST_P(HipSparseLt, RefusesAGateThatDoesNotFitD) {
+  constexpr auto invalid = HIPSPARSE_STATUS_INVALID_VALUE;
+  const auto plan_again = [&] { return hipsparseLtMatmulPlanInit(&context, &plan, &matmul, &selection); };
+  describe();
+  make_plan();
+  ASSERT_OK(set(HIPSPARSELT_MATMUL_GATE_RESIDUAL_MAT_POINTER, b.matrix.view.data));
+  expect_refusal(plan_again(), invalid, "the gate has a pointer, but no descriptor");
+  expect_refusal(set(HIPSPARSELT_MATMUL_GATE_RESIDUAL_DESC, &a.descriptor), invalid, "the gate must be dense");
+  expect_refusal(set<void*>(HIPSPARSELT_MATMUL_GATE_RESIDUAL_DESC, nullptr), invalid, "descriptor is NULL");
+  ASSERT_OK(set(HIPSPARSELT_MATMUL_GATE_RESIDUAL_DESC, &b.descriptor));
+  ASSERT_OK(set(HIPSPARSELT_MATMUL_GATE_RESIDUAL_DESC,
+                get<hipsparseLtMatDescriptor_t>(HIPSPARSELT_MATMUL_GATE_RESIDUAL_DESC)));
+  expect_refusal(plan_again(), invalid, "the gate is 26 x 7, but must be 13 x 7");
+}
+
 TEST_P(HipSparseLt, SearchNeverChangesC) {
   describe();
   plan_and_compress();
@@ -210,7 +253,7 @@ TEST_P(HipSparseLt, RefusesBadDescriptions) {
   expect_refusal(describe_b(&context, k, k, 33), unsupported, "data type 33");
   expect_refusal(set(HIPSPARSELT_MATMUL_BIAS_STRIDE, 1), invalid, "data has 4 bytes, but the attribute has 8");
   expect_refusal(set(HIPSPARSELT_MATMUL_BIAS_STRIDE, int64_t{-1}), invalid, "bias stride is -1");
-  expect_refusal(set(HIPSPARSELT_MATMUL_GATE_RESIDUAL_MAT_POINTER, c.matrix.view.data), unsupported, "attribute 18");
+  expect_refusal(set(static_cast<hipsparseLtMatmulDescAttribute_t>(20), 1), unsupported, "attribute 20");
   expect_refusal(describe_matmul(a, a), unsupported, "exactly one of A and B");
   expect_product(&two, &three, scaled);  // no refusal has changed anything
 

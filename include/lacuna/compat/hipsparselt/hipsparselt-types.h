@@ -72,8 +72,8 @@ typedef enum {
   HIPSPARSELT_MATMUL_ACTIVATION_TANH_BETA = 15,       /* float, 1 at first */
   HIPSPARSELT_MATMUL_BIAS_TYPE = 16,                  /* hipDataType: at first A's if that has 16 bits, else f32 */
   HIPSPARSELT_MATMUL_SPARSE_MAT_POINTER = 17,         /* void*, never read */
-  HIPSPARSELT_MATMUL_GATE_RESIDUAL_MAT_POINTER = 18,  /* not supported */
-  HIPSPARSELT_MATMUL_GATE_RESIDUAL_DESC = 19          /* not supported */
+  HIPSPARSELT_MATMUL_GATE_RESIDUAL_MAT_POINTER = 18,  /* void*; NULL for no gate */
+  HIPSPARSELT_MATMUL_GATE_RESIDUAL_DESC = 19          /* a dense descriptor, or a pointer to one */
 } hipsparseLtMatmulDescAttribute_t;
 
 typedef enum { HIPSPARSELT_MATMUL_ALG_DEFAULT = 0 } hipsparseLtMatmulAlg_t;
