@@ -256,6 +256,9 @@ class Sparse : public detail::Owner<lacuna_sparse_s, lacuna_sparse_destroy> {
   [[nodiscard]] static Sparse wrap(const Handle& handle, const lacuna_blocked_ell& arrays) {
     return made_by(lacuna_sparse_wrap_blocked_ell, handle.get(), &arrays);
   }
+  [[nodiscard]] static Sparse wrap(const Handle& handle, const lacuna_compact& arrays) {
+    return made_by(lacuna_sparse_wrap_compact, handle.get(), &arrays);
+  }
 
   [[nodiscard]] lacuna_sparse_info info() const {
     return detail::result_of(lacuna_empty_sparse_info(), lacuna_sparse_get_info, get());
@@ -273,7 +276,13 @@ class Sparse : public detail::Owner<lacuna_sparse_s, lacuna_sparse_destroy> {
   [[nodiscard]] lacuna_blocked_ell arrays_blocked_ell() const {
     return detail::result_of(lacuna_empty_blocked_ell(), lacuna_sparse_get_blocked_ell, get());
   }
+  [[nodiscard]] lacuna_compact arrays_compact() const {
+    return detail::result_of(lacuna_empty_compact(), lacuna_sparse_get_compact, get());
+  }
 
+  [[nodiscard]] Sparse quantized(const Handle& handle, const lacuna_quantization& quantization) const {
+    return made_by(lacuna_sparse_quantize, handle.get(), get(), &quantization);
+  }
   [[nodiscard]] Sparse converted(const Handle& handle, const lacuna_conversion& conversion) const {
     return made_by(lacuna_sparse_convert, handle.get(), get(), &conversion);
   }
@@ -308,6 +317,26 @@ inline void spmm(const Handle& handle, const Sparse& a, const lacuna_dense& b, c
 inline void gemm(const Handle& handle, const lacuna_dense& a, const lacuna_dense& b, const lacuna_dense& d,
                  const lacuna_epilogue& epilogue = lacuna_default_epilogue()) {
   check(lacuna_gemm(handle.get(), &a, &b, &d, &epilogue));
+}
+
+// ends is device memory.
+template <class End>
+void spmm_grouped(const Handle& handle, const Sparse& a, const End* ends, const lacuna_dense& b, const lacuna_dense& d,
+                  const lacuna_epilogue& epilogue = lacuna_default_epilogue()) {
+  static_assert(std::is_same_v<End, int32_t> || std::is_same_v<End, int64_t>);
+  const lacuna_index_type type = sizeof(End) == sizeof(int32_t) ? LACUNA_INDEX_I32 : LACUNA_INDEX_I64;
+  check(lacuna_spmm_grouped(handle.get(), a.get(), ends, type, &b, &d, &epilogue));
+}
+
+inline void spmm_reduce(const Handle& handle, const Sparse& a, const lacuna_dense& b, const lacuna_dense& d,
+                        const lacuna_reduction& reduction,
+                        const lacuna_epilogue& epilogue = lacuna_default_epilogue()) {
+  check(lacuna_spmm_reduce(handle.get(), a.get(), &b, &d, &reduction, &epilogue));
+}
+
+inline void sddmm(const Handle& handle, const lacuna_dense& a, const lacuna_dense& b, const Sparse& pattern,
+                  const lacuna_dense& values, const lacuna_epilogue& epilogue = lacuna_default_epilogue()) {
+  check(lacuna_sddmm(handle.get(), &a, &b, pattern.get(), &values, &epilogue));
 }
 
 }  // namespace v1
