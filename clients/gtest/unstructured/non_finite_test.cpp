@@ -145,6 +145,22 @@ TEST_P(NonFinite, PrunedEntriesNeverMeetB) {
   }
 }
 
+// The workspace holds only a part of the expanded bitmap, so its rows are not those of the kernels that multiply it.
+TEST_P(NonFinite, OnEveryKernelOfABitmapCopy) {
+  const Sparse a = wrap(csr_of(thinned_2_4({LACUNA_F16, 136, 64})));
+  const Matrix b = ones_with(packed(LACUNA_F16, 64, 3), 61, 2, infinity);
+  const Values expected = product_of(a, b.view);
+  constexpr size_t bytes = 16 << 10;
+  const Buffer workspace = device.allocate(bytes);
+  check(lacuna_set_workspace(handle, workspace.get(), bytes));
+  reroute(a, LACUNA_ROUTE_BITMAP);
+  product_of(a, b.view);
+  for (const lacuna_kernel& kernel : device.last_candidates()) {
+    check(lacuna_force_kernel(handle, &kernel));
+    EXPECT_TRUE(same_values(product_of(a, b.view), expected)) << kernel.name << " in " << kernel.splits;
+  }
+}
+
 // Several tiles, with and without an infinity, into B's own type: the fastest stores take that.
 TEST_P(NonFinite, OnEveryKernelOfEveryRoute) {
   const int64_t m = unless_small(328, 24);

@@ -12,7 +12,8 @@
 namespace lacuna::clients {
 namespace {
 
-constexpr std::array routes{LACUNA_ROUTE_2_4, LACUNA_ROUTE_CSR, LACUNA_ROUTE_BLOCKED_ELL, LACUNA_ROUTE_DENSE};
+constexpr std::array routes{LACUNA_ROUTE_2_4, LACUNA_ROUTE_CSR, LACUNA_ROUTE_BLOCKED_ELL, LACUNA_ROUTE_DENSE,
+                            LACUNA_ROUTE_BITMAP};
 
 class Routes : public UnstructuredTest {
  protected:
@@ -48,6 +49,10 @@ TEST_P(Routes, EveryFormatTakesEveryRoute) {
       for (const lacuna_route route : routes) {
         SCOPED_TRACE(testing::Message() << "format " << before.format << ", route " << route);
         wishes.route = route;
+        if (route == LACUNA_ROUTE_BITMAP && type != LACUNA_F16) {
+          EXPECT_TRUE(refused(optimize(sparse), LACUNA_NOT_SUPPORTED, {"bitmap", "f16, bf16 or f32"}));
+          continue;
+        }
         ASSERT_TRUE(succeeds(optimize(sparse)));
         EXPECT_EQ(route_of(sparse).route, route);
         EXPECT_EQ(sparse.info().format, before.format);
@@ -123,7 +128,7 @@ TEST_P(Routes, AMatrixBeginsOnTheRouteOfItsFormat) {
 TEST_P(Routes, TheMemoryLimitIsExact) {
   const Model model = model_2_4({LACUNA_F16, 37, 50, 2});
   const Sparse sparse = wrap(blocked_ell_of(model, 1));
-  for (const lacuna_route route : {LACUNA_ROUTE_2_4, LACUNA_ROUTE_CSR, LACUNA_ROUTE_DENSE}) {
+  for (const lacuna_route route : {LACUNA_ROUTE_2_4, LACUNA_ROUTE_CSR, LACUNA_ROUTE_DENSE, LACUNA_ROUTE_BITMAP}) {
     wishes.route = route;
     wishes.memory_limit_bytes = INT64_MAX;
     ASSERT_TRUE(succeeds(optimize(sparse)));
@@ -227,6 +232,32 @@ TEST_P(Routes, AnUpdateReachesEveryRoute) {
     ASSERT_TRUE(succeeds(lacuna_sparse_update(handle, matrices[0].get(), nullptr)));
     EXPECT_TRUE(multiplies(matrices[0], first));
   }
+}
+
+TEST_P(Routes, AnUpdateAddsUpRepeatsInABitmap) {
+  Model first = random_model({LACUNA_F32, 9, 300, 2}, 0.4);
+  first.entries.insert(first.entries.end(), 2, {1, 8, 299, 1});
+  const Model second = with_other_values(first);
+  const Sparse sparse = wrap(csr_of(first));
+  wishes.route = LACUNA_ROUTE_BITMAP;
+  ASSERT_TRUE(succeeds(optimize(sparse)));
+  EXPECT_TRUE(multiplies(sparse, first));
+  ASSERT_TRUE(succeeds(lacuna_sparse_update(handle, sparse.get(), csr_of(second).values)));
+  EXPECT_EQ(route_of(sparse).route, LACUNA_ROUTE_BITMAP);
+  EXPECT_TRUE(multiplies(sparse, second));
+}
+
+TEST_P(Routes, ABitmapKeepsItsOwn) {
+  const Model model = random_model({LACUNA_F32, 9, 20}, 0.5);
+  const Sparse sparse = wrap(csr_of(model)).converted(device, lacuna_default_conversion(LACUNA_FORMAT_BITMAP));
+  ASSERT_TRUE(succeeds(optimize(sparse)));
+  EXPECT_EQ(route_of(sparse).route, LACUNA_ROUTE_BITMAP);
+  EXPECT_EQ(route_of(sparse).repacked_bytes, 0);
+  EXPECT_EQ(route_of(sparse).stored_entries_only, 0);
+  wishes.stored_entries_only = 1;
+  EXPECT_TRUE(refused(optimize(sparse), LACUNA_NOT_SUPPORTED, {"stored_entries_only"}));
+  wishes.route = LACUNA_ROUTE_DENSE;
+  EXPECT_TRUE(refused(optimize(sparse), LACUNA_NOT_SUPPORTED, {"dense", "keeps its own"}));
 }
 
 TEST_P(Routes, AnUpdateOf2_4KeepsItsStrides) {

@@ -1,4 +1,5 @@
 // A team walks a row of A, a segment at a time, and multiplies it by a few columns of B.
+#include "arch/hints.hpp"
 #include "kernels/estimate/compact.hpp"
 #include "kernels/launch.hpp"
 #include "kernels/operands/octets.hpp"
