@@ -48,6 +48,9 @@ def inspect_kernel(kernel: Kernel, product: Product | None) -> Inspection:
     if not (loop := main_loop(kernel.code)):
         result.faults.append("has no loop that both loads and multiplies")
         return result
+    # SDDMM's tiles read their pattern first, and also have a loop that goes element by element.
+    if product.family == "sample":
+        return result
     # A lane that streams loads what it multiplies, however narrow.
     if not product.streams:
         result.faults += checks.wide_loads(kernel, product, loop)

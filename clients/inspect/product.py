@@ -54,7 +54,7 @@ class Product:
 
     @property
     def splits_k(self) -> bool:
-        return self.family != "paced"
+        return self.family not in ("paced", "sample")
 
     @property
     def decodes(self) -> bool:

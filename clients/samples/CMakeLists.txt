@@ -23,6 +23,7 @@ endfunction()
 
 add_sample(prune_and_multiply.c lacuna::lacuna)
 add_sample(graph_neighbours.c lacuna::lacuna)
+add_sample(edge_gradients.c lacuna::lacuna)
 add_sample(prune_in_cpp.cpp lacuna::lacuna)
 set_target_properties(sample-prune_in_cpp PROPERTIES CXX_STANDARD 17) # the least that lacuna.hpp takes
 

@@ -193,7 +193,7 @@ TEST_P(Sddmm, SpansSeveralTiles) {
 TEST_P(Sddmm, FindsTheRowsOfASkewedPattern) {
   Integers lengths = random_lengths(70'000, 0);
   std::ranges::copy(random_lengths(900, 3), lengths.begin() + 33'000);
-  lengths[5] = unless_small(40'000, 1500);
+  lengths[5] = unless_small(40'000, 17'000);
   lengths[2000] = lengths[4000] = lengths.back() = 2;
   expect_values(pattern_of(arrays_of(graph_with(lengths, 50), LACUNA_F32, 50)), {.k = 4});
 }

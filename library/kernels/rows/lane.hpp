@@ -1,7 +1,7 @@
 // One thread's columns of a row: it walks some of the row's entries, and sums their products.
 #pragma once
 
-#include "arch/vector_unit.hpp"
+#include "kernels/operands/numbers.hpp"
 #include "kernels/rows/catalog.hpp"
 #include "kernels/rows/entries.hpp"
 #include "kernels/shared/bad_rows.hpp"
@@ -10,27 +10,6 @@
 #include "kernels/shared/teams.hpp"
 
 namespace lacuna::rows {
-
-template <Operands Kind, bool = is_full_precision(Kind)>
-struct Numbers {
-  using Code = arch::FullPrecision<Kind>;
-  using Accumulator = Code;
-
-  LACUNA_DEVICE static Accumulator value_of(Code code, const View& view) { return conjugated_if(view.conjugate, code); }
-};
-
-template <Operands Kind>
-struct Numbers<Kind, false> {
-  using Code = std::conditional_t<b_bytes(Kind) == 2, uint16_t, uint8_t>;
-  using Accumulator = std::conditional_t<Kind == Operands::i8, int32_t, float>;
-
-  LACUNA_DEVICE static Accumulator value_of(Code code, [[maybe_unused]] const View& view) {
-    if constexpr (Kind == Operands::f16) return arch::from_f16(code);
-    if constexpr (Kind == Operands::bf16) return decode_bf16(code);
-    if constexpr (Kind == Operands::i8) return static_cast<int8_t>(code);
-    if constexpr (Kind == Operands::widened) return decode(code, minifloat_of(view.type));
-  }
-};
 
 template <Operands Kind, int InFlight>
 class Lane {

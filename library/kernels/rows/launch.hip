@@ -1,30 +1,23 @@
 // The product of CSR, or of any blocked-ELL, entry by entry and with no preparation.
+#include "kernels/operands/grids.hpp"
 #include "kernels/rows/block.hpp"
 #include "kernels/shared/instances.hpp"
 
 namespace lacuna::rows {
 namespace {
 
-// Every chip that has several chiplets has this many.
-constexpr int chiplets = std::ranges::max(chips, {}, &ChipFacts::chiplets).chiplets;
-
 template <Operands Kind, Reading Way>
 LACUNA_KERNEL(team_threads, Way != Reading::any ? rows_blocks : rows_blocks - 1, 64)
 void product_by_rows(const LACUNA_GRID_CONSTANT RowsArguments arguments) {
   using Memory = typename RowsBlock<Kind, Way>::Memory;
   auto& memory = *reinterpret_cast<Memory*>(arch::shared_memory<sizeof(Memory)>());
-  const uint32_t index = arguments.has_chiplets ? grouped_by_chiplet<chiplets>(blockIdx.x, gridDim.x) : blockIdx.x;
+  const uint32_t index = place_in_grid(arguments.has_chiplets);
   RowsBlock<Kind, Way>(arguments, memory).multiply(arguments.first_block + index);
 }
 
 template <Operands Kind, Reading Way>
-void launch_blocks(RowsArguments arguments, uint32_t blocks, const Launch& launch) {
-  constexpr uint32_t most_blocks = 1 << 22;  // AMD's grids count their threads in 32 bits
-  for (; arguments.first_block < blocks; arguments.first_block += most_blocks) {
-    arch::launch<product_by_rows<Kind, Way>>(std::min(blocks - arguments.first_block, most_blocks), team_threads,
-                                             sizeof(typename RowsBlock<Kind, Way>::Memory), launch.stream, arguments,
-                                             launch.options());
-  }
+void launch_blocks(const RowsArguments& arguments, uint32_t blocks, const Launch& launch) {
+  launch_grids<product_by_rows<Kind, Way>>(arguments, blocks, sizeof(typename RowsBlock<Kind, Way>::Memory), launch);
 }
 
 // Compile time limits the further kernels to the common types.
