@@ -57,7 +57,7 @@ LACUNA_DEVICE void copy_chunk(const LineCopy& copy, uint32_t index) {
   arch::store_global(to, bits_as<Chunk>(chunk));
 }
 
-LACUNA_KERNEL(copy_threads, 8, 32) void copy_lines(const LACUNA_GRID_CONSTANT LineCopies copies) {
+LACUNA_KERNEL(copy_threads, 8, 64) void copy_lines(const LACUNA_GRID_CONSTANT LineCopies copies) {
   int own = 0;
   while (own + 1 < copies.count && blockIdx.x >= copies.copy[own + 1].first_block) ++own;
   const LineCopy& copy = copies.copy[own];
