@@ -1,4 +1,4 @@
-"""Prints a causal language model's perplexity on text that it has sampled itself, dense and pruned by each method.
+"""Prints a causal language model's perplexity on text that it has sampled itself, dense and in each sparse form.
 
 64 sequences of 256 tokens calibrate, and 64 others score.
 """
@@ -11,9 +11,11 @@ import torch
 from transformers import AutoModelForCausalLM
 
 import lacuna.torch
+from common import FORMS, HELP
 
 SEQUENCES = 64
 LENGTH = 256
+METHODS = ("sparsegpt", "wanda", "magnitude")
 
 
 def sample(model: Any, count: int) -> torch.Tensor:
@@ -30,25 +32,35 @@ def perplexity(model: Any, tokens: torch.Tensor) -> float:
     return float(torch.stack([model(batch, labels=batch).loss for batch in tokens.split(8)]).mean().exp())
 
 
-@torch.no_grad()
-def perplexities(folder: str, seed: int = 0, **pattern: Any) -> dict[str, float]:
-    torch.manual_seed(seed)
-    dense = AutoModelForCausalLM.from_pretrained(folder)
-    calibration, scored = sample(dense, 2 * SEQUENCES).split(SEQUENCES)
-    results = {"dense": perplexity(dense, scored)}
-    for method in ("magnitude", "wanda", "sparsegpt"):
-        model = copy.deepcopy(dense)
-        batches = None if method == "magnitude" else calibration.split(8)
-        lacuna.torch.sparsify(model, calibration=batches, method=method, progress=False, **pattern)
-        results[method] = perplexity(model, scored)
-    return results
+class Scorer:
+    @torch.no_grad()
+    def __init__(self, folder: str, seed: int = 0, dtype: str = "float32") -> None:
+        torch.manual_seed(seed)
+        self._model = AutoModelForCausalLM.from_pretrained(folder)
+        self._calibration, self._scored = sample(self._model, 2 * SEQUENCES).split(SEQUENCES)
+        self.dense = perplexity(self._model.to(getattr(torch, dtype)), self._scored)
+
+    @torch.no_grad()
+    def __call__(self, form: dict[str, Any], method: Any) -> float:
+        model = copy.deepcopy(self._model)
+        batches = None if method == "magnitude" else self._calibration.split(8)
+        lacuna.torch.sparsify(model, calibration=batches, method=method, progress=False, **form)
+        return perplexity(model, self._scored)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", help="a model for from_pretrained")
+    parser.add_argument("--forms", nargs="+", choices=FORMS, default=FORMS, metavar="FORM", help=HELP)
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
+    parser.add_argument("--dtype", choices=("bfloat16", "float16", "float32"), default="bfloat16")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    score = Scorer(options.folder, options.seed, options.dtype)
+    print(f"{'dense':10}{score.dense:11.2f}\n{'':10}" + "".join(f"{method:>11}" for method in options.methods))
+    for form in options.forms:
+        print(f"{form:10}" + "".join(f"{score(FORMS[form], each):11.2f}" for each in options.methods), flush=True)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", help="a model for from_pretrained")
-    parser.add_argument("--format", default="2:4")
-    parser.add_argument("--sparsity", type=float)
-    parser.add_argument("--seed", type=int, default=0)
-    for name, value in perplexities(**vars(parser.parse_args())).items():
-        print(f"{name:10}{value:8.2f}")
+    main()

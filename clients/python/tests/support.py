@@ -3,6 +3,8 @@
 import copy
 import subprocess
 import sys
+from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,7 @@ import torch
 import transformers
 from torch import Tensor, nn
 
-from lacuna.torch import SparseLinear
+from lacuna.torch import SparseLinear, SparseWeight
 
 CHECKOUT = Path(__file__).resolve().parents[3]
 
@@ -20,6 +22,13 @@ FORMATS: dict[str, dict[str, Any]] = {
     "csr": {"format": "csr", "sparsity": 0.5},
     "blocked-ell": {"format": "blocked-ell", "sparsity": 0.5, "block_size": 4},
 }
+# And to each compact form.
+FORMS: dict[str, dict[str, Any]] = {
+    "int4": {"format": "2:4", "bits": 4, "group_size": 32, "zero_points": True},
+    "fp8": {"format": "2:4", "bits": "fp8"},
+    "bitmap": {"format": "50%"},
+    "bitmap-int8": {"format": "6:8", "bits": 8, "group_size": 32, "zero_points": True},
+}
 
 _SIZES = {"hidden_size": 32, "intermediate_size": 44, "num_hidden_layers": 2, "num_attention_heads": 4}
 _DECODER = {**_SIZES, "vocab_size": 50, "num_key_value_heads": 2}
@@ -28,6 +37,7 @@ MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "gpt2": ("GPT2LMHeadModel", {"n_embd": 32, "n_layer": 2, "n_head": 4, "vocab_size": 50}),
     "bert": ("BertForSequenceClassification", {**_SIZES, "vocab_size": 50}),
     "mixtral": ("MixtralForCausalLM", {**_DECODER, "intermediate_size": 48, "num_local_experts": 4}),
+    "gpt-oss": ("GptOssForCausalLM", {**_DECODER, "head_dim": 8, "num_local_experts": 4, "num_experts_per_tok": 2}),
     "vit": ("ViTForImageClassification", {**_SIZES, "image_size": 8, "patch_size": 4}),
     "nomic": ("NomicBertModel", {**_SIZES, "vocab_size": 50}),
     "opt": ("OPTModel", {**_SIZES, "vocab_size": 50, "ffn_dim": 44, "word_embed_proj_dim": 32}),
@@ -64,10 +74,20 @@ def sparse_names(model: nn.Module) -> list[str]:
 def twin_of(sparse: nn.Module, dense: Any) -> Any:
     """A copy of the dense model with the sparse one's weights."""
     twin = copy.deepcopy(dense)
-    for name in sparse_names(sparse):
-        layer: Any = sparse.get_submodule(name)
-        twin.get_submodule(name).weight.data.copy_(layer.weight.to_dense())
+    for name, weight in sparse.named_modules():
+        if isinstance(weight, SparseWeight):
+            twin.get_parameter(name).data.copy_(weight.to_dense())
     return twin
+
+
+def correlated(tokens: int, features: int) -> Tensor:
+    return torch.randn(tokens, features) @ torch.randn(features, features) * torch.rand(features)
+
+
+def operators_in(run: Callable[[], object]) -> Counter[str]:
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
+        run()
+    return Counter(event.name for event in profile.events())
 
 
 def assert_close(actual: Any, expected: Any, tolerance: float = 1e-4) -> None:

@@ -12,14 +12,21 @@ from torch.autograd import forward_ad
 from torch.fx.experimental.proxy_tensor import make_fx
 
 import lacuna
-from lacuna.torch import SparseLinear
-from support import FORMATS, assert_close, strip_pruned
+from lacuna.torch import SparseLinear, sparsify
+from lacuna.torch._operators import fields
+from support import FORMATS, FORMS, assert_close, strip_pruned
 
-EVERY_FORMAT = pytest.mark.parametrize("format", FORMATS)
+EVERY_FORMAT = pytest.mark.parametrize("format", [*FORMATS, *FORMS])
+PLAIN_FORMATS = pytest.mark.parametrize("format", FORMATS)
 
 
 def twins(format: Any = "2:4", inputs: int = 22, outputs: int = 10, **options: Any) -> tuple[Any, nn.Linear]:
     dense = nn.Linear(inputs, outputs, **options)
+    if format in FORMS:
+        model: Any = nn.Sequential(copy.deepcopy(dense))
+        sparsify(model, method="magnitude", progress=False, **FORMS[format])
+        dense.weight.data = model[0].weight.to_dense()
+        return model[0], dense
     dense.weight.data = strip_pruned(dense.weight.data).contiguous()
     return SparseLinear.from_dense(copy.deepcopy(dense), format, block_size=FORMATS[format].get("block_size")), dense
 
@@ -45,7 +52,7 @@ def test_any_leading_axes_and_strides(device: str, format: str, bias: bool) -> N
                 assert sparse(x).is_contiguous()
 
 
-@EVERY_FORMAT
+@PLAIN_FORMATS
 def test_gradients(device: str, format: str) -> None:
     sparse, dense = twins(format, device=device, dtype=torch.float64)
     for shape in ((22,), (2, 3, 22)):
@@ -56,9 +63,17 @@ def test_gradients(device: str, format: str) -> None:
     assert torch.autograd.gradgradcheck(lambda x: sparse(x).square(), x[0, 0].requires_grad_())
 
 
+@pytest.mark.parametrize("form", FORMS)
+def test_gradients_through_compact_weights(device: str, form: str) -> None:
+    sparse, dense = twins(form, device=device)
+    x = torch.randn(2, 3, 22, device=device)
+    assert_close(gradients(sparse, x), gradients(dense, x))
+
+
+@pytest.mark.parametrize("format", ["2:4", *FORMS])
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
-def test_autocast(device: str, dtype: torch.dtype) -> None:
-    sparse, dense = twins(device=device)
+def test_autocast(device: str, format: str, dtype: torch.dtype) -> None:
+    sparse, dense = twins(format, device=device)
     x = torch.randn(4, 22, device=device)
     with torch.autocast(device, dtype):
         assert_close(gradients(sparse, x), gradients(dense, x), 0.05)
@@ -67,7 +82,7 @@ def test_autocast(device: str, dtype: torch.dtype) -> None:
     assert sparse.weight.dtype == torch.float32
 
 
-@EVERY_FORMAT
+@pytest.mark.parametrize("format", [*FORMATS, "int4", "bitmap"])
 @pytest.mark.parametrize("dynamic", [False, True])
 def test_whole_graph_compilation(device: str, format: str, dynamic: bool) -> None:
     torch.compiler.reset()
@@ -89,10 +104,12 @@ def test_inductor(device: str) -> None:
             assert_close(compiled(x), dense(x))
 
 
-def test_the_operators_pass_torchs_own_checks(device: str) -> None:
-    sparse, _ = twins(device=device)
-    arrays, layout = list(sparse.weight.arrays), sparse.weight.layout[:4]
-    torch.library.opcheck(torch.ops.lacuna.linear, (torch.randn(3, 22, device=device), arrays, None, *layout))
+@pytest.mark.parametrize("format", ["2:4", "int4"])
+def test_the_operators_pass_torchs_own_checks(device: str, format: str) -> None:
+    sparse, _ = twins(format, device=device)
+    x, arrays, layout = torch.randn(3, 22, device=device), list(sparse.weight.arrays), fields(sparse.weight.layout)
+    torch.library.opcheck(torch.ops.lacuna.linear, (x, arrays, None, *layout))
+    torch.library.opcheck(torch.ops.lacuna.swiglu, (x, arrays, None, arrays, None, *layout))
     torch.library.opcheck(torch.ops.lacuna.expand, (arrays, *layout))
 
 
@@ -119,14 +136,32 @@ def test_moves_and_copies(device: str, format: str) -> None:
     torch.save(sparse, file)
     file.seek(0)
     copies = copy.deepcopy(sparse), torch.load(file, weights_only=False)
-    sparse.weight.values.zero_()
+    getattr(sparse.weight, "scales", sparse.weight.values).zero_()
     assert_close(sparse(x), dense.bias.expand(3, 10))
     for layer in copies:
-        assert_close(layer.to(device, torch.float64)(x.double().to(device)).cpu(), dense(x).double())
+        wide = torch.float32 if format in FORMS else torch.float64
+        assert_close(layer.to(device, wide)(x.to(device, wide)).cpu(), dense(x).to(wide))
         assert_close(layer.half()(x.half().to(device)).cpu(), dense(x).half(), 0.01)
 
 
-@EVERY_FORMAT
+@pytest.mark.parametrize("form", FORMS)
+def test_a_cast_rounds_compact_weights_once(form: str) -> None:
+    sparse, dense = twins(form)
+    assert torch.equal(sparse.type(torch.bfloat16).weight.to_dense(), dense.weight.bfloat16())
+    with pytest.raises(TypeError, match=r"but not torch\.float64"):
+        sparse.double()
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_state_of_compact_weights_passes_between_dtypes(form: str) -> None:
+    sparse, dense = twins(form)
+    copied, assigned = (twins(form, dtype=torch.float16)[0] for _ in range(2))
+    copied.load_state_dict(sparse.state_dict())
+    assigned.load_state_dict(sparse.state_dict(), assign=True)
+    assert_close((copied.weight.to_dense(), assigned.weight.to_dense()), (dense.weight.half(), dense.weight), 0)
+
+
+@PLAIN_FORMATS
 @pytest.mark.parametrize("assign", [False, True])
 def test_state_dict(device: str, format: Any, assign: bool) -> None:
     sparse, dense = twins(format, device=device)
@@ -150,6 +185,7 @@ def test_a_bad_state_dict_is_refused() -> None:
         (bad_positions, "must ascend"),
         (twins(inputs=40)[0].state_dict(), "values has the shape"),
         (dense.state_dict(), "Missing key"),
+        (twins("fp8")[0].state_dict(), "was given values, positions, scales"),
     ):
         with pytest.raises(RuntimeError, match=message):
             sparse.load_state_dict(state)
@@ -177,7 +213,7 @@ def test_code_that_reads_the_weight_itself() -> None:
         nn.init.normal_(weight)
 
 
-@EVERY_FORMAT
+@PLAIN_FORMATS
 def test_a_tensors_methods_read_the_weight_and_leave_the_layer_alone(format: str) -> None:
     sparse, dense = twins(format)
 
@@ -202,9 +238,9 @@ def test_bad_inputs_are_named() -> None:
         sparse(torch.ones(22))
 
 
-def deep_twins(gpu: str) -> tuple[Any, nn.Linear, Tensor]:
+def deep_twins(gpu: str, format: str = "2:4") -> tuple[Any, nn.Linear, Tensor]:
     """Few rows and many columns, so that products split their sums and so use a workspace."""
-    sparse, dense = twins(inputs=16384, outputs=256, dtype=torch.float16)
+    sparse, dense = twins(format, inputs=16384, outputs=256, dtype=torch.float16)
     return sparse.to(gpu), dense.to(gpu), torch.randn(4, 8, 16384, device=gpu, dtype=torch.float16)
 
 
@@ -227,9 +263,10 @@ def test_streams_side_by_side(gpu: str) -> None:
     assert_close(torch.stack(results, 1), dense(2 * inputs).expand(100, -1, -1, -1), 0.01)
 
 
+@pytest.mark.parametrize("format", ["2:4", "int4", "bitmap"])
 @torch.no_grad()
-def test_graphs_replay_side_by_side(gpu: str) -> None:
-    sparse, dense, inputs = deep_twins(gpu)
+def test_graphs_replay_side_by_side(gpu: str, format: str) -> None:
+    sparse, dense, inputs = deep_twins(gpu, format)
     graphs, results = [torch.cuda.CUDAGraph() for _ in inputs], []
     for graph, x in zip(graphs, inputs, strict=True):
         with torch.cuda.graph(graph):

@@ -2,6 +2,7 @@
 
 import copy
 import datetime
+import functools
 import os
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from torch.distributed.device_mesh import init_device_mesh
 
 import lacuna
 from lacuna.torch import ParallelSparseLinear, load_model, save_model, sparsify
-from support import FORMATS, assert_close, make_batch, make_model
+from support import FORMATS, FORMS, assert_close, make_batch, make_model
 
 
 def mlp(width: int) -> Any:
@@ -24,7 +25,7 @@ def mlp(width: int) -> Any:
 
 def check_layers(rank: int, path: Path, format: str, width: int) -> None:
     whole = mlp(width)
-    sparsify(whole, method="magnitude", progress=False, **FORMATS[format])
+    sparsify(whole, method="magnitude", progress=False, **(FORMATS | FORMS)[format])
     if rank == 0:
         save_model(whole, path)
     dist.barrier()
@@ -74,15 +75,35 @@ def check_transformers(rank: int, folder: Path) -> None:
     assert_close(model.model.embed_tokens.weight.grad, whole.model.embed_tokens.weight.grad)
 
 
+def check_experts(rank: int, folder: Path, form: str) -> None:
+    whole, batch = make_model("mixtral", intermediate_size=80), make_batch("mixtral")
+    sparsify(whole, method="magnitude", progress=False, **FORMS[form])
+    whole.save_pretrained(folder)
+    dist.barrier()
+    load = functools.partial(type(whole).from_pretrained, folder, device_mesh=init_device_mesh("cpu", (2,)))
+    model = load(distributed_config={"tp_size": 2})
+    assert model.model.layers[0].mlp.experts.gate_up_proj.shape == (4, 80, 32)
+    with torch.no_grad():
+        assert_close(model(**batch).logits, whole(**batch).logits)
+    for each in (model, whole):
+        each(**batch).logits.square().mean().backward()
+    for name in ("model.embed_tokens.weight", "model.layers.0.mlp.gate.weight"):
+        assert_close(model.get_parameter(name).grad, whole.get_parameter(name).grad)
+    with pytest.raises(ValueError, match="but sparse experts need"):
+        load(distributed_config={"tp_size": 2, "enable_expert_parallel": True})
+
+
 def run_rank(rank: int, folder: Path) -> None:
     os.environ.update(RANK=str(rank), LOCAL_RANK=str(rank), WORLD_SIZE="2", GLOO_SOCKET_IFNAME="lo")
     timeout = datetime.timedelta(minutes=2)
     dist.init_process_group("gloo", f"file://{folder}/meeting", timeout, world_size=2, rank=rank)
     torch.manual_seed(0)
-    for index, format in enumerate(FORMATS):
-        for width in (32, 45):
+    for index, format in enumerate(FORMATS | FORMS):
+        for width in (64, 77):
             check_layers(rank, folder / f"{index}-{width}.safetensors", format, width)
     check_transformers(rank, folder / "llama")
+    for form in ("int4", "bitmap"):
+        check_experts(rank, folder / form, form)
     dist.destroy_process_group()
 
 

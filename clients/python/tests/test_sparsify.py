@@ -13,15 +13,21 @@ from torch import Tensor, nn
 from torch.nn.utils import prune
 
 from lacuna.torch import SparseLinear, load_model, save_model, sparsify
-from support import CHECKOUT, FORMATS, assert_close, make_batch, make_model, sparse_names, strip_pruned, twin_of
+from support import (
+    CHECKOUT,
+    FORMATS,
+    assert_close,
+    correlated,
+    make_batch,
+    make_model,
+    sparse_names,
+    strip_pruned,
+    twin_of,
+)
 
 
 def mlp() -> Any:
     return nn.Sequential(nn.Linear(16, 24), nn.ReLU(), nn.Linear(24, 8))
-
-
-def correlated(tokens: int, features: int) -> Tensor:
-    return torch.randn(tokens, features) @ torch.randn(features, features) * torch.rand(features)
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -152,13 +158,11 @@ def test_masks_made_elsewhere() -> None:
     assert torch.equal(mended.get_submodule(name).weight.to_dense() != 0, masks[f"{name}.weight"])
 
 
-def test_heads_embeddings_routers_and_experts_stay_exact() -> None:
+def test_heads_embeddings_and_routers_stay_exact() -> None:
     report = sparsify(make_model("mixtral"), method="magnitude")
     exact = {name.rpartition(".")[2]: layer.result for name, layer in report.items() if layer.format is None}
-    experts = "stacked experts, which have no sparse layer yet"
-    expected = {"embed_tokens": "embedding", "gate": "router", "lm_head": "output head"}
-    assert exact == {**expected, "gate_up_proj": experts, "down_proj": experts}
-    assert experts in str(report)
+    assert exact == {"embed_tokens": "embedding", "gate": "router", "lm_head": "output head"}
+    assert "exact: router" in str(report)
 
 
 def test_a_model_of_ones_own() -> None:
@@ -197,11 +201,21 @@ def test_torchs_own_transformer_leaves_its_fast_path() -> None:
         ({"format": "coo", "method": "magnitude"}, "must be one of"),
         ({"format": "csr", "method": "magnitude"}, "needs a sparsity"),
         ({"format": "csr", "sparsity": 50}, "between 0 and 1"),
+        ({"format": "100%"}, "between 0 and 1"),
+        ({"format": "50%", "sparsity": 0.5}, "takes no sparsity"),
+        ({"format": "8:6"}, "keeps N of M"),
+        ({"format": "6:8"}, "does not fit the 6:8"),
+        ({"bits": 3}, "bits is 3"),
+        ({"format": "50%", "bits": 4}, "for 2:4 alone"),
+        ({"format": "csr", "bits": 8}, "cannot be quantised"),
+        ({"bits": 4, "group_size": 48}, "power of two"),
+        ({"bits": "fp8", "zero_points": True}, "no zero points"),
+        ({"group_size": 32}, "need bits"),
         ({"calibration": []}, "no batches"),
         ({"calibration": [torch.full((2, 16), torch.nan)]}, "not all finite"),
         ({"method": "magnitude", "exclude": "typo"}, "'typo' matches"),
         ({"method": "magnitude", "exclude": "*"}, "no layer to prune"),
-        ({"masks": {"2": torch.ones(8, 24)}}, "more than two of four"),
+        ({"masks": {"2": torch.ones(8, 24)}}, "more than 2 of 4"),
         ({"masks": {"2": torch.ones(24, 8)}}, "has the shape"),
     ],
 )
@@ -247,10 +261,13 @@ def test_any_model_is_saved_and_loaded(tmp_path: Path, format: str) -> None:
         load_model(mlp(), path)
 
 
-def test_the_perplexity_of_a_real_model(test_data: Path) -> None:
+def test_the_perplexity_of_a_real_model(test_data: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.syspath_prepend(CHECKOUT / "clients/python/benchmarks")
     script = runpy.run_path(str(CHECKOUT / "clients/python/benchmarks/perplexity.py"))
-    found = script["perplexities"](str(test_data / "models/stories260K"))
-    assert found["dense"] < found["sparsegpt"] <= 35 < found["wanda"] <= 70 < found["magnitude"]
+    score = script["Scorer"](str(test_data / "models/stories260K"))
+    found = {method: score({"format": "2:4"}, method) for method in ("sparsegpt", "wanda", "magnitude")}
+    assert score.dense < found["sparsegpt"] <= 35 < found["wanda"] <= 70 < found["magnitude"]
+    assert found["sparsegpt"] < score({"format": "2:4", "bits": 4}, "sparsegpt") <= 40
 
 
 @pytest.mark.filterwarnings("ignore:.*weight_norm")

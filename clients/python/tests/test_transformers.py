@@ -1,6 +1,7 @@
 """save_pretrained and from_pretrained."""
 
 import copy
+import itertools
 import json
 import subprocess
 from pathlib import Path
@@ -12,10 +13,11 @@ import transformers
 
 import lacuna
 from lacuna import _library
-from lacuna.torch import sparsify
+from lacuna.torch import SparseExperts, sparsify, unfreeze
 from lacuna.torch._stored import GatheredWeight
 from support import (
     FORMATS,
+    FORMS,
     assert_close,
     make_batch,
     make_model,
@@ -26,6 +28,12 @@ from support import (
 )
 
 LAYERS = {"llama": 14, "gpt2": 8, "bert": 12, "mixtral": 8, "vit": 12}
+CASES = [
+    *itertools.product(LAYERS, FORMATS),
+    *itertools.product(["llama", "mixtral"], FORMS),
+    ("gpt2", "int4"),
+    ("gpt-oss", "bitmap-int8"),
+]
 
 
 def load(model: Any, folder: Path, **options: Any) -> Any:
@@ -43,16 +51,16 @@ def edit_config(folder: Path, **changes: Any) -> None:
     path.write_text(json.dumps({**json.loads(path.read_text()), **changes}))
 
 
-@pytest.mark.parametrize("kind", LAYERS)
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize(("kind", "format"), CASES)
+@pytest.mark.filterwarnings("error:.*become dense")
 @torch.no_grad()
 def test_logits_are_the_pruned_twins_before_and_after_saving(
     tmp_path: Path, device: str, kind: str, format: str
 ) -> None:
     dense, batch = make_model(kind).to(device), make_batch(kind, device)
     model = copy.deepcopy(dense)
-    sparsify(model, calibration=[make_batch(kind), make_batch(kind)], **FORMATS[format])
-    assert len(sparse_names(model)) == LAYERS[kind]
+    sparsify(model, calibration=[make_batch(kind), make_batch(kind)], **(FORMATS | FORMS)[format])
+    assert len(sparse_names(model)) == LAYERS.get(kind, 8)
     expected = twin_of(model, dense)(**batch).logits
     assert_close(model(**batch).logits, expected, 1e-3)
 
@@ -65,7 +73,7 @@ def test_logits_are_the_pruned_twins_before_and_after_saving(
 
 
 @pytest.mark.parametrize("kind", LAYERS)
-@pytest.mark.filterwarnings("ignore:.*become dense")
+@pytest.mark.filterwarnings("error:.*become dense")
 @torch.no_grad()
 def test_folders_pass_to_and_from_the_converter(tmp_path: Path, converter: Path, kind: str) -> None:
     dense, batch = make_model(kind), make_batch(kind)
@@ -145,7 +153,7 @@ def test_a_config_that_does_not_fit_is_refused(tmp_path: Path, saved: Any) -> No
     for changes, message in (
         ({"vocab_size": 60}, r"embed_tokens.weight has the shape \(50, 32\)"),
         ({"vocab_size": 50, "intermediate_size": 48}, r"gate_proj.weight has the shape \(44, 32\)"),
-        ({"intermediate_size": 44, "quantization_config": {"quant_method": "fp8"}}, "both sparse and quantised"),
+        ({"intermediate_size": 44, "quantization_config": {"quant_method": "fp8"}}, "another library's quantisation"),
     ):
         edit_config(tmp_path, **changes)
         with pytest.raises(ValueError, match=message):
@@ -206,6 +214,21 @@ def test_a_fused_tensor_is_split_into_sparse_layers(tmp_path: Path, converter: P
         assert_close(each(**batch)[0], twin(**batch)[0])
 
 
+@pytest.mark.parametrize("kind", ["mixtral", "nomic"])
+@pytest.mark.parametrize("form", ["2:4 --codes i4 --group-size 32 --zero-points", "bitmap --sparsity 0.5"])
+@pytest.mark.filterwarnings("error:.*become dense")
+@torch.no_grad()
+def test_the_converters_compact_tensors_are_stacked_and_split(
+    tmp_path: Path, converter: Path, kind: str, form: str
+) -> None:
+    dense, batch = make_model(kind), make_batch(kind)
+    model, twin = sparse_and_twin(dense, tmp_path, converter, "--to", *form.split())
+    assert sum(isinstance(each, SparseExperts) for each in model.modules()) == 2 * (kind == "mixtral")
+    assert_close(model(**batch)[0], twin(**batch)[0])
+    narrow = load(dense, tmp_path / "sparse", dtype=torch.float16)
+    assert_close(twin_of(narrow, twin.half()).state_dict(), twin.state_dict(), 0)
+
+
 @pytest.mark.parametrize("format", FORMATS)
 def test_any_rows_of_several_tensors_are_gathered(tmp_path: Path, format: str) -> None:
     block_size = FORMATS[format].get("block_size")
@@ -239,6 +262,7 @@ def test_tied_layers_stay_sparse(tmp_path: Path, converter: Path, monkeypatch: p
     model, twin = sparse_and_twin(dense, tmp_path, converter)
     assert not ties.keys() & lacuna.File(tmp_path / "sparse").tensors.keys()
     assert len(sparse_names(model)) == 14
+    assert len(unfreeze(model)) == 12
     model.save_pretrained(tmp_path / "again")
     for each in (model, load(dense, tmp_path / "again")):
         assert_close(each(**batch).logits, twin(**batch).logits)

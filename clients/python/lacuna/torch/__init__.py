@@ -10,21 +10,24 @@ import importlib.util
 import warnings
 
 from ._checkpoint import load_model, save_model
+from ._experts import SparseExperts
 from ._linear import SparseLinear
 from ._parallel import ParallelSparseLinear
 from ._report import LayerReport, Report
 from ._sparsify import sparsify
-from ._weight import SparseWeight
+from ._weight import SparseWeight, unfreeze
 
 __all__ = [
     "LayerReport",
     "ParallelSparseLinear",
     "Report",
+    "SparseExperts",
     "SparseLinear",
     "SparseWeight",
     "load_model",
     "save_model",
     "sparsify",
+    "unfreeze",
 ]
 
 if importlib.util.find_spec("transformers") is not None:

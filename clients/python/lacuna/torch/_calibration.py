@@ -1,4 +1,4 @@
-"""Passes batches through a model one block at a time, and collects the Hessians of that block's layers.
+"""Passes batches through a model one block at a time, and collects what that block's layers and experts are given.
 
 Each pass is the model's own forward pass, so that masks, positions and caches are whatever the model makes them. It
 ends at the block in hand. The earlier blocks of its container are not computed again, but answer with the stored output
@@ -14,10 +14,15 @@ import torch
 from torch import Tensor, nn
 from torch.utils._pytree import tree_leaves, tree_map_only
 
+from ._experts import is_dense_experts
 from ._linear import dense_matrix
+from ._routing import RoutedTokens
 from ._selection import find_blocks
 
 SAME = 1e-3  # some kernels do not repeat their last bits
+
+# By name, the Hessian of a layer or the tokens of experts; None if no batch reaches it.
+Inputs = dict[str, Tensor | RoutedTokens | None]
 
 
 @dataclass
@@ -91,8 +96,8 @@ class Calibration(contextlib.ExitStack):
         """For a progress bar."""
         return 2 * len(self._batches) * len(self._blocks)
 
-    def hessians(self, tick: Callable[[], object]) -> Iterator[dict[str, Tensor | None]]:
-        """For each block, those of its layers; None if no batch reaches one. Prune them before asking for more."""
+    def inputs(self, tick: Callable[[], object]) -> Iterator[Inputs]:
+        """For each block, those of its layers. Prune them before asking for more."""
         # By name, so that a dense layer is freed when it is replaced.
         self.callback(self._restore_modes, {name: module.training for name, module in self._model.named_modules()})
         self._model.eval()
@@ -163,20 +168,32 @@ class Calibration(contextlib.ExitStack):
         except Exception:  # the blocks' outputs differ in kind or in shape
             return False
 
-    def _collect(self, block: Block, tick: Callable[[], object]) -> dict[str, Tensor | None]:
+    def _unpadded(self, x: Tensor) -> Tensor:
+        """A row for each token that counts."""
+        if x.is_nested:
+            x = torch.cat(x.unbind())
+        elif self._padding is not None and x.shape[:-1] in (self._padding.shape, (self._padding.numel(),)):
+            x = x[self._padding.to(x.device).reshape(x.shape[:-1]) != 0]  # some models flatten the batch
+        return x.reshape(-1, x.shape[-1])
+
+    def _collect(self, block: Block, tick: Callable[[], object]) -> Inputs:
         sums: dict[str, Tensor] = {}
+        routed: dict[str, RoutedTokens] = {}
         counts = dict.fromkeys(block.layers, 0)
 
         def add(name: str, args: Sequence[Tensor], kwargs: Mapping[str, Tensor]) -> None:
-            weight, x = dense_matrix(self._model.get_submodule(name)), (*args, *kwargs.values())[0]
-            if x.is_nested:
-                x = torch.cat(x.unbind())
-            elif self._padding is not None and x.shape[:-1] in (self._padding.shape, (self._padding.numel(),)):
-                x = x[self._padding.to(x.device).reshape(x.shape[:-1]) != 0]  # some models flatten the batch
-            x = x.reshape(-1, x.shape[-1]).to(weight.device, torch.promote_types(weight.dtype, torch.float32))
-            if name not in sums:
-                sums[name] = x.new_zeros(x.shape[1], x.shape[1])
-            sums[name].addmm_(x.T, x)
+            layer = self._model.get_submodule(name)
+            if is_dense_experts(layer):
+                given = dict(zip(("hidden_states", "top_k_index"), args, strict=False), **kwargs)
+                x, tokens = self._unpadded(given["hidden_states"]), routed.setdefault(name, RoutedTokens())
+                tokens.inputs.append(x.clone())
+                tokens.choices.append(self._unpadded(given["top_k_index"]).clone())
+            else:
+                weight, x = dense_matrix(layer), self._unpadded((*args, *kwargs.values())[0])
+                x = x.to(weight.device, torch.promote_types(weight.dtype, torch.float32))
+                if name not in sums:
+                    sums[name] = x.new_zeros(x.shape[1], x.shape[1])
+                sums[name].addmm_(x.T, x)
             counts[name] += len(x)
 
         with contextlib.ExitStack() as hooks:
@@ -189,7 +206,7 @@ class Calibration(contextlib.ExitStack):
                 if block.layers:
                     self._run(index, block, self._replayed)
                 tick()
-        return {name: sums[name].div_(count) if count else None for name, count in counts.items()}
+        return {name: (routed.pop(name, None) or sums.pop(name).div_(n)) if n else None for name, n in counts.items()}
 
     def _run(self, index: int, block: Block, replayed: Sequence[Block]) -> Any:
         """Gives the block's output, or None if that is not one value for each pass."""

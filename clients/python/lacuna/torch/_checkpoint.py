@@ -11,41 +11,66 @@ import torch
 from torch import Tensor, nn
 
 from .._files import File, PathLike, TensorInfo
-from ._linear import SparseLinear, dense_matrix, dense_shape, dense_tensor, is_conv1d, is_replaceable, sparse_layers
+from ._experts import GROUPED_FORMATS, SparseExperts, experts_peculiarity, is_dense_experts, is_experts, weight_names
+from ._linear import SparseLinear, dense_matrix, dense_shape, dense_tensor, is_conv1d, is_replaceable
 from ._parallel import Group, ParallelSparseLinear
 from ._selection import replace_modules
-from ._shard import SparseShard, Split
+from ._shard import Split
+from ._swiglu import fuse_gated_mlps
+from ._weight import SparseWeight, sparse_weights
 
 VERSION_KEY = "lacuna.version"
+_CODES = {"int4": "i4", "int8": "i8", "e4m3": "e4m3"}
+_TYPES = {"float16": "f16", "bfloat16": "bf16", "float32": "f32"}
+
+
+def _axes(rank: int, transposed: bool) -> tuple[int, ...]:
+    return (*range(rank - 2), rank - 1, rank - 2) if transposed else tuple(range(rank))
+
+
+def _description(weight: SparseWeight) -> dict[str, Any]:
+    layout = weight.layout
+    members = {
+        "format": layout.format,
+        "shape": weight.shape,
+        "axes": weight.transposed and _axes(weight.ndim, True),
+        "batch_rank": len(layout.batch),
+        "block_size": layout.block_size,
+        "codes": _CODES.get(layout.codes),
+        "type": layout.codes and _TYPES[layout.dtype],
+        "group_size": layout.group_size,
+        "zero_points": int(layout.zero_points),
+    }
+    return {name: value for name, value in members.items() if value}
 
 
 def metadata_of(model: nn.Module, state: Mapping[str, Tensor] | None = None) -> dict[str, str]:
     """The keys that make a safetensors file of this state, or of the model's own, one of Lacuna's."""
     metadata = {VERSION_KEY: "2"}
-    for name, layer in sparse_layers(model):
-        if isinstance(layer, SparseShard):
+    for name, weight in sparse_weights(model):
+        if weight.is_part:
             raise ValueError(f"{name} holds only this rank's part of its layer: save the model before it is split")
-        key, layout = f"{name}.weight".lstrip("."), layer.weight.layout
-        if state is not None and f"{key}.values" not in state:
-            continue
-        description: dict[str, Any] = {"format": layout.format, "shape": list(layer.weight.shape)}
-        if layer.weight.transposed:
-            description["axes"] = [1, 0]
-        if layout.block_size:
-            description["block_size"] = layout.block_size
-        metadata[f"lacuna.tensor.{key}"] = json.dumps(description, separators=(",", ":"))
+        if state is None or f"{name}.values" in state:
+            metadata[f"lacuna.tensor.{name}"] = json.dumps(_description(weight), separators=(",", ":"))
     return metadata
 
 
-def is_weight_of(layer: nn.Module | None, info: TensorInfo) -> bool:
-    """Whether a SparseLinear of this tensor can take the layer's place."""
-    if isinstance(layer, SparseLinear):
-        transposed = layer.weight.transposed
-    elif layer is not None and is_replaceable(layer):
-        transposed = is_conv1d(layer)
+def is_weight_of(module: Any, key: str, info: TensorInfo) -> bool:
+    """Whether the module's sparse counterpart can hold this tensor under that key."""
+    if is_experts(module):
+        is_peculiar = is_dense_experts(module) and experts_peculiarity(module)
+        if is_peculiar or key not in weight_names(module) or info.format not in GROUPED_FORMATS:
+            return False
+        shape, transposed = getattr(module, key).shape, module.is_transposed
+    elif key != "weight" or not info.format:
+        return False
+    elif isinstance(module, SparseLinear):
+        shape, transposed = module.weight.shape, module.weight.transposed
+    elif module is not None and is_replaceable(module):
+        shape, transposed = dense_shape(module), is_conv1d(module)
     else:
         return False
-    return info.shape == dense_shape(layer) and info.axes == ((1, 0) if transposed else (0, 1))
+    return info.shape == shape and len(info.matrix_shape) == len(shape) and info.axes == _axes(len(shape), transposed)
 
 
 def load_expanded(file: File, name: str, dtype: torch.dtype, device: Any) -> Tensor:
@@ -73,7 +98,7 @@ def load_model(
     """Loads a checkpoint of `save_model`'s or lacuna-convert's in place, with a SparseLinear for each sparse layer.
 
     Tensors take the model's dtypes and devices. Those of a model on the meta device go to the CPU, so that its layers
-    are never dense. Sparse tensors that are not the weight of a linear layer, such as a convolution's, are expanded.
+    are never dense. Sparse tensors of neither a linear layer nor experts, such as a convolution's, are expanded.
 
     Args:
         split: For tensor parallelism, "rows" or "columns" by globs of the layers' names. Those layers become
@@ -85,28 +110,42 @@ def load_model(
         layers = {
             module: info
             for name, info in file.tensors.items()
-            if info.format and name.endswith(".weight") and is_weight_of(modules.get(module := name[:-7]), info)
+            if name.endswith(".weight") and is_weight_of(modules.get(module := name[:-7]), "weight", info)
         }
+        experts = {name: infos for name, module in modules.items() if (infos := _experts_in(file, name, module))}
+        of_experts = {info.name: info for infos in experts.values() for info in infos.values()}
         for glob in split or {}:
             if not any(fnmatchcase(name, glob) for name in layers):
                 raise ValueError(f"{glob!r} of split matches no sparse layer of {file.path}")
-        replaced = tuple(f"{name}." for name in layers)
+        replaced = tuple(f"{name}." for name in (*layers, *of_experts))
         state = model.state_dict(keep_vars=True)
-        wanted = {name: tensor for name, tensor in state.items() if not name.startswith(replaced)}
-        _check_contents(file, wanted, layers, modules)
-        replacements = {}
+        wanted = {name: tensor for name, tensor in state.items() if not f"{name}.".startswith(replaced)}
+        _check_contents(file, wanted, layers, of_experts, modules)
+        replacements = {modules[name]: _load_experts(file, infos, modules[name]) for name, infos in experts.items()}
         for name in layers:
             way = next((way for glob, way in (split or {}).items() if fnmatchcase(name, glob)), None)
             replacements[modules[name]] = _load_layer(file, name, modules[name], way, group)
         loaded = _load_tensors(file, wanted)
     replace_modules(model, replacements)
     model.load_state_dict(loaded, strict=False, assign=any(tensor.is_meta for tensor in wanted.values()))
+    fuse_gated_mlps(model)
+
+
+def _experts_in(file: File, name: str, module: nn.Module) -> dict[str, TensorInfo]:
+    """The tensors of a module of experts, by their keys, if the file has both in a sparse form."""
+    keys = weight_names(module) if is_experts(module) else ()
+    infos = {key: file.tensors[f"{name}.{key}"] for key in keys if f"{name}.{key}" in file.tensors}
+    return infos if sum(is_weight_of(module, key, info) for key, info in infos.items()) == len(keys) else {}
 
 
 def _check_contents(
-    file: File, wanted: Mapping[str, Tensor], layers: Mapping[str, TensorInfo], modules: Mapping[str, nn.Module]
+    file: File,
+    wanted: Mapping[str, Tensor],
+    layers: Mapping[str, TensorInfo],
+    of_experts: Mapping[str, TensorInfo],
+    modules: Mapping[str, nn.Module],
 ) -> None:
-    shapes = {name: tuple(tensor.shape) for name, tensor in wanted.items()}
+    shapes = {name: tuple(tensor.shape) for name, tensor in (*wanted.items(), *of_experts.items())}
     for name, info in layers.items():
         shapes[info.name] = info.shape
         if modules[name].bias is not None:
@@ -123,9 +162,17 @@ def _check_contents(
         raise ValueError(f"{file.path} does not fit the model: {'; '.join(faults[:5])}")
 
 
+def _place_of(like: Tensor | SparseWeight) -> dict[str, Any]:
+    return {"dtype": like.dtype, "device": "cpu" if like.device.type == "meta" else like.device}
+
+
+def _load_experts(file: File, infos: Mapping[str, TensorInfo], old: Any) -> nn.Module:
+    matrices = {key: file.load(info.name, **_place_of(getattr(old, key))) for key, info in infos.items()}
+    return SparseExperts(old, {key: SparseWeight(matrix, old.is_transposed) for key, matrix in matrices.items()})
+
+
 def _load_layer(file: File, name: str, old: nn.Module, split: Split | None, group: Group) -> SparseLinear:
-    like = old.weight if isinstance(old, SparseLinear) else dense_matrix(old)
-    place: dict[str, Any] = {"dtype": like.dtype, "device": "cpu" if like.device.type == "meta" else like.device}
+    place = _place_of(old.weight if isinstance(old, SparseLinear) else dense_matrix(old))
     if split:
         layer: SparseLinear = ParallelSparseLinear.load(file, name, split, group=group, **place)
     else:
@@ -134,6 +181,8 @@ def _load_layer(file: File, name: str, old: nn.Module, split: Split | None, grou
         layer = SparseLinear(file.load(f"{name}.weight", **place), bias, transposed=transposed)
     if layer.bias is not None:
         layer.bias.requires_grad_(dense_tensor(old, "bias").requires_grad)
+    if isinstance(old, SparseLinear) and old.weight.requires_grad:
+        layer.weight.requires_grad_()
     return layer
 
 

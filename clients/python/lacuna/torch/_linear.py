@@ -1,17 +1,16 @@
 """The sparse layer."""
 
 import sys
-from collections.abc import Iterator
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from .._create import from_dense
-from .._formats import FormatName
+from .._layout import FormatName
 from .._matrix import SparseMatrix
 from . import _ops
-from ._weight import DTYPES, SparseWeight
+from ._weight import DTYPES, SparseModule, SparseWeight
 
 _PLAIN_LAYERS = ("transformers.pytorch_utils.Conv1D", "transformers.models.falcon.modeling_falcon.FalconLinear")
 # With those of torch.nn.utils.prune and parametrize.
@@ -61,13 +60,15 @@ def dense_matrix(layer: nn.Module) -> Tensor:
     return weight.T if is_conv1d(layer) else weight
 
 
-class SparseLinear(nn.Module):
-    """A linear layer with a sparse, frozen weight: y = x @ W.T + bias, for x with any leading axes.
+class SparseLinear(SparseModule):
+    """A linear layer with a sparse weight: y = x @ W.T + bias, for x with any leading axes.
 
-    Gradients reach the input and the bias. The layer holds the matrix's arrays and no dense copy.
+    Gradients reach the input and the bias, and after `weight.requires_grad_()` the weight's values. The layer holds the
+    matrix's arrays and no dense copy.
 
     Args:
-        matrix: out_features x in_features, in float16, bfloat16, float32 or float64. Its tensors are shared.
+        matrix: out_features x in_features, in float16, bfloat16, float32 or float64, in any format, and perhaps
+            quantised. Its tensors are shared.
         bias: One value for each output. A Parameter is shared too.
         transposed: Whether the dense weight was [in, out], as Conv1D's is. Files record that.
     """
@@ -98,18 +99,6 @@ class SparseLinear(nn.Module):
     def extra_repr(self) -> str:
         return f"in_features={self.in_features}, out_features={self.out_features}, bias={self.bias is not None}"
 
-    def _save_to_state_dict(self, destination: dict[str, Any], prefix: str, keep_vars: bool) -> None:
-        # As in a file, an empty tensor makes a loader that knows no Lacuna fail, where it would draw random weights.
-        # Loaders themselves list the keys of a model on the meta device, and need a tensor behind each.
-        if not self.weight.values.is_meta:
-            destination[prefix + "weight"] = self.weight.values.new_empty(0)
-        super()._save_to_state_dict(destination, prefix, keep_vars)
-
-    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *args: Any) -> None:
-        if prefix + "weight" in state_dict and state_dict[prefix + "weight"].numel() == 0:
-            del state_dict[prefix + "weight"]  # from load_state_dict's own copy
-        super()._load_from_state_dict(state_dict, prefix, *args)
-
 
 def _weight_of(matrix: SparseMatrix, transposed: bool) -> SparseWeight:
     if not isinstance(matrix, SparseMatrix):
@@ -118,9 +107,6 @@ def _weight_of(matrix: SparseMatrix, transposed: bool) -> SparseWeight:
         matrix = matrix.to(torch.device("cpu"))
     if len(matrix.shape) != 2 or matrix.dtype not in DTYPES:
         raise ValueError(f"a layer needs one matrix of 16-, 32- or 64-bit real numbers, but was given {matrix}")
-    return SparseWeight(matrix._layout, matrix._arrays, transposed)
-
-
-def sparse_layers(model: nn.Module) -> Iterator[tuple[str, SparseLinear]]:
-    """Under each of its names."""
-    return ((n, each) for n, each in model.named_modules(remove_duplicate=False) if isinstance(each, SparseLinear))
+    if "values" not in matrix.arrays:
+        raise ValueError(f"a layer needs a matrix with values, but was given {matrix}")
+    return SparseWeight(matrix, transposed)

@@ -4,8 +4,8 @@ transformers loads the dense tensors. The library reads the sparse ones afterwar
 can cut a rank's part out of every format.
 """
 
-import copy
 import json
+import re
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -13,13 +13,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers.core_model_loading import (
-    ConversionOps,
-    WeightConverter,
-    WeightRenaming,
-    dot_natural_key,
-    rename_source_key,
-)
+from transformers.core_model_loading import ConversionOps, WeightConverter, WeightRenaming
 from transformers.distributed.tensor_parallel import (
     ALL_PARALLEL_STYLES,
     ColwiseParallel,
@@ -28,18 +22,19 @@ from transformers.distributed.tensor_parallel import (
 )
 
 from .._files import File, TensorInfo
-from .._formats import Layout
-from ._checkpoint import is_weight_of, load_expanded
+from .._layout import Layout
+from ._checkpoint import load_expanded
+from ._experts import SparseExperts, is_experts, weight_names
 from ._linear import SparseLinear, is_conv1d
+from ._parallel import ParallelSparseExperts
 from ._selection import inherit
 from ._shard import SparseShard, Split, read_part
-from ._stored import GatheredWeight, StoredWeight
+from ._sources import Sources, find_sources, find_weights
+from ._stored import StoredWeight, layout_of
+from ._swiglu import fuse_gated_mlps
 from ._weight import SparseWeight
 
 _HIDDEN = "lacuna_reads_this"
-
-# The tensors of which transformers makes a parameter, by the pattern of its converter that they match, if any.
-Sources = dict[str | None, list[TensorInfo]]
 
 
 class _Hide(WeightRenaming):
@@ -89,9 +84,13 @@ def _ranks(model: Any) -> int:
     return 1 if distributed is None else int(distributed.tp_size)
 
 
-def _split_of(model: Any, name: str) -> Split | None:
+def _style_of(model: Any, name: str) -> Any:
     plan = model.config.distributed_config.tp_plan
-    style = _get_parameter_tp_plan(name, plan if isinstance(plan, dict) else model.tp_plan, is_weight=False)
+    return _get_parameter_tp_plan(name, plan if isinstance(plan, dict) else model.tp_plan, is_weight=False)
+
+
+def _split_of(model: Any, name: str) -> Split | None:
+    style = _style_of(model, name)
     if style is None:
         return None
     splits: dict[type, Split] = {ColwiseParallel: "rows", RowwiseParallel: "columns"}
@@ -101,20 +100,26 @@ def _split_of(model: Any, name: str) -> Split | None:
     return split
 
 
-def _skeleton(dense: nn.Module, info: TensorInfo, parts: int, dtype: torch.dtype | None) -> SparseLinear:
-    """A layer without arrays. Its buffer `room` is as large as they will be, so that a device map can count it."""
-    assert info.format is not None
-    like = dense.get_parameter("weight").detach().to(dtype=dtype)
-    names = Layout(info.format, 0, 0).array_names
-    rows, cols = info.matrix_shape
-    sparse = SparseWeight(Layout(info.format, rows, cols), [like.new_empty(0) for _ in names], is_conv1d(dense))
-    sparse._non_persistent_buffers_set.update(names)  # transformers would load a key that the model has, hidden or not
-    sparse.register_buffer("room", like.new_empty(info.nbytes // getattr(torch, info.dtype).itemsize // parts))
-    layer = (SparseShard if parts > 1 else SparseLinear)(sparse, dense.bias)  # type: ignore[arg-type]
-    inherit(layer, dense)
-    if dtype is not None:
-        layer.register_forward_pre_hook(_cast_input)
-    return layer
+def _splits_experts(model: Any, name: str, experts: Any) -> bool:
+    styles = [_style_of(model, each) for each in (name, *(f"{name}.{key}" for key in weight_names(experts)))]
+    if not any(styles[1:]):
+        return False
+    usual = ["moe_tp_experts", "packed_colwise" if experts.has_gate else "colwise", "rowwise"]
+    if styles != usual or experts.has_bias or not experts.is_concatenated:
+        raise ValueError(f"the plan splits {name} as {styles}, but sparse experts need {usual}, and no biases")
+    return True
+
+
+def _skeleton(like: Tensor, info: TensorInfo, transposed: bool, parts: int) -> SparseWeight:
+    """A weight without arrays. Its buffer `room` is as large as they will be, so that a device map can count it."""
+    *batch, rows, cols = info.matrix_shape
+    weight = SparseWeight(None, transposed)
+    weight.layout = Layout("2:4", rows, cols, batch=tuple(batch))
+    # transformers would load a key that the model has, hidden or not.
+    weight.register_buffer("values", like.new_empty(0), persistent=False)
+    stored_itemsize = like.itemsize if info.codes else getattr(torch, info.dtype).itemsize
+    weight.register_buffer("room", like.new_empty(info.nbytes // stored_itemsize // parts))
+    return weight
 
 
 def _cast_input(layer: SparseLinear, args: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
@@ -122,75 +127,12 @@ def _cast_input(layer: SparseLinear, args: tuple[Tensor, ...]) -> tuple[Tensor, 
     return tuple(x.to(layer.weight.dtype) for x in args)
 
 
-def _sources(model: Any, file: File, conversions: list[Any]) -> dict[str, Sources]:
-    """For each of the model's names, in the loader's order and by its renaming."""
-    renamings = [each for each in conversions if isinstance(each, WeightRenaming)]
-    converters = [each for each in conversions if isinstance(each, WeightConverter)]
-    state = model.state_dict()
-    sources: dict[str, Sources] = {}
-    for name in sorted(file.tensors, key=dot_natural_key):
-        target, pattern = rename_source_key(name, renamings, converters, model.base_model_prefix, state)
-        if target not in state and name in state:
-            target, pattern = name, None
-        if target in state:
-            sources.setdefault(target, {}).setdefault(pattern, []).append(file.tensors[name])
-    return sources
-
-
-def _converted(model: Any, file: File, converter: Any, target: str, sources: Sources) -> dict[str, StoredWeight]:
-    """The weights that a converter makes if it only moves whole rows, as in splitting a fused q, k and v. Else none."""
-    infos = [info for each in sources.values() for info in each]
-    if any(info.axes != (0, 1) for info in infos) or len({(i.format, i.block_size, i.shape[1]) for i in infos}) > 1:
-        return {}
-    # It is shown two columns of labels in the place of each tensor, and every pair must stay together.
-    converter, first = copy.deepcopy(converter), 0
-    for pattern, each in sources.items():
-        for info in each:
-            labels = torch.arange(first, first := first + 2 * info.shape[0], device="cpu").view(-1, 2)
-            converter.add_tensor(target, info.name, pattern, labels.clone)
-    try:
-        results = converter.convert(target, model=model, config=model.config)
-    except (RuntimeError, ValueError):  # it needs the true width
-        return {}
-    weights: dict[str, StoredWeight] = {}
-    for name, result in results.items():
-        labels = result[0] if isinstance(result, list) else result
-        if labels.shape[1:] != (2,) or (labels[:, 0] % 2).any() or (labels.diff() != 1).any():
-            return {}
-        weights[name] = GatheredWeight(file, infos, labels[:, 0] // 2)
-    return weights
-
-
-def _layer_weights(
-    model: Any, file: File, target: str, sources: Mapping[str, Sources], converters: Sequence[Any]
-) -> dict[str, StoredWeight]:
-    """The sparse weights that the target's tensors give, by the model's names. None unless sparse layers hold all."""
-    ties, group = model.all_tied_weights_keys, sources[target]
-    root = ties.get(target, target)
-    tied = {root, *(name for name, source in ties.items() if source == root)}
-
-    def layer(name: str) -> nn.Module | None:
-        path, _, key = name.rpartition(".")
-        return nn.Module.get_submodule(model, path) if key == "weight" else None
-
-    if None in group:  # sparse weights are frozen, so tied layers stay equal with a copy each
-        found = dict.fromkeys({target, *(tied - sources.keys())}, StoredWeight(file, group[None][0]))
-    elif layer(target) is not None and len(tied) == 1:
-        converter = next(each for each in converters if group.keys() <= set(each.source_patterns))
-        found = _converted(model, file, converter, target, group)
-    else:
-        return {}
-    wanted = dict.fromkeys(tied, found.get(target)) | found
-    fits = all(each and each.info.format and is_weight_of(layer(name), each.info) for name, each in wanted.items())
-    return found if fits else {}
-
-
 class Load:
     """One call of from_pretrained."""
 
     def __init__(self, model: Any, paths: Sequence[str] | None) -> None:
         self._model, self._file = model, _open(paths)
-        self._layers: dict[str, tuple[StoredWeight, Split | None]] = {}
+        self._stored: dict[str, dict[str, StoredWeight]] = {}  # each sparse module's weights, by their keys
         self._dense: dict[str, str] = {}  # the file's name for each parameter that is expanded
         self._shapes: dict[str, torch.Size] = {}
 
@@ -199,80 +141,106 @@ class Load:
         if self._file is not None:
             conversions = [_Hide(self._place_tensors(self._file, conversions)), *conversions]
         self._shapes = {name: tensor.shape for name, tensor in model.state_dict().items()}
-        model._keys_to_ignore_on_load_missing = {*(model._keys_to_ignore_on_load_missing or ()), r"\.weight\.room$"}
+        rooms = {re.escape(f".{key}.room") + "$" for keys in self._stored.values() for key in keys}
+        model._keys_to_ignore_on_load_missing = {*(model._keys_to_ignore_on_load_missing or ()), *rooms}
         model._keys_to_ignore_on_load_unexpected = {*(model._keys_to_ignore_on_load_unexpected or ()), _HIDDEN}
         return conversions
 
     def _place_tensors(self, file: File, conversions: list[Any]) -> set[str]:
         """Finds each sparse tensor's place in the model, and gives the keys that transformers is not to load."""
-        model, sources = self._model, _sources(self._model, file, conversions)
+        model, sources = self._model, find_sources(self._model, file, conversions)
         converters = [each for each in conversions if isinstance(each, WeightConverter)]
         hidden = {
             f"{name}.{array}"
             for name, info in file.tensors.items()
             if info.format
-            for array in Layout(info.format, 0, 0).array_names
+            for array in layout_of(info).array_names
         }
-        weights: dict[str, StoredWeight] = {}
         expanded = []
-        for target, group in sources.items():
-            sparse = [info for each in group.values() for info in each if info.format]
-            if not sparse:
-                continue
-            if found := _layer_weights(model, file, target, sources, converters):
-                weights |= found
-                hidden |= {info.name for info in sparse}
+        for target, found in find_weights(model, file, sources, converters).items():
+            sparse = [info.name for each in sources[target].values() for info in each if info.format]
+            for name, stored in found.items():
+                path, _, key = name.rpartition(".")
+                self._stored.setdefault(path, {})[key] = stored
+            if found:
+                hidden.update(sparse)
             else:
-                expanded += [info.name for info in sparse]
-                if None in group:
-                    self._dense[target] = sparse[0].name
-        self._place_layers(weights)
+                expanded += sparse
+                if None in sources[target]:
+                    self._dense[target] = sparse[0]
+        for path in self._stored:
+            self._place_module(path)
+        ties, names = (
+            model.all_tied_weights_keys,
+            {f"{path}.{key}" for path, keys in self._stored.items() for key in keys},
+        )
+        model.all_tied_weights_keys = {to: of for to, of in ties.items() if to not in names and of not in names}
+        for name in names & {*ties, *ties.values()}:
+            model.get_submodule(name).is_tied = True
         if expanded:
             if _ranks(model) > 1:
                 raise ValueError(f"{expanded[0]} is sparse but no linear layer's weight, so it cannot be split")
-            message = f"{len(expanded)} sparse tensors, such as {expanded[0]}, fit no linear layer and become dense"
+            message = f"{len(expanded)} sparse tensors, such as {expanded[0]}, fit no sparse layer and become dense"
             warnings.warn(message, stacklevel=2)
             for converter in converters:
                 converter.operations = [_Expand(file, sources), *converter.operations]
         return hidden
 
-    def _place_layers(self, weights: Mapping[str, StoredWeight]) -> None:
+    def _place_module(self, path: str) -> None:
         model, ranks = self._model, _ranks(self._model)
-        kept_wide = model._get_dtype_plan(model.config.dtype)
-        for name, stored in weights.items():
-            path = name.removesuffix(".weight")
-            split = _split_of(model, path) if ranks > 1 else None
-            dtype = next((dtype for word, dtype in kept_wide.items() if word in name), None)
-            model.set_submodule(path, _skeleton(model.get_submodule(path), stored.info, ranks if split else 1, dtype))
-            self._layers[path] = stored, split
-        ties = model.all_tied_weights_keys
-        model.all_tied_weights_keys = {to: of for to, of in ties.items() if to not in weights and of not in weights}
+        dense, kept_wide = model.get_submodule(path), model._get_dtype_plan(model.config.dtype)
+        dtype = next((dtype for word, dtype in kept_wide.items() if word in f"{path}.weight"), None)
+
+        def skeleton(key: str, transposed: bool, is_split: bool) -> SparseWeight:
+            like = dense.get_parameter(key).detach().to(dtype=dtype)
+            return _skeleton(like, self._stored[path][key].info, transposed, ranks if is_split else 1)
+
+        sparse: nn.Module
+        if is_experts(dense):
+            is_split = ranks > 1 and _splits_experts(model, path, dense)
+            weights = {key: skeleton(key, dense.is_transposed, is_split) for key in weight_names(dense)}
+            sparse = (ParallelSparseExperts if is_split else SparseExperts)(dense, weights)
+        else:
+            is_split = ranks > 1 and _split_of(model, path) is not None
+            weight = skeleton("weight", is_conv1d(dense), is_split)
+            sparse = (SparseShard if is_split else SparseLinear)(weight, dense.bias)
+        inherit(sparse, dense)
+        if dtype is not None and isinstance(sparse, SparseLinear):
+            sparse.register_forward_pre_hook(_cast_input)
+        model.set_submodule(path, sparse)
 
     def finish(self) -> None:
         model = self._model
         if self._file is not None:
             with self._file as file:
-                for path, (stored, split) in self._layers.items():
-                    self._fill(stored, model.get_submodule(path), split)
+                for path, stored in self._stored.items():
+                    self._fill(path, stored)
                 for target, name in self._dense.items():
                     empty = model.get_parameter(target)
                     empty.data = load_expanded(file, name, empty.dtype, empty.device)
             model._weight_conversions = []  # they would keep the file, which cannot be copied or pickled
+            fuse_gated_mlps(model)
         # transformers compares no shapes when a quantizer is at work.
         for name, tensor in model.state_dict().items():
             if tensor.shape != self._shapes.get(name, tensor.shape):
                 shapes = f"{tuple(tensor.shape)}, but the model's has {tuple(self._shapes[name])}"
                 raise ValueError(f"the checkpoint's {name} has the shape {shapes}")
 
-    def _fill(self, stored: StoredWeight, layer: SparseLinear, split: Split | None) -> None:
-        weight = layer.weight
-        if weight.values.is_meta:
-            raise ValueError("sparse weights are buffers that cannot be offloaded: leave offload_buffers False")
-        del weight.room
-        if isinstance(layer, SparseShard) and split is not None:
+    def _fill(self, path: str, stored: Mapping[str, StoredWeight]) -> None:
+        module = self._model.get_submodule(path)
+        weights = {key: module.get_submodule(key) for key in stored}
+        for weight in weights.values():
+            if weight.values.is_meta:
+                raise ValueError("sparse weights are buffers that cannot be offloaded: leave offload_buffers False")
+            del weight.room
+        if isinstance(module, SparseShard | ParallelSparseExperts):
             mesh = self._model._device_mesh
             mesh = mesh["tp"] if mesh.ndim > 1 else mesh
-            layer.hold(read_part(stored, split, mesh.get_local_rank(), mesh.size(), weight.dtype, weight.device), split)
+            if isinstance(module, ParallelSparseExperts):
+                module.read(stored, mesh.get_group())
+            elif split := _split_of(self._model, path):
+                place = module.weight.dtype, module.weight.device
+                module.hold(read_part(stored["weight"], split, mesh.get_local_rank(), mesh.size(), *place), split)
         else:
-            matrix = stored.read(dtype=weight.dtype, device=weight.device)
-            weight.assign(matrix._layout, matrix._arrays)
+            for key, weight in weights.items():
+                weight.hold(stored[key].read(dtype=weight.dtype, device=weight.device))

@@ -1,5 +1,6 @@
 """Tensor parallelism through torch.distributed."""
 
+from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import torch
@@ -8,7 +9,10 @@ from torch import Tensor, nn
 
 from .._create import from_dense
 from .._files import File, PathLike
+from ._experts import SparseExperts, weight_names
 from ._linear import SparseLinear
+from ._pieces import take_rows
+from ._quantization import quantized_part
 from ._shard import Part, SparseShard, Split, cut, read_part, share
 from ._stored import StoredWeight
 
@@ -92,20 +96,55 @@ class ParallelSparseLinear(SparseShard):
         whole = layer.weight.matrix
 
         def read(rows: slice, cols: slice) -> Any:
-            return from_dense(whole.to_dense()[rows, cols], whole.format, block_size=whole.block_size)
+            if whole.codes:
+                return quantized_part(whole, rows, cols)
+            return from_dense(whole.to_dense().detach()[rows, cols], whole.format, block_size=whole.block_size)
 
-        part = cut(read, whole.shape, whole.format, whole.block_size, split, rank, ranks)
+        part = cut(read, whole._layout, split, rank, ranks)
         bias = layer.bias
         if bias is not None:
             own = _own_outputs(layer.out_features, split, rank, ranks)
             bias = nn.Parameter(bias.detach()[own].clone(), bias.requires_grad)
-        return cls(part, bias, split, group)
+        parallel = cls(part, bias, split, group)
+        parallel.weight.requires_grad_(layer.weight.requires_grad)
+        return parallel
 
     def forward(self, input: Tensor) -> Tensor:
         if self.split == "rows":
             return self.product(_SumBackward.apply(input, self.group), self.bias)
         y: Tensor = _SumForward.apply(self.product(input, None), self.group)
         return y if self.bias is None else y + self.bias.to(y.dtype)
+
+
+class ParallelSparseExperts(SparseExperts):
+    """One rank's share of every expert's hidden features. The ranks' results are summed."""
+
+    def read(self, stored: Mapping[str, StoredWeight], group: Group) -> None:
+        """Fills in the weights, which have their dtypes and devices already."""
+        rank, ranks = dist.get_rank(group), dist.get_world_size(group)
+        name = weight_names(self)[0]
+        first, down = getattr(self, name), self.down_proj
+        part = read_part(stored["down_proj"], "columns", rank, ranks, down.dtype, down.device)
+        count, _, width = stored["down_proj"].info.matrix_shape
+        own = share(width, rank, ranks)
+        halves = [
+            stored[name].read(slice(start + own.start, start + own.stop), dtype=first.dtype, device="cpu")
+            for start in range(0, stored[name].info.matrix_shape[1], width)
+        ]
+        order = torch.arange(len(halves) * count * len(own), device="cpu").view(len(halves), count, len(own))
+        first.hold(take_rows(halves, order.transpose(0, 1).flatten(1)).to(first.device))
+        down.hold(part.matrix)
+        first.is_part = down.is_part = True
+        self.margins, self.group = part.margins, group
+
+    def _hidden(self, x: Tensor, ends: Tensor) -> Tensor:
+        hidden = super()._hidden(x, ends)
+        return nn.functional.pad(hidden, self.margins) if any(self.margins) else hidden
+
+    def forward(self, hidden_states: Tensor, top_k_index: Tensor, top_k_weights: Tensor) -> Tensor:
+        # transformers sums the gradients of the inputs.
+        y: Tensor = _SumForward.apply(super().forward(hidden_states, top_k_index, top_k_weights), self.group)
+        return y
 
 
 def _own_outputs(outputs: int, split: Split, rank: int, ranks: int) -> slice:

@@ -19,8 +19,8 @@ from transformers.modeling_utils import _add_variant
 from transformers.utils import SAFE_WEIGHTS_INDEX_NAME, SAFE_WEIGHTS_NAME
 
 from ._checkpoint import VERSION_KEY, metadata_of
-from ._linear import sparse_layers
 from ._quantizer import METHOD, LacunaConfig, LacunaQuantizer
+from ._weight import sparse_weights
 
 _from_pretrained = vars(PreTrainedModel)["from_pretrained"].__func__
 _save_pretrained = PreTrainedModel.save_pretrained
@@ -45,7 +45,9 @@ def _name_quantizer(cls: Any, folder: Path, kwargs: dict[str, Any]) -> None:
     if stated:
         # What remains of compressed-tensors' 2:4 checkpoints after lacuna-convert says no more than the tensors do.
         if stated.get("quant_method") != "compressed-tensors" or stated.get("config_groups"):
-            raise ValueError(f"{folder} is both sparse and quantised, which no layer runs yet: {json.dumps(stated)}")
+            raise ValueError(
+                f"{folder} has sparse layers, but its config names another library's quantisation: {json.dumps(stated)}"
+            )
         is_loaded = isinstance(config, PreTrainedConfig)
         kwargs["config"] = copy.deepcopy(config) if is_loaded else cls.config_class.from_pretrained(config or folder)
         del kwargs["config"].quantization_config
@@ -79,11 +81,11 @@ def _modified(path: Path) -> int | None:
 
 @functools.wraps(_save_pretrained)
 def save_pretrained(self: Any, *args: Any, **kwargs: Any) -> Any:
-    if not any(sparse_layers(self)):
+    if not any(sparse_weights(self)):
         return _save_pretrained(self, *args, **kwargs)
     metadata_of(self)  # refuses a model that cannot be saved before anything is written
     if not isinstance(getattr(self, "hf_quantizer", None), LacunaQuantizer | None):
-        raise ValueError("a model that has both sparse and quantised layers cannot be saved")
+        raise ValueError("a model that has both sparse layers and another library's quantised ones cannot be saved")
     given = inspect.signature(_save_pretrained).bind(self, *args, **kwargs).arguments
     names = (_add_variant(name, given.get("variant")) for name in (SAFE_WEIGHTS_NAME, SAFE_WEIGHTS_INDEX_NAME))
     before = {path: _modified(path) for path in (Path(given["save_directory"], name) for name in names)}

@@ -1,68 +1,18 @@
 """The methods of pruning. Each takes a weight as out_features x in_features, and gives a dense one with zeros.
 
-The Hessian is the mean of x x^T over the layer's inputs x.
+The Hessian is the mean or the sum of x x^T over the layer's inputs x.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from .._create import from_dense
-from .._errors import Not24Error
-from .._formats import FormatName, conversion_to
-from .._matrix import SparseMatrix
+from ._pattern import Pattern
+from ._quantization import Grid, decoded
 
 LAZY_COLUMNS = 128  # SparseGPT updates the rest of the matrix once for so many
 DAMPINGS = (0.01, 0.1, 1.0)  # shares of the Hessian's mean diagonal; the first that makes it invertible is taken
-LEAST_SPARSITY = 0.1  # of a weight that counts as pruned already, if no sparsity is given
-
-
-@dataclass(frozen=True)
-class Pattern:
-    """Where the zeros must be."""
-
-    format: FormatName
-    sparsity: float | None
-    block_size: int | None
-
-    def __post_init__(self) -> None:
-        conversion_to(self.format, None, self.sparsity, False, self.block_size)
-        if self.sparsity is not None and not 0 < self.sparsity < 1:
-            raise ValueError(f"sparsity is {self.sparsity}, but must lie between 0 and 1")
-        if self.block_size is not None and self.block_size < 1:
-            raise ValueError(f"block_size is {self.block_size}, but must be positive")
-
-    @property
-    def block(self) -> int:
-        return self.block_size or (16 if self.format == "blocked-ell" else 1)
-
-    def pack(self, weight: Tensor) -> SparseMatrix:
-        return from_dense(weight, self.format, block_size=self.block_size)
-
-    def fits(self, weight: Tensor) -> bool:
-        if self.format != "2:4":
-            blocks = nn.functional.max_pool2d((weight != 0).float()[None], self.block, ceil_mode=True)
-            # Whole blocks, of whole rows, seldom make up a share exactly.
-            return int((blocks == 0).sum()) >= max(1, int((self.sparsity or LEAST_SPARSITY) * blocks.numel()))
-        try:
-            self.pack(weight)
-        except Not24Error:
-            return False
-        return True
-
-    def largest(self, matrix: Tensor, by_row: bool = False) -> Tensor:
-        """The matrix with zeros in the place of its smallest magnitudes."""
-        if self.format == "2:4":
-            pruned = from_dense(matrix, "2:4", prune="strip")
-        else:  # blocked-ELL stores as many blocks for every row as for the fullest
-            by_row = by_row or self.format == "blocked-ell"
-            pruned = from_dense(matrix, "csr", sparsity=self.sparsity, by_row=by_row, block_size=self.block)
-        dense: Tensor = pruned.to_dense()
-        return dense
-
-    def keep(self, scores: Tensor, by_row: bool = False) -> Tensor:
-        return self.largest(scores.clamp(min=torch.finfo(scores.dtype).tiny), by_row) != 0
 
 
 def wanda(weight: Tensor, hessian: Tensor, pattern: Pattern) -> Tensor:
@@ -70,7 +20,7 @@ def wanda(weight: Tensor, hessian: Tensor, pattern: Pattern) -> Tensor:
     return weight * pattern.keep(weight.abs() * hessian.diagonal().sqrt(), by_row=True)
 
 
-def _inverse_factor(hessian: Tensor) -> Tensor:
+def inverse_factor(hessian: Tensor) -> Tensor:
     """The upper Cholesky factor of the inverse. Row j tells how the later columns best make up for column j."""
     scale = float(hessian.diagonal().mean()) or 1.0
     for damping in DAMPINGS:
@@ -85,33 +35,67 @@ def _inverse_factor(hessian: Tensor) -> Tensor:
     raise ValueError("the Hessian of its inputs cannot be inverted")
 
 
-def sparsegpt(weight: Tensor, hessian: Tensor, pattern: Pattern, mask: Tensor | None) -> Tensor:
+def _columns(weight: Tensor, factor: Tensor) -> Tensor:
+    return weight.T.to(factor.dtype, memory_format=torch.contiguous_format, copy=True)
+
+
+def _compensate(columns: Tensor, factor: Tensor, lazy: int, loss_of: Callable[[int], Tensor]) -> None:
+    """Asks what each column in turn loses, and changes the later ones to make up for it.
+
+    At a multiple of `lazy`, all later columns are up to date, and in between those before the next multiple are.
+    """
+    for start in range(0, len(columns), lazy):
+        end = min(start + lazy, len(columns))
+        errors = torch.empty_like(columns[start:end])
+        for j in range(start, end):
+            error = torch.div(loss_of(j), factor[j, j], out=errors[j - start])
+            columns[j + 1 : end].addr_(factor[j, j + 1 : end], error, alpha=-1)
+        columns[end:].addmm_(factor[start:end, end:].T, errors, alpha=-1)
+
+
+def sparsegpt(weight: Tensor, factor: Tensor, pattern: Pattern, mask: Tensor | None) -> Tensor:
     """Prunes column by column, and changes the later columns to make up for it (Frantar and Alistarh, 2023)."""
-    factor = _inverse_factor(hessian)
-    pivots = factor.diagonal()[:, None]
-    columns = weight.T.to(hessian.dtype, memory_format=torch.contiguous_format, copy=True)
+    columns, pivots = _columns(weight, factor), factor.diagonal()[:, None]
     if mask is None and pattern.block > 1:
         mask = pattern.keep((columns / pivots).square().T)
     dropped = torch.zeros_like(columns, dtype=torch.bool) if mask is None else ~mask.T
-    for start in range(0, len(columns), LAZY_COLUMNS):
-        end = min(start + LAZY_COLUMNS, len(columns))
-        if mask is None and pattern.format != "2:4":
-            dropped[start:end] = ~pattern.keep((columns[start:end] / pivots[start:end]).square())
-        errors = torch.empty_like(columns[start:end])
-        for j in range(start, end):
-            if mask is None and pattern.format == "2:4" and j % 4 == 0 and end - j > 2:
-                scores = (columns[j : j + 4] / pivots[j : j + 4]).abs()
-                dropped[j : j + 4].scatter_(0, scores.topk(len(scores) - 2, dim=0, largest=False).indices, True)
-            error = torch.div(columns[j] * dropped[j], pivots[j], out=errors[j - start])
-            columns[j + 1 : end].addr_(factor[j, j + 1 : end], error, alpha=-1)
-        columns[end:].addmm_(factor[start:end, end:].T, errors, alpha=-1)
+    chosen_at_once = pattern.run or LAZY_COLUMNS
+
+    def loss_of(j: int) -> Tensor:
+        if mask is None and j % chosen_at_once == 0:
+            part = slice(j, j + chosen_at_once)
+            scores = columns[part] / pivots[part]
+            if not pattern.run:
+                dropped[part] = ~pattern.keep(scores.square())
+            elif len(scores) > pattern.kept:
+                smallest = scores.abs().topk(len(scores) - pattern.kept, dim=0, largest=False).indices
+                dropped[part].scatter_(0, smallest, True)
+        return columns[j] * dropped[j]
+
+    _compensate(columns, factor, max(LAZY_COLUMNS // chosen_at_once, 1) * chosen_at_once, loss_of)
     return columns.masked_fill_(dropped, 0).T.to(weight.dtype)
 
 
-def output_error(weight: Tensor, pruned: Tensor, hessian: Tensor | None) -> float:
-    def norm(matrix: Tensor) -> Tensor:
-        return ((matrix if hessian is None else matrix @ hessian) * matrix).sum().clamp(min=0).sqrt()
+def compensated_steps(pruned: Tensor, factor: Tensor, grid: Grid) -> Tensor:
+    """Rounds column by column, with the same compensation, which is linear and so adds to that of the pruning.
 
+    In a sweep of its own, the grid can fit the weights that pruning has kept and changed.
+    """
+    columns, kept = _columns(pruned, factor), (pruned != 0).T.contiguous()
+    scales, zero_points = grid.scales.T.contiguous(), grid.zero_points.T.contiguous()
+    steps = torch.empty_like(columns)
+
+    def loss_of(j: int) -> Tensor:
+        group = j // (grid.quantization.group_size or len(columns))
+        steps[j] = grid.quantization.steps(columns[j] * kept[j], scales[group], zero_points[group])
+        return columns[j] - decoded(steps[j], scales[group])
+
+    _compensate(columns, factor, LAZY_COLUMNS, loss_of)
+    return steps.T
+
+
+def squared_outputs(weight: Tensor, pruned: Tensor, hessian: Tensor | None) -> Tensor:
+    """The squared norms of the change in the layer's output, and of that output."""
     wide = weight.to(torch.promote_types(weight.dtype, torch.float32))
-    change = norm(wide - pruned)
-    return float(change / norm(wide)) if change else 0.0
+    squares = [((each if hessian is None else each @ hessian) * each).sum() for each in (wide - pruned, wide)]
+    return torch.stack(squares).clamp(min=0)

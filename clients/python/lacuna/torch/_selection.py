@@ -9,8 +9,10 @@ from torch import Tensor, nn
 from torch.nn.modules.linear import NonDynamicallyQuantizableLinear
 from torch.nn.utils.prune import BasePruningMethod
 
+from .._matrix import SparseMatrix
+from ._experts import GROUPED_FORMATS, dense_matrices, experts_peculiarity, is_dense_experts, is_experts, weight_names
 from ._linear import SparseLinear, dense_matrix, dense_shape, is_dense_layer, peculiarity
-from ._weight import DTYPES
+from ._weight import DTYPES, SparseWeight
 
 _HEAD = re.compile(
     r"(.+_)?heads?|head_.+|lmhead|.*classifier.*|cls|pooler|.*predict(or|ions).*|.*logit.*|unembed.*|embed_out"
@@ -30,12 +32,14 @@ def _matches(names: Sequence[str], globs: Sequence[str]) -> bool:
 
 def find_blocks(module: nn.Module, name: str = "") -> Iterator[tuple[str, nn.Module]]:
     """The outermost modules of which a container holds a run, such as a transformer's layers."""
-    kinds = Counter(type(child) for child in module.children())
+    kinds = Counter(type(child).__name__ for child in module.children())
     for key, child in module.named_children():
         path = f"{name}.{key}" if name else key
-        is_in_run = isinstance(module, nn.ModuleList) or (isinstance(module, nn.Sequential) and kinds[type(child)] > 1)
-        has_layers = any(map(_is_layer, child.modules()))
-        is_composite = not (_is_layer(child) or isinstance(child, nn.ModuleList | nn.ModuleDict))
+        is_in_run = isinstance(module, nn.ModuleList) or (
+            isinstance(module, nn.Sequential) and kinds[type(child).__name__] > 1
+        )
+        has_layers = any(_is_layer(each) or is_experts(each) for each in child.modules())
+        is_composite = not (_is_layer(child) or is_experts(child) or isinstance(child, nn.ModuleList | nn.ModuleDict))
         if is_in_run and has_layers and is_composite:
             yield path, child
         elif "expert" not in key:
@@ -69,18 +73,20 @@ def inherit(new: nn.Module, old: nn.Module) -> None:
 class Selection:
     """Sorts a model's weights into the layers to prune, and those that stay exact for a reason."""
 
-    def __init__(self, model: nn.Module, include: Sequence[str] | None, exclude: Sequence[str]) -> None:
-        self._model = model
+    def __init__(self, model: nn.Module, format: str, include: Sequence[str] | None, exclude: Sequence[str]) -> None:
+        self._model, self._format = model, format
         self._blocks = tuple(f"{name}." for name, _ in find_blocks(model))
         self._owners = Counter(id(each) for module in model.modules() for each in module.parameters(recurse=False))
         self._head = model.get_output_embeddings() if callable(getattr(model, "get_output_embeddings", None)) else None  # type: ignore[operator]
         self.layers: dict[str, nn.Module] = {}
-        self.exact: dict[str, tuple[str, Tensor | SparseLinear]] = {}
+        self.exact: dict[str, tuple[str, Tensor | SparseMatrix]] = {}
 
         self._names: dict[nn.Module, list[str]] = {}  # a shared layer has several
         for name, module in model.named_modules(remove_duplicate=False):
             if _is_layer(module):
                 self._names.setdefault(module, []).append(name)
+            elif is_experts(module):
+                self._names.setdefault(module, []).extend([name, *(f"{name}.{key}" for key in weight_names(module))])
         names = [name for each in self._names.values() for name in each]
         for glob in (*(include or ()), *exclude):
             if not _matches(names, [glob]):
@@ -88,8 +94,13 @@ class Selection:
                     f"{glob!r} matches the name of no linear layer, such as {names[0] if names else None!r}"
                 )
         for name, module in model.named_modules():
-            if isinstance(module, SparseLinear):
-                self.exact[name] = "already sparse", module
+            if isinstance(module, SparseWeight):
+                self.exact[name.removesuffix(".weight")] = "already sparse", module.matrix
+            elif is_dense_experts(module):
+                if reason := self._reason(name, module, include, exclude):
+                    self.exact |= {f"{name}.{k}": (reason, dense_matrices(module, k)) for k in weight_names(module)}
+                else:
+                    self.layers[name] = module
             elif not is_dense_layer(module):
                 self.exact |= _other_weights(name, module)
             elif reason := self._reason(name, module, include, exclude):
@@ -102,11 +113,27 @@ class Selection:
             return "excluded"
         if include is not None and not _matches(self._names[layer], include):
             return "not included"
-        obstacle = self._obstacle(name, layer)
+        if is_dense_experts(layer):
+            obstacle = self._experts_obstacle(layer, include)
+        else:
+            obstacle = (self._role(name, layer) if include is None else None) or self._obstacle(name, layer)
         if include is None:
-            return self._role(name, layer) or obstacle
+            return obstacle
         if obstacle:
             raise ValueError(f"{name} cannot be made sparse: {obstacle}")
+        return None
+
+    def _experts_obstacle(self, experts: nn.Module, include: Sequence[str] | None) -> str | None:
+        if reason := experts_peculiarity(experts):
+            return reason
+        if self._format not in GROUPED_FORMATS:
+            return f"stacked experts can be 2:4 or bitmaps, but not {self._format}"
+        for key in weight_names(experts):
+            if self._owners[id(getattr(experts, key))] > 1:
+                return "its weight is tied to another module's"
+            names = [each for each in self._names[experts] if f"{each}.{key}" in self._names[experts]]
+            if include is not None and not _matches([*names, *(f"{each}.{key}" for each in names)], include):
+                return f"the weights of stacked experts are pruned together, but {key} is not included"
         return None
 
     def _obstacle(self, name: str, layer: nn.Module) -> str | None:
@@ -157,7 +184,7 @@ def _other_weights(name: str, module: nn.Module) -> dict[str, tuple[str, Tensor]
         if isinstance(module, nn.Embedding | nn.EmbeddingBag) or "embed" in f"{name}.{key}":
             reason = "embedding"
         elif weight.ndim == 3 and "expert" in f"{name}.{kind}".lower():
-            reason = "stacked experts, which have no sparse layer yet"
+            reason = "stacked experts that do not follow transformers' interface for them"
         elif _ROUTER_CLASS.fullmatch(kind):
             reason = "router"
         else:

@@ -6,11 +6,11 @@ from typing import Any, Literal, NamedTuple
 
 from torch import Tensor, nn
 
-from .._formats import Layout, ceil_div
+from .._layout import Layout, ceil_div
 from .._matrix import SparseMatrix
 from . import _ops
 from ._linear import SparseLinear
-from ._stored import StoredWeight
+from ._stored import StoredWeight, layout_of
 
 Split = Literal["rows", "columns"]
 
@@ -30,9 +30,7 @@ class Part(NamedTuple):
 
 def cut(
     read: Callable[[slice, slice], SparseMatrix],
-    shape: tuple[int, ...],
-    format: str,
-    block_size: int | None,
+    layout: Layout,
     split: Split,
     rank: int,
     ranks: int,
@@ -40,19 +38,17 @@ def cut(
     """Reads the least rows and columns that hold a rank's share."""
     if split not in ("rows", "columns"):
         raise ValueError(f"split is {split!r}, but must be 'rows' or 'columns'")
-    axis = int(split == "columns")
+    axis, shape = int(split == "columns"), (layout.rows, layout.cols)
     if not share(shape[axis], ranks - 1, ranks):
         raise ValueError(f"{shape[axis]} {split} leave none for the last of {ranks} ranks")
-    own, unit = share(shape[axis], rank, ranks), Layout(format, 0, 0, block_size or 0).cuts[axis]
+    own, unit = share(shape[axis], rank, ranks), layout.cuts[axis]
     held = slice(own.start // unit * unit, min(ceil_div(own.stop, unit) * unit, shape[axis]))
     matrix = read(slice(None), held) if axis else read(held, slice(None))
     return Part(matrix, (own.start - held.start, held.stop - own.stop))
 
 
 def read_part(stored: StoredWeight, split: Split, rank: int, ranks: int, dtype: Any, device: Any) -> Part:
-    info, read = stored.info, functools.partial(stored.read, dtype=dtype, device=device)
-    assert info.format is not None
-    return cut(read, info.matrix_shape, info.format, info.block_size, split, rank, ranks)
+    return cut(functools.partial(stored.read, dtype=dtype, device=device), layout_of(stored.info), split, rank, ranks)
 
 
 class SparseShard(SparseLinear):
@@ -64,7 +60,8 @@ class SparseShard(SparseLinear):
     margins = (0, 0)
 
     def hold(self, part: Part, split: Split) -> None:
-        self.weight.assign(part.matrix._layout, part.matrix._arrays)
+        self.weight.hold(part.matrix)
+        self.weight.is_part = True
         self.split, self.margins = split, part.margins
         self.out_features, self.in_features = part.matrix.shape
         if split == "rows":
