@@ -13,6 +13,7 @@ FORMS: dict[str, dict[str, Any]] = {
     "2:4-int8": {"format": "2:4", "bits": 8},
     "2:4-fp8": {"format": "2:4", "bits": "fp8"},
     "2:4-int4": {"format": "2:4", "bits": 4},
+    "2:4-sym4": {"format": "2:4", "bits": 4, "zero_points": False},
     "50%": {"format": "50%"},
     "50%-int8": {"format": "50%", "bits": 8},
     "70%": {"format": "70%"},

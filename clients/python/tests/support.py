@@ -24,7 +24,7 @@ FORMATS: dict[str, dict[str, Any]] = {
 }
 # And to each compact form.
 FORMS: dict[str, dict[str, Any]] = {
-    "int4": {"format": "2:4", "bits": 4, "group_size": 32, "zero_points": True},
+    "int4": {"format": "2:4", "bits": 4, "group_size": 32},
     "fp8": {"format": "2:4", "bits": "fp8"},
     "bitmap": {"format": "50%"},
     "bitmap-int8": {"format": "6:8", "bits": 8, "group_size": 32, "zero_points": True},

@@ -49,7 +49,7 @@ class Quantization:
             group_size = 128 if codes == "int4" else 0
         if group_size and (group_size < 32 or group_size & (group_size - 1)):
             raise ValueError(f"group_size is {group_size}, but must be a power of two from 32 on, or 0 for a whole row")
-        return cls(codes, group_size, bool(zero_points))
+        return cls(codes, group_size, codes == "int4" if zero_points is None else zero_points)
 
     def steps(self, weights: Tensor, scales: Tensor, zero_points: Tensor) -> Tensor:
         """The nearest, in f32."""

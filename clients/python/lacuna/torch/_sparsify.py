@@ -55,6 +55,7 @@ def sparsify(
         group_size: The inputs that share a scale: a power of two from 32 on, or 0 for all. By default 128 for 4 bits,
             and else 0.
         zero_points: Whether integer codes span each group's own range, and not one that is symmetric about 0.
+            By default they do for 4 bits.
         masks: By layers' names, tensors of their weights' shapes that are non-zero where a weight stays. Exactly these
             layers are pruned, unless `include` is given. The kept weights change only with `method="sparsegpt"`.
         sparsity: For "bitmap", "csr" and "blocked-ell", the share of the blocks to drop.
