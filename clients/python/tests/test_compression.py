@@ -19,7 +19,7 @@ def layer_of(weight: Tensor) -> Any:
 
 
 def relative(result: Tensor, exact: Tensor) -> float:
-    return ((result - exact).norm() / exact.norm()).item()
+    return float(((result - exact).norm() / exact.norm()).detach())
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -47,7 +47,8 @@ def test_outputs_and_gradients_are_the_twins(device: str, form: str) -> None:
     sparse, twin = twins(Gated().to(device), **(FORMATS | FORMS)[form])
     x = torch.randn(2, 16, 3, device=device).mT.requires_grad_()
     assert is_fused(sparse, x)
-    assert_close(*(torch.autograd.grad(each(x).square().sum(), (x, each.w1.bias)) for each in (sparse, twin)))
+    found, expected = (torch.autograd.grad(each(x).square().sum(), (x, each.w1.bias)) for each in (sparse, twin))
+    assert_close(found, expected)
     with torch.no_grad():
         assert_close((sparse(x), sparse(hidden=x), torch.vmap(sparse)(x)), [twin(x)] * 3)
         with torch.autocast(device, torch.bfloat16):

@@ -12,10 +12,11 @@ import warnings
 from ._checkpoint import load_model, save_model
 from ._experts import SparseExperts
 from ._linear import SparseLinear
+from ._modules import unfreeze
 from ._parallel import ParallelSparseLinear
 from ._report import LayerReport, Report
 from ._sparsify import sparsify
-from ._weight import SparseWeight, unfreeze
+from ._weight import SparseWeight
 
 __all__ = [
     "LayerReport",

@@ -13,11 +13,12 @@ from torch import Tensor, nn
 from .._files import File, PathLike, TensorInfo
 from ._experts import GROUPED_FORMATS, SparseExperts, experts_peculiarity, is_dense_experts, is_experts, weight_names
 from ._linear import SparseLinear, dense_matrix, dense_shape, dense_tensor, is_conv1d, is_replaceable
+from ._modules import sparse_weights
 from ._parallel import Group, ParallelSparseLinear
 from ._selection import replace_modules
 from ._shard import Split
 from ._swiglu import fuse_gated_mlps
-from ._weight import SparseWeight, sparse_weights
+from ._weight import SparseWeight
 
 VERSION_KEY = "lacuna.version"
 _CODES = {"int4": "i4", "int8": "i8", "e4m3": "e4m3"}
@@ -145,7 +146,8 @@ def _check_contents(
     of_experts: Mapping[str, TensorInfo],
     modules: Mapping[str, nn.Module],
 ) -> None:
-    shapes = {name: tuple(tensor.shape) for name, tensor in (*wanted.items(), *of_experts.items())}
+    shapes = {name: tuple(tensor.shape) for name, tensor in wanted.items()}
+    shapes |= {name: info.shape for name, info in of_experts.items()}
     for name, info in layers.items():
         shapes[info.name] = info.shape
         if modules[name].bias is not None:

@@ -7,8 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from . import _ops
+from ._modules import SparseModule
 from ._swiglu import is_plain_silu
-from ._weight import SparseModule, SparseWeight
+from ._weight import SparseWeight
 
 GROUPED_FORMATS = ("2:4", "bitmap")
 _INTERFACE = "transformers.integrations.moe"

@@ -10,7 +10,8 @@ from .._create import from_dense
 from .._layout import FormatName
 from .._matrix import SparseMatrix
 from . import _ops
-from ._weight import DTYPES, SparseModule, SparseWeight
+from ._modules import SparseModule
+from ._weight import DTYPES, SparseWeight
 
 _PLAIN_LAYERS = ("transformers.pytorch_utils.Conv1D", "transformers.models.falcon.modeling_falcon.FalconLinear")
 # With those of torch.nn.utils.prune and parametrize.

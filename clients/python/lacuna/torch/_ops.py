@@ -102,7 +102,7 @@ def _autocast(tensor: Tensor, dtype: torch.dtype) -> Tensor:
 def retyped(arrays: Sequence[Tensor], layout: Layout, dtype: torch.dtype) -> tuple[list[Tensor], Layout]:
     """A quantised matrix whose weights have another dtype. Scales in f32 serve every one, and are not rounded again."""
     arrays = [each.float() if each.is_floating_point() and each.dtype != dtype else each for each in arrays]
-    return arrays, Layout(*fields(layout)[:-1], COMPACT_DTYPES[dtype])
+    return arrays, layout._replace(dtype=COMPACT_DTYPES[dtype])
 
 
 def linear(x: Tensor, arrays: Sequence[Tensor], bias: Tensor | None, layout: Layout) -> Tensor:

@@ -19,8 +19,8 @@ from transformers.modeling_utils import _add_variant
 from transformers.utils import SAFE_WEIGHTS_INDEX_NAME, SAFE_WEIGHTS_NAME
 
 from ._checkpoint import VERSION_KEY, metadata_of
+from ._modules import sparse_weights
 from ._quantizer import METHOD, LacunaConfig, LacunaQuantizer
-from ._weight import sparse_weights
 
 _from_pretrained = vars(PreTrainedModel)["from_pretrained"].__func__
 _save_pretrained = PreTrainedModel.save_pretrained

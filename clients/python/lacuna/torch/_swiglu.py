@@ -72,14 +72,15 @@ def _fused(kind: Any) -> type[nn.Module]:
     return type(kind.__name__, (kind,), {"forward": forward, "__reduce_ex__": reduce})
 
 
-def _new_fused(kind: type[nn.Module]) -> nn.Module:
+def _new_fused(kind: Any) -> nn.Module:
     return object.__new__(_fused(kind))
 
 
 def fuse_gated_mlps(model: nn.Module) -> None:
     for module in model.modules():
-        code = getattr(inspect.getattr_static(type(module), "forward"), "__code__", None)
+        kind: Any = type(module)
+        code = getattr(inspect.getattr_static(kind, "forward"), "__code__", None)
         if code is not None and code.co_code in _BYTECODES and code.co_argcount == 2:
             _, activation, *layers = (module._modules.get(name) for name in code.co_names)
             if is_plain_silu(activation) and all(type(each) is SparseLinear for each in layers):
-                module.__class__ = _fused(type(module))
+                module.__class__ = _fused(kind)
