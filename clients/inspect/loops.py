@@ -44,15 +44,18 @@ def main_loop(code: list[Instruction]) -> list[Instruction]:
     """The loop with the fewest branches among those that both load and multiply; empty if there is none.
 
     The loop for the edges of a matrix multiplies too, but guards each load or takes single bytes. So does the
-    epilogue, on the vector units.
+    epilogue, on the vector units. An inner loop that does not multiply serves an edge, and is left out.
     """
     blocks = basic_blocks(code)
     on_matrix_cores = any(instruction.is_matrix for instruction in code)
     found = []
-    for body in _loops(successors_of(blocks)).values():
+    bodies = _loops(successors_of(blocks)).values()
+    edges = [body for body in bodies if not any(each.multiplies for start in body for each in blocks[start])]
+    for whole in bodies:
+        body = whole.difference(*(edge for edge in edges if edge < whole))
         loop = [instruction for start in sorted(body) for instruction in blocks[start]]
         loads = [each.mnemonic for each in loop if each.is_load]
         if loads and any(each.is_matrix if on_matrix_cores else each.multiplies for each in loop):
             takes_bytes = any(load.endswith(("byte", "_u8")) for load in loads)
-            found.append(((len(body), takes_bytes), loop))
+            found.append(((len(whole), takes_bytes), loop))
     return min(found, key=lambda each: each[0])[1] if found else []

@@ -91,7 +91,26 @@ def _loads_of_a(loop: list[Instruction]) -> set[Instruction]:
     return found
 
 
-def bytes_of_a_in_flight(loop: list[Instruction]) -> int:
-    """The fewest that a lane has asked for and not yet awaited, in a loop that loads A straight into registers."""
-    of_a = _loads_of_a(loop)
-    return min(sum(load.access_bytes for load in moment.in_flight if load in of_a) for moment in _steady_turn(loop))
+def _loads_of_bitmap_values(loop: list[Instruction]) -> set[Instruction]:
+    """They reach the matrix instruction through LDS, but only their addresses depend on a count of bits."""
+    counted: set[str] = set()
+    found = set()
+    for instruction in 2 * loop:
+        for half in instruction.text.split("::"):
+            result, *sources = half.split(",")
+            depends = half.startswith("v_bcnt") or not counted.isdisjoint(_registers(",".join(sources)))
+            if instruction.is_load and depends:
+                found.add(instruction)
+            if not instruction.text.startswith(("ds_write", "ds_store")):
+                (counted.update if depends and not instruction.is_load else counted.difference_update)(_registers(result))
+    return found
+
+
+def bytes_of_a_in_flight(loop: list[Instruction], is_bitmap: bool = False) -> int:
+    """The fewest that a lane has asked for and not yet awaited, in a loop that loads A straight into registers.
+
+    A bitmap asks for five chunks where its values could be. With half of its weights stored, they fill two.
+    """
+    of_a = _loads_of_bitmap_values(loop) if is_bitmap else _loads_of_a(loop)
+    least = min(sum(load.access_bytes for load in moment.in_flight if load in of_a) for moment in _steady_turn(loop))
+    return least * 2 // 5 if is_bitmap else least

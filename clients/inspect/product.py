@@ -13,7 +13,7 @@ def _enumerators(header: str, name: str) -> list[str]:
 
 _CHIPS = _enumerators("chips.hpp", "Chip")
 _OPERANDS = _enumerators("operands.hpp", "Operands")
-_ROUTES = {1: "2:4", 3: "blocked-ELL", 4: "dense"}  # the public header fixes these numbers
+_ROUTES = {1: "2:4", 3: "blocked-ELL", 4: "dense", 5: "bitmap"}  # the public header fixes these numbers
 
 _FULL_PRECISION_BYTES = {"f32": 4, "f64": 8, "c32": 8, "c64": 16}
 
@@ -32,6 +32,8 @@ class Product:
     m: int
     n: int
     k: int
+    waves_m: int
+    stages: int
     blocks: int  # that are meant to share a compute unit
 
     def __str__(self) -> str:
@@ -40,7 +42,14 @@ class Product:
 
     @property
     def multiplied_as(self) -> str:
+        if self.family == "decoding":
+            return self.operands.rpartition("_")[2]
         return "bf16" if self.operands == "widened" else self.operands
+
+    @property
+    def value_bits(self) -> int:
+        """Of a kernel for compact matrices."""
+        return {"i4": 4, "i8": 8, "e4m3": 8}.get(self.operands.partition("_")[0], 16)
 
     @property
     def wide_bytes(self) -> int:
@@ -49,8 +58,8 @@ class Product:
 
     @property
     def streams(self) -> bool:
-        """Whether the operands go straight into the registers that are multiplied."""
-        return self.family == "stream"
+        """Whether each lane loads the part of A that it multiplies."""
+        return self.family in ("stream", "decoding")
 
     @property
     def splits_k(self) -> bool:
@@ -58,13 +67,13 @@ class Product:
 
     @property
     def decodes(self) -> bool:
-        return self.streams and self.route == "2:4" and self.n <= 16
+        return self.streams and self.n <= 16
 
 
 def product_named(symbol: str) -> Product | None:
     if not (match := _SYMBOL.search(symbol)):
         return None
     family, chip, operands, route, a_along_k, b_along_k, numbers = match.groups()
-    m, n, k, _waves_m, _waves_n, _waves_k, _stages, blocks, *_ = map(int, re.findall(r"\d+", numbers))
+    m, n, k, waves_m, _waves_n, _waves_k, stages, blocks, *_ = map(int, re.findall(r"\d+", numbers))
     return Product(family, _CHIPS[int(chip)], _OPERANDS[int(operands)], _ROUTES[int(route)], a_along_k == "true",
-                   b_along_k == "true", m, n, k, blocks)
+                   b_along_k == "true", m, n, k, waves_m, stages, blocks)

@@ -15,6 +15,7 @@ from unit_model import busy_shares
 MAX_SCALAR_WAITS = 2
 MAX_EPILOGUE_INSTRUCTIONS = 1300
 MIN_DECODING_KIB = 32
+MI300X_INSTRUCTIONS_A_BYTE = 304 * 64 * 2.1 / 5300  # its units, their lanes and GHz, over its memory's GB/s
 MIN_LOAD_COVER_PERCENT = 50
 # By chip and by whether B lies along K: at the model's lower latency, and at its higher one.
 MIN_BUSY_PERCENT = {("gfx90a", True): (90, 82), ("gfx90a", False): (85, 0),
@@ -38,15 +39,27 @@ def _at_most(value: int | None, limit: int, text: str) -> Count:
     return Count(text.format(value), f"at most {limit}" if value > limit else "")
 
 
+def _decoding_work(product: Product, loop: list[Instruction]) -> Count:
+    """For each weight that is stored, which in a bitmap is taken to be every other one, as it is in 2:4."""
+    span = 32 if (product.route, product.value_bits) == ("bitmap", 16) else 64
+    weights = product.stages * product.m // (16 * product.waves_m) * span // 2
+    instructions = sum(each.text.count("::") + 1 for each in loop if each.text.startswith("v_") and not each.is_matrix)
+    allowed = MI300X_INSTRUCTIONS_A_BYTE * (product.value_bits + 2) / 8
+    return Count(f"{instructions / weights:.1f} vector instructions a weight, where MI300X's bandwidth allows {allowed:.1f}")
+
+
 def of_product(kernel: Kernel, chip: Chip, product: Product, loop: list[Instruction]) -> Iterator[Count]:
     start = _at_most(scalar_waits(kernel.code, product.wide_bytes), MAX_SCALAR_WAITS, "{} scalar waits at the start")
     # Blocked-ELL must read its indices first.
     yield Count(start.text) if product.route == "blocked-ELL" else start
+    if product.family == "decoding":
+        yield _decoding_work(product, loop)
     if chip.loads_pass_barriers and drains_before_barrier(loop):
         yield Count("the main loop drains its loads before a barrier", "no drain")
     if product.decodes:
         lanes = min(chip.resident_waves(kernel) * SIMDS * chip.lanes, product.blocks * kernel.threads)
-        yield _at_least(bytes_of_a_in_flight(loop) * lanes / KIB, MIN_DECODING_KIB, "{} KiB of A in flight a unit")
+        in_flight = bytes_of_a_in_flight(loop, product.route == "bitmap")
+        yield _at_least(in_flight * lanes / KIB, MIN_DECODING_KIB, "{} KiB of A in flight a unit")
 
 
 def of_large_tile(kernel: Kernel, chip: Chip, product: Product, loop: list[Instruction],

@@ -25,6 +25,6 @@ target_sources(lacuna_select PRIVATE
 if(NOT LACUNA_BACKEND STREQUAL "host")
   target_sources(lacuna PRIVATE launch.cpp)
   lacuna_add_kernels(lacuna
-    operands/expansion.hip operands/realign.hip operands/tiled_product.hip convert/compact.hip convert/converter.hip
+    operands/expansion.hip operands/realign.hip operands/tiled_product.hip convert/converter.hip
     convert/groups_general.hip convert/groups_streaming.hip)
 endif()

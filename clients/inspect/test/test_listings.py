@@ -28,6 +28,11 @@ class MainLoop(unittest.TestCase):
                        LOAD, "v_fma_f32 v0, v1, v2, v3", "s_cbranch_scc1 4", "s_endpgm")
         self.assertEqual(main_loop(code), code[:4])
 
+    def test_leaves_out_a_loop_for_an_edge(self) -> None:
+        code = listing(LOAD, "s_cbranch_execz 5", "global_load_ubyte v0, v[6:7], off", WAIT, "s_cbranch_execnz 2",
+                       MULTIPLY, "s_cbranch_scc1 0", "s_endpgm")
+        self.assertEqual(main_loop(code), code[:2] + code[5:7])
+
     def test_block_out_of_line_is_no_loop(self) -> None:
         self.assertEqual(main_loop(listing("s_branch 3", MULTIPLY, "s_endpgm", LOAD, "s_branch 1")), [])
 
@@ -78,6 +83,14 @@ class Pipeline(unittest.TestCase):
         self.assertEqual(bytes_of_a_in_flight(listing(*stage(20, 6), *stage(40, 6), *stage(60, 6))), 2 * 20)
         self.assertEqual(bytes_of_a_in_flight(listing(*stage(20, 6), *stage(40, 2), *stage(60, 6))), 4)
         self.assertEqual(bytes_of_a_in_flight(listing(*stage(20, 0))), 0)
+
+    def test_bytes_of_a_bitmap_in_flight(self) -> None:
+        def stage(first: int) -> list[str]:
+            values = [f"global_load_dwordx4 v[{first + 4 * i}:{first + 4 * i + 3}], v[2:3], off" for i in range(5)]
+            return ["s_waitcnt vmcnt(6)", MULTIPLY, "v_bcnt_u32_b32 v1, v4, 0", "v_lshl_add_u64 v[2:3], v[0:1], 1, s[0:1]",
+                    *values, LOAD]
+
+        self.assertEqual(bytes_of_a_in_flight(listing(*stage(20), *stage(40)), is_bitmap=True), 32)
 
 
 class Start(unittest.TestCase):

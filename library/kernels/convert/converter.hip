@@ -1,5 +1,6 @@
 // One translation unit, since each costs the build seconds for every target.
 #include "formats/allocation.hpp"
+#include "formats/compact_job.hpp"
 #include "kernels/convert/converter.hpp"
 #include "kernels/convert/selection.hpp"
 #include "kernels/convert/validator.hpp"
@@ -8,6 +9,13 @@
 namespace lacuna {
 
 using namespace gpu;
+
+void launch_compact_job(const CompactJob& job, void* stream) {
+  for_each(job.steps(), stream, [=] __device__(int64_t step) {
+    if (job.run(step)) return;
+    atomicMin(reinterpret_cast<unsigned long long*>(job.first_bad), static_cast<unsigned long long>(step));
+  });
+}
 
 std::optional<Fault> GpuConverter::validate(const Matrix& matrix, Arena& scratch) {
   Queue queue(ordinal_, stream_, scratch);

@@ -5,6 +5,11 @@
 
 namespace lacuna {
 
+struct CompactJob;
+
+// The GPU must be the thread's current one. This does not wait.
+void launch_compact_job(const CompactJob& job, void* stream);
+
 class GpuConverter final : public Converter {
  public:
   GpuConverter(int ordinal, void* stream) : ordinal_(ordinal), stream_(stream) {}

@@ -5,10 +5,7 @@
 
 namespace lacuna {
 
-struct CompactJob;
-
 void launch_format_job(const FormatJob& job, void* stream);
-void launch_compact_job(const CompactJob& job, void* stream);
 
 // The quick way for 8- and 16-bit types in whole, aligned patches. Returns false for a job that it cannot take.
 bool try_streaming(const FormatJob& job, void* stream);

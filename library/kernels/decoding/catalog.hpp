@@ -60,7 +60,7 @@ inline constexpr Row structured_rows[] = {
 
 inline constexpr Row bitmap_rows[] = {
     {cdna,    unpruned, {{128, 16, 256}, {8, 1, 1}, 3, 1}},
-    {rdna,    unpruned, {{128, 16, 256}, {8, 1, 1}, 2, 2}},
+    {rdna,    unpruned, {{128, 16, 256}, {8, 1, 1}, 3, 2}},
     {{sm80},  unpruned, {{ 64,  8, 512}, {4, 1, 2}, 1, 2}},
     {{sm80},  unpruned, {{128, 16, 256}, {8, 1, 1}, 1, 2}},
     {{sm80},  unpruned, {{128, 64, 256}, {8, 1, 1}, 1, 1}},

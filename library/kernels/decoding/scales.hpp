@@ -1,6 +1,7 @@
 // Loads the scales and zero points of a lane's spans, and turns codes into weights with them.
 #pragma once
 
+#include "arch/bits.hpp"
 #include "arch/codes.hpp"
 #include "kernels/decoding/share.hpp"
 
@@ -12,22 +13,14 @@ struct SpanScales {
   uint32_t zero_point[2] = {};
 };
 
-// For the columns of one group. In pairs, the scale must have the type of the weights.
+// For the columns of one group. The scale is an f32, or in pairs twice the same value in the weights' type.
 template <class C, bool InPairs>
 class Decoder {
   using Shape = WaveShape<C>;
   static constexpr bool is_bf16 = Shape::is_bf16;
 
  public:
-  LACUNA_DEVICE Decoder(uint32_t scale_bits, bool is_f32, uint32_t zero_point) : zero_point_(zero_point) {
-    if constexpr (InPairs) {
-      scale_ = scale_bits * 0x10001;
-    } else {
-      const float narrow = is_bf16 ? decode_bf16(scale_bits) : arch::from_f16(scale_bits);
-      const float scale = is_f32 ? bits_as<float>(scale_bits) : narrow;
-      scale_ = scale == scale ? bits_as<uint32_t>(scale) : 0x7fc00000;  // NOLINT(misc-redundant-expression)
-    }
-  }
+  LACUNA_DEVICE Decoder(uint32_t scale, uint32_t zero_point) : scale_(scale), zero_point_(zero_point) {}
 
   // A code for the weight 0, in its low byte.
   [[nodiscard]] LACUNA_DEVICE uint32_t zero_code() const { return zero_point_; }
@@ -99,13 +92,24 @@ class Scales {
   template <bool InPairs>
   [[nodiscard]] LACUNA_DEVICE Decoder<C, InPairs> decoder(const SpanScales& loaded, int run) const {
     const bool is_second = run * arch::run_cols >= smallest_group && has_two_groups();
-    const uint32_t narrow = is_second ? loaded.scale[1] : loaded.scale[0];
-    const bool is_f32 = !InPairs && are_f32();
-    return {is_f32 ? loaded.scale[0] | loaded.scale[1] << 16 : narrow, is_f32,
-            is_second ? loaded.zero_point[1] : loaded.zero_point[0]};
+    const uint32_t scales = loaded.scale[0] | loaded.scale[1] << 16;
+    const uint32_t zero_point = is_second ? loaded.zero_point[1] : loaded.zero_point[0];
+    if constexpr (InPairs) return {(is_second ? loaded.scale[1] : loaded.scale[0]) * 0x10001, zero_point};
+    if constexpr (Shape::is_bf16) {
+      // Byte 4 is zero.
+      const uint32_t selector = are_f32() ? 0x03020100 : (is_second ? 0x03020404 : 0x01000404);
+      return {without_payload(arch::permute_natively(scales, 0, arch::native_selector(selector))), zero_point};
+    }
+    const float narrow = arch::from_f16(is_second ? loaded.scale[1] : loaded.scale[0]);
+    return {are_f32() ? scales : bits_as<uint32_t>(narrow), zero_point};
   }
 
  private:
+  // AMD's rounding to bf16 would carry the low bits of a NaN into its sign.
+  LACUNA_DEVICE static uint32_t without_payload(uint32_t bits) {
+    return arch::vendor == Vendor::amd && std::isnan(bits_as<float>(bits)) ? 0x7fc00000 : bits;
+  }
+
   [[nodiscard]] LACUNA_DEVICE bool are_f32() const { return scale_bytes_ == 4; }
   [[nodiscard]] LACUNA_DEVICE bool has_two_groups() const { return 1U << group_bits_ == smallest_group; }
 
