@@ -174,7 +174,7 @@ void Import::gather_groups(const lacuna_compact& arrays) {
 Sparse Import::in_pattern_of(const Sparse& kept, const lacuna_tensor_info& form) {
   lacuna_compact arrays = lacuna_compact_shape(form.format, type_, rows_, cols_);
   if (form.format == LACUNA_FORMAT_BITMAP) {
-    check(lacuna_sparse_get_compact(kept.get(), &arrays));
+    arrays = kept.arrays_compact();
     gather_bitmap(arrays);
   } else {
     gather_2_4(kept.arrays_2_4(), form.codes == LACUNA_CODES_I4);
@@ -188,9 +188,7 @@ Sparse Import::in_pattern_of(const Sparse& kept, const lacuna_tensor_info& form)
   arrays.values = result_.values.data();
   arrays.scales = result_.scales.data();
   arrays.zero_points = zero_points_.empty() ? nullptr : result_.zero_points.data();
-  lacuna_sparse wrapped = nullptr;
-  check(lacuna_sparse_wrap_compact(host_.get(), &arrays, &wrapped));
-  return Sparse(wrapped);
+  return Sparse::wrap(host_, arrays);
 }
 
 }  // namespace lacuna::convert

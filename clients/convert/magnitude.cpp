@@ -108,11 +108,7 @@ Arrays arrays_of(const lacuna_compact& arrays) {
 
 Arrays arrays_of(const Sparse& sparse) {
   const lacuna_sparse_info info = sparse.info();
-  if (info.format == LACUNA_FORMAT_BITMAP || info.codes != LACUNA_CODES_NONE) {
-    lacuna_compact arrays = lacuna_empty_compact();
-    check(lacuna_sparse_get_compact(sparse.get(), &arrays));
-    return arrays_of(arrays);
-  }
+  if (info.format == LACUNA_FORMAT_BITMAP || info.codes != LACUNA_CODES_NONE) return arrays_of(sparse.arrays_compact());
   const auto values = [&](const void* data, int64_t length, int64_t row_stride, int64_t batch_stride) {
     return lacuna_batched(lacuna_row_major(data, info.type, info.rows, length, row_stride), info.batch_count,
                           batch_stride);

@@ -207,9 +207,7 @@ class Job {
     lacuna_quantization quantization = lacuna_default_quantization(after_.codes);
     quantization.group_size = after_.group_size;
     quantization.zero_points = after_.zero_points;
-    lacuna_sparse made = nullptr;
-    at_place(prefix_, [&] { check(lacuna_sparse_quantize(host_.get(), plain.get(), &quantization, &made)); });
-    Sparse quantized(made);
+    Sparse quantized = at_place(prefix_, [&] { return plain.quantized(host_, quantization); });
     const double magnitude = measure(plain).magnitude;
     const Memory exact = expand(std::exchange(plain, {}));
     const Memory rounded = expand(quantized);

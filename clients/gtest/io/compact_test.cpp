@@ -113,12 +113,6 @@ Values inner_part(const Values& weights) {
   return part;
 }
 
-Sparse wrapped(const Handle& handle, const lacuna_compact& arrays) {
-  lacuna_sparse sparse = nullptr;
-  check(lacuna_sparse_wrap_compact(handle.get(), &arrays, &sparse));
-  return Sparse(sparse);
-}
-
 Values weights_of(const Handle& handle, const Sparse& sparse) {
   const lacuna_sparse_info info = sparse.info();
   Values weights(info.batch_count * info.rows * info.cols);
@@ -139,7 +133,7 @@ class Compact : public Files {
     writer.commit();
     return File(path(name));
   }
-  File save(Sample& sample) { return save(device, wrapped(device, sample.arrays())); }
+  File save(Sample& sample) { return save(device, Sparse::wrap(device, sample.arrays())); }
 };
 
 TEST_F(Compact, AFileHoldsTheArraysAsTheyAre) {
@@ -222,7 +216,7 @@ TEST_F(Compact, LoadsIntoTheCallersArrays) {
     EXPECT_THAT([&] { load_with(wrong); }, fails_with(", but must be "));
     EXPECT_EQ(memory, decltype(memory){});
     load_with(arrays);
-    EXPECT_EQ(weights_of(device, wrapped(device, arrays)), inner_part(sample.weights));
+    EXPECT_EQ(weights_of(device, Sparse::wrap(device, arrays)), inner_part(sample.weights));
   }
 }
 
@@ -261,7 +255,7 @@ TEST_F(Compact, SomeRowsOfABitmapAreWrittenAlone) {
   second_row.pattern += (cols + 7) / 8;
   second_row.offsets = &sample.offsets[3];
   for (const char* name : {"a.safetensors", "a.mtx"}) {
-    EXPECT_EQ(load(save(device, wrapped(device, second_row), name)),
+    EXPECT_EQ(load(save(device, Sparse::wrap(device, second_row), name)),
               Values(&sample.weights[cols], &sample.weights[2 * cols]));
   }
 }
@@ -271,10 +265,8 @@ TEST_F(Compact, AnEmptyMatrixIsStoredToo) {
     const std::vector<float> zeros(height * width);
     const Sparse plain = Sparse::from_dense(device, lacuna_row_major(zeros.data(), LACUNA_F32, height, width, width),
                                             LACUNA_FORMAT_BITMAP);
-    const lacuna_quantization quantization = lacuna_default_quantization(LACUNA_CODES_I8);
-    lacuna_sparse quantized = nullptr;
-    check(lacuna_sparse_quantize(handle, plain.get(), &quantization, &quantized));
-    for (const File& file : {save(device, Sparse(quantized)), save(device, plain, "b.safetensors")}) {
+    const Sparse quantized = plain.quantized(device, lacuna_default_quantization(LACUNA_CODES_I8));
+    for (const File& file : {save(device, quantized), save(device, plain, "b.safetensors")}) {
       EXPECT_EQ(load(file), Values(zeros.size()));
       EXPECT_EQ(load_sparse(file, "w").info().cols, width);
     }
