@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <map>
+#include <memory>
 #include <sstream>
 
 #include "common/numbers.hpp"
@@ -49,8 +50,9 @@ void PeriodicPattern::apply_to(Case& product) const {
 
 std::optional<PeriodicPattern> periodic_pattern_named(std::string_view name) {
   PeriodicPattern pattern{};
-  const char* const end = name.data() + name.size();
-  const char* const colon = std::from_chars(name.data(), end, pattern.kept).ptr;
+  const char* const start = std::to_address(name.begin());
+  const char* const end = start + name.size();
+  const char* const colon = std::from_chars(start, end, pattern.kept).ptr;
   if (colon == end || *colon != ':' || std::from_chars(colon + 1, end, pattern.period).ptr != end) return std::nullopt;
   const bool is_valid = pattern.kept > 0 && pattern.kept <= pattern.period && pattern.period <= LACUNA_BITMAP_SEGMENT;
   return is_valid ? std::optional(pattern) : std::nullopt;
