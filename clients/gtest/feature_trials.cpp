@@ -87,9 +87,10 @@ std::vector<Recipe> recipes_for(const std::string& kernel) {
   const Sizes tile = tile_of(kernel);
   const int64_t m = tile.m + ragged(tile.m);
   const int64_t n = tile.n + ragged(tile.n);
-  // A long K has several segments of a bitmap, and ends inside one.
+  // A long K goes round all of a kernel's stages, and ends inside a segment of a bitmap.
   const bool needs_whole_k = kernel.starts_with("decoding_");
-  const int64_t long_k = kernel.starts_with("sample_") ? (2 * tile.k) + ragged(tile.k) : needs_whole_k ? 832 : 531;
+  const int64_t usual_k = kernel.starts_with("sample_") ? (2 * tile.k) + ragged(tile.k) : 531;
+  const int64_t long_k = needs_whole_k ? (4 * tile.k) + 320 : usual_k;
   const int64_t short_k = needs_whole_k ? 64 : 7;
   std::vector<Recipe> recipes{{{m, ragged(tile.n), long_k}, Finish::plain, Order::row_major, {1, 2}},
                               {{ragged(tile.m), n, long_k}, Finish::everything, Order::col_major, {3, 1}},
