@@ -35,10 +35,10 @@ std::optional<Panels> panels_of(const Shape& shape) {
   return panels;
 }
 
-double expanded_us(const Shape& shape, const Panels& panels, double panel_us, const DeviceTraits& device) {
+double expanded_us(const Shape& shape, int64_t panel_rows, double panel_us, const DeviceTraits& device) {
   const double octets = 1.0 * shape.m * shape.k * shape.batch / 8;
   const double per_octet = (shape.route == LACUNA_ROUTE_BITMAP ? costs::expand_bitmap : costs::expand_2_4).on(device);
-  const double count = ceil_div(shape.m, panels.plain.m);
+  const double count = ceil_div(shape.m, panel_rows);
   const double clocks = count * costs::expand_start.on(device) + octets * per_octet / device.compute_units;
   return count * panel_us + clocks / (1000 * device.clock_ghz);
 }

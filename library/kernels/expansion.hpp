@@ -19,7 +19,7 @@ struct Panels {
 // Empty unless the matrix is compact and the workspace holds a panel.
 std::optional<Panels> panels_of(const Shape& shape);
 // Of the whole product, from that of a panel's.
-double expanded_us(const Shape& shape, const Panels& panels, double panel_us, const DeviceTraits& device);
+double expanded_us(const Shape& shape, int64_t panel_rows, double panel_us, const DeviceTraits& device);
 
 // Enqueues the expansion of a panel's A, and returns the product with that in its place.
 AnyProduct expanded(const CompactProduct& panel, const Panels& panels, const DeviceTraits& device,

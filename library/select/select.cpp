@@ -33,7 +33,7 @@ struct Taker {
   [[nodiscard]] std::optional<Choice> choice() const {
     std::optional<double> us = family.estimate_us(candidate);
     if (!us) return std::nullopt;
-    if (panels != nullptr) us = expanded_us(whole, *panels, *us, candidate.device);
+    if (panels != nullptr) us = expanded_us(whole, panels->plain.m, *us, candidate.device);
     return Choice{kernel, candidate.splits, static_cast<float>(*us)};
   }
 };

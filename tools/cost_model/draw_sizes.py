@@ -25,10 +25,29 @@ def linear_layer() -> Fields:
             "order": "col", "transA": "T"}
 
 
-def draw() -> Fields:
+def compact_kinds() -> list[tuple[int, Fields]]:
+    layer = linear_layer() | {"type": "bf16", "N": side(1, random.choice([32, 128, 1024]), 1)}
+    bitmap: Fields = {"format": "bitmap", "sparsity": random.choice([0.3, 0.5, 0.7, 0.9])}
+    experts: Fields = {"M": side(512, 4096, 64), "K": side(512, 4096, 64), "experts": side(4, 32, 1)}
+    return [(3, layer | {"codes": "i4"}),
+            (2, layer | {"codes": random.choice(["i8", "e4m3"])}),
+            (2, layer | bitmap),
+            (2, layer | bitmap | {"codes": random.choice(["i8", "e4m3"])}),
+            (1, layer | experts | {"codes": random.choice(["none", "i4"])})]
+
+
+def training_kinds() -> list[tuple[int, Fields]]:
+    graph: Fields = {"M": side(256, 8192, 1), "N": side(8, 512, 8), "K": side(256, 8192, 1), "format": "csr",
+                     "sparsity": random.choice([0.98, 0.995, 0.999]), "type": random.choice(["f16", "f32"])}
+    return [(3, graph | {"sddmm": "true"}),
+            (1, linear_layer() | {"sddmm": "true"}),
+            (3, graph | {"reduce": random.choice(["mean", "max"])})]
+
+
+def plain_kinds() -> list[tuple[int, Fields]]:
     usual = any_shape(random.choice([1, 8, 8, 32]))
     block = random.choice([16, 32, 64])
-    kinds: list[tuple[int, Fields]] = [
+    return [
         (24, usual),
         (10, usual | {"M": side(8, 64, 8), "K": side(16, 4096, 16)}),
         (12, linear_layer()),
@@ -42,21 +61,29 @@ def draw() -> Fields:
              "format": "csr", "sparsity": random.choice([0.7, 0.9, 0.98, 0.995]),
              "type": random.choice(["f16", "f32"])}),
     ]
+
+
+KINDS = {"plain": plain_kinds, "compact": compact_kinds, "training": training_kinds}
+
+
+def draw(name: str) -> Fields:
+    kinds = KINDS[name]()
     fields = random.choices([kind for _, kind in kinds], [weight for weight, _ in kinds])[0]
     m, n, k = (int(str(fields[key])) for key in "MNK")
     most = min(MOST_TERMS.get(str(fields.get(key)), USUAL_MOST_TERMS) for key in ("type", "format"))
-    return fields if m * n * k <= most and max(m * n, m * k, n * k) <= MOST_ELEMENTS else draw()
+    return fields if m * n * k <= most and max(m * n, m * k, n * k) <= MOST_ELEMENTS else draw(name)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", type=int)
     parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--kinds", choices=KINDS, default="plain")
     arguments = parser.parse_args()
     random.seed(arguments.seed)
     print("version: 1\nsets:\n  drawn:")
     for _ in range(arguments.rows):
-        print("    - {" + ", ".join(f"{key}: {value}" for key, value in draw().items()) + "}")
+        print("    - {" + ", ".join(f"{key}: {value}" for key, value in draw(arguments.kinds).items()) + "}")
 
 
 if __name__ == "__main__":

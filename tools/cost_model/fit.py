@@ -2,6 +2,7 @@
 """Fits the GPU cost model's constants to measured times, and reports its error on the sizes that it held out."""
 import argparse
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -27,8 +28,9 @@ def build_fitter(library: Path, constants: list[Constant], folder: Path) -> Path
     flags = ["-std=c++20", "-O2", "-DNDEBUG", *eigen, *(f"-I{path}" for path in [folder, HERE, library]),
              f"-I{HERE.parent.parent / 'include'}"]
     sources = [HERE / "objective.cpp", HERE / "fitter.cpp", HERE / "samples.cpp", HERE / "published.cpp",
-               library / "select/select.cpp", library / "kernels/shape.cpp", *library.glob("kernels/*/family.cpp"),
-               *library.glob("kernels/estimate/*.cpp"), write_variables(library, constants, folder)]
+               library / "select/select.cpp", library / "kernels/shape.cpp", library / "kernels/expansion.cpp",
+               *library.glob("kernels/*/family.cpp"), *library.glob("kernels/estimate/*.cpp"),
+               write_variables(library, constants, folder)]
     objects = [folder / f"{number}.o" for number in range(len(sources))]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(lambda source, to: subprocess.check_call([*compiler, *flags, "-c", source, "-o", to]),
@@ -56,6 +58,7 @@ def main() -> None:
                        help="from lacuna-bench --candidates, or the archive of ./lacuna.sh card")
     times.add_argument("--published", type=Path, metavar="FILE", help="anchor AMD's chips on hipSPARSELt's times")
     parser.add_argument("--drop", action="store_true", help="set a constant to 0 or 1 if held-out sizes allow it")
+    parser.add_argument("--only", default="", metavar="REGEX", help="fit only the constants whose names match")
     parser.add_argument("--write", action="store_true", help="put the new values into the families' costs.hpp")
     parser.add_argument("--library", type=Path, default=HERE.parent.parent / "library", help="another copy of library/")
     arguments = parser.parse_args()
@@ -68,7 +71,10 @@ def main() -> None:
         raise BadFile("no time is left to fit")
     vendors = {is_on_amd(case) for case in cases}
     constants = [constant for constant in read_constants(arguments.library)
-                 if (constant.name in ANCHORED if arguments.published else constant.is_amds in vendors)]
+                 if (constant.name in ANCHORED if arguments.published else constant.is_amds in vendors)
+                 and re.search(arguments.only, constant.name)]
+    if not constants:
+        raise BadFile(f"no constant of these devices matches --only {arguments.only}")
     options = ["--drop"] * arguments.drop + (["--published", str(arguments.published)] if arguments.published else [])
     with tempfile.TemporaryDirectory() as folder:
         command = [str(build_fitter(arguments.library, constants, Path(folder))), *options]
@@ -83,5 +89,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except (BadFile, OSError, EOFError, tarfile.TarError, subprocess.CalledProcessError) as error:
+    except (BadFile, OSError, re.error, EOFError, tarfile.TarError, subprocess.CalledProcessError) as error:
         sys.exit(f"fit.py: {error}")

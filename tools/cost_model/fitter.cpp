@@ -85,7 +85,7 @@ class Fitter {
   [[nodiscard]] VectorXd estimates() const {
     return VectorXd::NullaryExpr(std::ssize(samples_->all), [&](Eigen::Index i) {
       const Sample& sample = samples_->all[i];
-      return std::log(sample.family->estimate_us(sample.candidate).value_or(std::numeric_limits<double>::infinity()));
+      return std::log(sample.estimated_us());
     });
   }
 

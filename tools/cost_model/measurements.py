@@ -11,7 +11,10 @@ Row = dict[str, str]
 
 DEVICE = ["architecture", "compute_units", "shared_bytes", "l2_bytes", "clock_khz", "memory_clock_khz",
           "memory_bus_bits"]
-UNSEEN_DETAILS = {"out_of_place", "prune", "bias_type", "syrk", "axpy"}  # the selector does not ask for these
+# The selector does not ask for these.
+UNSEEN_DETAILS = {"out_of_place", "prune", "bias_type", "syrk", "axpy", "zero_points", "pattern", "no_values"}
+# With what their absence stands for, in the order in which samples.cpp reads them.
+SEEN_DETAILS = {"codes": "none", "group_size": "0", "f32_scales": "0", "experts": "0", "reduce": "sum", "winners": "0"}
 HELD_OUT_ONE_IN = 4
 
 
@@ -37,6 +40,10 @@ def read_rows(path: Path) -> list[Row]:
     return [row for row in reader if row["measured_us"] != "measured_us"]  # joined files repeat their header
 
 
+def details_of(row: Row) -> dict[str, str]:
+    return {name: value or "1" for name, _, value in (word.partition("=") for word in row["details"].split())}
+
+
 def why_unused(row: Row) -> Optional[str]:
     if None in row.values():
         return "the line is cut off"
@@ -46,7 +53,7 @@ def why_unused(row: Row) -> Optional[str]:
         return "launches were chained, and the model is of launches apart"
     if row["optimize"] != "no":
         return "the matrix was optimised, and its pattern is not recorded"
-    is_plain = {word.split("=")[0] for word in row["details"].split()} <= UNSEEN_DETAILS
+    is_plain = details_of(row).keys() <= {*UNSEEN_DETAILS, *SEEN_DETAILS, "b_type"}
     if not is_plain or row["sparse"] != "A" or row["bias"] not in ("none", "row"):
         return "the layout or the epilogue is a rare one"
     return None
@@ -57,13 +64,16 @@ def case_of(row: Row) -> str:
     size = [row["M"], row["N"], row["K"], row["batch"]]
     is_held_out = zlib.crc32(" ".join(size).encode()) % HELD_OUT_ONE_IN == 0
 
-    def view(kind: str, transposition: str, ld: str) -> list[str | int]:
-        return [row[kind], int((row["order"] == "row") == (transposition == "N")), row[ld]]
+    details = SEEN_DETAILS | details_of(row)
 
-    fields = [int(is_held_out), *(row[key] for key in DEVICE), *size, *view("type", row["transA"], "lda"),
-              row["format"], row["sparsity"], row["block"] or 1, *view("type", row["transB"], "ldb"),
-              *view("out_type", "N", "ldd"), int(row["alpha"] != "1"), int(row["beta"] != "0"),
-              int(row["bias"] != "none"), row["activation"]]
+    def view(kind: str, transposition: str, ld: str) -> list[str | int]:
+        return [kind, int((row["order"] == "row") == (transposition == "N")), row[ld]]
+
+    fields = [int(is_held_out), *(row[key] for key in DEVICE), *size, *view(row["type"], row["transA"], "lda"),
+              row["format"], row["sparsity"], row["block"] or 1,
+              *view(details.get("b_type", row["type"]), row["transB"], "ldb"), *view(row["out_type"], "N", "ldd"),
+              int(row["alpha"] != "1"), int(row["beta"] != "0"), int(row["bias"] != "none"), row["activation"],
+              *(details[name] for name in SEEN_DETAILS), row["task"]]
     return " ".join(map(str, fields))
 
 

@@ -1,12 +1,15 @@
 #include "samples.hpp"
 
+#include <bit>
 #include <cmath>
+#include <limits>
 #include <map>
 #include <sstream>
 #include <stdexcept>
 #include <string>
 
 #include "common/enums.hpp"
+#include "kernels/expansion.hpp"
 #include "select/select.hpp"
 
 namespace lacuna::fit {
@@ -63,7 +66,43 @@ Arrays read_format(std::istream& line, const AnyProduct& product, const View& de
   if (format == "dense") return dense;
   if (format == "2:4") return Structured{&somewhere, nullptr, dense.type, aligned, 0, aligned, 0};
   if (format == "csr") return Csr{{}, {}, values, std::llround(density * product.m * product.k)};
+  if (format == "bitmap") {
+    return Compact{.type = dense.type,
+                   .is_bitmap = true,
+                   .values = values,
+                   .pattern = values,
+                   .entries = std::llround(density * product.m * product.k)};
+  }
   return BlockedEll{{}, values, block, std::llround(density * ceil_div(product.k, block))};
+}
+
+void read_codes_and_groups(std::istream& line, AnyProduct& product) {
+  const lacuna_codes codes = next_of(codes_names, line);
+  const auto group_size = next<uint64_t>(line);
+  const bool has_f32_scales = next<bool>(line);
+  const auto experts = next<int64_t>(line);
+  if (codes == LACUNA_CODES_NONE && experts == 0) return;
+  if (const auto* plain = std::get_if<Structured>(&product.a)) product.a = compact_of(*plain, product.k);
+  auto& a = std::get<Compact>(product.a);
+  a.codes = codes;
+  a.scales.type = has_f32_scales ? LACUNA_F32 : a.type;
+  if (group_size != 0) a.group_bits = std::countr_zero(group_size);
+  if (experts == 0) return;
+  product.batch = experts;
+  product.call.operation = Operation::multiply_groups;
+}
+
+// lacuna-bench gives SDDMM the sizes of the product whose gradient it is.
+void read_operation(std::istream& line, AnyProduct& product) {
+  Call& call = product.call;
+  call.reduce = next_of(reduce_names, line);
+  if (call.reduce != LACUNA_REDUCE_SUM) call.operation = Operation::reduce;
+  if (next<bool>(line)) call.winners.data = &somewhere;
+  if (next<std::string>(line) != "sddmm") return;
+  call = {.operation = Operation::sample, .left = product.d};
+  call.left.type = product.b.type;
+  product.b = transposed(product.b);
+  std::swap(product.n, product.k);
 }
 
 Shape read_shape(std::istream& line) {
@@ -77,10 +116,19 @@ Shape read_shape(std::istream& line) {
   if (next<bool>(line)) epilogue.c = product.d;
   if (next<bool>(line)) epilogue.bias = {&somewhere, LACUNA_F32, false, 1, 0, 0};
   epilogue.activation = next_of(activation_names, line);
+  read_codes_and_groups(line, product);
+  read_operation(line, product);
   return shape_of(product, default_workspace_bytes);
 }
 
 }  // namespace
+
+double Sample::estimated_us() const {
+  const double us = family->estimate_us(candidate).value_or(std::numeric_limits<double>::infinity());
+  return expanded != nullptr ? expanded_us(*expanded, candidate.spec.swapped ? candidate.shape.n : candidate.shape.m,
+                                           us, candidate.device)
+                             : us;
+}
 
 Samples::Samples(std::istream& input) {
   for (std::string text; std::getline(input, text);) {
@@ -108,7 +156,9 @@ void Samples::read_case(std::istream& line) {
   const bool is_held_out = next<bool>(line);
   const DeviceTraits& device = devices_.emplace_back(read_device(line));
   const Shape& shape = shapes_.emplace_back(read_shape(line));
-  const Shape& transposed = shapes_.emplace_back(swapped(shape));
+  const std::optional<Panels> panels = panels_of(shape);
+  const Shape& plain = panels ? shapes_.emplace_back(panels->plain) : shape;
+  const Shape& transposed = shapes_.emplace_back(swapped(plain));
   std::map<std::pair<std::string, int>, int> kernels;
   for (const Choice& choice : candidates(shape, device))
     kernels[{kernel_name(choice.kernel), choice.splits}] = choice.kernel;
@@ -123,8 +173,13 @@ void Samples::read_case(std::istream& line) {
     const KernelPlace place(kernel->second);
     whole.samples.push_back(all.size());
     by_family[place.family].push_back(all.size());
-    all.push_back(
-        {{place.spec(), place.spec().swapped ? transposed : shape, splits, device}, families[place.family], us});
+    const Family* family = families[place.family];
+    const Shape& as_plain = place.spec().swapped ? transposed : plain;
+    const bool is_expanded = panels && !family->reads_compact;
+    all.push_back({{place.spec(), family->reads_compact ? shape : as_plain, splits, device},
+                   family,
+                   us,
+                   is_expanded ? &shape : nullptr});
   }
   if (!whole.samples.empty()) contests.push_back(whole);
   if (by_family.size() < 2) return;

@@ -14,6 +14,9 @@ struct Sample {
   Candidate candidate;
   const Family* family;
   double measured_us;
+  const Shape* expanded = nullptr;  // the whole product, if the candidate takes a panel of it
+
+  [[nodiscard]] double estimated_us() const;
 };
 
 // The samples of one case, of which the selector takes one.

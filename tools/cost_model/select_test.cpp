@@ -10,6 +10,7 @@
 
 #include "kernels/estimate/occupancy.hpp"
 #include "kernels/estimate/realignment.hpp"
+#include "kernels/expansion.hpp"
 
 namespace lacuna {
 namespace {
@@ -56,6 +57,20 @@ Shape on_route(Shape shape, lacuna_route route, double density, int64_t block_si
   if (route == LACUNA_ROUTE_BLOCKED_ELL) shape.block_size = block_size;
   return shape;
 }
+
+// Half of a bitmap is stored.
+Shape compact(Shape shape, lacuna_route route, lacuna_codes codes) {
+  shape.route = route;
+  shape.codes = codes;
+  shape.terms = route == LACUNA_ROUTE_BITMAP ? shape.m * shape.k / 2 : 0;
+  shape.scale_bytes = codes == LACUNA_CODES_NONE ? 0 : 2;
+  return shape;
+}
+
+constexpr std::pair<lacuna_route, lacuna_codes> compact_forms[] = {{LACUNA_ROUTE_2_4, LACUNA_CODES_I4},
+                                                                   {LACUNA_ROUTE_2_4, LACUNA_CODES_E4M3},
+                                                                   {LACUNA_ROUTE_BITMAP, LACUNA_CODES_NONE},
+                                                                   {LACUNA_ROUTE_BITMAP, LACUNA_CODES_I8}};
 
 class Selector : public testing::TestWithParam<Card> {
  protected:
@@ -107,6 +122,32 @@ TEST_P(Selector, HasEveryRouteInEveryType) {
         }
       }
     }
+  }
+}
+
+TEST_P(Selector, HasAKernelForEveryCompactProduct) {
+  for (const auto& [route, codes] : compact_forms) {
+    for (const Shape& size : {sized(1, 1, 0), sized(17, 4099, 333), sized(int64_t{1} << 31, 3, 64)}) {
+      for (int variant = 0; variant < 8; ++variant) {
+        const lacuna_type type = (variant & 1) != 0 ? LACUNA_F32 : LACUNA_BF16;
+        Shape shape = compact(typed(size, type, type), route, codes);
+        shape.operation = (variant & 2) != 0 ? Operation::multiply_groups : Operation::multiply;
+        shape.workspace_bytes = (variant & 4) != 0 ? 32 * mib : 0;
+        const float us = choice(shape).estimated_us;
+        EXPECT_TRUE(std::isfinite(us) && us > 0) << "route " << route << ", M " << shape.m << ", variant " << variant;
+      }
+    }
+  }
+}
+
+TEST_P(Selector, DecodesCompactWeightsForFewColumnsAndExpandsThemForMany) {
+  for (const auto& [route, codes] : compact_forms) {
+    const auto name = [&, route = route, codes = codes](int64_t n) {
+      return std::string(kernel_name(choice(compact(sized(14336, n, 4096), route, codes)).kernel));
+    };
+    EXPECT_TRUE(name(1).starts_with("decoding_")) << name(1);
+    EXPECT_TRUE(name(16).starts_with("decoding_")) << name(16);
+    EXPECT_FALSE(name(4096).starts_with("decoding_") || name(4096).starts_with("segments")) << name(4096);
   }
 }
 
@@ -246,6 +287,8 @@ TEST(Chips, WithoutMatrixCoresHaveEveryRouteInEveryTypeAndAreSlower) {
     EXPECT_GT(choose(large, device).value_or(Choice{}).estimated_us, with_cores);
     for (const Format& format : all_formats) {
       for (const OperandTypes& types : operand_types) {
+        if (format.id == LACUNA_FORMAT_BITMAP && !has_compact_form(types.a)) continue;
+        if (format.id != LACUNA_FORMAT_CSR && types.a == LACUNA_F32 && types.b != LACUNA_F32) continue;
         for (int layout = 0; layout < (format.id == LACUNA_FORMAT_DENSE ? 4 : 2); ++layout) {
           Shape shape = on_route(typed(sized(17, 4099, 333), types.a, types.b), format.route, 0.5, 16);
           shape.b_along_k = layout % 2 == 0;
@@ -268,6 +311,21 @@ TEST(Chips, AreKnownByTheirArchitecture) {
   EXPECT_EQ(chip_named("sm_100"), Chip::sm80);
   EXPECT_FALSE(chip_named("sm_75"));
   EXPECT_FALSE(chip_named("gfx1036"));
+}
+
+TEST(Expansions, TakePanelsThatFitBehindTheirKernelsWorkspace) {
+  Shape shape = compact(sized(14336, 2048, 4096), LACUNA_ROUTE_BITMAP, LACUNA_CODES_NONE);
+  shape.batch = 3;
+  for (const int64_t bytes : {3 * mib, 32 * mib + 1, 512 * mib}) {
+    shape.workspace_bytes = bytes;
+    const Panels panels = panels_of(shape).value_or(Panels{});
+    EXPECT_EQ(panels.plain.m == shape.m, bytes == 512 * mib);
+    EXPECT_GE(panels.plain.workspace_bytes, bytes / 8);
+    EXPECT_EQ(panels.plain.workspace_bytes % 256, 0);
+    EXPECT_LE(panels.plain.workspace_bytes + 2 * shape.batch * panels.plain.m * shape.k, bytes);
+  }
+  shape.workspace_bytes = mib;
+  EXPECT_FALSE(panels_of(shape));
 }
 
 TEST(Realignments, TakeAWideBInPassesThatFitTheWorkspace) {

@@ -55,9 +55,15 @@ class Fit(unittest.TestCase):
             for row in rows:
                 writer.writerow(row | {"kernel": "tiled_f16_128x128x64_n"})
                 writer.writerow(row | {"kernel": "rows_f16", "format": "csr"})
+                writer.writerow(row | {"kernel": "reduce_f16", "format": "csr", "details": "reduce=max winners"})
+                writer.writerow(row | {"kernel": "sample_f16", "format": "csr", "task": "sddmm"})
+                writer.writerow(row | {"kernel": "tiled_f16_128x128x64_n", "details": "codes=i4 group_size=128"})
+                writer.writerow(row | {"kernel": "decoding_bitmap_f16_128x16x256_k", "format": "bitmap", "K": "4096",
+                                       "details": "experts=4"})
 
         _, changed = self.fit_archive(self.folder / "times.csv")
-        for name in ["amd_costs::start", "tiled::amd_loop.per_stage", "rows::rows_start.amd"]:
+        for name in ["amd_costs::start", "tiled::amd_loop.per_stage", "rows::rows_start.amd", "costs::expand_start.amd",
+                     "decoding::decoding_start.amd", "sample::sample_start.amd", "reduce::reduce_start.amd"]:
             self.assertIn(f"lacuna::{name}", changed)
         self.assertEqual([name for name in changed if "amd" not in name], [])
 
