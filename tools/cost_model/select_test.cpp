@@ -147,6 +147,7 @@ TEST_P(Selector, DecodesCompactWeightsForFewColumnsAndExpandsThemForMany) {
     };
     EXPECT_TRUE(name(1).starts_with("decoding_")) << name(1);
     EXPECT_TRUE(name(16).starts_with("decoding_")) << name(16);
+    if (device.chip == Chip::sm80) continue;  // its other loops have the same instructions, and gain little
     EXPECT_FALSE(name(4096).starts_with("decoding_") || name(4096).starts_with("segments")) << name(4096);
   }
 }

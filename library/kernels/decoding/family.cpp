@@ -43,8 +43,7 @@ double clocks(const Candidate& candidate, const Plan& plan) {
   const double work = std::ceil(blocks / device.compute_units) * tile.m * k / 1024 * decoding_cost(spec, device);
   const double turns = std::ceil(k / waves.k / slice_k(spec) / stages) + (is_bitmap(spec) ? 1 : 0);
   const double waits = (rounds * turns - 1) * decoding_wait.on(device);
-  const double traffic =
-      decoding_traffic.on(device) * compact_bytes(shape) * busy_items(shape) * device.clock_ghz / device.memory_gbps;
+  const double traffic = decoding_traffic.on(device) * reading_clocks(shape, device);
   const double reduction =
       splits > 1 ? decoding_reduction.on(device) + decoding_split_sum.on(device) * tile.m * tile.n * splits : 0;
   const double copy = plan.b_bytes > 0 ? decoding_copy.on(device) + 1.0 * plan.b_bytes / device.compute_units : 0;

@@ -9,10 +9,11 @@ bool multiplies_or_groups(Operation operation) {
   return operation == Operation::multiply || operation == Operation::multiply_groups;
 }
 
-double compact_bytes(const Shape& shape) {
+double reading_clocks(const Shape& shape, const DeviceTraits& device) {
   const double elements = 1.0 * shape.m * shape.k;
   const double values = shape.route == LACUNA_ROUTE_BITMAP ? shape.terms : elements / 2;
-  return (values * code_bits(shape.codes, shape.a_type) + elements) / 8;
+  const double bytes = (values * code_bits(shape.codes, shape.a_type) + elements) / 8 * busy_items(shape);
+  return bytes * device.clock_ghz / device.memory_gbps;
 }
 
 int64_t column_slots(const Shape& shape, int tile_cols) {

@@ -7,8 +7,8 @@ namespace lacuna {
 
 bool multiplies_or_groups(Operation operation);
 
-// Of one batch item.
-double compact_bytes(const Shape& shape);
+// The clocks in which the memory, at its peak, gives all of A that is read.
+double reading_clocks(const Shape& shape, const DeviceTraits& device);
 // The tiles across B that get a block: in a grouped product, the slots of kernels/shared/column_tiles.hpp.
 int64_t column_slots(const Shape& shape, int tile_cols);
 // These two count over the whole batch. The sizes of groups are not known, so they are taken to be equal.

@@ -8,6 +8,7 @@ namespace lacuna::segments {
 
 inline constexpr ByVendor segments_start{4500, 5500};
 inline constexpr ByVendor segment_wait{2400, 2400};  // for the pattern, and then for the values
+inline constexpr ByVendor segments_traffic{2, 2};    // over the memory's peak, with so few bytes in flight
 // Of a unit, for each segment of a row, and for each column of B beside it.
 inline constexpr ByVendor segment_work{70, 110};
 inline constexpr ByVendor segment_column{25, 50};

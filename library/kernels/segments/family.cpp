@@ -19,7 +19,9 @@ std::optional<double> estimate_us(const Candidate& candidate) {
   const double cols = std::min<int64_t>(shape.n, tile_cols);
   const double work = of_unit * tile_rows * steps * (segment_work.on(device) + cols * segment_column.on(device));
   const double waits = std::ceil(of_unit / resident_blocks) * steps * segment_wait.on(device);
-  return (segments_start.on(device) + slowest(work, waits)) / (1000 * device.clock_ghz);
+  return (segments_start.on(device) +
+          slowest(work, waits, segments_traffic.on(device) * reading_clocks(shape, device))) /
+         (1000 * device.clock_ghz);
 }
 
 std::string name(const KernelSpec& spec) { return with_format("segments", spec); }
