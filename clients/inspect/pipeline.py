@@ -102,7 +102,8 @@ def _loads_of_bitmap_values(loop: list[Instruction]) -> set[Instruction]:
             if instruction.is_load and depends:
                 found.add(instruction)
             if not instruction.text.startswith(("ds_write", "ds_store")):
-                (counted.update if depends and not instruction.is_load else counted.difference_update)(_registers(result))
+                written = set(_registers(result))
+                counted = counted | written if depends and not instruction.is_load else counted - written
     return found
 
 

@@ -45,7 +45,8 @@ def _decoding_work(product: Product, loop: list[Instruction]) -> Count:
     weights = product.stages * product.m // (16 * product.waves_m) * span // 2
     instructions = sum(each.text.count("::") + 1 for each in loop if each.text.startswith("v_") and not each.is_matrix)
     allowed = MI300X_INSTRUCTIONS_A_BYTE * (product.value_bits + 2) / 8
-    return Count(f"{instructions / weights:.1f} vector instructions a weight, where MI300X's bandwidth allows {allowed:.1f}")
+    return Count(f"{instructions / weights:.1f} vector instructions a weight, "
+                 f"where MI300X's bandwidth allows {allowed:.1f}")
 
 
 def of_product(kernel: Kernel, chip: Chip, product: Product, loop: list[Instruction]) -> Iterator[Count]:

@@ -39,7 +39,7 @@ def write_variables(library: Path, constants: list[Constant], folder: Path) -> P
     """Writes headers in which the constants are variables, and returns a source that lists them for the fitter."""
     headers = sorted({constant.header for constant in constants})
     for header in headers:
-        (folder / header).parent.mkdir(parents=True)
+        (folder / header).parent.mkdir(parents=True, exist_ok=True)
         text = (library / header).read_text()
         (folder / header).write_text(DEFINITION.sub(lambda found: found[0].replace("constexpr ", ""), text))
     includes = "".join(f'#include "{header}"\n' for header in ["constants.hpp", *headers])

@@ -87,8 +87,8 @@ class Pipeline(unittest.TestCase):
     def test_bytes_of_a_bitmap_in_flight(self) -> None:
         def stage(first: int) -> list[str]:
             values = [f"global_load_dwordx4 v[{first + 4 * i}:{first + 4 * i + 3}], v[2:3], off" for i in range(5)]
-            return ["s_waitcnt vmcnt(6)", MULTIPLY, "v_bcnt_u32_b32 v1, v4, 0", "v_lshl_add_u64 v[2:3], v[0:1], 1, s[0:1]",
-                    *values, LOAD]
+            return ["s_waitcnt vmcnt(6)", MULTIPLY, "v_bcnt_u32_b32 v1, v4, 0",
+                    "v_lshl_add_u64 v[2:3], v[0:1], 1, s[0:1]", *values, LOAD]
 
         self.assertEqual(bytes_of_a_in_flight(listing(*stage(20), *stage(40)), is_bitmap=True), 32)
 
