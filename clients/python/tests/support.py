@@ -38,6 +38,10 @@ MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "bert": ("BertForSequenceClassification", {**_SIZES, "vocab_size": 50}),
     "mixtral": ("MixtralForCausalLM", {**_DECODER, "intermediate_size": 48, "num_local_experts": 4}),
     "gpt-oss": ("GptOssForCausalLM", {**_DECODER, "head_dim": 8, "num_local_experts": 4, "num_experts_per_tok": 2}),
+    "llama4": (
+        "Llama4ForCausalLM",
+        {**_DECODER, "head_dim": 8, "intermediate_size_mlp": 44, "num_local_experts": 4},
+    ),
     "vit": ("ViTForImageClassification", {**_SIZES, "image_size": 8, "patch_size": 4}),
     "nomic": ("NomicBertModel", {**_SIZES, "vocab_size": 50}),
     "opt": ("OPTModel", {**_SIZES, "vocab_size": 50, "ffn_dim": 44, "word_embed_proj_dim": 32}),

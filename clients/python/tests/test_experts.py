@@ -3,6 +3,7 @@
 import copy
 import pickle
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import pytest
@@ -10,6 +11,7 @@ import torch
 import transformers
 from torch import Tensor, nn
 from transformers.models.nemotron_h.modeling_nemotron_h import NemotronHExperts
+from transformers.models.step3p7.modeling_step3p7 import Step3p7Experts
 
 from lacuna.torch import SparseExperts, load_model, save_model, sparsify
 from support import FORMS, assert_close, correlated, make_batch, make_model, operators_in, strip_pruned, twin_of
@@ -68,6 +70,18 @@ def test_outputs_and_gradients_are_the_twins(device: str, kind: str, form: str) 
             assert_close(each(*inputs), twin(*inputs))
         assert sparse(*routed(0, device)).shape == (0, 32)
         assert_close(sparse.half()(inputs[0].half(), *inputs[1:]).float(), twin(*inputs), 0.02)
+
+
+@torch.no_grad()
+def test_experts_that_keep_to_the_interface_without_saying_so() -> None:
+    dense, inputs = Block(), routed(9)
+    config = SimpleNamespace(num_local_experts=4, hidden_size=32, moe_intermediate_size=44, hidden_act="silu")
+    dense.experts = Step3p7Experts(config, swiglu_limit=0.5)
+    for parameter in dense.parameters():
+        nn.init.normal_(parameter, std=0.2)
+    sparse = copy.deepcopy(dense)
+    sparsify(sparse, calibration=[inputs])
+    assert_close(sparse(*inputs), twin_of(sparse, dense)(*inputs))
 
 
 @torch.no_grad()
@@ -135,8 +149,9 @@ def test_each_expert_is_calibrated_on_its_own_tokens_and_an_idle_one_on_all() ->
     assert (entry.shape, entry.bytes_before, entry.bytes_after) == ((4, 32, 48), 24576, 24576 // 2 + 4 * 32 * 6)
 
 
-def test_padding_does_not_count() -> None:
-    padded, tokens = make_model("mixtral"), make_batch("mixtral")["input_ids"]
+@pytest.mark.parametrize("kind", ["mixtral", "llama4"])
+def test_padding_does_not_count(kind: str) -> None:
+    padded, tokens = make_model(kind), make_batch("mixtral")["input_ids"]
     plain, mask = copy.deepcopy(padded), (torch.arange(16) < 10).expand(4, 16)
     sparsify(padded, calibration=[{"input_ids": tokens, "attention_mask": mask}], method="wanda")
     sparsify(plain, calibration=[tokens[:, :10]], method="wanda")

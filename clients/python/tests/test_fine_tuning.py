@@ -8,7 +8,8 @@ import pytest
 import torch
 from torch import Tensor, nn
 
-from lacuna.torch import sparsify, unfreeze
+import lacuna
+from lacuna.torch import SparseLinear, sparsify, unfreeze
 from support import FORMATS, assert_close, make_batch, make_model, twin_of
 
 
@@ -66,6 +67,15 @@ def test_the_values_stay_the_optimisers_parameter() -> None:
     assert sparse.weight.values is values
     assert_close(copy.deepcopy(sparse)(x), twin.double()(x))
     assert not sparse.requires_grad_(False)(x).requires_grad
+
+
+def test_values_that_require_a_gradient_become_a_parameter() -> None:
+    matrix = lacuna.from_dense(torch.eye(8), "csr")
+    values = nn.Parameter(matrix.values)
+    assert SparseLinear(matrix.with_values(values)).weight.values is values
+    assert [each.is_leaf for each in SparseLinear(matrix.with_values(2 * values)).parameters()] == [True]
+    with pytest.raises(ValueError, match="needs a matrix with values"):
+        SparseLinear(lacuna.from_edge_index(torch.tensor([[0, 1], [1, 0]]), 2))
 
 
 def test_what_cannot_be_trained_says_so() -> None:

@@ -15,7 +15,7 @@ from torch import nn
 from torch.distributed.device_mesh import init_device_mesh
 
 import lacuna
-from lacuna.torch import ParallelSparseLinear, load_model, save_model, sparsify
+from lacuna.torch import ParallelSparseLinear, SparseExperts, load_model, save_model, sparsify
 from support import FORMATS, FORMS, assert_close, make_batch, make_model
 
 
@@ -75,20 +75,21 @@ def check_transformers(rank: int, folder: Path) -> None:
     assert_close(model.model.embed_tokens.weight.grad, whole.model.embed_tokens.weight.grad)
 
 
-def check_experts(rank: int, folder: Path, form: str) -> None:
-    whole, batch = make_model("mixtral", intermediate_size=80), make_batch("mixtral")
+def check_experts(rank: int, folder: Path, kind: str, form: str) -> None:
+    whole, batch = make_model(kind, intermediate_size=80), make_batch(kind)
     sparsify(whole, method="magnitude", progress=False, **FORMS[form])
     whole.save_pretrained(folder)
     dist.barrier()
     load = functools.partial(type(whole).from_pretrained, folder, device_mesh=init_device_mesh("cpu", (2,)))
     model = load(distributed_config={"tp_size": 2})
-    assert model.model.layers[0].mlp.experts.gate_up_proj.shape == (4, 80, 32)
+    assert next(each for each in model.modules() if isinstance(each, SparseExperts)).down_proj.layout.cols < 80
     with torch.no_grad():
         assert_close(model(**batch).logits, whole(**batch).logits)
-    for each in (model, whole):
-        each(**batch).logits.square().mean().backward()
-    for name in ("model.embed_tokens.weight", "model.layers.0.mlp.gate.weight"):
-        assert_close(model.get_parameter(name).grad, whole.get_parameter(name).grad)
+    if kind == "mixtral":  # Llama 4 adds in place to a split layer's output, which autograd forbids
+        for each in (model, whole):
+            each(**batch).logits.square().mean().backward()
+        for name in ("model.embed_tokens.weight", "model.layers.0.mlp.gate.weight"):
+            assert_close(model.get_parameter(name).grad, whole.get_parameter(name).grad)
     with pytest.raises(ValueError, match="but sparse experts need"):
         load(distributed_config={"tp_size": 2, "enable_expert_parallel": True})
 
@@ -102,8 +103,8 @@ def run_rank(rank: int, folder: Path) -> None:
         for width in (64, 77):
             check_layers(rank, folder / f"{index}-{width}.safetensors", format, width)
     check_transformers(rank, folder / "llama")
-    for form in ("int4", "bitmap"):
-        check_experts(rank, folder / form, form)
+    for kind, form in (("mixtral", "int4"), ("llama4", "bitmap")):
+        check_experts(rank, folder / kind, kind, form)
     dist.destroy_process_group()
 
 

@@ -33,6 +33,7 @@ CASES = [
     *itertools.product(["llama", "mixtral"], FORMS),
     ("gpt2", "int4"),
     ("gpt-oss", "bitmap-int8"),
+    ("llama4", "int4"),
 ]
 
 
@@ -60,7 +61,9 @@ def test_logits_are_the_pruned_twins_before_and_after_saving(
     dense, batch = make_model(kind).to(device), make_batch(kind, device)
     model = copy.deepcopy(dense)
     sparsify(model, calibration=[make_batch(kind), make_batch(kind)], **(FORMATS | FORMS)[format])
-    assert len(sparse_names(model)) == LAYERS.get(kind, 8)
+    assert len(sparse_names(model)) == {**LAYERS, "gpt-oss": 8, "llama4": 14}[kind]
+    has_experts = kind in ("mixtral", "gpt-oss", "llama4") and format not in ("csr", "blocked-ell")
+    assert any(isinstance(each, SparseExperts) for each in model.modules()) == has_experts
     expected = twin_of(model, dense)(**batch).logits
     assert_close(model(**batch).logits, expected, 1e-3)
 
@@ -214,7 +217,7 @@ def test_a_fused_tensor_is_split_into_sparse_layers(tmp_path: Path, converter: P
         assert_close(each(**batch)[0], twin(**batch)[0])
 
 
-@pytest.mark.parametrize("kind", ["mixtral", "nomic"])
+@pytest.mark.parametrize("kind", ["mixtral", "llama4", "nomic"])
 @pytest.mark.parametrize("form", ["2:4 --codes i4 --group-size 32 --zero-points", "bitmap --sparsity 0.5"])
 @pytest.mark.filterwarnings("error:.*become dense")
 @torch.no_grad()
@@ -223,7 +226,7 @@ def test_the_converters_compact_tensors_are_stacked_and_split(
 ) -> None:
     dense, batch = make_model(kind), make_batch(kind)
     model, twin = sparse_and_twin(dense, tmp_path, converter, "--to", *form.split())
-    assert sum(isinstance(each, SparseExperts) for each in model.modules()) == 2 * (kind == "mixtral")
+    assert sum(isinstance(each, SparseExperts) for each in model.modules()) == 2 * (kind != "nomic")
     assert_close(model(**batch)[0], twin(**batch)[0])
     narrow = load(dense, tmp_path / "sparse", dtype=torch.float16)
     assert_close(twin_of(narrow, twin.half()).state_dict(), twin.state_dict(), 0)

@@ -14,10 +14,10 @@ import torch
 from torch import Tensor, nn
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from ._experts import is_dense_experts
 from ._linear import dense_matrix
 from ._routing import RoutedTokens
 from ._selection import find_blocks
+from ._stacks import is_dense_experts
 
 SAME = 1e-3  # some kernels do not repeat their last bits
 
@@ -184,10 +184,7 @@ class Calibration(contextlib.ExitStack):
         def add(name: str, args: Sequence[Tensor], kwargs: Mapping[str, Tensor]) -> None:
             layer = self._model.get_submodule(name)
             if is_dense_experts(layer):
-                given = dict(zip(("hidden_states", "top_k_index"), args, strict=False), **kwargs)
-                x, tokens = self._unpadded(given["hidden_states"]), routed.setdefault(name, RoutedTokens())
-                tokens.inputs.append(x.clone())
-                tokens.choices.append(self._unpadded(given["top_k_index"]).clone())
+                x = routed.setdefault(name, RoutedTokens()).add(layer, self._unpadded, *args, **kwargs)
             else:
                 weight, x = dense_matrix(layer), self._unpadded((*args, *kwargs.values())[0])
                 x = x.to(weight.device, torch.promote_types(weight.dtype, torch.float32))

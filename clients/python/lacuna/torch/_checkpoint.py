@@ -11,12 +11,13 @@ import torch
 from torch import Tensor, nn
 
 from .._files import File, PathLike, TensorInfo
-from ._experts import GROUPED_FORMATS, SparseExperts, experts_peculiarity, is_dense_experts, is_experts, weight_names
+from ._experts import SparseExperts
 from ._linear import SparseLinear, dense_matrix, dense_shape, dense_tensor, is_conv1d, is_replaceable
 from ._modules import sparse_weights
 from ._parallel import Group, ParallelSparseLinear
 from ._selection import replace_modules
 from ._shard import Split
+from ._stacks import GROUPED_FORMATS, experts_peculiarity, is_dense_experts, is_experts, traits_of, weight_names
 from ._swiglu import fuse_gated_mlps
 from ._weight import SparseWeight
 
@@ -62,7 +63,7 @@ def is_weight_of(module: Any, key: str, info: TensorInfo) -> bool:
         is_peculiar = is_dense_experts(module) and experts_peculiarity(module)
         if is_peculiar or key not in weight_names(module) or info.format not in GROUPED_FORMATS:
             return False
-        shape, transposed = getattr(module, key).shape, module.is_transposed
+        shape, transposed = getattr(module, key).shape, traits_of(module).is_transposed
     elif key != "weight" or not info.format:
         return False
     elif isinstance(module, SparseLinear):
@@ -170,7 +171,9 @@ def _place_of(like: Tensor | SparseWeight) -> dict[str, Any]:
 
 def _load_experts(file: File, infos: Mapping[str, TensorInfo], old: Any) -> nn.Module:
     matrices = {key: file.load(info.name, **_place_of(getattr(old, key))) for key, info in infos.items()}
-    return SparseExperts(old, {key: SparseWeight(matrix, old.is_transposed) for key, matrix in matrices.items()})
+    return SparseExperts(
+        old, {key: SparseWeight(matrix, traits_of(old).is_transposed) for key, matrix in matrices.items()}
+    )
 
 
 def _load_layer(file: File, name: str, old: nn.Module, split: Split | None, group: Group) -> SparseLinear:

@@ -69,7 +69,7 @@ class SparseLinear(SparseModule):
 
     Args:
         matrix: out_features x in_features, in float16, bfloat16, float32 or float64, in any format, and perhaps
-            quantised. Its tensors are shared.
+            quantised. Its tensors are shared. Values that require a gradient become a parameter.
         bias: One value for each output. A Parameter is shared too.
         transposed: Whether the dense weight was [in, out], as Conv1D's is. Files record that.
     """
@@ -108,6 +108,8 @@ def _weight_of(matrix: SparseMatrix, transposed: bool) -> SparseWeight:
         matrix = matrix.to(torch.device("cpu"))
     if len(matrix.shape) != 2 or matrix.dtype not in DTYPES:
         raise ValueError(f"a layer needs one matrix of 16-, 32- or 64-bit real numbers, but was given {matrix}")
-    if "values" not in matrix.arrays:
+    if matrix.values is None:
         raise ValueError(f"a layer needs a matrix with values, but was given {matrix}")
-    return SparseWeight(matrix, transposed)
+    is_trained = any(array.requires_grad for array in matrix._arrays)
+    weight = SparseWeight(matrix if isinstance(matrix.values, nn.Parameter) else matrix.detach(), transposed)
+    return weight.requires_grad_(is_trained)

@@ -24,12 +24,13 @@ from transformers.distributed.tensor_parallel import (
 from .._files import File, TensorInfo
 from .._layout import Layout
 from ._checkpoint import load_expanded
-from ._experts import SparseExperts, is_experts, weight_names
+from ._experts import SparseExperts
 from ._linear import SparseLinear, is_conv1d
 from ._parallel import ParallelSparseExperts
 from ._selection import inherit
 from ._shard import SparseShard, Split, read_part
 from ._sources import Sources, find_sources, find_weights
+from ._stacks import is_experts, traits_of, weight_names
 from ._stored import StoredWeight, layout_of
 from ._swiglu import fuse_gated_mlps
 from ._weight import SparseWeight
@@ -104,8 +105,10 @@ def _splits_experts(model: Any, name: str, experts: Any) -> bool:
     styles = [_style_of(model, each) for each in (name, *(f"{name}.{key}" for key in weight_names(experts)))]
     if not any(styles[1:]):
         return False
-    usual = ["moe_tp_experts", "packed_colwise" if experts.has_gate else "colwise", "rowwise"]
-    if styles != usual or experts.has_bias or not experts.is_concatenated:
+    traits = traits_of(experts)
+    first, second = ("rowwise", "colwise") if traits.is_transposed else ("colwise", "rowwise")
+    usual = ["moe_tp_experts", f"packed_{first}" if traits.has_gate else first, second]
+    if styles != usual or traits.has_bias or not traits.is_concatenated:
         raise ValueError(f"the plan splits {name} as {styles}, but sparse experts need {usual}, and no biases")
     return True
 
@@ -198,7 +201,7 @@ class Load:
         sparse: nn.Module
         if is_experts(dense):
             is_split = ranks > 1 and _splits_experts(model, path, dense)
-            weights = {key: skeleton(key, dense.is_transposed, is_split) for key in weight_names(dense)}
+            weights = {key: skeleton(key, traits_of(dense).is_transposed, is_split) for key in weight_names(dense)}
             sparse = (ParallelSparseExperts if is_split else SparseExperts)(dense, weights)
         else:
             is_split = ranks > 1 and _split_of(model, path) is not None

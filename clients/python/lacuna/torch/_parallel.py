@@ -9,11 +9,12 @@ from torch import Tensor, nn
 
 from .._create import from_dense
 from .._files import File, PathLike
-from ._experts import SparseExperts, weight_names
+from ._experts import SparseExperts
 from ._linear import SparseLinear
 from ._pieces import take_rows
 from ._quantization import quantized_part
 from ._shard import Part, SparseShard, Split, cut, read_part, share
+from ._stacks import weight_names
 from ._stored import StoredWeight
 
 Group: TypeAlias = "dist.ProcessGroup | None"
@@ -141,7 +142,7 @@ class ParallelSparseExperts(SparseExperts):
         hidden = super()._hidden(x, ends)
         return nn.functional.pad(hidden, self.margins) if any(self.margins) else hidden
 
-    def forward(self, hidden_states: Tensor, top_k_index: Tensor, top_k_weights: Tensor) -> Tensor:
+    def forward(self, hidden_states: Tensor, top_k_index: Any = None, top_k_weights: Any = None) -> Tensor:
         # transformers sums the gradients of the inputs.
         y: Tensor = _SumForward.apply(super().forward(hidden_states, top_k_index, top_k_weights), self.group)
         return y

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from .._matrix import SparseMatrix
-from ._experts import SparseExperts, dense_matrices, is_dense_experts, weight_names
+from ._experts import SparseExperts
 from ._linear import SparseLinear, dense_matrix, dense_tensor, is_conv1d
 from ._ops import COMPACT_DTYPES
 from ._pattern import Pattern
@@ -17,6 +17,7 @@ from ._quantization import Quantization
 from ._report import LayerReport, changed, unchanged
 from ._routing import RoutedTokens
 from ._selection import Selection, replace_modules
+from ._stacks import dense_matrices, is_dense_experts, traits_of, weight_names
 from ._weight import SparseWeight
 
 Method = Literal["sparsegpt", "wanda", "magnitude"]
@@ -78,7 +79,7 @@ class Pruner:
     def _mask(self, name: str, weight: Tensor, module: Any) -> Tensor | None:
         if name not in self._masks:
             return None
-        is_transposed = module.is_transposed if weight.ndim > 2 else is_conv1d(module)
+        is_transposed = traits_of(module).is_transposed if weight.ndim > 2 else is_conv1d(module)
         mask, shape = torch.as_tensor(self._masks[name]), (weight.mT if is_transposed else weight).shape
         if mask.shape != shape:
             raise ValueError(f"the mask of {name} has the shape {tuple(mask.shape)}, but its weight {tuple(shape)}")
@@ -115,7 +116,7 @@ class Pruner:
                 pieces.append(matrix._arrays)
                 squares.append(squared_outputs(weight, matrix.to_dense(), own))
             matrix = joined(matrix._layout._replace(batch=(len(weights),)), pieces)
-            sparse[key] = SparseWeight(matrix, experts.is_transposed)
+            sparse[key] = SparseWeight(matrix, traits_of(experts).is_transposed)
             reports[name] = changed(name, self._result(name), weights, matrix, torch.stack(squares).sum(0))
         replace_modules(self._model, {experts: SparseExperts(experts, sparse)})
         return reports

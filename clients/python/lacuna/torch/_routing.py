@@ -1,12 +1,13 @@
 """The calibration's statistics for each expert of a mixture."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from ._experts import activated, bias_of, dense_matrices, weight_names
+from ._stacks import activated, bias_of, dense_matrices, traits_of, weight_names
 
 TOKENS_AT_ONCE = 4096
 
@@ -17,6 +18,26 @@ class RoutedTokens:
 
     inputs: list[Tensor] = field(default_factory=list)
     choices: list[Tensor] = field(default_factory=list)
+
+    def add(
+        self,
+        experts: Any,
+        unpadded: Callable[[Tensor], Tensor],
+        hidden_states: Tensor,
+        top_k_index: Any = None,
+        top_k_weights: Any = None,
+    ) -> Tensor:
+        """Takes the arguments of one call of the experts, and gives the tokens that count."""
+        if traits_of(experts).takes_copies:
+            shares = hidden_states.view(len(experts.down_proj), -1, hidden_states.shape[-1])
+            copies = torch.stack([unpadded(each) for each in shares])
+            is_routed = (copies != 0).any(2)
+            x, choices = copies[is_routed], is_routed.nonzero()[:, :1]
+        else:
+            x, choices = unpadded(hidden_states).clone(), unpadded(top_k_index).clone()
+        self.inputs.append(x)
+        self.choices.append(choices)
+        return x
 
     def hessians(self, experts: Any, name: str, expert: int) -> tuple[Tensor, Tensor]:
         """That of the expert's own tokens, as a sum, and the one to prune by.

@@ -10,8 +10,15 @@ from torch.nn.modules.linear import NonDynamicallyQuantizableLinear
 from torch.nn.utils.prune import BasePruningMethod
 
 from .._matrix import SparseMatrix
-from ._experts import GROUPED_FORMATS, dense_matrices, experts_peculiarity, is_dense_experts, is_experts, weight_names
 from ._linear import SparseLinear, dense_matrix, dense_shape, is_dense_layer, peculiarity
+from ._stacks import (
+    GROUPED_FORMATS,
+    dense_matrices,
+    experts_peculiarity,
+    is_dense_experts,
+    is_experts,
+    weight_names,
+)
 from ._weight import DTYPES, SparseWeight
 
 _HEAD = re.compile(
@@ -184,7 +191,7 @@ def _other_weights(name: str, module: nn.Module) -> dict[str, tuple[str, Tensor]
         if isinstance(module, nn.Embedding | nn.EmbeddingBag) or "embed" in f"{name}.{key}":
             reason = "embedding"
         elif weight.ndim == 3 and "expert" in f"{name}.{kind}".lower():
-            reason = "stacked experts that do not follow transformers' interface for them"
+            reason = "stacked experts with a forward pass of their own"
         elif _ROUTER_CLASS.fullmatch(kind):
             reason = "router"
         else:

@@ -17,7 +17,7 @@ from transformers.core_model_loading import (
 
 from .._files import File, TensorInfo
 from ._checkpoint import is_weight_of
-from ._experts import is_experts, weight_names
+from ._stacks import is_experts, weight_names
 from ._stored import GatheredWeight, StoredWeight, all_rows, layout_of
 
 # The tensors of which transformers makes a parameter, by the pattern of its converter that they match, if any.

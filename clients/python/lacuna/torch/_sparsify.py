@@ -10,13 +10,13 @@ from tqdm.auto import tqdm
 
 from .._structs import choose
 from ._calibration import Calibration
-from ._experts import is_dense_experts
 from ._linear import is_dense_layer
 from ._pattern import Pattern
 from ._pruner import Method, Pruner
 from ._quantization import Bits, Quantization
 from ._report import Report, unchanged
 from ._selection import Selection
+from ._stacks import is_dense_experts
 from ._swiglu import fuse_gated_mlps
 
 _NEEDS_CALIBRATION = {None: False, "sparsegpt": True, "wanda": True, "magnitude": False}
