@@ -81,8 +81,12 @@ class Times:
         return f"{self.median(peer) / self.median('sparse'):8.2f}x ({low:.2f}-{high:.2f})"
 
 
-def distance(result: torch.Tensor, exact: torch.Tensor) -> float:
-    return float((result.float() - exact).norm() / exact.norm())
+def report(label: str, steps: Mapping[str, Step], times: Times, unit: float, exact: torch.Tensor) -> bool:
+    """Prints one row, with times in units of so many seconds, and tells whether the sparse result is right."""
+    error, twins_error = (float((steps[name]().float() - exact).norm() / exact.norm()) for name in ("sparse", "twin"))
+    medians = "".join(f"{times.median(name) / unit:9.3f}" for name in steps)
+    print(f"{label}{medians}{times.speed_up()}{error:9.4f}{twins_error:9.4f}", flush=True)
+    return error <= 1.5 * twins_error
 
 
 def conclude(verdicts: list[bool]) -> int:

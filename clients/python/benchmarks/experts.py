@@ -18,7 +18,7 @@ import torch
 from torch import Tensor, nn
 
 import lacuna
-from common import Step, Times, captured, conclude, describe, distance
+from common import Step, Times, captured, conclude, describe, report
 
 SHAPES = [(8, 14336, 4096), (64, 1408, 2048)]  # experts, outputs and inputs
 ROTATED_BYTES = 2 << 30  # of the sparse weights that have tokens: eight times MI300X's last cache
@@ -68,14 +68,7 @@ def measure(experts: int, rows: int, cols: int, options: argparse.Namespace) -> 
 
     x.normal_()  # so that a graph which has computed nothing is found out
     exact = torch.cat([x[own].float() @ twin[g].float().T for g, own in groups])
-    error, twins_error = distance(steps["sparse"](), exact), distance(steps["twin"](), exact)
-    medians = "".join(f"{times.median(name) / count * 1e6:9.1f}" for name in steps)
-    print(
-        f"{experts:3} of {rows:5} x {cols:<5}{len(groups):5}{count:7}{medians}{times.speed_up()}"
-        f"{error:9.4f}{twins_error:9.4f}",
-        flush=True,
-    )
-    return error <= 1.5 * twins_error
+    return report(f"{experts:3} of {rows:5} x {cols:<5}{len(groups):5}{count:7}", steps, times, count * 1e-6, exact)
 
 
 @torch.no_grad()

@@ -13,7 +13,7 @@ import torch
 from transformers import AttentionInterface, AutoModelForCausalLM, LlamaConfig
 
 import lacuna.torch
-from common import FORMS, HELP, Step, Times, captured, conclude, describe, distance
+from common import FORMS, HELP, Step, Times, captured, conclude, describe, report
 
 # The shape of the tokens, and whether a graph replays the pass.
 CASES = [((1, 1), True), ((16, 1), True), ((1, 16), True), ((1, 2048), True), ((1, 1), False)]
@@ -62,15 +62,8 @@ def measure(models: dict[str, Any], exact_model: Any, shape: tuple[int, int], in
     times = Times(steps, rounds, 2 if tokens.numel() > 256 else 10, device)
 
     tokens.random_(vocabulary)  # so that a graph which has computed nothing is found out
-    exact = forward(exact_model, tokens)()
-    error, twins_error = distance(steps["sparse"](), exact), distance(steps["twin"](), exact)
-    medians = "".join(f"{times.median(name) * 1e3:9.3f}" for name in steps)
-    print(
-        f"{'graph' if in_graph else 'eager'}  {shape[0]:>2} x {shape[1]:<5}{medians}{times.speed_up()}"
-        f"{error:9.4f}{twins_error:9.4f}",
-        flush=True,
-    )
-    return error <= 1.5 * twins_error
+    label = f"{'graph' if in_graph else 'eager'}  {shape[0]:>2} x {shape[1]:<5}"
+    return report(label, steps, times, 1e-3, forward(exact_model, tokens)())
 
 
 @torch.no_grad()
