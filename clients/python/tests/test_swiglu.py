@@ -102,3 +102,9 @@ def test_a_model_is_freed_without_the_garbage_collector() -> None:
     values = weakref.ref(sparse.w1.weight.values)
     del sparse
     assert values() is None
+
+
+def test_many_tokens_are_left_to_pytorchs_kernels() -> None:
+    sparse, _ = twins(Gated())
+    assert is_fused(sparse, torch.randn(2, 128, 16))
+    assert not is_fused(sparse, torch.randn(257, 16))

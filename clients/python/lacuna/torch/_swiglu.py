@@ -14,6 +14,9 @@ from torch.nn.modules import module as torch_modules
 from . import _ops
 from ._linear import SparseLinear
 
+# With more, a product is bound by its arithmetic, and would miss the faster epilogue that SiLU and a factor rule out.
+_MOST_TOKENS = 256
+
 
 def _directly(self: Any, x: Any) -> Any:
     return self.down(self.activation(self.gate(x)) * self.up(x))
@@ -63,6 +66,8 @@ def _fused(kind: Any) -> type[nn.Module]:
         is_plain = _is_plain_layer(first) and _is_plain_layer(second) and is_plain_silu(getattr(self, activation))
         if kwargs or len(args) != 1 or not is_plain or first.weight.layout != second.weight.layout:
             return kind.forward(self, *args, **kwargs)
+        if args[0].shape[:-1].numel() > _MOST_TOKENS:
+            return kind.forward(self, *args)
         layers = first.weight.arrays, first.bias, second.weight.arrays, second.bias
         return getattr(self, down)(_ops.swiglu(args[0], *layers, first.weight.layout))
 
