@@ -10,14 +10,22 @@ namespace lacuna::rows {
 struct Loop {
   using enum Operands;
   static constexpr Operands kinds[] = {f16, bf16, i8, widened, f32, f64, c32, c64};
+  static constexpr Operands copied_kinds[] = {f16, bf16, f32};
 
   template <class Add>
   static constexpr void for_each_kernel(Add add) {
     catalog_rows::add_for_every_chip(kinds, LACUNA_ROUTE_CSR, add);
+    catalog_rows::add_for_every_chip(copied_kinds, LACUNA_ROUTE_CSR, [&](KernelSpec spec) {
+      spec.b_along_k = false;
+      add(spec);
+    });
   }
 
   static constexpr KernelSpec complete(const KernelSpec& spec) { return spec; }
 };
+
+// Such a row of the catalogue takes a B that lies along K, and runs the same kernel on a copy that lies along N.
+constexpr bool copies_b(const KernelSpec& spec) { return !spec.b_along_k; }
 
 inline constexpr int rows_blocks = 4;      // on a compute unit
 inline constexpr int longest_uncut = 512;  // a longer row may be cut among helpers
@@ -48,7 +56,24 @@ struct RowShares {
   int helpers = 0;  // of each tile
 };
 
-RowShares row_shares(const Shape& shape, Operands operands, int splits, const DeviceTraits& device);
+RowShares row_shares(const Candidate& candidate);
+
+// The copy takes so many columns in each pass. It lies in the workspace, behind the part that the helpers may use.
+struct BCopy {
+  int64_t offset;
+  int64_t cols;
+
+  // What the kernel sees of a pass with so many columns.
+  [[nodiscard]] Shape shape_of_pass(Shape shape, int64_t n) const {
+    shape.n = n;
+    shape.b_along_k = false;
+    shape.workspace_bytes = offset;
+    return shape;
+  }
+};
+
+// It has no columns if the workspace is too small.
+BCopy b_copy(const Shape& shape);
 
 // Of an item with at most so many entries.
 struct HelperShares {

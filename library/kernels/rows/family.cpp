@@ -2,6 +2,7 @@
 #include <cmath>
 #include <limits>
 
+#include "common/layout.hpp"
 #include "kernels/estimate/loop_model.hpp"
 #include "kernels/rows/catalog.hpp"
 #include "kernels/rows/costs.hpp"
@@ -15,18 +16,22 @@ constexpr int least_heavy_runs = 12;  // that a block takes in the time that hel
 double mean_row(const Shape& shape) { return 1.0 * shape.terms / std::max<int64_t>(shape.m, 1); }
 
 // Narrow tiles leave a block more groups for a long row among short ones. Along K, B's columns share no loads.
-int most_lanes(const Shape& shape, Operands operands) {
+// Beside a copied B, D lies along M as a rule. A wave's stores then fill their sectors only if it has eight rows.
+int most_lanes(const Shape& shape, const KernelSpec& spec) {
   if (shape.b_along_k) return 2;
+  if (copies_b(spec) && mean_row(shape) < 32) return 4;
   if (mean_row(shape) < 12) return 8;
-  return b_bytes(operands) == 2 ? 16 : 32;
+  return b_bytes(spec.operands) == 2 ? 16 : 32;
 }
 
 }  // namespace
 
-RowShares row_shares(const Shape& shape, Operands operands, int splits, const DeviceTraits& device) {
+RowShares row_shares(const Candidate& candidate) {
+  const auto& [spec, shape, splits, device] = candidate;
+  const Operands operands = spec.operands;
   const int64_t pieces = ceil_div<int64_t>(shape.n, lane_columns(operands));
   RowShares plan;
-  plan.lanes = static_cast<int>(std::bit_ceil<uint32_t>(std::min<int64_t>(pieces, most_lanes(shape, operands))));
+  plan.lanes = static_cast<int>(std::bit_ceil<uint32_t>(std::min<int64_t>(pieces, most_lanes(shape, spec))));
   plan.tiles = ceil_div<int64_t>(pieces, plan.lanes);
   plan.helpers = splits > 1 ? splits : 0;
 
@@ -40,6 +45,17 @@ RowShares row_shares(const Shape& shape, Operands operands, int splits, const De
   return plan;
 }
 
+BCopy b_copy(const Shape& shape) {
+  constexpr int64_t most_bytes = int64_t{1} << 31;  // which keeps the copy's blocks countable
+  const int64_t bytes = size_of(shape.b_type);
+  const int64_t offset = std::max(round_up<int64_t>(shape.workspace_bytes / 8, 256), counter_bytes);
+  const int64_t room =
+      std::clamp<int64_t>(shape.workspace_bytes - offset, 0, most_bytes) / shape.batch / std::max<int64_t>(shape.k, 1);
+  // Rows are whole cache lines if there is room for one, and else whole chunks.
+  const int64_t line = std::min(padded_line_bytes(shape.n * bytes), room - room % (room >= 128 ? 128 : 16));
+  return {.offset = offset, .cols = line / bytes};
+}
+
 HelperShares helper_shares(const RowShares& plan, Operands operands, int64_t m, int64_t entries) {
   if (plan.helpers == 0) return {.length = 1, .heavy = entries};
   const int64_t length = ceil_div<int64_t>(entries + row_weight * m, plan.helpers);
@@ -51,12 +67,12 @@ HelperShares helper_shares(const RowShares& plan, Operands operands, int64_t m, 
 namespace {
 
 // The estimate cannot see a pattern, so it errs on the slow side.
-std::optional<double> estimate_us(const Candidate& candidate) {
+std::optional<double> estimate_pass_us(const Candidate& candidate) {
   const Shape& shape = candidate.shape;
   const DeviceTraits& device = candidate.device;
   const Operands operands = candidate.spec.operands;
   const int splits = candidate.splits;
-  const RowShares plan = row_shares(shape, operands, splits, device);
+  const RowShares plan = row_shares(candidate);
   const double tiles = 1.0 * plan.tiles * shape.batch;
   const double tile_cols = plan.lanes * lane_columns(operands);
   // Each helper has a counter, and the sums of a row's part on either side of its cut.
@@ -111,9 +127,33 @@ std::optional<double> estimate_us(const Candidate& candidate) {
   return (rows_start.on(device) + clocks + helping + risk) / (1000 * device.clock_ghz);
 }
 
-std::string name(const KernelSpec& spec) { return std::string("rows_") + types_of(spec.operands).name; }
+std::optional<double> estimate_us(const Candidate& candidate) {
+  if (!copies_b(candidate.spec)) return estimate_pass_us(candidate);
+  const Shape& shape = candidate.shape;
+  const DeviceTraits& device = candidate.device;
+  const BCopy copy = b_copy(shape);
+  if (copy.cols == 0) return std::nullopt;
+  const auto pass_us = [&](int64_t n) -> std::optional<double> {
+    const auto us = estimate_pass_us({candidate.spec, copy.shape_of_pass(shape, n), candidate.splits, device});
+    if (!us) return std::nullopt;
 
-bool accepts(const KernelSpec& /*spec*/, const Shape& shape) {
+    const double moved = 2.0 * shape.batch * shape.k * n * size_of(shape.b_type);
+    return *us +
+           (copy_start.on(device) / device.clock_ghz + copy_traffic.on(device) * moved / device.memory_gbps) / 1000;
+  };
+  const int64_t whole_passes = (shape.n - 1) / copy.cols;
+  const auto last = pass_us(shape.n - whole_passes * copy.cols);
+  const auto each = whole_passes > 0 ? pass_us(copy.cols) : 0;
+  if (!last || !each) return std::nullopt;
+  return *last + whole_passes * *each;
+}
+
+std::string name(const KernelSpec& spec) {
+  return std::string("rows_") + types_of(spec.operands).name + (copies_b(spec) ? "_copy" : "");
+}
+
+bool accepts(const KernelSpec& spec, const Shape& shape) {
+  if (copies_b(spec)) return shape.route == LACUNA_ROUTE_CSR && shape.b_along_k;
   return shape.route == LACUNA_ROUTE_CSR || shape.route == LACUNA_ROUTE_BLOCKED_ELL;
 }
 

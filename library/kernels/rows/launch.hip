@@ -1,6 +1,7 @@
 // The product of CSR, or of any blocked-ELL, entry by entry and with no preparation.
 #include "kernels/operands/grids.hpp"
 #include "kernels/rows/block.hpp"
+#include "kernels/rows/copy.hpp"
 #include "kernels/shared/instances.hpp"
 
 namespace lacuna::rows {
@@ -52,13 +53,11 @@ Reading reading_for(const RowsArguments& arguments, int64_t entries, Operands op
   return is_aligned_csr && arguments.lane_bits <= 1 && runs_per_thread >= 4 ? Reading::aligned : Reading::plain;
 }
 
-}  // namespace
-
-void enqueue(const AnyProduct& product, const Launch& launch) {
+void launch_pass(const AnyProduct& product, const Launch& launch) {
   const SparseRows a = stored_entries(product.a, product).a;
   const auto entries = static_cast<int64_t>(a.entries);
   const KernelSpec& spec = launch.spec;
-  const RowShares plan = row_shares(launch.shape, spec.operands, launch.splits, launch.device);
+  const RowShares plan = row_shares(launch);
   const HelperShares shares = helper_shares(plan, spec.operands, product.m, entries);
   const int bytes = b_bytes(spec.operands);
   const int64_t b_row_bytes = product.b.row_stride * bytes;
@@ -94,6 +93,25 @@ void enqueue(const AnyProduct& product, const Launch& launch) {
   const Reading way = reading_for(arguments, entries, spec.operands);
   with_operands<Loop>(spec.operands,
                       [&](auto kind) { launch_as<decltype(kind)::value>(way, arguments, blocks, launch); });
+}
+
+}  // namespace
+
+void enqueue(const AnyProduct& product, const Launch& launch) {
+  if (!copies_b(launch.spec)) return launch_pass(product, launch);
+  const BCopy copy = b_copy(launch.shape);
+  for (int64_t first = 0; first < product.n; first += copy.cols) {
+    AnyProduct pass = product;
+    pass.n = std::min(copy.cols, product.n - first);
+    for (View* view : views_like_d(pass)) begin_at(*view, 0, 0, first);
+    begin_at(pass.stored.b, 0, 0, first);
+    if (product.k > 0) {
+      begin_at(pass.b, 0, 0, first);
+      pass.b = copy_of_b(pass, copy, launch);
+    }
+    const Shape shape = copy.shape_of_pass(launch.shape, pass.n);
+    launch_pass(pass, {{launch.spec, shape, launch.splits, launch.device}, launch, launch.row});
+  }
 }
 
 }  // namespace lacuna::rows
