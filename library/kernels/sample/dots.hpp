@@ -40,7 +40,7 @@ class Dots {
   LACUNA_DEVICE static Sums walk(const Arguments& all, uint32_t item, const Lines* lines, int lane, int lane_bits) {
     using Piece = std::conditional_t<Wide, Chunk, Code>;
     using Offset = std::conditional_t<Wide, uint32_t, uint64_t>;
-    constexpr int length = sizeof(Piece) / sizeof(Code);
+    constexpr int length = Wide ? chunk_bytes / sizeof(Code) : 1;
     constexpr uint32_t unit = Wide ? chunk_bytes : 1;
     const auto load = [](const std::byte* first, Offset offset) {
       return arch::load_global<Piece>(Wide ? arch::nth(first, offset, unit) : first + offset);

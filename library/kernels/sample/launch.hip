@@ -7,11 +7,13 @@
 namespace lacuna::sample {
 
 // Before Hopper, NVIDIA's compiler needs a few more registers than the last block leaves.
-constexpr int narrow_blocks =
-    arch::vendor == Vendor::nvidia && !arch::compiles_for(Chip::sm90) ? entry_blocks - 1 : entry_blocks;
+constexpr int blocks_of(Operands kind) {
+  if (accumulator_bytes(kind) > 4) return 1;
+  return arch::vendor == Vendor::nvidia && !arch::compiles_for(Chip::sm90) ? entry_blocks - 1 : entry_blocks;
+}
 
 template <Operands Kind>
-LACUNA_KERNEL(team_threads, accumulator_bytes(Kind) == 4 ? narrow_blocks : 1, 64)
+LACUNA_KERNEL(team_threads, blocks_of(Kind), 64)
 void sample_entries(const LACUNA_GRID_CONSTANT EntryArguments arguments) {
   auto& memory = block_memory<typename EntryBlock<Kind>::Memory>();
   EntryBlock<Kind>(arguments, memory, arguments.first_block + place_in_grid(arguments.has_chiplets)).sample();
