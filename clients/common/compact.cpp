@@ -114,25 +114,11 @@ CompactArrays copy_to_host(Device& device, const lacuna_compact& arrays) {
   return copied(device, &Device::allocate_on_host, arrays, 0);
 }
 
-Sparse wrapped(const Device& device, const lacuna_compact& arrays) {
-  lacuna_sparse made = nullptr;
-  check(lacuna_sparse_wrap_compact(device.handle(), &arrays, &made));
-  return Sparse(made);
-}
-
-lacuna_compact arrays_of(const Sparse& sparse) {
-  lacuna_compact arrays = lacuna_empty_compact();
-  check(lacuna_sparse_get_compact(sparse.get(), &arrays));
-  return arrays;
-}
-
 Sparse quantized(const Device& device, const Sparse& sparse, const Quantization& quantization) {
   lacuna_quantization choices = lacuna_default_quantization(quantization.codes);
   choices.group_size = quantization.group_size;
   choices.zero_points = quantization.zero_points ? 1 : 0;
-  lacuna_sparse made = nullptr;
-  check(lacuna_sparse_quantize(device.handle(), sparse.get(), &choices, &made));
-  return Sparse(made);
+  return sparse.quantized(device, choices);
 }
 
 Scaling scaling_of(const lacuna_compact& arrays, int64_t group) {

@@ -31,8 +31,6 @@ CompactArrays host_arrays(Device& device, const lacuna_compact& shape, bool has_
 CompactArrays copy_to_device(Device& device, const lacuna_compact& arrays, int64_t misalignment = 0);
 CompactArrays copy_to_host(Device& device, const lacuna_compact& arrays);
 
-Sparse wrapped(const Device& device, const lacuna_compact& arrays);
-lacuna_compact arrays_of(const Sparse& sparse);
 // By the library, whose scales have the matrix's type.
 Sparse quantized(const Device& device, const Sparse& sparse, const Quantization& quantization);
 

@@ -107,7 +107,7 @@ Sparse in_its_format(Device& device, const HostOperands& host, std::vector<Buffe
   if (!host.product.is_compact()) return converted(device, host);
   CompactArrays compact = copy_to_device(device, host.compact.arrays, host.product.misalignment);
   std::ranges::move(compact.memory, std::back_inserter(memory));
-  return wrapped(device, compact.arrays);
+  return Sparse::wrap(device, compact.arrays);
 }
 
 Accumulation accumulation_of(const Device& device, const Case& product) {

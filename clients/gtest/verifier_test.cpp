@@ -259,7 +259,7 @@ std::string fault_after(const Case& product, const std::function<void(const Devi
 TEST(CompactReference, FindsOneWrongCode) {
   const Case product{.m = 4, .n = 8, .k = 512, .d_type = LACUNA_F32, .quantization = {LACUNA_CODES_I8, 128}};
   EXPECT_TRUE(fault_after(product, [](const DeviceOperands& operands) {
-                bytes_of(arrays_of(operands.a))[0].back() ^= std::byte{1};
+                bytes_of(operands.a.arrays_compact())[0].back() ^= std::byte{1};
                 check(operands.multiply());
               }).starts_with("D(3, "));
 }

@@ -20,7 +20,7 @@ TEST_P(CompactArray, Int4HasItsDocumentedLayout) {
   arrays.pattern = reinterpret_cast<const uint8_t*>(positions.get());
   arrays.scales = scale.view.data;
   arrays.zero_points = reinterpret_cast<const int8_t*>(zero_point.get());
-  const Sparse sparse = wrapped(device, arrays);
+  const Sparse sparse = Sparse::wrap(device, arrays);
   const Values weights{5, 0, 0, -2.5, 0, 2.5, 1, 0, 1.5};
   EXPECT_EQ(expanded(sparse), weights);
   EXPECT_EQ(decoded(sparse), weights);
@@ -34,7 +34,7 @@ TEST_P(CompactArray, ABitmapHasItsDocumentedLayout) {
   weights[257] = 3;
   weights[cols + 255] = 4;
   const Sparse sparse = from_values(LACUNA_FORMAT_BITMAP, 2, weights);
-  const lacuna_compact arrays = arrays_of(sparse);
+  const lacuna_compact arrays = sparse.arrays_compact();
   ASSERT_EQ(arrays.entries, 4);
   ASSERT_EQ(arrays.offset_type, LACUNA_INDEX_I32);
   EXPECT_EQ(download(lacuna_per_col(arrays.values, LACUNA_F16, 4)), (Values{1, 2, 3, 4}));
@@ -62,7 +62,7 @@ TEST_P(CompactArray, TheLibraryWritesTheBitmapThatTheReferenceDoes) {
     lacuna_conversion conversion = conversion_of(product);
     conversion.offset_type = type;
     const Sparse made = Sparse::from_dense(device, copy_to_device(device, host.pruned_a).view, conversion);
-    const CompactArrays found = copy_to_host(device, arrays_of(made));
+    const CompactArrays found = copy_to_host(device, made.arrays_compact());
     for (size_t i = 0; i < 5; ++i) {
       EXPECT_TRUE(std::ranges::equal(bytes_of(found.arrays)[i], bytes_of(host.compact.arrays)[i])) << "array " << i;
     }
@@ -73,12 +73,12 @@ TEST_P(CompactArray, WrappedOnesComeBackAsTheyWere) {
   for (const Case& product : in_every_compact_form({.m = 3, .n = 1, .k = 70, .batch = 2})) {
     SCOPED_TRACE(describe(product));
     const CompactArrays given = copy_to_device(device, HostOperands(device, product).compact.arrays);
-    const Sparse sparse = wrapped(device, given.arrays);
+    const Sparse sparse = Sparse::wrap(device, given.arrays);
     const auto fields = [](const lacuna_compact& a) {
       return std::tie(a.format, a.type, a.codes, a.scale_type, a.rows, a.cols, a.batch_count, a.group_size, a.entries,
                       a.values, a.pattern, a.offsets, a.scales, a.zero_points);
     };
-    EXPECT_TRUE(fields(arrays_of(sparse)) == fields(given.arrays));
+    EXPECT_TRUE(fields(sparse.arrays_compact()) == fields(given.arrays));
     const lacuna_sparse_info info = sparse.info();
     EXPECT_EQ(std::tuple(info.format, info.type, info.codes, info.batch_count, info.owned_bytes),
               std::tuple(given.arrays.format, product.a_type, product.quantization.codes, 2, 0));
@@ -110,7 +110,7 @@ TEST_P(CompactArray, AConversionPrunesToABitmap) {
   lacuna_conversion conversion = lacuna_default_conversion(LACUNA_FORMAT_BITMAP);
   conversion.sparsity = 0.5;
   const Sparse sparse = Sparse::from_dense(device, upload(LACUNA_BF16, 2, 3, {1, -6, 2, 5, -3, 4}).view, conversion);
-  EXPECT_EQ(arrays_of(sparse).entries, 3);
+  EXPECT_EQ(sparse.arrays_compact().entries, 3);
   EXPECT_EQ(decoded(sparse), (Values{0, -6, 0, 5, 0, 4}));
 }
 

@@ -101,7 +101,7 @@ TEST_P(BadCompact, BMustHaveTheWeightsTypeAndDMustNotCoverAnArray) {
   Arguments other_b = operands.arguments();
   other_b.b.type = LACUNA_I8;
   EXPECT_TRUE(refused(operands.multiply(other_b), LACUNA_NOT_SUPPORTED, {"i8"}));
-  for (const std::span<std::byte> array : bytes_of(arrays_of(operands.a))) {
+  for (const std::span<std::byte> array : bytes_of(operands.a.arrays_compact())) {
     Arguments covering = operands.arguments();
     covering.d.data = array.data();
     EXPECT_TRUE(array.empty() || refused(operands.multiply(covering), LACUNA_INVALID_VALUE, {"overlap"}));

@@ -72,7 +72,7 @@ Sparse CompactTest::from_values(lacuna_format format, int64_t rows, const Values
 
 Values CompactTest::decoded(const Sparse& sparse) {
   const Matrix dense = host_matrix(device, layout_of(sparse, Order::row_major));
-  decode(copy_to_host(device, arrays_of(sparse)).arrays, dense.view);
+  decode(copy_to_host(device, sparse.arrays_compact()).arrays, dense.view);
   return values_of(dense.view);
 }
 

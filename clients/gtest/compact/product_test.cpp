@@ -141,7 +141,7 @@ TEST_P(CompactProduct, ReadsWrappedArraysAsTheyAreThen) {
   DeviceOperands operands(device, first);
   ASSERT_TRUE(succeeds(operands.multiply()));
   const auto from = bytes_of(second.compact.arrays);
-  const auto to = bytes_of(arrays_of(operands.a));
+  const auto to = bytes_of(operands.a.arrays_compact());
   for (size_t i = 0; i < from.size(); ++i) device.copy(to[i].data(), from[i].data(), from[i].size());
   device.copy(operands.b.view.data, second.b.view.data, span_bytes(second.b.view));
   ASSERT_TRUE(succeeds(operands.multiply()));

@@ -33,7 +33,7 @@ class Quantize : public CompactTest {
   // Near the end of the type's range the nearest code may overflow, and then a whole step is allowed.
   void expect_nearest_codes(const Sparse& plain, const Quantization& quantization, double half_steps = 1) {
     const Sparse made = quantized(device, plain, quantization);
-    const CompactArrays host = copy_to_host(device, arrays_of(made));
+    const CompactArrays host = copy_to_host(device, made.arrays_compact());
     const lacuna_compact& arrays = host.arrays;
     ASSERT_EQ(made.info().codes, quantization.codes);
     ASSERT_EQ(arrays.format, plain.info().format);
@@ -146,7 +146,7 @@ TEST_P(Quantize, ItsResultMultiplies) {
     DeviceOperands operands(device, host);
     const Sparse plain = Sparse::from_dense(device, operands.pruned_a.view, conversion_of(product));
     operands.a = quantized(device, plain, product.quantization);
-    decode(copy_to_host(device, arrays_of(operands.a)).arrays, host.pruned_a.view);
+    decode(copy_to_host(device, operands.a.arrays_compact()).arrays, host.pruned_a.view);
     ASSERT_TRUE(succeeds(operands.multiply()));
     EXPECT_TRUE(passes(expected_result(device, host).check(operands.d))) << describe(product);
   }
