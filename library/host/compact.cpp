@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "host/panels.hpp"
 #include "host/products.hpp"
 
 namespace lacuna::host {
@@ -33,10 +34,7 @@ void multiply_item(const CompactProduct& product, int kernel, Team& team) {
   const View unpacked{team.panel(height * row_bytes), a.type, false, length, 1, 0};
   for (int64_t row = 0; row < product.m; row += height) {
     const CompactProduct panel = panel_of(product, row, std::min(height, product.m - row));
-    if (product.k > 0) {
-      const CompactTask task = a.is_bitmap ? CompactTask::expand : CompactTask::decode;
-      run_compact_job({task, {panel.m, panel.k, 1}, panel.a, unpacked}, team);
-    }
+    unpack_panel(panel.a, panel.m, panel.k, unpacked, team);
     if (a.is_bitmap) {
       multiply(with_a(panel, unpacked), kernel, team);
     } else {

@@ -21,7 +21,7 @@ constexpr double per_thin_2_4_value = 0.15;
 constexpr double per_thin_2_4_column = 0.06;
 constexpr double per_padding_value = 0.2;
 constexpr double per_vector_of_d = 1;
-constexpr double per_unpacked_value = 2;
+constexpr double per_unpacked_value = 1;
 
 Rates rates_of(const Packing& packing, bool real) {
   if (packing.route == LACUNA_ROUTE_DENSE) return real ? Rates{0.12, 0.45} : Rates{0.7, 0.9};
