@@ -193,6 +193,8 @@ void Log::sddmm(const Operand& a, const Operand& b, const lacuna_sparse_s& patte
   const Operand right{b.name, {b.extents.cols, b.extents.rows, batch}, transposed(b.view)};
   Operand left{a.name, {a.extents.rows, a.extents.cols, batch}, a.view};
   left.view.type = values.view.type;
+  // A D cannot be broadcast, so each item gets its own.
+  if (a.view.batch_stride == 0) left.view.batch_stride = a.view.index(0, a.extents.rows, a.extents.cols) + 1;
   Command command = product_of("sddmm", right, left);
   add_format(command, pattern);
   command.add_if(pattern.matrix.extents.batch == 1 && batch > 1, "--stride_a 0");
