@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "host/lanes.hpp"
+#include "host/unstructured/sums.hpp"
 
 namespace lacuna::host {
 
@@ -42,6 +43,13 @@ class Lines {
     // Rows that lie side by side share their cache lines, so they are copied together.
     group_bits_ = by_columns(view) ? 4 : 0;
     std::fill_n(cache.groups, std::min(places, ((highest - lowest) >> group_bits_) + 1), -1);
+  }
+
+  // For a line that will soon be asked for, and may lie anywhere.
+  LACUNA_INLINED void prefetch(int64_t line) const {
+    if (view_->col_stride != 1) return;
+    const int bytes = size_of(view_->type);
+    prefetch_bytes(view_->data + view_->index(item_, line, first_k_) * bytes, depth_ * bytes);
   }
 
   // It is good until the next call.

@@ -48,6 +48,9 @@ void pick_rows(int kernel, lacuna_reduce reduce, const Terms<T>& terms, int64_t 
       uint32_t* own_winners = winners.from_row(row).data;
       if (starts[row] == starts[row + 1]) std::fill_n(own, cols, T(0));
       for (int term = starts[row]; term < starts[row + 1]; ++term) {
+        if (term + prefetch_distance < starts[rows]) {
+          prefetch_bytes(terms.b + terms.b_rows[term + prefetch_distance] * terms.b_pitch, cols * sizeof(T));
+        }
         const T value = terms.values[term];
         const T* b = terms.b + terms.b_rows[term] * terms.b_pitch;
         const auto entry = static_cast<uint32_t>(first_entry + term);

@@ -131,6 +131,7 @@ class Sampler {
     const bool is_a_plain = has_plain_rows<T>(a, k);
     const bool is_b_plain = has_plain_rows<T>(b, k);
     const int stretch = (is_a_plain && is_b_plain ? 4 : 1) * copied_line_bytes / int{sizeof(T)};
+    const bool is_scattered = route_of(product_->a) == LACUNA_ROUTE_CSR;
     const auto [lowest, highest] = std::minmax_element(scratch.cols, scratch.cols + count);
     for (int64_t first = 0; first < k; first += stretch) {
       const auto depth = static_cast<int>(std::min<int64_t>(stretch, k - first));
@@ -138,6 +139,7 @@ class Sampler {
       const Lines<T> cols(b, is_b_plain, item, std::max<int64_t>(*lowest, 0), *highest, first, depth, scratch.of_b);
       Isa::run([&]() LACUNA_INLINED {
         for (int i = 0; i < count; ++i) {
+          if (is_scattered && i + prefetch_distance < count) cols.prefetch(scratch.cols[i + prefetch_distance]);
           if (scratch.cols[i] == padding) continue;
           scratch.sums[i] += dot<Lanes<Isa, T>>(rows[scratch.rows[i]], cols[scratch.cols[i]], depth);
         }

@@ -24,6 +24,13 @@ struct Sums {
   [[nodiscard]] Sums from_row(int64_t row) const { return {data + row * pitch, pitch}; }
 };
 
+// A loop that does much for each term would not reach the next terms' loads in time, so it asks for them.
+inline constexpr int prefetch_distance = 6;
+
+[[gnu::always_inline]] inline void prefetch_bytes(const void* first, int bytes) {
+  for (int byte = 0; byte < bytes; byte += 64) __builtin_prefetch(static_cast<const char*>(first) + byte);
+}
+
 // The distance between the rows of a band's values, and so the most terms that it has.
 inline constexpr int band_terms = 64;
 
