@@ -42,9 +42,9 @@ class SparseWeight(nn.Module):
         if layout.codes:  # as bytes, codes pass through every cast
             arrays[0] = arrays[0].view(torch.int8 if layout.codes == "int8" else torch.uint8)
             arrays, layout = _ops.retyped(arrays, layout, matrix.dtype)
-        self.assign(layout, arrays)
+        self._assign(layout, arrays)
 
-    def assign(self, layout: Layout, arrays: Sequence[Tensor]) -> None:
+    def _assign(self, layout: Layout, arrays: Sequence[Tensor]) -> None:
         self.layout = layout
         self._parameters.clear()
         self._buffers.clear()
@@ -102,7 +102,7 @@ class SparseWeight(nn.Module):
         if requires_grad and self.why_frozen:
             raise TypeError(f"this sparse weight cannot be trained: {self.why_frozen}")
         if requires_grad and not isinstance(self.values, nn.Parameter):
-            self.assign(self.layout, [nn.Parameter(self.values), *self.arrays[1:]])
+            self._assign(self.layout, [nn.Parameter(self.values), *self.arrays[1:]])
         self.values.requires_grad_(requires_grad)
         return self
 
@@ -149,7 +149,7 @@ class SparseWeight(nn.Module):
         super()._apply(convert, recurse)
         if self.layout.codes:
             arrays, layout = _ops.retyped(self.arrays, self.layout, dtype)
-            self.assign(layout, arrays)
+            self._assign(layout, arrays)
         if self.values.is_cuda:
             torch_memory(self.device)  # opens the GPU now, since the first product may be captured
         return self
@@ -187,7 +187,7 @@ class SparseWeight(nn.Module):
             else:
                 room = old.new_empty(new.shape, dtype=own_dtype)
                 rooms.append(nn.Parameter(room, old.requires_grad) if isinstance(old, nn.Parameter) else room)
-        self.assign(layout, rooms)
+        self._assign(layout, rooms)
         return dict(zip(names, arrays, strict=True))
 
     def extra_repr(self) -> str:
