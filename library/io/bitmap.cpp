@@ -38,7 +38,7 @@ Integers read_offsets(const Tensor& tensor, int64_t item, const Range& rows) {
 
 // Its offsets begin at this place among them.
 void check_row(Bits row, int64_t cols, const Integers& offsets, int64_t place) {
-  if (cols % 8 != 0 && row.back() >> cols % 8 != std::byte{}) bad_file("its mask sets a bit past the last column");
+  if (cols % 8 != 0 && (row.back() >> cols % 8) != std::byte{}) bad_file("its mask sets a bit past the last column");
   for (int64_t segment = 0; segment < segments_in(cols); ++segment) {
     const int64_t bits = count_bits(segment_of(row, segment));
     const int64_t counted = offsets[place + segment + 1] - offsets[place + segment];
