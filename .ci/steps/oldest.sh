@@ -30,4 +30,5 @@ rocm=(--preset amd -B build/rocm-6 -C "$toolchain/toolchain.cmake" -DCMAKE_C_COM
   -DCMAKE_CXX_FLAGS="-idirafter $(clang-22 -print-resource-dir)/include -L/usr/lib/llvm-22/lib -Qunused-arguments")
 configure "${rocm[@]}" -DGPU_TARGETS= # the default targets must be ones that this compiler knows
 configure "${rocm[@]}" -DGPU_TARGETS=gfx942
-ninja -C build/rocm-6
+# These have the kernels, the peers and the drop-in. The other programs are portable, and three compilers build them.
+ninja -C build/rocm-6 lacuna-bench lacuna_hipsparselt lacuna_compat_tests
