@@ -9,8 +9,8 @@ namespace lacuna::decoding {
 
 // As loaded. The second of each is that of the span's other half, if that is a group of its own, or the rest of an f32.
 struct SpanScales {
-  uint32_t scale[2] = {};
-  uint32_t zero_point[2] = {};
+  uint32_t scale[2];
+  uint32_t zero_point[2];
 };
 
 // For the columns of one group. The scale is an f32, or in pairs twice the same value in the weights' type.
@@ -74,7 +74,7 @@ class Scales {
   }
 
   [[nodiscard]] LACUNA_DEVICE SpanScales load(int line, int k, bool exists) const {
-    SpanScales loaded;
+    SpanScales loaded = {};
     if constexpr (Shape::codes != LACUNA_CODES_NONE) {
       const uint32_t index = line * Shape::line_distance * row_stride_ + (k >> group_bits_);
       const std::byte* scale = arch::nth(scales_, index, scale_bytes_);
