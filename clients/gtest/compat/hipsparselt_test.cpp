@@ -135,7 +135,7 @@ TEST_P(HipSparseLt, AGateScalesEachResultAndIsAddedToIt) {
     describe(layout);
     ASSERT_OK(set(HIPSPARSELT_MATMUL_GATE_RESIDUAL_MAT_POINTER, c.matrix.view.data));
     ASSERT_OK(layout.op_a == plain
-                  ? set(HIPSPARSELT_MATMUL_GATE_RESIDUAL_DESC, &c.descriptor)
+                  ? set<void*>(HIPSPARSELT_MATMUL_GATE_RESIDUAL_DESC, &c.descriptor)
                   : hipsparseLtMatmulDescSetAttribute(&context, &matmul, HIPSPARSELT_MATMUL_GATE_RESIDUAL_DESC,
                                                       &c.descriptor, sizeof(void*)));
     const auto gated = [](const Element& at) { return at.c * scaled(at) + at.c; };
@@ -159,9 +159,9 @@ TEST_P(HipSparseLt, RefusesAGateThatDoesNotFitD) {
   make_plan();
   ASSERT_OK(set(HIPSPARSELT_MATMUL_GATE_RESIDUAL_MAT_POINTER, b.matrix.view.data));
   expect_refusal(plan_again(), invalid, "the gate has a pointer, but no descriptor");
-  expect_refusal(set(HIPSPARSELT_MATMUL_GATE_RESIDUAL_DESC, &a.descriptor), invalid, "the gate must be dense");
+  expect_refusal(set<void*>(HIPSPARSELT_MATMUL_GATE_RESIDUAL_DESC, &a.descriptor), invalid, "the gate must be dense");
   expect_refusal(set<void*>(HIPSPARSELT_MATMUL_GATE_RESIDUAL_DESC, nullptr), invalid, "descriptor is NULL");
-  ASSERT_OK(set(HIPSPARSELT_MATMUL_GATE_RESIDUAL_DESC, &b.descriptor));
+  ASSERT_OK(set<void*>(HIPSPARSELT_MATMUL_GATE_RESIDUAL_DESC, &b.descriptor));
   ASSERT_OK(set(HIPSPARSELT_MATMUL_GATE_RESIDUAL_DESC,
                 get<hipsparseLtMatDescriptor_t>(HIPSPARSELT_MATMUL_GATE_RESIDUAL_DESC)));
   expect_refusal(plan_again(), invalid, "the gate is 26 x 7, but must be 13 x 7");
