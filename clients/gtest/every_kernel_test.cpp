@@ -19,6 +19,11 @@ namespace {
 struct TrialOperands {
   TrialOperands(Device& device, const Trial& trial) : host(device, trial.product), on_device(device, host) {
     const Case& product = trial.product;
+    if (trial.is_optimised) {
+      lacuna_optimization as_csr = lacuna_default_optimization();
+      as_csr.route = LACUNA_ROUTE_CSR;
+      on_device.a.optimize(device, as_csr);
+    }
     if (trial.storage == Storage::library || product.format != Format::structured || product.is_quantized()) return;
     const lacuna_packing packing = trial.storage == Storage::wrapped ? LACUNA_PACKING_ALIGNED : LACUNA_PACKING_TIGHT;
     wrapped.emplace(device, on_device.pruned_a.view, packing, product.misalignment);

@@ -31,6 +31,13 @@ void add_training_inputs(std::vector<Inputs>& all, Inputs inputs) {
     if (operation == Operation::reduce && !is_complex_type(type)) all.push_back(inputs);
     if (element_bytes(type) == 2) all.emplace_back(inputs).types.a = LACUNA_F32;
   }
+  if (type == LACUNA_F32 || element_bytes(type) == 2) {
+    Inputs optimised = inputs;
+    optimised.operation = Operation::multiply;
+    optimised.is_optimised = true;
+    all.push_back(optimised);
+    if (type != LACUNA_F32) all.emplace_back(optimised).types.a = LACUNA_F32;
+  }
   inputs.operation = Operation::sddmm;
   for (const auto& [format, block] : {std::pair{Format::csr, 1},
                                       {Format::structured, 1},
@@ -57,6 +64,7 @@ struct Recipe {
   Finish finish;
   Order order;
   std::vector<int64_t> splits;
+  std::array<int, 4> group_sizes = {128, 32, 64, 0};
 };
 
 Trial trial_in_turn(const std::vector<Inputs>& kind, Recipe recipe, size_t turn) {
@@ -70,7 +78,8 @@ Trial trial_in_turn(const std::vector<Inputs>& kind, Recipe recipe, size_t turn)
   product.index_type = turn % 3 == 2 ? LACUNA_INDEX_I64 : LACUNA_INDEX_I32;
   if (product.format == Format::bitmap) product.sparsity = std::array{0.5, 0.1, 0.9}[turn % 3];
   if (product.is_quantized()) {
-    product.quantization.group_size = std::array{128, inputs.f32_scales ? 64 : 32, 64, 0}[turn % 4];
+    const int group_size = recipe.group_sizes.at(turn % 4);
+    product.quantization.group_size = inputs.f32_scales && group_size == 32 ? 64 : group_size;
     product.quantization.zero_points = inputs.codes != LACUNA_CODES_E4M3 && turn % 3 != 0;
   }
   if (product.is_grouped()) product.experts.spare_cols = static_cast<int64_t>(turn % 2);
@@ -83,7 +92,29 @@ Trial trial_in_turn(const std::vector<Inputs>& kind, Recipe recipe, size_t turn)
   return trial;
 }
 
+// Whole and cut rows, and then long ones. Parcels.FollowEveryPattern has the patterns that are not uniform.
+std::vector<Recipe> recipes_for_parcels() {
+  return {{{70, 128, 11}, Finish::plain, Order::row_major, {1}},
+          {{21, 256, 90}, Finish::plain, Order::row_major, {1}},
+          {{3, 128, 1500}, Finish::plain, Order::row_major, {1}}};
+}
+
+// K goes round all stages and ends in the middle of one, and a block meets several tiles.
+std::vector<Recipe> recipes_for_hopper(const Sizes& tile) {
+  const int64_t m = tile.m + ragged(tile.m);
+  const int64_t n = tile.n + ragged(tile.n);
+  std::vector<Recipe> recipes{{{m, ragged(tile.n), 2688}, Finish::plain, Order::row_major, {1, 2}},
+                              {{ragged(tile.m), n, 2688}, Finish::everything, Order::col_major, {3, 1}},
+                              {in_whole_chunks({m, n, 1280}), Finish::bias_gelu, Order::col_major, {1}},
+                              {{3, 5, 128, 2}, Finish::scaled_relu, Order::row_major, {1}},
+                              {{20 * tile.m + 8, 16 * tile.n + 8, 640}, Finish::plain, Order::col_major, {1}}};
+  for (Recipe& recipe : recipes) recipe.group_sizes = {128, 256, 128, 0};
+  return recipes;
+}
+
 std::vector<Recipe> recipes_for(const std::string& kernel) {
+  if (kernel.starts_with("parcels_")) return recipes_for_parcels();
+  if (kernel.starts_with("hopper_")) return recipes_for_hopper(tile_of(kernel));
   const Sizes tile = tile_of(kernel);
   const int64_t m = tile.m + ragged(tile.m);
   const int64_t n = tile.n + ragged(tile.n);

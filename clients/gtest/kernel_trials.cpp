@@ -17,6 +17,8 @@ int64_t k_step_of(const std::string& kernel) {
   return kernel.starts_with("paced_") ? 32 : 1;
 }
 
+int64_t probe_cols(const Inputs& inputs) { return inputs.is_optimised ? 128 : 8; }
+
 int64_t leading_dimension(int64_t extent, lacuna_type type, Storage storage) {
   const int64_t per_16_bytes = 16 / element_bytes(type);
   return storage == Storage::unaligned ? (extent + 1) | 1 : ((extent / per_16_bytes) + 1) * per_16_bytes;
@@ -205,16 +207,18 @@ Trial trial_of(const Inputs& inputs, const Sizes& sizes, Finish finish, Order or
                                   product.task == Task::sddmm ? product.b_type : d_type, inputs.storage);
   product.misalignment = inputs.storage == Storage::unaligned ? 1 : 0;
   set_epilogue(product, finish);
-  return {product, inputs.storage, {1}};
+  return {.product = product, .storage = inputs.storage, .splits = {1}, .is_optimised = inputs.is_optimised};
 }
 
 Trial probe(const Inputs& inputs) {
-  // Some kernels take only whole chunks, or whole stages.
-  return trial_of(inputs, {8, 8, stage_k}, Finish::plain, Order::row_major, output_types(inputs.types.b)[0]);
+  // Some kernels take only whole chunks, stages or tiles.
+  const Sizes sizes{8, probe_cols(inputs), inputs.codes == LACUNA_CODES_NONE ? stage_k : 2 * stage_k};
+  return trial_of(inputs, sizes, Finish::plain, Order::row_major, output_types(inputs.types.b)[0]);
 }
 
 Trial split_probe(const Inputs& inputs) {
-  Trial trial = trial_of(inputs, {8, 8, 2048}, Finish::plain, Order::row_major, output_types(inputs.types.b)[0]);
+  Trial trial =
+      trial_of(inputs, {8, probe_cols(inputs), 2048}, Finish::plain, Order::row_major, output_types(inputs.types.b)[0]);
   trial.splits = {2};
   return trial;
 }

@@ -28,11 +28,12 @@ struct Inputs {
   lacuna_codes codes = LACUNA_CODES_NONE;
   bool f32_scales = false;
   Operation operation = Operation::multiply;
+  bool is_optimised = false;  // for the CSR route
 
-  // The others have features: compact weights, another operation, or CSR in f32 beside 16 bits.
+  // The others have features: compact weights, another operation, parcels, or CSR in f32 beside 16 bits.
   [[nodiscard]] bool is_plain() const {
     return format != Format::bitmap && codes == LACUNA_CODES_NONE && operation == Operation::multiply &&
-           element_bytes(types.a) == element_bytes(types.b);
+           !is_optimised && element_bytes(types.a) == element_bytes(types.b);
   }
 };
 
@@ -41,6 +42,7 @@ struct Trial {
   Storage storage;
   std::vector<int64_t> splits;  // each is tried; a kernel may refuse all but 1
   bool every_split = true;      // or else only the first that it accepts
+  bool is_optimised = false;
 };
 
 struct Sizes {

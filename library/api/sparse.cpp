@@ -135,7 +135,7 @@ lacuna_status lacuna_sparse_get_info(lacuna_sparse sparse, lacuna_sparse_info* i
                   .rows = matrix.extents.rows,
                   .cols = matrix.extents.cols,
                   .batch_count = matrix.extents.batch,
-                  .owned_bytes = sparse->storage.bytes() + sparse->repacked_bytes(),
+                  .owned_bytes = sparse->storage.bytes() + sparse->repacked_bytes() + sparse->parcels.bytes,
                   .codes = codes_of(arrays_of(matrix)),
                   .reserved = 0},
                  "info");

@@ -7,8 +7,9 @@
 //   Run                            the weights of a run, in pairs
 //   Positions, positions_of        those of a span of 2:4 as the instructions want them; for the whole wave
 //   steps, a_operand, multiply     a run takes so many steps of arch::Matrix; for the whole wave
-//   line_bytes, store_b, read_b    a column's slice of B in shared memory. It is stored by two chunks, half a slice
-//   apart
+//   line_bytes                     of a column's slice of B in shared memory
+//   stored_at, store_b             where in that line a chunk goes, and its store with the one half a slice further
+//   read_at, read_b                the same for a lane's operands
 #pragma once
 
 namespace lacuna::arch {

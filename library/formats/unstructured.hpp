@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "common/problem.hpp"
+#include "formats/parcels.hpp"
 
 namespace lacuna {
 
@@ -20,6 +21,7 @@ struct Csr {
   View values;  // one row; absent if all are ones
   int64_t entries = 0;
   int64_t heaviest_band = 0;  // 0 unless optimising found it; only speed depends on it
+  Parcels parcels = {};       // likewise
 
   // Then `entries` counts those of all batch items.
   [[nodiscard]] bool is_stacked() const { return offsets.batch_stride != 0 && indices.batch_stride == 0; }

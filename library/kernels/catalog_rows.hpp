@@ -27,6 +27,7 @@ struct Set {
 inline constexpr Set<Operands> usual{f16, bf16, i8};
 inline constexpr Set<Operands> and_e4m3{f16, bf16, i8, e4m3};
 inline constexpr Set<Operands> and_fp8{f16, bf16, i8, e4m3, e5m2, e4m3_e5m2, e5m2_e4m3, widened};
+inline constexpr Set<Operands> coded{i4_f16, i4_bf16, i8_f16, i8_bf16, e4m3_f16, e4m3_bf16};
 
 struct Row {
   Set<Chip> chips;

@@ -31,6 +31,7 @@ std::optional<Panels> panels_of(const Shape& shape) {
   plain.route = is_bitmap ? LACUNA_ROUTE_DENSE : LACUNA_ROUTE_2_4;
   plain.codes = LACUNA_CODES_NONE;
   plain.terms = plain.scale_bytes = 0;
+  plain.group_bits = whole_row_bits;
   plain.values_aligned = plain.positions_aligned = true;
   return panels;
 }

@@ -29,7 +29,10 @@ struct Family {
   // The next number of splits that is worth weighing, or 0.
   int (*next_splits)(const Candidate& candidate);
   bool (*carries_out)(Operation operation) = [](Operation operation) { return operation == Operation::multiply; };
-  bool reads_compact = false;  // the others multiply a compact matrix once it is expanded into the workspace
+  bool is_for_compact = false;
+
+  // The other kernels multiply a compact matrix once it is expanded into the workspace.
+  [[nodiscard]] bool reads_compact(const KernelSpec& spec) const { return is_for_compact || spec.has_codes(); }
 };
 
 #define LACUNA_FAMILY(name, vendor, units) \

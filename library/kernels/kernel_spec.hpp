@@ -54,6 +54,8 @@ struct KernelSpec {
     return is_full_precision(operands) ? facts.has_full_precision_cores : facts.cores != MatrixCores::none;
   }
 
+  [[nodiscard]] constexpr bool has_codes() const { return types_of(operands).codes != LACUNA_CODES_NONE; }
+
   // Whether it fills a 2:4 A up with zeros, for want of a sparse instruction.
   [[nodiscard]] constexpr bool expands_2_4() const {
     return route == LACUNA_ROUTE_2_4 && (is_full_precision(operands) || facts_of(chip).cores != MatrixCores::sparse);
@@ -63,7 +65,8 @@ struct KernelSpec {
 
   // Of one stage in shared memory.
   [[nodiscard]] constexpr int a_tile_bytes() const {
-    return tiling.tile.m * static_cast<int>(row().values(tiling.tile.k)) * multiplied_bytes(operands);
+    const int bits = has_codes() ? a_bits(operands) : 8 * multiplied_bytes(operands);
+    return tiling.tile.m * static_cast<int>(row().values(tiling.tile.k)) * bits / 8;
   }
   [[nodiscard]] constexpr int b_tile_bytes() const {
     return tiling.tile.n * tiling.tile.k * multiplied_bytes(operands);

@@ -34,7 +34,7 @@ void launch_by_panels(const CompactProduct& product, const Panels& panels, const
 void launch_product(const AnyProduct& product, const Shape& shape, const Choice& choice, const DeviceTraits& device,
                     const LaunchContext& context) {
   const KernelPlace kernel(choice.kernel);
-  if (const auto panels = families[kernel.family]->reads_compact ? std::nullopt : panels_of(shape)) {
+  if (const auto panels = families[kernel.family]->reads_compact(kernel.spec()) ? std::nullopt : panels_of(shape)) {
     return launch_by_panels(with_a(product, std::get<Compact>(product.a)), *panels, choice, device, context);
   }
   const auto enqueue = [&](const AnyProduct& own, const Shape& own_shape) {

@@ -1,5 +1,6 @@
 #include "kernels/shape.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "common/layout.hpp"
@@ -68,9 +69,21 @@ void describe(const View& a, const AnyProduct& product, Shape& shape) {
 
 int64_t entries_of_item(const Csr& a, int64_t batch) { return a.is_stacked() ? ceil_div(a.entries, batch) : a.entries; }
 
-void describe(const Csr& a, const AnyProduct& /*product*/, Shape& shape) {
+bool is_bare(AnyProduct product) {
+  const auto has_aligned_rows = [&](const View& view) {
+    return has_aligned_lines(view, product.n, 16) && view.row_stride >= 0 && view.row_stride < 1 << 28;
+  };
+  const auto is_absent = [&](const View* view) { return view == &product.d || view->data == nullptr; };
+  return has_aligned_rows(product.b) && has_aligned_rows(product.d) && product.d.type == product.b.type &&
+         product.epilogue.activation == LACUNA_ACTIVATION_NONE && product.stored.k == 0 &&
+         std::ranges::all_of(views_like_d(product), is_absent);
+}
+
+void describe(const Csr& a, const AnyProduct& product, Shape& shape) {
   if (shape.k > 0) shape.terms = entries_of_item(a, shape.batch);
   shape.heaviest_band = a.heaviest_band;
+  shape.parcels = a.parcels.counts;
+  shape.is_bare = shape.parcels.steps != 0 && is_bare(product);
 }
 
 void describe(const BlockedEll& a, const AnyProduct& /*product*/, Shape& shape) {
@@ -81,12 +94,12 @@ void describe(const BlockedEll& a, const AnyProduct& /*product*/, Shape& shape) 
 
 void describe(const Compact& a, const AnyProduct& product, Shape& shape) {
   shape.codes = a.codes;
-  if (a.codes != LACUNA_CODES_NONE)
-    shape.scale_bytes = size_of(a.scales.type) * (int64_t{1} << a.group_bits == smallest_group ? 2 : 1);
+  if (a.codes != LACUNA_CODES_NONE) shape.scale_bytes = size_of(a.scales.type);
+  shape.group_bits = a.group_bits;
   if (a.is_bitmap) shape.register_epilogue_if_swapped = runs_in_registers(shape, product.epilogue, &View::row_stride);
   if (a.is_bitmap) shape.terms = a.offsets.batch_stride != 0 ? ceil_div(a.entries, shape.batch) : a.entries;
   shape.values_aligned = has_aligned_lines(a.values, shape.k, 16);
-  shape.positions_aligned = has_aligned_lines(a.pattern, shape.k, 8);
+  shape.positions_aligned = has_aligned_lines(a.pattern, shape.k, 8) && is_aligned(a.pattern.data, 0, 0, 16);
 }
 
 void describe_call(const AnyProduct& product, Shape& shape) {

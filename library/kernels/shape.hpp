@@ -40,7 +40,11 @@ struct Shape {
   int64_t heaviest_band = 0;              // of CSR; 0 if it is not known
   int64_t block_size = 0;                 // of a blocked-ELL matrix that has values
   lacuna_codes codes = LACUNA_CODES_NONE;
-  int scale_bytes = 0;  // that 64 columns of a row need
+  int scale_bytes = 0;
+  int group_bits = whole_row_bits;
+  ParcelCounts parcels = {};  // of CSR, if optimising has dealt it out
+  // B and D have aligned rows of one type, and the epilogue has no more than alpha.
+  bool is_bare = false;
 
   Operation operation = Operation::multiply;
   lacuna_reduce reduce = LACUNA_REDUCE_SUM;

@@ -94,8 +94,6 @@ RouteCandidate choose_route(Device& device, const Matrix& matrix, const Census& 
       wishes.route == LACUNA_ROUTE_2_4 ? "the pattern of sparse is not 2:4" : "sparse is not of f16, bf16 or f32";
   for (RouteCandidate& candidate : candidates_for(matrix, census)) {
     if (wishes.route != LACUNA_ROUTE_AUTOMATIC && wishes.route != candidate.packing.route) continue;
-    // The costs of the bitmap's kernels are fitted to no device's times, so the model cannot vouch for it.
-    if (wishes.route == LACUNA_ROUTE_AUTOMATIC && candidate.packing.route == LACUNA_ROUTE_BITMAP) continue;
     obstacle = obstacle_to(candidate, matrix, census, wishes);
     if (obstacle != nullptr) continue;
     candidate.estimated_us = device.estimate_us(matrix, candidate.packing, std::max<int64_t>(wishes.expected_n, 1));
@@ -127,16 +125,23 @@ void optimize(Device& device, lacuna_sparse_s& sparse, lacuna_optimization wishe
   if (sparse.is_compact()) return keep_compact(sparse, wishes);
   const Census census = inspect(device, sparse.matrix);
   RouteCandidate best = choose_route(device, sparse.matrix, census, wishes);
+  Owned copy;
   try {
-    sparse.repacked = best.is_copy ? repack(device, sparse.matrix, best.packing) : nullptr;
+    if (best.is_copy) copy = repack(device, sparse.matrix, best.packing);
   } catch (const SumOutOfRange&) {
     if (wishes.route != LACUNA_ROUTE_AUTOMATIC) throw;
     wishes.memory_limit_bytes = 0;  // the matrix's own arrays keep its repeats apart
     best = choose_route(device, sparse.matrix, census, wishes);
-    sparse.repacked = nullptr;
   }
-  Matrix& routed = sparse.repacked ? sparse.repacked->matrix : sparse.matrix;
-  if (auto* csr = std::get_if<Csr>(&routed.arrays)) csr->heaviest_band = census.heaviest_band;
+  Matrix& routed = copy ? copy->matrix : sparse.matrix;
+  const int64_t bytes_left = wishes.memory_limit_bytes - (copy ? copy->storage.bytes() : 0);
+  sparse.parcels = deal_out(device, routed, wishes.expected_n, bytes_left);
+  if (auto* own = std::get_if<Csr>(&sparse.matrix.arrays)) own->parcels = {};
+  if (auto* csr = std::get_if<Csr>(&routed.arrays)) {
+    csr->heaviest_band = census.heaviest_band;
+    csr->parcels = sparse.parcels.view;
+  }
+  sparse.repacked = std::move(copy);
   sparse.route = {.stored_entries_only = best.stored_entries_only,
                   .has_repeats = census.stored != census.entries,
                   .estimated_us = best.estimated_us};
@@ -147,6 +152,7 @@ void refresh_copy(Device& device, lacuna_sparse_s& sparse) {
   const auto drop_copy = [&] {  // a stale one would give wrong products
     sparse.route = {};
     sparse.repacked.reset();
+    sparse.parcels = {};
   };
   try {
     // A stored zero stays part of the pattern, since an update may give it a value.

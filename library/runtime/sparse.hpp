@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "runtime/device.hpp"
+#include "runtime/parcels.hpp"
 
 // Only optimising and updating change it once it is made, so that many threads may read it.
 struct lacuna_sparse_s {
@@ -36,6 +37,7 @@ struct lacuna_sparse_s {
   std::atomic<bool> is_exposed = false;  // the caller has its arrays, wrapped or handed out, and so may write them
   int64_t permuted_span = 0;  // after a transpose or an import, the length of the values that its permutation indexes
   std::unique_ptr<lacuna_sparse_s> repacked;  // a copy for another route, which may be dense
+  lacuna::OwnedParcels parcels;               // of the routed matrix
   struct {
     bool stored_entries_only = true;
     bool has_repeats = false;

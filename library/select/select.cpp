@@ -45,11 +45,11 @@ void for_each_taker(const Shape& given, const DeviceTraits& device, Visit visit)
   const Shape transposed = swapped(plain);
   for_each_kernel(device, [&](int kernel, const Family& family, const KernelSpec& spec) {
     const Shape& as_plain = spec.swapped ? transposed : plain;
-    const Shape& shape = family.reads_compact ? given : as_plain;
+    const bool is_expanded = panels && !family.reads_compact(spec);
+    const Shape& shape = family.reads_compact(spec) ? given : as_plain;
     if (spec.takes_types(shape.a_type, shape.b_type, shape.codes) && family.carries_out(shape.operation) &&
         family.accepts(spec, shape)) {
-      visit(
-          Taker{kernel, family, {spec, shape, 1, device}, given, panels && !family.reads_compact ? &*panels : nullptr});
+      visit(Taker{kernel, family, {spec, shape, 1, device}, given, is_expanded ? &*panels : nullptr});
     }
   });
 }

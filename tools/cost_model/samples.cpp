@@ -175,8 +175,8 @@ void Samples::read_case(std::istream& line) {
     by_family[place.family].push_back(all.size());
     const Family* family = families[place.family];
     const Shape& as_plain = place.spec().swapped ? transposed : plain;
-    const bool is_expanded = panels && !family->reads_compact;
-    all.push_back({{place.spec(), family->reads_compact ? shape : as_plain, splits, device},
+    const bool is_expanded = panels && !family->reads_compact(place.spec());
+    all.push_back({{place.spec(), family->reads_compact(place.spec()) ? shape : as_plain, splits, device},
                    family,
                    us,
                    is_expanded ? &shape : nullptr});

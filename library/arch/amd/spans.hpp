@@ -52,21 +52,28 @@ struct Spanning {
     Cores::multiply(call, a, b, acc);
   }
 
-  LACUNA_DEVICE static void store_b(std::byte* line, unsigned chunk, const Chunk& first, const Chunk& second) {
-    store_shared(line + chunk * chunk_bytes, first);
-    store_shared(line + chunk * chunk_bytes + parts * Span, second);
+  LACUNA_DEVICE static unsigned stored_at(unsigned chunk) { return chunk * chunk_bytes; }
+
+  LACUNA_DEVICE static void store_b(std::byte* place, const Chunk& first, const Chunk& second) {
+    store_shared(place, first);
+    store_shared(place + parts * Span, second);
   }
 
-  // On gfx950 a lane's two chunks of B belong to the runs of two other lanes.
-  LACUNA_DEVICE static Words<8> read_b(const std::byte* line, int run, int step, unsigned lane) {
-    constexpr bool has_halves = Is2of4 && Target == Chip::gfx950;
-    const int part = steps > 1 ? step : part_of(lane);
-    const std::byte* first =
-        line + run * 2 * chunk_bytes + (has_halves ? part / 2 * 2 * Span + part % 2 * chunk_bytes : part * 2 * Span);
+  LACUNA_DEVICE static unsigned read_at(unsigned lane) {
+    const int part = steps > 1 ? 0 : part_of(lane);
+    return has_halves ? part / 2 * 2 * Span + part % 2 * chunk_bytes : part * 2 * Span;
+  }
+
+  LACUNA_DEVICE static Words<8> read_b(const std::byte* place, int run, int step) {
+    const std::byte* first = place + run * 2 * chunk_bytes + step * 2 * Span;
     const Chunk chunks[] = {load_shared<Chunk>(first),
                             load_shared<Chunk>(first + (has_halves ? 4 * Span : chunk_bytes))};
     return bits_as<Words<8>>(chunks);
   }
+
+ private:
+  // On gfx950 a lane's two chunks of B belong to the runs of two other lanes.
+  static constexpr bool has_halves = Is2of4 && Target == Chip::gfx950;
 };
 
 }  // namespace lacuna::arch

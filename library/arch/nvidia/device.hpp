@@ -124,10 +124,13 @@ LACUNA_DEVICE int count_arrival(int* counter) {
   return earlier;
 }
 
-// After a dependent launch, a kernel calls this before it touches global memory. It also lets the next kernel start.
+// After a dependent launch, a kernel calls this before it touches global memory. A small grid also lets the next kernel
+// start. In a large one, that signal would take each block as long as its own start does.
 LACUNA_DEVICE void wait_for_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;\ngriddepcontrol.launch_dependents;" ::: "memory");
+  constexpr unsigned small_grid = 400;
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  if (gridDim.x <= small_grid) asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
 #endif
 }
 

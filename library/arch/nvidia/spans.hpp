@@ -1,6 +1,7 @@
-// NVIDIA's side of arch/spans.hpp. Each lane of a quad gives a step 8 columns of its span. In mma, that lane needs the
-// same 8 rows of B. In mma.sp, lane t gives groups t and t + 4 of the step, but holds halves of the groups t / 2 + 2 i
-// of B, so B is interleaved as it is stored.
+// NVIDIA's side of arch/spans.hpp. Each lane of a quad gives a step 8 columns. In mma.sp, lane t gives groups t and
+// t + 4 of the step, but holds halves of the groups t / 2 + 2 i of B, so B is interleaved as it is stored. In mma, a
+// lane needs the rows of B that are its columns. There a span is no single stretch: the quad's lanes take turns at
+// Span / 8 columns.
 #pragma once
 
 #include "arch/matrix.hpp"
@@ -72,23 +73,32 @@ struct Spanning {
     Cores::multiply(call, a, b, acc);
   }
 
-  LACUNA_DEVICE static void store_b(std::byte* line, unsigned chunk, const Chunk& first, const Chunk& second) {
-    const unsigned part = chunk / (Span / 8);
-    std::byte* place = line + chunk % (Span / 8) * chunk_bytes;
-    if constexpr (Is2of4) {
-      LACUNA_UNROLL
-      for (int half = 0; half < 2; ++half) {
-        store_shared(place + (2 * part + half) * part_bytes,
+  LACUNA_DEVICE static unsigned stored_at(unsigned chunk) {
+    if constexpr (Is2of4) return chunk / (Span / 8) * 2 * part_bytes + chunk % (Span / 8) * chunk_bytes;
+    const unsigned in_step = Span == 64 ? chunk % 4 * part_bytes : chunk % 2 * 2 * part_bytes + chunk % 4 / 2 * 8;
+    return chunk / 4 * chunk_bytes + in_step;
+  }
+
+  LACUNA_DEVICE static void store_b(std::byte* place, const Chunk& first, const Chunk& second) {
+    LACUNA_UNROLL
+    for (int half = 0; half < 2; ++half) {
+      const Chunk& own = half == 0 ? first : second;
+      if constexpr (Is2of4) {
+        store_shared(place + half * part_bytes,
                      Chunk{first.word[half], second.word[half], first.word[2 + half], second.word[2 + half]});
+      } else if constexpr (Span == 64) {
+        store_shared(place + half * Span, own);
+      } else {
+        store_shared(place + half * Span, Words<2>{own.word[0], own.word[1]});
+        store_shared(place + half * Span + part_bytes, Words<2>{own.word[2], own.word[3]});
       }
-    } else {
-      store_shared(place + part * part_bytes, first);
-      store_shared(place + (part + 2) * part_bytes, second);
     }
   }
 
-  LACUNA_DEVICE static Chunk read_b(const std::byte* line, int run, int step, unsigned lane) {
-    return load_shared<Chunk>(line + part_of(lane) * part_bytes + (2 * run + step) * chunk_bytes);
+  LACUNA_DEVICE static unsigned read_at(unsigned lane) { return part_of(lane) * part_bytes; }
+
+  LACUNA_DEVICE static Chunk read_b(const std::byte* place, int run, int step) {
+    return load_shared<Chunk>(place + (2 * run + step) * chunk_bytes);
   }
 };
 

@@ -167,6 +167,27 @@ LACUNA_DEVICE void multiply_warpgroup(uint32_t (&acc)[Cols / 2], uint64_t a_tile
   LACUNA_WGMMA_WIDTH(256, LACUNA_SUMS_128, 128, 129, 130, 131, 132, 133, 134,
                      LACUNA_BIND_64(0), LACUNA_BIND_64(64))
 }
+
+#define LACUNA_WGMMA_HELD(is_bf16, types, cols, sum_list, a0, a1, a2, a3, b, positions, pair, ...)                 \
+  if constexpr (Cols == (cols) && IsBf16 == (is_bf16))                                                             \
+    asm volatile("wgmma.mma_async.sp.sync.aligned.m64n" #cols "k32.f32" types " {" sum_list "}, {%" #a0 ", %" #a1  \
+                 ", %" #a2 ", %" #a3 "}, %" #b ", %" #positions ", %" #pair ", 1, 1, 1, 0;"                        \
+                 : __VA_ARGS__                                                                                     \
+                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b_tile), "r"(bits), "n"(LanePair));
+
+#define LACUNA_WGMMA_HELD_WIDTH(...)                                                                               \
+  LACUNA_WGMMA_HELD(false, ".f16.f16", __VA_ARGS__)                                                                \
+  LACUNA_WGMMA_HELD(true, ".bf16.bf16", __VA_ARGS__)
+
+// sums += A B, for a 2:4 A of 16 bits that the lanes hold as they would for mma.sp, and a B along K.
+template <bool IsBf16, int Cols, int LanePair>
+LACUNA_DEVICE void multiply_held(uint32_t (&acc)[Cols / 2], const uint32_t (&a)[4], uint64_t b_tile, uint32_t bits) {
+  static_assert(Cols == 16 || Cols == 32 || Cols == 64 || Cols == 128);
+  LACUNA_WGMMA_HELD_WIDTH(16, LACUNA_SUMS_8, 8, 9, 10, 11, 12, 13, 14, LACUNA_BIND_8(0))
+  LACUNA_WGMMA_HELD_WIDTH(32, LACUNA_SUMS_16, 16, 17, 18, 19, 20, 21, 22, LACUNA_BIND_16(0))
+  LACUNA_WGMMA_HELD_WIDTH(64, LACUNA_SUMS_32, 32, 33, 34, 35, 36, 37, 38, LACUNA_BIND_32(0))
+  LACUNA_WGMMA_HELD_WIDTH(128, LACUNA_SUMS_64, 64, 65, 66, 67, 68, 69, 70, LACUNA_BIND_64(0))
+}
 // clang-format on
 
 }  // namespace lacuna::arch

@@ -85,7 +85,7 @@ class Reader {
   }
 
   void read_row(const Bsr& bsr, int64_t item, int64_t row) {
-    const auto& [offsets, indices, values, blocks, heaviest_band] = bsr.blocks;
+    const auto& [offsets, indices, values, blocks, heaviest_band, parcels] = bsr.blocks;
     if (blocks == 0) return;
     const int64_t end = offsets.at(item, row / bsr.shape.height + 1);
     for (int64_t block = offsets.at(item, row / bsr.shape.height); block < end; ++block) {

@@ -1,21 +1,12 @@
 #pragma once
 
 #include "kernels/launch.hpp"
+#include "kernels/shared/group_arrays.hpp"
 #include "kernels/shared/lines.hpp"
 #include "kernels/shared/output.hpp"
 #include "kernels/shared/scheduler.hpp"
 
 namespace lacuna::decoding {
-
-// The scales and the zero points are indexed alike.
-struct GroupArrays {
-  const std::byte* scales;
-  const std::byte* zero_points;
-  int64_t batch_stride;
-  int row_stride;
-  int group_bits;
-  int scale_bytes;
-};
 
 // All that a block needs for its first loads.
 struct Inputs {
@@ -27,6 +18,7 @@ struct Inputs {
   int n;
   int k;
   int split_k;
+  int tile_m;
   Divisor splits;
   Divisor tile_cols;
   Divisor tile_rows;

@@ -2,6 +2,7 @@
 // and have two buffers, so that a slice needs one barrier.
 #pragma once
 
+#include "arch/bits.hpp"
 #include "kernels/decoding/share.hpp"
 
 namespace lacuna::decoding {
@@ -22,14 +23,17 @@ class BSlices {
   };
 
   LACUNA_DEVICE BSlices(const Inputs& inputs, const Share<C>& share, std::byte* memory)
-      : buffers_(memory + share.wave_k() * 2 * buffer_bytes),
+      : memory_(memory),
         stride_(inputs.b.stride),
         line_(threadIdx.x % threads / pairs_in_line),
-        chunk_(threadIdx.x % pairs_in_line),
-        k_left_(share.end_k - share.first_k - 8 * chunk_) {
+        k_left_(share.end_k - share.first_k - 8 * (threadIdx.x % pairs_in_line)) {
+    const unsigned chunk = threadIdx.x % pairs_in_line;
+    const int buffers = share.wave_k() * 2 * buffer_bytes;
+    stored_ = arch::kept(buffers + line_ * Spanning::line_bytes + Spanning::stored_at(chunk));
+    read_ = arch::kept(buffers + Spanning::line_of(share.lane) * Spanning::line_bytes + Spanning::read_at(share.lane));
     const int cols = share.end_col - share.tile_col;
-    lines_left_ = (cols < C::n ? cols : C::n) - line_;
-    next_ = opaque(inputs.b.at(share.item, share.tile_col + line_, 2 * share.first_k + chunk_ * chunk_bytes));
+    lines_left_ = arch::kept((cols < C::n ? cols : C::n) - line_);
+    next_ = opaque(inputs.b.at(share.item, share.tile_col + line_, 2 * share.first_k + chunk * chunk_bytes));
   }
 
   LACUNA_DEVICE void fetch(Stage& stage) {
@@ -47,26 +51,26 @@ class BSlices {
   // Into the buffer that is not being read, which is then the one to read after a barrier.
   LACUNA_DEVICE void store(const Stage& stage) {
     buffer_ ^= buffer_bytes;
-    if (lines_at_once > C::n && line_ >= C::n) return;
     LACUNA_UNROLL
     for (int i = 0; i < pairs; ++i) {
-      Spanning::store_b(buffers_ + buffer_ + (line_ + i * lines_at_once) * Spanning::line_bytes, chunk_,
-                        stage.chunks[i][0], stage.chunks[i][1]);
+      if ((i + 1) * lines_at_once > C::n && line_ + i * lines_at_once >= C::n) return;
+      Spanning::store_b(memory_ + stored_ + buffer_ + i * lines_at_once * Spanning::line_bytes, stage.chunks[i][0],
+                        stage.chunks[i][1]);
     }
   }
 
-  [[nodiscard]] LACUNA_DEVICE auto operand(int j, int run, int step, unsigned lane) const {
-    const int line = j * Shape::Cores::cols + Spanning::line_of(lane);
-    return Spanning::read_b(buffers_ + buffer_ + line * Spanning::line_bytes, run, step, lane);
+  [[nodiscard]] LACUNA_DEVICE auto operand(int j, int run, int step) const {
+    return Spanning::read_b(memory_ + read_ + buffer_ + j * Shape::Cores::cols * Spanning::line_bytes, run, step);
   }
 
  private:
-  std::byte* buffers_;
+  std::byte* memory_;
+  uint32_t stored_;  // where the thread's part of a slice goes
+  uint32_t read_;
   int buffer_ = 0;
   const std::byte* next_;
   int64_t stride_;
   int line_;
-  int chunk_;
   int k_left_;
   int lines_left_;
 };

@@ -9,7 +9,7 @@
 
 namespace lacuna::decoding {
 
-template <class C>
+template <class C, bool InPairs>
 class BitmapFeed {
   using Shape = WaveShape<C>;
   using Spanning = typename Shape::Spanning;
@@ -41,7 +41,7 @@ class BitmapFeed {
         masks_stride_(inputs.pattern.stride),
         masks_k_(share.lane_k()),
         end_k_(share.end_k),
-        rows_left_(inputs.m - share.row),
+        rows_left_(share.end_row - share.row),
         lane_(share.lane) {
     LACUNA_UNROLL
     for (int line = 0; line < Shape::lines; ++line) {
@@ -102,7 +102,7 @@ class BitmapFeed {
 
   [[nodiscard]] LACUNA_DEVICE Words<8> weights(const Slice& slice, int line, int run) const {
     const Span& span = slice.spans[line];
-    const auto decoder = scales_.template decoder<false>(span.scales, run);
+    const auto decoder = scales_.decoder(span.scales, run);
     Words<2> weights[4];
     LACUNA_UNROLL
     for (int i = 0; i < 4; ++i) {
@@ -121,24 +121,8 @@ class BitmapFeed {
 
   LACUNA_DEVICE static void close(Stage& /*stage*/) {}
 
-  // Adds NaN to the sums of each row whose mask and offsets disagree, by one more multiplication.
   LACUNA_DEVICE void finish(const Arguments& parameter, const Share<C>& share, typename Shape::Sums& sums) const {
-    Words<8> poison[Shape::down][Spanning::rows] = {};
-    bool has_bad_row = false;
-    LACUNA_UNROLL
-    for (int line = 0; line < Shape::lines; ++line) {
-      if (rows_[line].is_sound() || line * Shape::line_distance >= rows_left_) continue;
-      report_bad_row(arch::cold_arguments(parameter).bad_row, share.item, share.row + line * Shape::line_distance);
-      poison[line / Spanning::rows][line % Spanning::rows].word[0] = 0x7fff;
-      has_bad_row = true;
-    }
-    if (!arch::any_lane(has_bad_row)) return;
-    LACUNA_UNROLL
-    for (int i = 0; i < Shape::down; ++i) {
-      const auto a = Spanning::a_operand(poison[i], {}, 0, 0, lane_);
-      LACUNA_UNROLL
-      for (int j = 0; j < Shape::across; ++j) Spanning::multiply(0, 0, a, {}, sums[i][j]);
-    }
+    spoil_bad_rows([&](int line) { return rows_[line].is_sound(); }, parameter, share, sums);
   }
 
  private:
@@ -184,7 +168,7 @@ class BitmapFeed {
     }
   }
 
-  Scales<C> scales_;
+  Scales<C, InPairs> scales_;
   SpanValues<C> values_;
   BitmapRow<C> rows_[Shape::lines];
   const std::byte* masks_;

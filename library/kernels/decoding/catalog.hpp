@@ -25,7 +25,13 @@ constexpr int b_bytes_in_shared(const KernelSpec& spec) {
   return 2 * spec.tiling.waves.k * spec.tiling.tile.n * b_line_bytes(spec);
 }
 constexpr int span_bytes_in_shared(const KernelSpec& spec) { return 16 * bitmap_chunks + a_bits(spec.operands) / 2; }
+// On NVIDIA's chips each row has a ring of values instead, and the masks of a few slices.
+inline constexpr int ring_bytes = 512;
+inline constexpr int ring_pitch = ring_bytes + 16;
+inline constexpr int mask_slots = 3;
+constexpr int wave_ring_bytes(const KernelSpec& spec) { return 16 * (ring_pitch + mask_slots * slice_k(spec) / 8); }
 constexpr int values_bytes_in_shared(const KernelSpec& spec) {
+  if (is_nvidia(spec)) return spec.tiling.waves.m * spec.tiling.waves.k * wave_ring_bytes(spec);
   return spec.tiling.tile.m * spec.tiling.waves.k * parts(spec) * span_bytes_in_shared(spec);
 }
 
@@ -34,7 +40,6 @@ inline constexpr Set<Chip> rdna{gfx1100, gfx12};
 inline constexpr Set<Operands> nibbles{i4_f16, i4_bf16};
 inline constexpr Set<Operands> bytes{i8_f16, i8_bf16, e4m3_f16, e4m3_bf16};
 inline constexpr Set<Operands> plain{f16, bf16};
-inline constexpr Set<Operands> coded{i4_f16, i4_bf16, i8_f16, i8_bf16, e4m3_f16, e4m3_bf16};
 inline constexpr Set<Operands> unpruned{f16, bf16, i8_f16, i8_bf16, e4m3_f16, e4m3_bf16};
 
 // The stages are slices in registers. A tile's K is a segment for each range of K, into which the waves divide a
@@ -48,10 +53,9 @@ inline constexpr Row structured_rows[] = {
     {rdna,    nibbles, {{ 64, 16, 512}, {4, 1, 2}, 3, 3}},
     {rdna,    bytes,   {{ 64, 16, 512}, {4, 1, 2}, 3, 2}},
     {rdna,    plain,   {{ 64, 16, 512}, {4, 1, 2}, 2, 2}},
-    {{sm80},  nibbles, {{ 64,  8, 512}, {4, 1, 2}, 2, 2}},
-    {{sm80},  nibbles, {{128, 16, 256}, {8, 1, 1}, 2, 2}},
-    {{sm80},  bytes,   {{ 64,  8, 512}, {4, 1, 2}, 2, 2}},
-    {{sm80},  bytes,   {{128, 16, 256}, {8, 1, 1}, 2, 2}},
+    {{sm80},  coded,   {{128,  8, 512}, {8, 1, 2}, 2, 1}},
+    {{sm80},  coded,   {{ 64,  8, 1024}, {4, 1, 4}, 2, 1}},
+    {{sm80},  coded,   {{128, 16, 512}, {8, 1, 2}, 2, 1}},
     {{sm80},  coded,   {{128, 32, 256}, {8, 1, 1}, 1, 2}},
     {{sm80},  coded,   {{256, 64, 256}, {8, 1, 1}, 1, 1}},
     {{sm80},  plain,   {{ 64, 16, 256}, {4, 1, 1}, 2, 3}},
@@ -61,9 +65,12 @@ inline constexpr Row structured_rows[] = {
 inline constexpr Row bitmap_rows[] = {
     {cdna,    unpruned, {{128, 16, 256}, {8, 1, 1}, 3, 1}},
     {rdna,    unpruned, {{128, 16, 256}, {8, 1, 1}, 3, 2}},
-    {{sm80},  unpruned, {{ 64,  8, 512}, {4, 1, 2}, 1, 2}},
-    {{sm80},  unpruned, {{128, 16, 256}, {8, 1, 1}, 1, 2}},
-    {{sm80},  unpruned, {{128, 64, 256}, {8, 1, 1}, 1, 1}},
+    {{sm80},  unpruned, {{128,  8,  512}, {8, 1, 2}, 2, 1}},
+    {{sm80},  unpruned, {{ 64,  8, 1024}, {4, 1, 4}, 2, 1}},
+    {{sm80},  unpruned, {{128, 16,  512}, {8, 1, 2}, 2, 1}},
+    {{sm80},  unpruned, {{ 48, 16, 1024}, {3, 1, 4}, 2, 1}},
+    {{sm80},  unpruned, {{ 64, 16,  256}, {4, 1, 1}, 2, 3}},
+    {{sm80},  unpruned, {{128, 64,  256}, {8, 1, 1}, 1, 1}},
 };
 // clang-format on
 
@@ -92,6 +99,7 @@ struct Loop {
 
 // How a product is divided, and what it needs of the workspace.
 struct Plan {
+  int tile_m;  // a tile leaves some of its waves idle if that gives more compute units a block
   int64_t tile_rows;
   int64_t tile_cols;  // in a grouped product, the slots of kernels/shared/column_tiles.hpp
   int64_t tiles;

@@ -13,8 +13,12 @@ Plan::Plan(const Candidate& candidate) {
   const Extents& tile = spec.tiling.tile;
   const bool is_grouped = shape.operation == Operation::multiply_groups;
   const int64_t items = is_grouped ? 1 : shape.batch;
-  tile_rows = ceil_div<int64_t>(shape.m, tile.m);
   tile_cols = column_slots(shape, tile.n);
+  const double across = busy_column_tiles(shape, tile.n) * splits;
+  const double of_unit = std::ceil(ceil_div<int64_t>(shape.m, tile.m) * across / device.compute_units);
+  const auto down = static_cast<int64_t>(of_unit * device.compute_units / across + 1e-6);
+  tile_m = is_grouped ? tile.m : round_up<int>(ceil_div(shape.m, down), tile.m / spec.tiling.waves.m);
+  tile_rows = ceil_div<int64_t>(shape.m, tile_m);
   tiles = tile_rows * tile_cols * items;
   split_k = round_up<int64_t>(ceil_div<int64_t>(shape.k, splits), spec.split_unit);
   b_offset = counter_bytes + (splits == 1 ? 0 : tiles * splits * tile.m * tile.n * accumulator_bytes(spec.operands));
@@ -23,7 +27,7 @@ Plan::Plan(const Candidate& candidate) {
 
 namespace {
 
-constexpr int64_t largest_extent = int64_t{1} << 30;
+constexpr int64_t largest_extent = int64_t{1} << 29;
 constexpr int64_t most_threads = int64_t{1} << 31;  // AMD's grids count their threads in 32 bits
 
 double decoding_cost(const KernelSpec& spec, const DeviceTraits& device) {
@@ -40,7 +44,7 @@ double clocks(const Candidate& candidate, const Plan& plan) {
   const double blocks = 1.0 * plan.tile_rows * busy_column_tiles(shape, tile.n) * splits;
   const double rounds = std::ceil(blocks / resident_blocks(spec, device));
   const double k = std::min(shape.k, plan.split_k);
-  const double work = std::ceil(blocks / device.compute_units) * tile.m * k / 1024 * decoding_cost(spec, device);
+  const double work = std::ceil(blocks / device.compute_units) * plan.tile_m * k / 1024 * decoding_cost(spec, device);
   const double turns = std::ceil(k / waves.k / slice_k(spec) / stages) + (is_bitmap(spec) ? 1 : 0);
   const double waits = (rounds * turns - 1) * decoding_wait.on(device);
   const double traffic = decoding_traffic.on(device) * reading_clocks(shape, device);
@@ -57,7 +61,7 @@ std::optional<double> estimate_us(const Candidate& candidate) {
   const bool needs_workspace = splits > 1 || plan.b_bytes > 0;
   if (1.0 * plan.tiles * splits * spec.threads > most_threads ||
       (splits > 1 && ((splits - 1) * plan.split_k >= shape.k || 4 * plan.tiles > counter_bytes)) ||
-      (needs_workspace && plan.b_offset + plan.b_bytes > std::min(shape.workspace_bytes, 2 * largest_extent))) {
+      (needs_workspace && plan.b_offset + plan.b_bytes > std::min(shape.workspace_bytes, 4 * largest_extent))) {
     return std::nullopt;
   }
   return clocks(candidate, plan) / (1000 * device.clock_ghz);
@@ -68,7 +72,8 @@ std::string name(const KernelSpec& spec) { return tile_name(with_format("decodin
 bool accepts(const KernelSpec& spec, const Shape& shape) {
   return spec.route == shape.route && (shape.is_compact() || shape.operation == Operation::multiply_groups) &&
          shape.k > 0 && shape.k % whole_k == 0 && (shape.m | shape.n | shape.k | shape.batch) < largest_extent &&
-         shape.values_aligned && shape.positions_aligned && shape.scale_bytes <= 4;
+         shape.values_aligned && shape.positions_aligned &&
+         (shape.scale_bytes <= 2 || int64_t{1} << shape.group_bits > smallest_group);
 }
 
 // Each split takes whole segments, so only some numbers of them can occur.

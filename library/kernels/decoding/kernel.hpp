@@ -6,11 +6,19 @@
 #pragma once
 
 #include "kernels/decoding/b_slices.hpp"
-#include "kernels/decoding/bitmap_feed.hpp"
 #include "kernels/decoding/store.hpp"
 #include "kernels/decoding/structured_feed.hpp"
 
+#ifdef LACUNA_BACKEND_NVIDIA
+#include "kernels/decoding/ring_feed.hpp"
+#else
+#include "kernels/decoding/bitmap_feed.hpp"
+#endif
+
 namespace lacuna::decoding {
+
+template <class C, bool InPairs>
+using FeedOf = std::conditional_t<C::is_2_4, StructuredFeed<C, InPairs>, BitmapFeed<C, InPairs>>;
 
 template <class C, class Feed>
 LACUNA_DEVICE void multiply(const Feed& feed, const typename Feed::Slice& slice, const BSlices<C>& b_slices,
@@ -31,7 +39,7 @@ LACUNA_DEVICE void multiply(const Feed& feed, const typename Feed::Slice& slice,
       for (int i = 0; i < Shape::down; ++i) a[i] = Spanning::a_operand(weights[i], slice.positions[i], run, step, lane);
       LACUNA_UNROLL
       for (int j = 0; j < Shape::across; ++j) {
-        const auto b = b_slices.operand(j, run, step, lane);
+        const auto b = b_slices.operand(j, run, step);
         LACUNA_UNROLL
         for (int n = 0; n < Shape::Cores::calls * Shape::down; ++n) {
           Spanning::multiply(run, n / Shape::down, a[n % Shape::down], b, sums[n % Shape::down][j]);
@@ -69,7 +77,7 @@ LACUNA_DEVICE void add_slices(const Inputs& inputs, const Arguments& parameter, 
       const typename Feed::Slice slice = feed.open(a[stage]);
       arch::lds_barrier();
       // No load is skipped, as AMD's compiler would then lose count of those in flight.
-      if (stage == 0 || stage < left) multiply(feed, slice, b_slices, share.lane, sums);
+      if ((stage == 0 || stage < left) && share.has_rows) multiply(feed, slice, b_slices, share.lane, sums);
       arch::keep_order();
       feed.close(a[stage]);
     }
@@ -79,18 +87,18 @@ LACUNA_DEVICE void add_slices(const Inputs& inputs, const Arguments& parameter, 
 
 template <class C>
 LACUNA_DEVICE void make_tile(const Arguments& parameter, std::byte* memory) {
-  constexpr bool may_pair = arch::has_pair_arithmetic && WaveShape<C>::codes == LACUNA_CODES_I4;
+  constexpr bool may_pair = arch::has_pair_arithmetic && C::spec.has_codes();
   const Inputs inputs = arch::preloaded(parameter.inputs);
   arch::wait_for_earlier_kernels();
   const Share<C> share(inputs, parameter);
   if (share.tile_col >= share.end_col) return;
   typename WaveShape<C>::Sums sums = {};
-  if constexpr (!C::is_2_4) {
-    add_slices<C, BitmapFeed<C>>(inputs, parameter, share, memory, sums);
-  } else if (may_pair && inputs.groups.scale_bytes == 2) {
-    add_slices<C, StructuredFeed<C, may_pair>>(inputs, parameter, share, memory, sums);
+  const uint32_t group_cols = 1U << inputs.groups.group_bits;
+  if (may_pair && inputs.groups.scale_bytes == 2 &&
+      group_cols >= static_cast<uint32_t>(C::is_2_4 ? WaveShape<C>::span : inputs.k)) {
+    add_slices<C, FeedOf<C, may_pair>>(inputs, parameter, share, memory, sums);
   } else {
-    add_slices<C, StructuredFeed<C, false>>(inputs, parameter, share, memory, sums);
+    add_slices<C, FeedOf<C, false>>(inputs, parameter, share, memory, sums);
   }
   store(sums, parameter, share, memory);
 }

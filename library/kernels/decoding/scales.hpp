@@ -13,8 +13,8 @@ struct SpanScales {
   uint32_t zero_point[2];
 };
 
-// For the columns of one group. The scale is an f32, or in pairs twice the same value in the weights' type.
-template <class C, bool InPairs>
+// For the columns of one group, with a scale in f32.
+template <class C>
 class Decoder {
   using Shape = WaveShape<C>;
   static constexpr bool is_bf16 = Shape::is_bf16;
@@ -25,6 +25,12 @@ class Decoder {
   // A code for the weight 0, in its low byte.
   [[nodiscard]] LACUNA_DEVICE uint32_t zero_code() const { return zero_point_; }
 
+  // All lanes of the wave must ask together.
+  template <int Lanes>
+  [[nodiscard]] LACUNA_DEVICE Decoder of_group_lane(int lane) const {
+    return {arch::of_group_lane<Lanes>(scale_, lane), arch::of_group_lane<Lanes>(zero_point_, lane)};
+  }
+
   [[nodiscard]] LACUNA_DEVICE Words<2> of_bytes(uint32_t codes) const {
     if constexpr (Shape::codes == LACUNA_CODES_E4M3) return arch::e4m3_pairs<is_bf16>(codes, bits_as<float>(scale_));
     const uint32_t biased = arch::fresh_copy(codes ^ 0x80808080);
@@ -32,17 +38,13 @@ class Decoder {
   }
 
   [[nodiscard]] LACUNA_DEVICE Words<4> of_nibbles(uint32_t codes) const {
+    // The copies keep clang from extracting each code on its own.
+    const uint32_t biased = codes ^ 0x88888888;
+    const uint32_t even = arch::fresh_copy(biased & 0x0f0f0f0f);
+    const uint32_t odd = arch::fresh_copy(biased >> 4 & 0x0f0f0f0f);
     Words<4> pairs;
-    if constexpr (InPairs) {
-      pairs = arch::nibble_pairs<is_bf16>(codes, zero_point_, scale_);
-    } else {
-      // The copies keep clang from extracting each code on its own.
-      const uint32_t biased = codes ^ 0x88888888;
-      const uint32_t even = arch::fresh_copy(biased & 0x0f0f0f0f);
-      const uint32_t odd = arch::fresh_copy(biased >> 4 & 0x0f0f0f0f);
-      LACUNA_UNROLL
-      for (int i = 0; i < 4; ++i) pairs.word[i] = pair(even, i, odd, i);
-    }
+    LACUNA_UNROLL
+    for (int i = 0; i < 4; ++i) pairs.word[i] = pair(even, i, odd, i);
     return pairs;
   }
 
@@ -58,7 +60,8 @@ class Decoder {
   uint32_t zero_point_;
 };
 
-template <class C>
+// InPairs is for scales of 16 bits, where a span lies within one group.
+template <class C, bool InPairs = false>
 class Scales {
   using Shape = WaveShape<C>;
 
@@ -77,24 +80,32 @@ class Scales {
     SpanScales loaded = {};
     if constexpr (Shape::codes != LACUNA_CODES_NONE) {
       const uint32_t index = line * Shape::line_distance * row_stride_ + (k >> group_bits_);
-      const std::byte* scale = arch::nth(scales_, index, scale_bytes_);
+      const std::byte* scale = arch::nth(scales_, index, InPairs ? 2 : scale_bytes_);
       loaded.scale[0] = arch::load_or_zero<2>(scale, exists).word[0];
-      loaded.scale[1] = arch::load_or_zero<2>(scale + 2, exists & (has_two_groups() || are_f32())).word[0];
+      if constexpr (!InPairs)
+        loaded.scale[1] = arch::load_or_zero<2>(scale + 2, exists & (has_two_groups() || are_f32())).word[0];
       if constexpr (Shape::codes != LACUNA_CODES_E4M3) {
         exists &= has_zero_points_;
         loaded.zero_point[0] = arch::load_or_zero<1>(zero_points_ + index, exists).word[0];
-        loaded.zero_point[1] = arch::load_or_zero<1>(zero_points_ + index + 1, exists & has_two_groups()).word[0];
+        if constexpr (!InPairs)
+          loaded.zero_point[1] = arch::load_or_zero<1>(zero_points_ + index + 1, exists & has_two_groups()).word[0];
       }
     }
     return loaded;
   }
 
-  template <bool InPairs>
-  [[nodiscard]] LACUNA_DEVICE Decoder<C, InPairs> decoder(const SpanScales& loaded, int run) const {
+  [[nodiscard]] LACUNA_DEVICE auto decoder(const SpanScales& loaded, int /*run*/) const
+    requires InPairs
+  {
+    return arch::PairDecoder<Shape::codes, Shape::is_bf16>(loaded.scale[0], loaded.zero_point[0]);
+  }
+
+  [[nodiscard]] LACUNA_DEVICE Decoder<C> decoder(const SpanScales& loaded, int run) const
+    requires(!InPairs)
+  {
     const bool is_second = run * arch::run_cols >= smallest_group && has_two_groups();
     const uint32_t scales = loaded.scale[0] | loaded.scale[1] << 16;
     const uint32_t zero_point = is_second ? loaded.zero_point[1] : loaded.zero_point[0];
-    if constexpr (InPairs) return {(is_second ? loaded.scale[1] : loaded.scale[0]) * 0x10001, zero_point};
     if constexpr (Shape::is_bf16) {
       // Byte 4 is zero.
       const uint32_t selector = are_f32() ? 0x03020100 : (is_second ? 0x03020404 : 0x01000404);

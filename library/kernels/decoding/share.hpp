@@ -41,9 +41,11 @@ struct Share {
   uint32_t item;
   int tile_row;
   int tile_col;
-  int end_col;  // of B, or of the group
-  int row;      // the lane's first
-  int first_k;  // the wave's range
+  int end_row;
+  bool has_rows;  // the wave
+  int end_col;    // of B, or of the group
+  int row;        // the lane's first
+  int first_k;    // the wave's range
   int end_k;
   int slices;  // of the block's longest range
 
@@ -56,7 +58,9 @@ struct Share {
         end_col(inputs.n) {
     const uint32_t slot = inputs.tile_cols.divide(item);
     tile_col = slot * C::n;
-    tile_row = inputs.tile_rows.divide(item) * C::m;
+    tile_row = inputs.tile_rows.divide(item) * inputs.tile_m;
+    end_row = inputs.m - tile_row < inputs.tile_m ? inputs.m : tile_row + inputs.tile_m;
+    has_rows = arch::uniform(tile_row + wave_row() < end_row ? 1 : 0) != 0;
     row = tile_row + wave_row() + WaveShape<C>::Spanning::line_of(lane);
     const auto up_to_k = [&](int k) { return k < inputs.k ? k : inputs.k; };
     const int range = static_cast<unsigned>(inputs.split_k) / C::waves_k;

@@ -7,19 +7,18 @@
 
 namespace lacuna::decoding {
 
+// Of the tile: the rest is another block's, or another group's.
 template <class C>
-struct GroupsPart {
+struct OwnPart {
   const Arguments& parameter;
+  int end_row;
   int end_col;
 
   LACUNA_DEVICE void clip(const Output& output, Run& run) const {
-    if (output.transposed) {
-      if (run.line >= end_col) run.count = 0;
-    } else {
-      const int left = end_col - static_cast<int>(run.first);
-      LACUNA_UNROLL
-      for (int i = run_length - 1; i >= 0; --i) run.count = i < run.count && run.offset(i) >= left ? i : run.count;
-    }
+    const int left = (output.transposed ? end_row : end_col) - static_cast<int>(run.first);
+    if (run.line >= (output.transposed ? end_col : end_row)) run.count = 0;
+    LACUNA_UNROLL
+    for (int i = run_length - 1; i >= 0; --i) run.count = i < run.count && run.offset(i) >= left ? i : run.count;
   }
 
   // A dense instruction also multiplies the zeros that 2:4 does not store, which turns an infinity in B into NaN.
@@ -72,7 +71,7 @@ LACUNA_DEVICE void store(const typename WaveShape<C>::Sums& sums, const Argument
   const TilePlace place{share.item, share.tile_row, share.tile_col, share.tile, share.split, splits, false};
   arch::lds_barrier();  // the slab takes the place of B
   TileStore<float, false, C::threads, C::m, C::n, C::m, C::n, C::waves_k>(place, memory)
-      .store(parameter, dump, [] { __syncthreads(); }, GroupsPart<C>{parameter, share.end_col});
+      .store(parameter, dump, [] { __syncthreads(); }, OwnPart<C>{parameter, share.end_row, share.end_col});
 }
 
 }  // namespace lacuna::decoding

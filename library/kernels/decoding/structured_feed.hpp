@@ -35,7 +35,7 @@ class StructuredFeed {
         positions_stride_(inputs.pattern.stride),
         k_(share.lane_k()),
         end_k_(share.end_k),
-        rows_left_(inputs.m - share.row),
+        rows_left_(arch::kept(share.end_row - share.row)),
         lane_(share.lane) {}
 
   LACUNA_DEVICE static void look_ahead(Stage& /*stage*/) {}
@@ -71,7 +71,7 @@ class StructuredFeed {
     if constexpr (Shape::codes == LACUNA_CODES_NONE) {
       return values[run];
     } else {
-      const auto decoder = scales_.template decoder<InPairs>(slice.stage.scales[line], run);
+      const auto decoder = scales_.decoder(slice.stage.scales[line], run);
       if constexpr (Shape::codes == LACUNA_CODES_I4) {
         return decoder.of_nibbles(values[0].word[run]);
       } else {
@@ -89,7 +89,7 @@ class StructuredFeed {
                                    typename Shape::Sums& /*sums*/) {}
 
  private:
-  Scales<C> scales_;
+  Scales<C, InPairs> scales_;
   const std::byte* values_;
   const std::byte* positions_;
   int64_t values_stride_;

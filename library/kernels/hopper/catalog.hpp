@@ -67,16 +67,34 @@ inline constexpr Row blocked_ell_rows[] = {
     {{sm90}, {f16, bf16},        {{ 64, 256,  64}, {1, 1, 1}, 4, 1, 2}},
     {{sm90}, {f16, bf16},        {{ 64, 256,  64}, {1, 1, 1}, 4, 1, 2}, Multicast::a},
 };
+
+// For each warpgroup, a stage of codes is two parts of 64 rows, in each of which a row has one scale.
+inline constexpr int part_k = 128;
+inline constexpr Row coded_rows[] = {
+    {{sm90}, coded, {{256, 128, 128}, {2, 1, 1}, 4, 1}},
+    {{sm90}, coded, {{256, 128, 128}, {2, 1, 1}, 4, 1}, Multicast::b},
+    {{sm90}, coded, {{256,  64, 128}, {2, 1, 1}, 6, 1}},
+    {{sm90}, coded, {{128,  64, 256}, {2, 1, 1}, 4, 1}},
+    {{sm90}, coded, {{128,  64, 256}, {2, 1, 1}, 4, 1}, Multicast::b},
+    {{sm90}, coded, {{128,  32, 256}, {2, 1, 1}, 6, 1}},
+    {{sm90}, coded, {{128,  16, 256}, {2, 1, 1}, 8, 1}},
+    {{sm90}, coded, {{128,  16, 256}, {2, 1, 1}, 8, 1}, Multicast::b},
+    {{sm90}, coded, {{ 64,  64, 256}, {1, 1, 1}, 5, 2}},
+    {{sm90}, coded, {{ 64,  16, 256}, {1, 1, 1}, 5, 2}},
+    {{sm90}, coded, {{ 64,  16, 256}, {1, 1, 1}, 8, 2}},
+};
 // clang-format on
 
 // The stages stay busy during the epilogue, so each warpgroup has a slab of its own.
 inline constexpr int warpgroup_slab_bytes = slab_words(64, 64) * 4;
+inline constexpr int block_bytes = 227 << 10;
 inline constexpr int barrier_bytes = 208;  // for ten stages
 
 // Positions come apart from the stages, this many bytes of each row at a time, into two buffers. Narrower boxes would
 // crowd the few lines of L2 that hold them.
 constexpr int span_bytes(const KernelSpec& spec) {
   if (spec.row().position_bits == 0) return 0;
+  if (spec.has_codes() && spec.tiling.tile.n <= 32) return 128;
   return spec.tiling.tile.m <= 128 ? 64 : 32;
 }
 
@@ -101,6 +119,11 @@ struct Loop {
     add_rows(two_four_rows, LACUNA_ROUTE_2_4, true, if_it_exists);
     add_rows(dense_rows, LACUNA_ROUTE_DENSE, true, if_it_exists);
     add_rows(blocked_ell_rows, LACUNA_ROUTE_BLOCKED_ELL, true, if_it_exists);
+    add_rows(coded_rows, LACUNA_ROUTE_2_4, false, [&](KernelSpec spec) {
+      // Codes of 8 bits leave room for fewer stages.
+      while (complete(spec).shared_bytes > block_bytes) --spec.tiling.stages;
+      if (spec.b_along_k) add(spec);
+    });
   }
 
   static constexpr KernelSpec complete(KernelSpec spec) {
@@ -109,7 +132,7 @@ struct Loop {
     spec.stage_bytes = spec.a_tile_bytes() + spec.b_tile_bytes();
     spec.shared_bytes = spec.tiling.stages * spec.stage_bytes + warpgroups * warpgroup_slab_bytes +
                         2 * spec.tiling.tile.m * span_bytes(spec) + barrier_bytes;
-    spec.split_unit = 128;
+    spec.split_unit = std::max(spec.tiling.tile.k, 128);
     spec.counters_per_tile = spec.tiling.waves.m;  // each warpgroup reduces its split K by itself
     return spec;
   }

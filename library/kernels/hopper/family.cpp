@@ -17,6 +17,10 @@ std::string name(const KernelSpec& spec) {
 
 // TMA cannot leave out the part of a block that lies past A's edge, and that part may hold anything.
 bool accepts(const KernelSpec& spec, const Shape& shape) {
+  if (spec.has_codes() && (shape.k % part_k != 0 || int64_t{1} << shape.group_bits < part_k || shape.scale_bytes != 2 ||
+                           !shape.aligned())) {
+    return false;
+  }
   return accepts_copied_tiles(spec, shape) &&
          (shape.block_size == 0 || (shape.k % spec.tiling.tile.k == 0 && shape.aligned()));
 }
@@ -36,6 +40,12 @@ LoopTerms terms_of(const Candidate& candidate) {
                   .multiply_factor = is_fp8(shape.a_type) ? promotion_cost : 1,
                   .a = {tile.m / 64.0, cut(shape.m)},
                   .b = {std::floor(1.0 * tile.n * b_bytes(spec.operands) / panel_line_bytes(spec)), cut(shape.n)}};
+  if (spec.has_codes()) {
+    terms.overheads = coded_hopper_loop;
+    const double decoding = a_bits(spec.operands) == 4 ? decoding_nibbles : decoding_bytes;
+    terms.stage_extra = decoding * tile.m * tile.k / (64 * part_k);
+    terms.overheads.per_stage += decoding * coded_latency;
+  }
   if (splits == 1 && shape.register_epilogue) {
     const double activation = shape.smooth_activation ? smooth_cost : 1;
     terms.register_epilogue =
@@ -43,7 +53,7 @@ LoopTerms terms_of(const Candidate& candidate) {
   }
   if (spec.cluster() > 1) {
     terms.overheads.start += cluster_start;
-    terms.stage_extra = cluster_stage;
+    terms.stage_extra += cluster_stage;
     (spec.multicast == Multicast::a ? terms.a : terms.b).share = multicast_share;
   }
   return terms;

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "kernels/estimate/occupancy.hpp"
+#include "kernels/hopper/coded_tile.hpp"
 #include "kernels/hopper/producer.hpp"
 #include "kernels/hopper/register_epilogue.hpp"
 #include "kernels/launch.hpp"
@@ -43,6 +44,7 @@ LACUNA_DEVICE bool needs_recomputing(const Arguments& arguments, const Warpgroup
 // follows a full stage also follows the producer's wait for earlier kernels.
 template <class C>
 LACUNA_DEVICE void consume(const Arguments& arguments, const Pipeline<C>& start, std::byte* memory, int warpgroup) {
+  constexpr bool is_coded = C::spec.has_codes();
   const int team = warpgroup / C::waves_m % C::teams;
   const int member = warpgroup % C::waves_m;
   const int first_row = member * WarpgroupTile<C>::rows;
@@ -63,11 +65,16 @@ LACUNA_DEVICE void consume(const Arguments& arguments, const Pipeline<C>& start,
       arch::wait_for_earlier_kernels();
       has_bad_index = arguments.slots.finds_bad_index<32>(tile.item, tile.row / C::m);
     }
-    WarpgroupTile<C> acc(start, first_row, arguments.multicast != Multicast::none);
-    if (C::teams > 1 && number > 0) pipeline.turn(team).wait((number - 1) / 2 % 2);
-    acc.multiply(pipeline, tile.k_tiles, [&] {
-      if (C::teams > 1) pipeline.turn(1 - team).arrive_if(threadIdx.x % 32 == 0);
-    });
+    std::conditional_t<is_coded, CodedTile<C>, WarpgroupTile<C>> acc(start, first_row,
+                                                                     arguments.multicast != Multicast::none);
+    if constexpr (is_coded) {
+      acc.multiply(arguments, tile, pipeline);
+    } else {
+      if (C::teams > 1 && number > 0) pipeline.turn(team).wait((number - 1) / 2 % 2);
+      acc.multiply(pipeline, tile.k_tiles, [&] {
+        if (C::teams > 1) pipeline.turn(1 - team).arrive_if(threadIdx.x % 32 == 0);
+      });
+    }
     if (arguments.register_epilogue) {
       if (!has_bad_index && !needs_recomputing(arguments, acc, warpgroup))
         return epilogue.store(arguments, acc, corner);

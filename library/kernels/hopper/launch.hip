@@ -29,8 +29,9 @@ void launch_aligned(const TiledProduct& product, const Launch& launch) {
   };
 
   Arguments arguments = {};
-  arguments.values = arch::tensor_map(operand(a.values, product.m, spec.row().values(a.k), spec.a_along_k), a_lines,
-                                      spec.a_tile_bytes() / tile.m);
+  const int64_t a_elements = spec.row().values(a.k) / (a_bits(spec.operands) == 4 ? 2 : 1);
+  arguments.values =
+      arch::tensor_map(operand(a.values, product.m, a_elements, spec.a_along_k), a_lines, spec.a_tile_bytes() / tile.m);
   if (span_bytes(spec) != 0) {
     arguments.positions = arch::tensor_map(operand(a.positions, product.m, spec.row().position_bytes(a.k), true),
                                            a_lines, span_bytes(spec));
@@ -45,9 +46,11 @@ void launch_aligned(const TiledProduct& product, const Launch& launch) {
   arguments.multicast = spec.multicast;
   arguments.output = output_of(product, launch.workspace, arch::wide_alignment);
   arguments.register_epilogue = launch.splits == 1 && launch.shape.register_epilogue;
-  arguments.prefetch = prefetch_of(product, launch, 32);
+  if (!spec.has_codes()) arguments.prefetch = prefetch_of(product, launch, 32);
   arguments.slots = a.slots;
   arguments.k = static_cast<int>(product.k);
+  arguments.m = static_cast<int>(product.m);
+  arguments.groups = a.groups;
   arguments.stores_by_tma = arguments.register_epilogue && size_of(product.d.type) == 2 && launch.shape.d_aligned;
   if (arguments.stores_by_tma) {
     const Output& output = arguments.output;

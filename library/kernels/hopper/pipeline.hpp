@@ -5,6 +5,7 @@
 #include "arch/nvidia/tma.hpp"
 #include "kernels/hopper/catalog.hpp"
 #include "kernels/operands/slots.hpp"
+#include "kernels/shared/group_arrays.hpp"
 #include "kernels/shared/output.hpp"
 #include "kernels/shared/prefetch.hpp"
 #include "kernels/shared/scheduler.hpp"
@@ -30,15 +31,17 @@ struct Arguments {
   Output output;
   Slots slots;
   int k;  // the rows of B
+  int m;
+  GroupArrays groups;
 };
 
-// A stage holds values, then B in panels; values that run along M are panels of 64 rows. A unit is 128 of K, whose
-// positions fill a chunk of each row.
+// A stage holds values, then B in panels; values that run along M are panels of 64 rows. A unit is the 128 of K whose
+// positions fill a chunk of each row, or a stage that is longer.
 template <class C>
 struct Layout {
   static constexpr int span_bytes = hopper::span_bytes(C::spec);
   static constexpr int panel_line_bytes = hopper::panel_line_bytes(C::spec);
-  static constexpr int tiles_per_unit = 128 / C::k;
+  static constexpr int tiles_per_unit = C::spec.split_unit / C::k;
   static constexpr int values_line_bytes = C::a_tile_bytes / C::m;
   static_assert(C::is_2_4 || values_line_bytes == 128);
   static constexpr int panel_lines = C::b_along_k ? C::n : C::k;

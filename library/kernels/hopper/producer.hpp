@@ -25,7 +25,8 @@ class Depths {
   }
 
   LACUNA_DEVICE Pair next(const Arguments& arguments) {
-    Pair pair{C::is_2_4 ? k_ >> 1 : k_, k_};
+    constexpr int shift = (C::is_2_4 ? 1 : 0) + (a_bits(C::operands) == 4 ? 1 : 0);  // two nibbles are one element
+    Pair pair{k_ >> shift, k_};
     k_ += C::k;
     if constexpr (C::has_slots) {
       const Slots& slots = arguments.slots;

@@ -26,7 +26,8 @@ class RegisterEpilogue {
     if constexpr (C::operands == Operands::i8) {
       if (arguments.output.d.type == LACUNA_I32) return store_int32(arguments.output, acc, corner);
     }
-    if (C::operands == Operands::f16 || (C::multiplied == 1 && arguments.output.d.type == LACUNA_F16)) {
+    constexpr bool has_f16_inputs = types_of(C::operands).b == LACUNA_F16;
+    if (has_f16_inputs || (C::multiplied == 1 && arguments.output.d.type == LACUNA_F16)) {
       store_type<true>(arguments, acc, corner);
     } else {
       store_type<false>(arguments, acc, corner);

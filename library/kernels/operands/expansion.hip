@@ -9,6 +9,7 @@ namespace lacuna {
 namespace {
 
 constexpr int teams = team_threads / octet_lanes;
+constexpr int team_segments = 4;
 
 struct ExpansionArguments {
   Compact a;
@@ -17,43 +18,68 @@ struct ExpansionArguments {
   std::byte* positions;
   uint32_t values_row_bytes;
   uint32_t positions_row_bytes;
-  Divisor segments;
+  Divisor row_stretches;
   Divisor rows;
-  uint32_t all_segments;
-  uint32_t lanes;  // of a wave
+  uint32_t stretches;  // one for each team
+  uint32_t lanes;      // of a wave
   int64_t first_row;
   BadRow* bad_row;
 };
 
+struct SegmentPlace {
+  uint32_t item;
+  uint32_t row;
+  uint32_t line;  // of the panel's batch
+  uint32_t segment;
+};
+
 template <bool IsBitmap>
-LACUNA_KERNEL(team_threads, 4, 32)
-void expand_panel(const LACUNA_GRID_CONSTANT ExpansionArguments arguments) {
+LACUNA_DEVICE void store(const Octet<IsBitmap>& octet, const SegmentPlace& place, const ExpansionArguments& arguments) {
   constexpr int count = Octet<IsBitmap>::count;
-  const uint32_t number = blockIdx.x * teams + threadIdx.x / octet_lanes;
-  const bool exists = number < arguments.all_segments;
-  uint32_t line = exists ? number : 0;
-  const uint32_t segment = arguments.segments.divide(line);
-  uint32_t item = line;
-  const uint32_t row = arguments.rows.divide(item);
-  Octet<IsBitmap> octet(arguments.a, arguments.k, item, row, segment, threadIdx.x & (arguments.lanes - 1));
-  if (!exists || octet.cols <= 0) return;
-  if (!octet.is_sound) {
-    octet.weights[0] = NAN;
-    report_bad_row(arguments.bad_row, item, arguments.first_row + row);
-  }
+  constexpr uint32_t nan = 0x7fff7fff;  // in each of the types
+  if (octet.cols <= 0) return;
+  if (!octet.is_sound) report_bad_row(arguments.bad_row, place.item, arguments.first_row + place.row);
   const auto index = static_cast<uint32_t>(octet.first_col / 8);
   if (!IsBitmap)
-    arguments.positions[line * arguments.positions_row_bytes + index] = static_cast<std::byte>(octet.pattern);
-  std::byte* to = arguments.values + line * arguments.values_row_bytes;
+    arguments.positions[place.line * arguments.positions_row_bytes + index] = static_cast<std::byte>(octet.pattern);
+  std::byte* to = arguments.values + place.line * arguments.values_row_bytes;
   if (arguments.a.type == LACUNA_F32) {
-    const auto chunks = bits_as<std::array<Chunk, count / 4>>(octet.weights);
     LACUNA_UNROLL
-    for (int i = 0; i < count / 4; ++i) arch::store_global(to + (index * count / 4 + i) * chunk_bytes, chunks[i]);
+    for (int first = 0; first < count; first += 4) {
+      Chunk chunk;
+      LACUNA_UNROLL
+      for (int i = 0; i < 4; ++i) chunk.word[i] = bits_as<uint32_t>(octet.weight(arguments.a, first + i));
+      if (!octet.is_sound) chunk.word[0] = nan;
+      arch::store_global(to + (index * count + first) * 4, chunk);
+    }
   } else {
-    Words<count / 2> pairs;
-    LACUNA_UNROLL
-    for (int i = 0; i < count; i += 2) pairs.word[i / 2] = octet.rounded_pair(arguments.a.type, i);
+    auto pairs = octet.pairs(arguments.a);
+    if (!octet.is_sound) pairs.word[0] = nan & 0xffff;
     arch::store_global(to + index * sizeof pairs, pairs);
+  }
+}
+
+// A team takes some neighbouring segments of a row.
+template <bool IsBitmap>
+LACUNA_KERNEL(team_threads, 3, 32)
+void expand_panel(const LACUNA_GRID_CONSTANT ExpansionArguments arguments) {
+  const uint32_t number = blockIdx.x * teams + threadIdx.x / octet_lanes;
+  const unsigned lane = threadIdx.x & (arguments.lanes - 1);
+  SegmentPlace place{.item = 0, .row = 0, .line = number < arguments.stretches ? number : 0, .segment = 0};
+  place.segment = arguments.row_stretches.divide(place.line) * team_segments;
+  place.item = place.line;
+  place.row = arguments.rows.divide(place.item);
+  const auto exists = [&](int i) { return place.segment + i < static_cast<uint32_t>(arguments.a.segments); };
+  arch::wait_for_earlier_kernels();
+  Octet<IsBitmap> octets[team_segments];
+  LACUNA_UNROLL
+  for (int i = 0; i < team_segments; ++i)
+    octets[i] = {arguments.a, arguments.k, place.item, place.row, place.segment + (exists(i) ? i : 0), lane};
+  LACUNA_UNROLL
+  for (auto& octet : octets) octet.fetch(arguments.a, place.item, place.row, lane);
+  LACUNA_UNROLL
+  for (int i = 0; i < team_segments; ++i) {
+    if (number < arguments.stretches && exists(i)) store(octets[i], place, arguments);
   }
 }
 
@@ -70,24 +96,26 @@ AnyProduct expanded(const CompactProduct& panel, const Panels& panels, const Dev
   const View values = rows_at(context.workspace + panels.plain.workspace_bytes, a.type, panels.values_row_bytes);
   const View positions =
       rows_at(values.data + items * panel.m * panels.values_row_bytes, LACUNA_I8, panels.positions_row_bytes);
+  const int64_t row_stretches = ceil_div<int64_t>(a.segments, team_segments);
+  const arch::LaunchOptions options{device.facts().has_dependent_launch};
   const ExpansionArguments arguments{.a = a,
                                      .k = panel.k,
                                      .values = values.data,
                                      .positions = positions.data,
                                      .values_row_bytes = static_cast<uint32_t>(panels.values_row_bytes),
                                      .positions_row_bytes = static_cast<uint32_t>(panels.positions_row_bytes),
-                                     .segments = Divisor(a.segments),
+                                     .row_stretches = Divisor(row_stretches),
                                      .rows = Divisor(panel.m),
-                                     .all_segments = static_cast<uint32_t>(items * panel.m * a.segments),
+                                     .stretches = static_cast<uint32_t>(items * panel.m * row_stretches),
                                      .lanes = static_cast<uint32_t>(device.facts().lanes),
                                      .first_row = panel.stored.first_row,
                                      .bad_row = context.bad_row};
-  const auto blocks = ceil_div<uint32_t>(arguments.all_segments, teams);
+  const auto blocks = ceil_div<uint32_t>(arguments.stretches, teams);
   if (a.is_bitmap) {
-    arch::launch<expand_panel<true>>(blocks, team_threads, 0, context.stream, arguments);
+    arch::launch<expand_panel<true>>(blocks, team_threads, 0, context.stream, arguments, options);
     return with_a(panel, Arrays(values));
   }
-  arch::launch<expand_panel<false>>(blocks, team_threads, 0, context.stream, arguments);
+  arch::launch<expand_panel<false>>(blocks, team_threads, 0, context.stream, arguments, options);
   return with_a(panel, Arrays(with_values({.pattern = positions}, values)));
 }
 

@@ -17,6 +17,10 @@ TiledA tiles_of(const BlockedEll& a, int64_t k, const Launch& launch) {
   return {a.values, a.width * a.block_size, {}, slots};
 }
 
+TiledA tiles_of(const Compact& a, int64_t k, const Launch& /*launch*/) {
+  return {.values = a.values, .k = k, .positions = a.pattern, .groups = group_arrays_of(a)};
+}
+
 template <class Other>
 TiledA tiles_of(const Other& a, int64_t /*k*/, const Launch& /*launch*/) {
   fail(LACUNA_INTERNAL_ERROR, "this ", format_of(route_of(a)).name, " matrix has no tiles");

@@ -3,6 +3,7 @@
 
 #include "kernels/launch.hpp"
 #include "kernels/operands/slots.hpp"
+#include "kernels/shared/group_arrays.hpp"
 #include "kernels/shared/output.hpp"
 #include "kernels/shared/prefetch.hpp"
 #include "kernels/shared/stage.hpp"
@@ -23,6 +24,7 @@ struct TiledA {
   View positions = {};  // of 2:4
   Slots slots = {};     // of blocked-ELL
   Padding padded = {};
+  GroupArrays groups = {};  // if the values are codes
 };
 
 using TiledProduct = Product<TiledA>;

@@ -46,15 +46,19 @@ LACUNA_DEVICE Run run_of(const Arguments& arguments) {
 }
 
 template <bool IsBitmap>
-LACUNA_DEVICE void add_octet(Octet<IsBitmap> octet, const Arguments& arguments, const Run& run,
+LACUNA_DEVICE void add_octet(const Octet<IsBitmap>& octet, const Arguments& arguments, const Run& run,
                              float (&sums)[run_length]) {
   constexpr int count = Octet<IsBitmap>::count;
   const lacuna_type type = arguments.a.type;
-  LACUNA_UNROLL
-  for (int i = 0; i < count && type != LACUNA_F32; i += 2) {
-    const uint32_t pair = octet.rounded_pair(type, i);
-    octet.weights[i] = type == LACUNA_F16 ? arch::from_f16(pair) : decode_bf16(pair);
-    octet.weights[i + 1] = type == LACUNA_F16 ? arch::from_f16(pair >> 16) : decode_bf16(pair >> 16);
+  float weights[count];
+  if (type == LACUNA_F32) {
+    LACUNA_UNROLL
+    for (int i = 0; i < count; ++i) weights[i] = octet.weight(arguments.a, i);
+  } else {
+    const auto halves = bits_as<std::array<uint16_t, count>>(octet.pairs(arguments.a));
+    LACUNA_UNROLL
+    for (int i = 0; i < count; ++i)
+      weights[i] = type == LACUNA_F16 ? arch::from_f16(halves[i]) : decode_bf16(halves[i]);
   }
   const auto exists = [&](int i) { return octet.col_of(i) < octet.cols; };
   const View& b = arguments.b;
@@ -65,7 +69,7 @@ LACUNA_DEVICE void add_octet(Octet<IsBitmap> octet, const Arguments& arguments, 
     float column[count];
     load_reals(b, column, [&](int i) { return first + octet.col_of(i) * b.row_stride; }, exists);
     LACUNA_UNROLL
-    for (int i = 0; i < count; ++i) sums[j] += exists(i) ? octet.weights[i] * column[i] : 0;
+    for (int i = 0; i < count; ++i) sums[j] += exists(i) ? weights[i] * column[i] : 0;
   }
 }
 
@@ -82,7 +86,8 @@ void product_of_segments(const LACUNA_GRID_CONSTANT Arguments parameter) {
   bool is_sound = true;
   LACUNA_ROLLED
   for (int64_t segment = 0; segment * segment_cols < arguments().k; ++segment) {
-    const Octet<IsBitmap> octet(arguments().a, arguments().k, run.item, row, segment, lane);
+    Octet<IsBitmap> octet(arguments().a, arguments().k, run.item, row, segment, lane);
+    octet.fetch(arguments().a, run.item, row, lane);
     is_sound &= octet.is_sound;
     add_octet(octet, arguments(), run, sums);
   }

@@ -35,7 +35,7 @@ struct Output {
   double exact_beta = 0;
   double exact_p = 1;
   double exact_q = 1;
-  Step step[8];
+  Step step[9];
   double alpha_imag = 0;
   double beta_imag = 0;
   StoredEntries stored;
@@ -75,9 +75,6 @@ Output output_of(const Product<A>& product, std::byte* workspace, int alignment,
   add(Step::Role::bias, epilogue.bias);
   if (epilogue.activation != LACUNA_ACTIVATION_NONE) output.step[output.steps++].role = Step::Role::activation;
   add(Step::Role::factor, epilogue.scale_d);
-  if (epilogue.residual.data != nullptr && output.steps == std::ssize(output.step)) {
-    fail(LACUNA_NOT_SUPPORTED, "epilogue has an activation and all eight views, but a GPU needs one of them left out");
-  }
   add(Step::Role::bias, epilogue.residual);
   return output;
 }
