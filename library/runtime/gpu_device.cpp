@@ -13,6 +13,7 @@
 #include "kernels/convert/groups.hpp"
 #include "kernels/launch.hpp"
 #include "runtime/device.hpp"
+#include "runtime/parcels.hpp"
 
 namespace lacuna {
 namespace {
@@ -186,7 +187,10 @@ class GpuDevice final : public Device {
 
   [[nodiscard]] double estimate_us(const Matrix& matrix, const Packing& packing, int64_t n) const override {
     if (matrix.extents.empty()) return 0;
-    const std::optional<Choice> choice = choose(shape_of(matrix, packing, n, workspace_.bytes));
+    Shape shape = shape_of(matrix, packing, n, workspace_.bytes);
+    if (packing.route == LACUNA_ROUTE_CSR) shape.parcels = expected_counts(*this, matrix, packing, n);
+    shape.is_bare = shape.parcels.steps != 0 && shape.b_aligned && !shape.b_along_k;
+    const std::optional<Choice> choice = choose(shape);
     return choice ? choice->estimated_us : std::numeric_limits<double>::infinity();
   }
 

@@ -8,6 +8,12 @@
 namespace lacuna {
 namespace {
 
+bool can_deal_out(const Device& device, const Matrix& matrix, int64_t entries) {
+  const auto [rows, cols, batch] = matrix.extents;
+  return !device.is_host() && entries > 0 && batch == 1 && has_compact_form(matrix.type) &&
+         std::max({rows, cols, entries / 2}) < Parcel::is_open;
+}
+
 // Short parcels end soonest while all of them run at once. Long ones have fewer starts to wait for.
 int steps_for(const Device& device, const Matrix& matrix, int64_t entries, int64_t n) {
   constexpr double line_bytes = 128;        // of B, that a parcel's lanes load together
@@ -72,13 +78,21 @@ class Dealer {
 
 }  // namespace
 
+ParcelCounts expected_counts(const Device& device, const Matrix& matrix, const Packing& packing, int64_t n) {
+  if (!can_deal_out(device, matrix, packing.terms)) return {};
+  const int steps = steps_for(device, matrix, packing.terms, n);
+  const int64_t rows = matrix.extents.rows;
+  const auto entries = static_cast<int>(packing.terms);
+  const auto longest_row = static_cast<int>(std::min(packing.heaviest_band, matrix.extents.cols));
+  if (packing.terms > rows * steps * bundle_parcels) return {steps, 0, static_cast<int>(rows), entries, longest_row};
+  // A row leaves about a step unused.
+  return {steps, static_cast<int>(ceil_div<int64_t>(packing.terms + rows, steps)), 0, 0, longest_row};
+}
+
 OwnedParcels deal_out(Device& device, const Matrix& matrix, int64_t n, int64_t most_bytes) {
   const auto* csr = std::get_if<Csr>(&matrix.arrays);
-  const auto [rows, cols, batch] = matrix.extents;
-  if (device.is_host() || csr == nullptr || csr->entries == 0 || batch != 1 || !has_compact_form(matrix.type) ||
-      std::max({rows, cols, csr->entries / 2}) >= Parcel::is_open) {
-    return {};
-  }
+  if (csr == nullptr || !can_deal_out(device, matrix, csr->entries)) return {};
+  const int64_t rows = matrix.extents.rows;
   std::vector<std::byte> copied((rows + 1) * csr->offsets.bytes());
   device.copy(copied.data(), csr->offsets.data, copied.size());
   Indices offsets = csr->offsets;
@@ -101,13 +115,14 @@ OwnedParcels deal_out(Device& device, const Matrix& matrix, int64_t n, int64_t m
   const auto of_long_rows = std::as_bytes(std::span(dealer.long_rows));
   const int64_t bytes = std::ssize(of_parcels) + std::ssize(of_long_rows);
   if (bytes > most_bytes) return {};
-  Buffer memory = allocate_buffer(device.memory(), bytes);
-  std::byte* long_rows = memory.get() + of_parcels.size();
-  if (!of_parcels.empty()) device.copy(memory.get(), of_parcels.data(), of_parcels.size());
-  if (!of_long_rows.empty()) device.copy(long_rows, of_long_rows.data(), of_long_rows.size());
-  return {{reinterpret_cast<const Parcel*>(memory.get()), reinterpret_cast<const LongRow*>(long_rows), counts},
-          std::move(memory),
-          bytes};
+  OwnedParcels dealt{.view = {.counts = counts}, .memory = allocate_buffer(device.memory(), bytes), .bytes = bytes};
+  const auto upload = [&](std::span<const std::byte> from, size_t offset) {
+    if (!from.empty()) device.copy(dealt.memory.get() + offset, from.data(), from.size());
+    return dealt.memory.get() + offset;
+  };
+  dealt.view.parcels = reinterpret_cast<const Parcel*>(upload(of_parcels, 0));
+  dealt.view.long_rows = reinterpret_cast<const LongRow*>(upload(of_long_rows, of_parcels.size()));
+  return dealt;
 }
 
 }  // namespace lacuna

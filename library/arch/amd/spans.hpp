@@ -6,6 +6,12 @@
 
 namespace lacuna::arch {
 
+// A block has but one barrier, so all of its groups of waves wait together.
+template <int Waves>
+LACUNA_DEVICE void group_barrier(int /*group*/) {
+  lds_barrier();
+}
+
 template <Chip Target, Operands Kind, bool Is2of4, int Span>
 struct Spanning {
   using Cores = Matrix<Target, Kind, Is2of4 ? LACUNA_ROUTE_2_4 : LACUNA_ROUTE_DENSE>;

@@ -8,6 +8,19 @@
 
 namespace lacuna::arch {
 
+// An asynchronous copy of 8 bytes, or of zeros. L2 fetches the whole line, which later copies will want.
+LACUNA_DEVICE void start_copy_from_line(std::byte* to, const std::byte* from, bool exists) {
+  asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], 8, %2;" ::"r"(shared_address(to)), "l"(from),
+               "r"(exists ? 8 : 0)
+               : "memory");
+}
+
+// Of so many neighbouring waves of the block.
+template <int Waves>
+LACUNA_DEVICE void group_barrier(int group) {
+  asm volatile("bar.sync %0, %1;" ::"r"(group + 1), "n"(32 * Waves) : "memory");
+}
+
 template <Chip Target, Operands Kind, bool Is2of4, int Span>
 struct Spanning {
   using Cores = Matrix<Target, Kind, Is2of4 ? LACUNA_ROUTE_2_4 : LACUNA_ROUTE_DENSE>;

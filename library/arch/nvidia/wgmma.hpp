@@ -57,6 +57,9 @@ LACUNA_DEVICE void warpgroup_barrier(int warpgroup) {
   asm volatile("bar.sync %0, 128;" ::"r"(warpgroup + 1) : "memory");
 }
 
+// Of two warpgroups, in a block that has four at most.
+LACUNA_DEVICE void pair_barrier(int pair) { asm volatile("bar.sync %0, 256;" ::"r"(pair + 5) : "memory"); }
+
 // A warpgroup's barrier that also tells whether the condition holds in any of its threads.
 LACUNA_DEVICE bool any_in_warpgroup(int warpgroup, bool condition) {
   uint32_t any;

@@ -33,6 +33,7 @@ class BSlices {
     read_ = arch::kept(buffers + Spanning::line_of(share.lane) * Spanning::line_bytes + Spanning::read_at(share.lane));
     const int cols = share.end_col - share.tile_col;
     lines_left_ = arch::kept((cols < C::n ? cols : C::n) - line_);
+    is_read_ = arch::kept(Spanning::line_of(share.lane) < cols ? 1 : 0) != 0;
     next_ = opaque(inputs.b.at(share.item, share.tile_col + line_, 2 * share.first_k + chunk * chunk_bytes));
   }
 
@@ -53,20 +54,28 @@ class BSlices {
     buffer_ ^= buffer_bytes;
     LACUNA_UNROLL
     for (int i = 0; i < pairs; ++i) {
-      if ((i + 1) * lines_at_once > C::n && line_ + i * lines_at_once >= C::n) return;
+      const bool is_spared = spares_columns && i * lines_at_once >= lines_left_;
+      if (is_spared || ((i + 1) * lines_at_once > C::n && line_ + i * lines_at_once >= C::n)) return;
       Spanning::store_b(memory_ + stored_ + buffer_ + i * lines_at_once * Spanning::line_bytes, stage.chunks[i][0],
                         stage.chunks[i][1]);
     }
   }
 
-  [[nodiscard]] LACUNA_DEVICE auto operand(int j, int run, int step) const {
-    return Spanning::read_b(memory_ + read_ + buffer_ + j * Shape::Cores::cols * Spanning::line_bytes, run, step);
+  [[nodiscard]] LACUNA_DEVICE auto operand(int j, int run, int step) {
+    const std::byte* place = memory_ + read_ + buffer_ + j * Shape::Cores::cols * Spanning::line_bytes;
+    if (!spares_columns || is_read_) operand_ = Spanning::read_b(place, run, step);
+    return operand_;
   }
 
  private:
+  // Then the columns that B lacks are neither stored nor read, which leaves shared memory to the weights.
+  static constexpr bool spares_columns = arch::predicates_loads && Shape::across == 1;
+
+  typename Shape::Cores::B operand_ = {};
   std::byte* memory_;
   uint32_t stored_;  // where the thread's part of a slice goes
   uint32_t read_;
+  bool is_read_;  // whether B has the lane's first column
   int buffer_ = 0;
   const std::byte* next_;
   int64_t stride_;

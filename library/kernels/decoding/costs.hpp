@@ -1,5 +1,5 @@
-// This family's constants in the cost model, in clocks. tools/cost_model/fit.py rewrites the numbers. None is fitted
-// yet: they are counts of the compiled code, and the latencies of the streaming kernels.
+// This family's constants in the cost model, in clocks. tools/cost_model/fit.py rewrites the numbers. AMD's are counts
+// of the compiled code, and the latencies of the streaming kernels.
 #pragma once
 
 #include "kernels/estimate/by_vendor.hpp"
@@ -12,12 +12,17 @@ inline constexpr ByVendor decoding_traffic{1.2, 1.32};     // over the memory's 
 inline constexpr ByVendor decoding_reduction{2340, 3600};  // of a split K
 inline constexpr ByVendor decoding_split_sum{0.13, 0.3};   // for each sum and each split
 inline constexpr ByVendor decoding_copy{3500, 5000};       // of B into the workspace
+inline constexpr ByVendor decoding_alone{9, 4};            // a wave's own time, over its share of a busy unit's
+inline constexpr ByVendor decoding_b_rows{0.5, 0.25};      // staging a column of B counts as so many rows of A
 
 // Of a unit, for each 1,024 elements of A.
 inline constexpr ByVendor decode_plain{8, 6};
-inline constexpr ByVendor decode_nibbles{20, 50};
-inline constexpr ByVendor decode_bytes{28, 55};
-inline constexpr ByVendor spread_bitmap{80, 80};
-inline constexpr ByVendor decoding_column{0.9, 0.5};  // and for each column of the tile
+inline constexpr ByVendor decode_nibbles{30, 50};
+inline constexpr ByVendor decode_bytes{34, 55};
+inline constexpr ByVendor spread_2_4{80, 80};  // for a dense instruction
+inline constexpr ByVendor spread_halves{100, 85};
+inline constexpr ByVendor spread_bytes{80, 185};
+inline constexpr ByVendor spread_stored{35, 8};       // for each byte of values that an element has on average
+inline constexpr ByVendor decoding_column{0.5, 0.5};  // for each column of the tile
 
 }  // namespace lacuna::decoding

@@ -30,12 +30,17 @@ namespace {
 constexpr int64_t largest_extent = int64_t{1} << 29;
 constexpr int64_t most_threads = int64_t{1} << 31;  // AMD's grids count their threads in 32 bits
 
-double decoding_cost(const KernelSpec& spec, const DeviceTraits& device) {
+// Of a unit, for each 1,024 elements of A.
+double decoding_cost(const Candidate& candidate) {
+  const auto& [spec, shape, splits, device] = candidate;
   const int bits = a_bits(spec.operands);
-  double of_values = (bits == 4 ? decode_nibbles : decode_bytes).on(device);
-  if (bits == 16) of_values = decode_plain.on(device);
-  const double spreading = is_bitmap(spec) || spec.expands_2_4() ? spread_bitmap.on(device) : 0;
-  return (of_values + decoding_column.on(device) * spec.tiling.tile.n) * (is_bitmap(spec) ? 2 : 1) + spreading;
+  const double columns = decoding_column.on(device) * spec.tiling.tile.n;
+  if (is_bitmap(spec)) {
+    const double bytes = bits / 8.0 * shape.terms / shape.m / shape.k;
+    return (bits == 16 ? spread_halves : spread_bytes).on(device) + spread_stored.on(device) * bytes + 2 * columns;
+  }
+  const double of_codes = (bits == 4 ? decode_nibbles : decode_bytes).on(device);
+  return (bits == 16 ? decode_plain.on(device) : of_codes) + columns + (spec.expands_2_4() ? spread_2_4.on(device) : 0);
 }
 
 double clocks(const Candidate& candidate, const Plan& plan) {
@@ -44,7 +49,11 @@ double clocks(const Candidate& candidate, const Plan& plan) {
   const double blocks = 1.0 * plan.tile_rows * busy_column_tiles(shape, tile.n) * splits;
   const double rounds = std::ceil(blocks / resident_blocks(spec, device));
   const double k = std::min(shape.k, plan.split_k);
-  const double work = std::ceil(blocks / device.compute_units) * plan.tile_m * k / 1024 * decoding_cost(spec, device);
+  const double of_row = k / 1024 * decoding_cost(candidate);
+  const double b_rows = decoding_b_rows.on(device) * std::min<double>(shape.n, tile.n);
+  // A wave waits for its own instructions, so a unit needs many waves to be kept busy.
+  const double work = slowest(std::ceil(blocks / device.compute_units) * (plan.tile_m + b_rows) * of_row,
+                              rounds * decoding_alone.on(device) * of_row * tile.m / waves.m / waves.k);
   const double turns = std::ceil(k / waves.k / slice_k(spec) / stages) + (is_bitmap(spec) ? 1 : 0);
   const double waits = (rounds * turns - 1) * decoding_wait.on(device);
   const double traffic = decoding_traffic.on(device) * reading_clocks(shape, device);

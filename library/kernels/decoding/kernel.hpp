@@ -21,8 +21,8 @@ template <class C, bool InPairs>
 using FeedOf = std::conditional_t<C::is_2_4, StructuredFeed<C, InPairs>, BitmapFeed<C, InPairs>>;
 
 template <class C, class Feed>
-LACUNA_DEVICE void multiply(const Feed& feed, const typename Feed::Slice& slice, const BSlices<C>& b_slices,
-                            unsigned lane, typename WaveShape<C>::Sums& sums) {
+LACUNA_DEVICE void multiply(const Feed& feed, const typename Feed::Slice& slice, BSlices<C>& b_slices, unsigned lane,
+                            typename WaveShape<C>::Sums& sums) {
   using Shape = WaveShape<C>;
   using Spanning = typename Shape::Spanning;
   LACUNA_UNROLL
@@ -74,8 +74,12 @@ LACUNA_DEVICE void add_slices(const Inputs& inputs, const Arguments& parameter, 
       b_slices.store(b[stage]);
       b_slices.fetch(b[stage]);
       arch::keep_order();
+      if (arch::predicates_loads && !share.has_rows) {
+        arch::group_barrier<C::waves_m>(share.wave_k());
+        continue;
+      }
       const typename Feed::Slice slice = feed.open(a[stage]);
-      arch::lds_barrier();
+      arch::group_barrier<C::waves_m>(share.wave_k());
       // No load is skipped, as AMD's compiler would then lose count of those in flight.
       if ((stage == 0 || stage < left) && share.has_rows) multiply(feed, slice, b_slices, share.lane, sums);
       arch::keep_order();

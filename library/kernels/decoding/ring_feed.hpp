@@ -18,6 +18,7 @@ class BitmapFeed {
   static constexpr bool has_codes = C::spec.has_codes();
   static constexpr int mask_words = Shape::slice_k / 32;
   static constexpr int mask_bytes = 4 * mask_words;  // of a row's slice
+  static constexpr int mask_parts = mask_bytes / 8;
   static constexpr int slot_bytes = 16 * mask_bytes;
 
  public:
@@ -37,9 +38,12 @@ class BitmapFeed {
         masks_(memory + arch::kept(offset_of(share) + share.lane / 4 * mask_bytes)),
         rings_(inputs, parameter, share, memory, offset_of(share) + mask_slots * slot_bytes),
         scales_(inputs.groups, share),
-        next_masks_(opaque(inputs.pattern.at(share.item, share.row, static_cast<uint32_t>(share.lane_k()) / 8))),
+        next_masks_(opaque(inputs.pattern.at(share.item, share.row + copied_line(share.lane) * Shape::line_distance,
+                                             share.first_k / 8 + 8 * copied_part(share.lane)))),
+        copied_to_(
+            arch::kept(copied_line(share.lane) * Shape::line_distance * mask_bytes + 8 * copied_part(share.lane))),
         masks_stride_(inputs.pattern.stride),
-        masks_k_(share.lane_k()),
+        masks_k_(share.first_k + 64 * copied_part(share.lane)),
         scales_k_(share.lane_k()),
         end_k_(share.end_k),
         rows_left_(arch::kept(share.end_row - share.row)),
@@ -52,6 +56,7 @@ class BitmapFeed {
     for (int slot = 0; slot < mask_slots - 1; ++slot) copy_masks(slot * slot_bytes);
     rings_.refill(ring_bytes / 2);
     if (threadIdx.x < 16) arch::store_shared(table_ + 4 * threadIdx.x, selectors_of(threadIdx.x));
+    __syncthreads();
   }
 
   LACUNA_DEVICE static void look_ahead(Stage& /*stage*/) {}
@@ -161,12 +166,16 @@ class BitmapFeed {
     return masks_ + slot + line * Shape::line_distance * mask_bytes;
   }
 
+  // A lane copies 64 columns at a time, so a quad takes both of its rows at once if their slices are that short.
+  LACUNA_DEVICE static int copied_part(unsigned lane) { return lane % mask_parts; }
+  LACUNA_DEVICE static int copied_line(unsigned lane) { return lane % 4 / mask_parts; }
+
   LACUNA_DEVICE void copy_masks(int slot) {
-    constexpr int span_bytes = Shape::span / 8;
     LACUNA_UNROLL
-    for (int line = 0; line < Shape::lines; ++line) {
-      Copies::start<span_bytes>(masks_of(slot, line) + lane_ % 4 * span_bytes,
-                                next_masks_ + line * Shape::line_distance * masks_stride_, exists(line, masks_k_));
+    for (int line = 0; line < Shape::lines; line += 4 / mask_parts) {
+      arch::start_copy_from_line(masks_of(slot, line) + copied_to_,
+                                 next_masks_ + line * Shape::line_distance * masks_stride_,
+                                 exists(line + copied_line(lane_), masks_k_));
     }
     next_masks_ = opaque(next_masks_ + mask_bytes);
     masks_k_ += Shape::slice_k;
@@ -187,6 +196,7 @@ class BitmapFeed {
   Scales<C, InPairs> scales_;
   SpanScales row_scales_[Shape::lines] = {};
   const std::byte* next_masks_;
+  uint32_t copied_to_;
   int64_t masks_stride_;
   int masks_k_;
   int scales_k_;

@@ -98,7 +98,8 @@ class RowRings {
     const std::byte* words = ring_of(line) + (byte & (ring_bytes - 4));
     const auto low = arch::load_shared<uint32_t>(words);
     const auto middle = arch::load_shared<uint32_t>(words + 4);
-    const auto high = arch::load_shared<uint32_t>(words + 8);
+    // The fewer lanes read, the fewer of them meet in a bank.
+    const uint32_t high = value_bytes == 1 || (byte & 2) != 0 ? arch::load_shared<uint32_t>(words + 8) : middle;
     return {arch::bytes_from(low, middle, byte), arch::bytes_from(middle, high, byte)};
   }
 

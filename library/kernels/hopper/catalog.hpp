@@ -68,20 +68,17 @@ inline constexpr Row blocked_ell_rows[] = {
     {{sm90}, {f16, bf16},        {{ 64, 256,  64}, {1, 1, 1}, 4, 1, 2}, Multicast::a},
 };
 
-// For each warpgroup, a stage of codes is two parts of 64 rows, in each of which a row has one scale.
+// A stage of codes is two parts for each 64 or 128 rows, and in a part a row has one scale. Decoding waits for itself
+// so much that the smallest tiles give each part to a warpgroup of its own.
 inline constexpr int part_k = 128;
 inline constexpr Row coded_rows[] = {
     {{sm90}, coded, {{256, 128, 128}, {2, 1, 1}, 4, 1}},
     {{sm90}, coded, {{256, 128, 128}, {2, 1, 1}, 4, 1}, Multicast::b},
-    {{sm90}, coded, {{256,  64, 128}, {2, 1, 1}, 6, 1}},
     {{sm90}, coded, {{128,  64, 256}, {2, 1, 1}, 4, 1}},
-    {{sm90}, coded, {{128,  64, 256}, {2, 1, 1}, 4, 1}, Multicast::b},
     {{sm90}, coded, {{128,  32, 256}, {2, 1, 1}, 6, 1}},
     {{sm90}, coded, {{128,  16, 256}, {2, 1, 1}, 8, 1}},
-    {{sm90}, coded, {{128,  16, 256}, {2, 1, 1}, 8, 1}, Multicast::b},
-    {{sm90}, coded, {{ 64,  64, 256}, {1, 1, 1}, 5, 2}},
-    {{sm90}, coded, {{ 64,  16, 256}, {1, 1, 1}, 5, 2}},
-    {{sm90}, coded, {{ 64,  16, 256}, {1, 1, 1}, 8, 2}},
+    {{sm90}, coded, {{ 64,  64, 256}, {1, 1, 2}, 5, 1}},
+    {{sm90}, coded, {{ 64,  16, 256}, {1, 1, 2}, 5, 2}},
 };
 // clang-format on
 
@@ -127,7 +124,7 @@ struct Loop {
   }
 
   static constexpr KernelSpec complete(KernelSpec spec) {
-    const int warpgroups = spec.tiling.waves.m * spec.tiling.teams;
+    const int warpgroups = spec.tiling.waves.m * spec.tiling.waves.k * spec.tiling.teams;
     spec.threads = 128 * (warpgroups + 1);
     spec.stage_bytes = spec.a_tile_bytes() + spec.b_tile_bytes();
     spec.shared_bytes = spec.tiling.stages * spec.stage_bytes + warpgroups * warpgroup_slab_bytes +

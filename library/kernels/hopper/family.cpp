@@ -44,7 +44,7 @@ LoopTerms terms_of(const Candidate& candidate) {
     terms.overheads = coded_hopper_loop;
     const double decoding = a_bits(spec.operands) == 4 ? decoding_nibbles : decoding_bytes;
     terms.stage_extra = decoding * tile.m * tile.k / (64 * part_k);
-    terms.overheads.per_stage += decoding * coded_latency;
+    terms.overheads.per_stage += decoding * coded_latency / spec.tiling.waves.k;
   }
   if (splits == 1 && shape.register_epilogue) {
     const double activation = shape.smooth_activation ? smooth_cost : 1;

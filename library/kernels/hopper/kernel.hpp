@@ -68,7 +68,8 @@ LACUNA_DEVICE void consume(const Arguments& arguments, const Pipeline<C>& start,
     std::conditional_t<is_coded, CodedTile<C>, WarpgroupTile<C>> acc(start, first_row,
                                                                      arguments.multicast != Multicast::none);
     if constexpr (is_coded) {
-      acc.multiply(arguments, tile, pipeline);
+      acc.multiply(arguments, tile, pipeline, warpgroup / C::waves_m);
+      if (!acc.gathers(memory, warpgroup)) return;
     } else {
       if (C::teams > 1 && number > 0) pipeline.turn(team).wait((number - 1) / 2 % 2);
       acc.multiply(pipeline, tile.k_tiles, [&] {

@@ -22,7 +22,10 @@ void launch_aligned(const TiledProduct& product, const Launch& launch) {
   const Extents& tile = spec.tiling.tile;
   const TiledA& a = product.a;
   const int a_lines = (spec.a_along_k ? tile.m : tile.k) / (spec.multicast == Multicast::a ? 2 : 1);
-  const int b_lines = (spec.b_along_k ? tile.n : tile.k) / (spec.multicast == Multicast::b ? 2 : 1);
+  // TMA takes longer to fill a line with zeros than to fetch it, and no sum of such a column is stored.
+  const bool is_cut = spec.has_codes() && spec.multicast == Multicast::none && product.n < tile.n;
+  const int b_cols = is_cut ? static_cast<int>(product.n) : tile.n;
+  const int b_lines = (spec.b_along_k ? b_cols : tile.k) / (spec.multicast == Multicast::b ? 2 : 1);
   // The view has a row for each of M or N.
   const auto operand = [&](const View& view, int64_t rows, int64_t k, bool along_k) {
     return along_k ? tensor_of(view, product.batch, rows, k) : tensor_of(transposed(view), product.batch, k, rows);
@@ -50,6 +53,7 @@ void launch_aligned(const TiledProduct& product, const Launch& launch) {
   arguments.slots = a.slots;
   arguments.k = static_cast<int>(product.k);
   arguments.m = static_cast<int>(product.m);
+  arguments.absent_bytes = (tile.n - b_cols) * tile.k * b_bytes(spec.operands);
   arguments.groups = a.groups;
   arguments.stores_by_tma = arguments.register_epilogue && size_of(product.d.type) == 2 && launch.shape.d_aligned;
   if (arguments.stores_by_tma) {

@@ -32,6 +32,7 @@ struct Arguments {
   Slots slots;
   int k;  // the rows of B
   int m;
+  int absent_bytes;  // of a stage, whose boxes of B leave out the columns that B lacks
   GroupArrays groups;
 };
 
@@ -50,7 +51,7 @@ struct Layout {
   static constexpr int panels = C::b_tile_bytes / panel_bytes;
   static constexpr int tiles_per_span = C::is_2_4 ? 8 * span_bytes / C::k : 1;
   using Positions = SharedTile<C::m, span_bytes>;
-  static constexpr int warpgroups = C::waves_m * C::teams;
+  static constexpr int warpgroups = C::waves_m * C::waves_k * C::teams;
   static constexpr int slabs_bytes = warpgroups * warpgroup_slab_bytes;
 };
 
@@ -136,7 +137,7 @@ struct Pipeline {
 
   // By one thread. A buffer is empty once each wave of a team, in each block that it feeds, has said so.
   LACUNA_DEVICE void initialise(int cluster) const {
-    constexpr int team_waves = 4 * C::waves_m;
+    constexpr int team_waves = 4 * C::waves_m * C::waves_k;
     // All that there is room for: a loop over those in use would pay a fence for each.
     LACUNA_UNROLL
     for (int i = C::teams > 1 ? 0 : 2; i < barrier_bytes / 8; ++i) {

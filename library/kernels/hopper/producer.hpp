@@ -69,6 +69,7 @@ LACUNA_DEVICE void produce(const Arguments& arguments, Pipeline<C> pipeline) {
       arch::load_box(arch::shared_address(to), map, origin, stages.full());
     }
   };
+  const int stage_bytes = C::stage_bytes - (C::spec.has_codes() ? arguments.absent_bytes : 0);
   bool has_waited = false;
   for_each_tile<C>(arguments, [&](const Tile& tile) {
     const int a_item = tile.item * arguments.a_items;
@@ -79,7 +80,7 @@ LACUNA_DEVICE void produce(const Arguments& arguments, Pipeline<C> pipeline) {
       const auto [values_k, k] = depths.next(arguments);
       const bool begins_span = C::is_2_4 && t % L::tiles_per_span == 0;
       stages.wait_until_empty();
-      stages.full().arrive_expecting(C::stage_bytes + (begins_span ? L::Positions::bytes : 0));
+      stages.full().arrive_expecting(stage_bytes + (begins_span ? L::Positions::bytes : 0));
       // As late as can be: all that comes before it runs beside the previous kernel.
       if (!has_waited) arch::wait_for_earlier_kernels();
       has_waited = true;

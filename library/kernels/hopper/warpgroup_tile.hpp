@@ -49,10 +49,7 @@ class WarpgroupTile {
     const auto next_stage = [&](Positions& positions, auto half) {
       [[maybe_unused]] const uint32_t unit = done % L::tiles_per_span / L::tiles_per_unit;
       stages.wait_until_full();
-      if constexpr (C::is_2_4 && half() == 0) {
-        LACUNA_UNROLL
-        for (int band = 0; band < bands; ++band) read_positions({pipeline.spans.buffer()}, unit, band, positions[band]);
-      }
+      if constexpr (C::is_2_4 && half() == 0) read_positions({pipeline.spans.buffer()}, unit, positions);
       multiply_stage<half()>(stages.offset_in_chunks(), positions);
       if constexpr (C::is_2_4 && half() == 0) {
         const bool ends_span = unit + 1 == L::span_bytes / chunk_bytes || done + L::tiles_per_unit >= k_tiles;
@@ -103,25 +100,27 @@ class WarpgroupTile {
     arch::Barrier{empty.address + release_distance_}.arrive_if(releases_ && condition);
   }
 
-  LACUNA_DEVICE void read_positions(const typename L::Positions& span, int unit, int band,
-                                    uint32_t (&positions)[2]) const {
+  LACUNA_DEVICE void read_positions(const typename L::Positions& span, int unit, Positions& positions) const {
     const unsigned lane = threadIdx.x % 32;
-    const std::byte* row = span.at(own_row_, 16 * unit) + 64 * band * L::span_bytes;
-    if constexpr (C::multiplied == 2) {
-      // Of each four lanes, two serve the first 64 of K and two the second.
-      const auto upper = arch::load_shared<Words<2>>(row + lane % 4 / 2 * 8);
-      const auto lower = arch::load_shared<Words<2>>(row + lane % 4 / 2 * 8 + 8 * L::span_bytes);
-      LACUNA_UNROLL
-      for (int i = 0; i < 2; ++i)
-        positions[i] = arch::ascending(arch::pair_positions(upper.word[i], lower.word[i], lane));
-    } else {
-      LACUNA_UNROLL
-      for (int i = 0; i < 2; ++i) {
-        positions[i] =
-            arch::ascending(arch::load_shared<uint32_t>(row + lane % 2 * 8 * L::span_bytes + lane % 4 / 2 * 4 + 8 * i));
+    LACUNA_UNROLL
+    for (int band = 0; band < bands; ++band) {
+      const std::byte* row = span.at(own_row_, 16 * unit) + 64 * band * L::span_bytes;
+      if constexpr (C::multiplied == 2) {
+        // Of each four lanes, two serve the first 64 of K and two the second.
+        const auto upper = arch::load_shared<Words<2>>(row + lane % 4 / 2 * 8);
+        const auto lower = arch::load_shared<Words<2>>(row + lane % 4 / 2 * 8 + 8 * L::span_bytes);
+        LACUNA_UNROLL
+        for (int i = 0; i < 2; ++i)
+          positions[band][i] = arch::ascending(arch::pair_positions(upper.word[i], lower.word[i], lane));
+      } else {
+        LACUNA_UNROLL
+        for (int i = 0; i < 2; ++i) {
+          positions[band][i] = arch::ascending(
+              arch::load_shared<uint32_t>(row + lane % 2 * 8 * L::span_bytes + lane % 4 / 2 * 4 + 8 * i));
+        }
       }
+      arch::pin(positions[band]);
     }
-    arch::pin(positions);
   }
 
   // Half says which 64 of its unit's K a stage that short begins with.

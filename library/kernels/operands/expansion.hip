@@ -71,12 +71,31 @@ void expand_panel(const LACUNA_GRID_CONSTANT ExpansionArguments arguments) {
   place.row = arguments.rows.divide(place.item);
   const auto exists = [&](int i) { return place.segment + i < static_cast<uint32_t>(arguments.a.segments); };
   arch::wait_for_earlier_kernels();
+  const auto segment = [&](int i) { return place.segment + (exists(i) ? i : 0); };
+  const Compact& a = arguments.a;
   Octet<IsBitmap> octets[team_segments];
-  LACUNA_UNROLL
-  for (int i = 0; i < team_segments; ++i)
-    octets[i] = {arguments.a, arguments.k, place.item, place.row, place.segment + (exists(i) ? i : 0), lane};
-  LACUNA_UNROLL
-  for (auto& octet : octets) octet.fetch(arguments.a, place.item, place.row, lane);
+  if constexpr (IsBitmap) {
+    // Each lane finds the values of one word of the masks, and four lanes then share that word.
+    constexpr int words = octet_lanes / team_segments;
+    const BitmapPart<words> part(a, arguments.k, place.item, place.row, segment(lane % octet_lanes / words), lane);
+    const auto first = bits_as<Words<2>>(part.is_sound ? part.first : int64_t{-1});
+    LACUNA_UNROLL
+    for (int i = 0; i < team_segments; ++i) {
+      const auto of_word = [&](uint32_t own) {
+        return arch::of_group_lane<octet_lanes>(own, i * words + lane % octet_lanes / 4);
+      };
+      const uint32_t bits = of_word(part.bits);
+      const auto start = bits_as<int64_t>(Words<2>{of_word(first.word[0]), of_word(first.word[1])});
+      const unsigned shift = lane % 4 * 8;
+      octets[i] = {arguments.k, int64_t{segment(i)} * segment_cols + lane % octet_lanes * 8};
+      octets[i].is_sound = start >= 0;
+      octets[i].load_values(a, place.item, place.row, start + arch::count_bits(bits & ((1U << shift) - 1)),
+                            bits >> shift & 0xff);
+    }
+  } else {
+    LACUNA_UNROLL
+    for (int i = 0; i < team_segments; ++i) octets[i] = {a, arguments.k, place.item, place.row, segment(i), lane};
+  }
   LACUNA_UNROLL
   for (int i = 0; i < team_segments; ++i) {
     if (number < arguments.stretches && exists(i)) store(octets[i], place, arguments);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "arch/bits.hpp"
+#include "arch/codes.hpp"
 #include "arch/slices.hpp"
 #include "formats/weights.hpp"
 #include "kernels/operands/row_search.hpp"
@@ -27,7 +28,42 @@ LACUNA_DEVICE void load_reals(const View& view, float (&values)[Count], Index in
   }
 }
 
-// The constructor and fetch() only start loads, so that a lane can have those of several octets in flight.
+// Where the values of some of a bitmap's columns begin. So many lanes share a segment, each with that part of its bits.
+template <int Lanes>
+class BitmapPart {
+ public:
+  uint32_t bits = 0;  // none, unless the segment is sound
+  int64_t first = 0;
+  bool is_sound = true;
+
+  // All lanes of the wave must come here together, and each segment must exist.
+  LACUNA_DEVICE BitmapPart(const Compact& a, int64_t k, int64_t item, int64_t row, int64_t segment, unsigned lane) {
+    constexpr int part_cols = segment_cols / Lanes;
+    const int64_t first_col = segment * segment_cols + lane % Lanes * part_cols;
+    const int cols = k - first_col < part_cols ? static_cast<int>(k - first_col) : part_cols;
+    const std::byte* bytes = a.pattern.data + a.pattern.index(item, row, first_col / 8);
+    const EntryRange range = {PendingIndex(a.offsets, item, row * a.segments + segment).value(),
+                              PendingIndex(a.offsets, item, row * a.segments + segment + 1).value()};
+    LACUNA_UNROLL
+    for (int i = 0; i < part_cols / 8; ++i) bits |= arch::load_or_zero<1>(bytes + i, 8 * i < cols).word[0] << 8 * i;
+    // A bit past the last column counts for more than any segment holds.
+    const bool has_stray_bit = cols > 0 && cols < part_cols && bits >> cols != 0;
+    uint32_t total = arch::count_bits(bits) + (has_stray_bit ? 2 * segment_cols : 0);
+    uint32_t before = 0;
+    LACUNA_UNROLL
+    for (int distance = 1; distance < Lanes; distance *= 2) {
+      const uint32_t others = arch::of_lane(total, lane ^ distance);
+      before += (lane & distance) != 0 ? others : 0;
+      total += others;
+    }
+    is_sound = range.first <= range.end && range.end <= static_cast<uint64_t>(a.entries) &&
+               range.end - range.first == total && total <= segment_cols;
+    first = is_sound ? static_cast<int64_t>(range.first + before) : 0;
+    if (!is_sound) bits = 0;
+  }
+};
+
+// Making one only starts its loads, so that a lane can have several in flight.
 template <bool IsBitmap>
 class Octet {
  public:
@@ -36,36 +72,34 @@ class Octet {
   int64_t first_col;
   int cols;  // within the matrix; 0 or less past its end
   uint32_t pattern;
-  bool is_sound = true;  // the same in the whole team, once it has fetched
+  bool is_sound = true;  // the same in the whole team
 
   Octet() = default;
 
-  // The segment must exist.
+  // All lanes of the wave must come here together, and each segment must exist.
   LACUNA_DEVICE Octet(const Compact& a, int64_t k, int64_t item, int64_t row, int64_t segment, unsigned lane)
-      : first_col(segment * segment_cols + lane % octet_lanes * 8),
-        cols(k - first_col < 8 ? static_cast<int>(k - first_col) : 8),
-        pattern(arch::load_or_zero<1>(a.pattern.data + a.pattern.index(item, row, first_col / 8), cols > 0).word[0]) {
+      : Octet(k, segment * segment_cols + lane % octet_lanes * 8) {
     if constexpr (IsBitmap) {
-      start_ = PendingIndex(a.offsets, item, row * a.segments + segment).value();
-      end_ = PendingIndex(a.offsets, item, row * a.segments + segment + 1).value();
+      const BitmapPart<octet_lanes> part(a, k, item, row, segment, lane);
+      is_sound = part.is_sound;
+      load_values(a, item, row, part.first, pattern = part.bits);
+    } else {
+      pattern = arch::load_or_zero<1>(a.pattern.data + a.pattern.index(item, row, first_col / 8), cols > 0).word[0];
+      load_values(a, item, row, first_col / 2, cols > 4 ? 15 : (cols > 0 ? 3 : 0));
     }
   }
 
-  // All lanes of the wave must come here together.
-  LACUNA_DEVICE void fetch(const Compact& a, int64_t item, int64_t row, unsigned lane) {
-    int64_t first = first_col / 2;
-    if constexpr (IsBitmap) {
-      first = find_values(a, lane);
-      stored_ = is_sound ? pattern : 0;
-    } else {
-      stored_ = cols > 4 ? 15 : (cols > 0 ? 3 : 0);
-    }
+  LACUNA_DEVICE Octet(int64_t k, int64_t col)
+      : first_col(col), cols(k - col < 8 ? static_cast<int>(k - col) : 8), pattern(0) {}
+
+  LACUNA_DEVICE void load_values(const Compact& a, int64_t item, int64_t row, int64_t first, uint32_t stored) {
+    stored_ = stored;
     if (a.codes == LACUNA_CODES_NONE) {
-      first += a.values.index(item, row, 0);
+      if (!IsBitmap) first += a.values.index(item, row, 0);
       return a.type == LACUNA_F32 ? load<4>(a.values.data + 4 * first) : load<2>(a.values.data + 2 * first);
     }
     const int shift = nibble_shift(a);
-    load<1>(a.values.data + a.values.index(item, row, first >> shift), shift);
+    load<1>(a.values.data + (IsBitmap ? first : a.values.index(item, row, first >> shift)), shift);
     scaling_ = formats::scaling_of(a, item, row, cols > 0 ? first_col >> a.group_bits : 0);
   }
 
@@ -99,36 +133,22 @@ class Octet {
 
   template <int Bytes>
   LACUNA_DEVICE void load(const std::byte* from, int shift = 0) {
-    uint32_t place = 0;
     LACUNA_UNROLL
     for (int i = 0; i < count; ++i) {
-      loaded_[i] = arch::load_or_zero<Bytes>(arch::nth(from, place >> shift, Bytes), exists(i)).word[0];
-      place += !IsBitmap || exists(i) ? 1 : 0;
+      loaded_[i] = arch::load_or_zero<Bytes>(IsBitmap ? from : from + (i >> shift) * Bytes, exists(i)).word[0];
+      if (IsBitmap && exists(i)) from += Bytes;
     }
   }
 
   [[nodiscard]] LACUNA_DEVICE float decoded(const Compact& a, int i) const {
-    return exists(i) ? scaling_.weight_of(a.codes, loaded_[i] >> 4 * (i & nibble_shift(a))) : 0;
+    const float value =
+        a.codes == LACUNA_CODES_E4M3
+            ? 256 * arch::from_f16(arch::e4m3_in_f16(loaded_[i]).word[0])
+            : static_cast<float>(formats::signed_code(a.codes, loaded_[i] >> 4 * (i & nibble_shift(a))) -
+                                 scaling_.zero_point);
+    return exists(i) ? value * scaling_.scale : 0;
   }
 
-  LACUNA_DEVICE int64_t find_values(const Compact& a, unsigned lane) {
-    // A bit past the last column counts for more than any segment holds.
-    const bool has_stray_bit = cols > 0 && pattern >> cols != 0;
-    uint32_t total = arch::count_bits(pattern) + (has_stray_bit ? 2 * segment_cols : 0);
-    uint32_t before = 0;
-    LACUNA_UNROLL
-    for (int distance = 1; distance < octet_lanes; distance *= 2) {
-      const uint32_t others = arch::of_lane(total, lane ^ distance);
-      before += (lane & distance) != 0 ? others : 0;
-      total += others;
-    }
-    is_sound =
-        start_ <= end_ && end_ <= static_cast<uint64_t>(a.entries) && end_ - start_ == total && total <= segment_cols;
-    return is_sound ? start_ + before : 0;
-  }
-
-  uint64_t start_ = 0;  // of the segment's values
-  uint64_t end_ = 0;
   uint32_t stored_ = 0;
   uint32_t loaded_[count] = {};
   formats::Scaling scaling_;

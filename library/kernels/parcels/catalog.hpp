@@ -16,12 +16,12 @@ constexpr int piece_cols(Operands operands) { return piece_bytes / b_bytes(opera
 constexpr int pieces(const KernelSpec& spec) { return spec.tiling.tile.n / parcel_lanes / piece_cols(spec.operands); }
 
 // That a compute unit has registers for.
-constexpr int unit_blocks(Operands operands, int pieces) { return b_bytes(operands) == 4 && pieces <= 2 ? 4 : 3; }
+constexpr int unit_blocks(Operands operands) { return b_bytes(operands) == 4 ? 4 : 3; }
 
 struct Loop {
   using enum Operands;
   static constexpr Operands kinds[] = {f16, bf16, f32, f32_f16, f32_bf16};
-  static constexpr int most_sums = 16;  // of a lane
+  static constexpr int most_sums = 8;  // of a lane
 
   template <class Add>
   static constexpr void for_each_kernel(Add add) {

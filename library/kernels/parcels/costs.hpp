@@ -5,11 +5,11 @@
 
 namespace lacuna::parcels {
 
-inline constexpr ByVendor parcels_start{2500, 3900};
-inline constexpr ByVendor parcels_bundle{1500, 1800};   // a block's way to its first entry
-inline constexpr ByVendor parcels_wait{900, 900};       // for a lane's loads in flight
-inline constexpr ByVendor parcels_step{1.2, 1.5};       // of a unit, for each step of a parcel
-inline constexpr ByVendor parcels_piece{1.6, 2};        // and for each piece of that
-inline constexpr ByVendor parcels_traffic{1.25, 1.32};  // over the memory's peak
+inline constexpr ByVendor parcels_start{4340, 3900};
+inline constexpr ByVendor parcels_bundle{530, 1800};    // a block's way to its first entry
+inline constexpr ByVendor parcels_wait{1330, 900};      // for a lane's loads in flight
+inline constexpr ByVendor parcels_step{0.96, 1.5};      // of a unit, for each step of a parcel
+inline constexpr ByVendor parcels_piece{2.67, 2};       // and for each piece of that
+inline constexpr ByVendor parcels_traffic{1.56, 1.32};  // over the memory's peak
 
 }  // namespace lacuna::parcels

@@ -12,7 +12,7 @@ Grid::Grid(const Candidate& candidate) {
   const int64_t all_pieces = shape.n / piece_cols(spec.operands);
   bundles = ceil_div(shape.parcels.parcels, bundle_parcels);
   tiles = ceil_div<int64_t>(shape.n, spec.tiling.tile.n);
-  resident = int64_t{unit_blocks(spec.operands, pieces(spec))} * device.compute_units;
+  resident = int64_t{unit_blocks(spec.operands)} * device.compute_units;
   // Two lanes take one sector, which leaves more groups for a row while the chip has room for their blocks.
   const bool has_room = shape.parcels.long_rows * all_pieces / 2 <= resident;
   long_lanes = has_room || all_pieces <= 2 ? 2 : parcel_lanes;
@@ -35,7 +35,7 @@ std::optional<double> estimate_us(const Candidate& candidate) {
 
   const double rounds = std::max(1.0 * grid.blocks() / grid.resident, 1.0);
   const double waits = rounds * (start + wait * counts.steps * pieces(spec) / parcel_lanes);
-  const double longest = start + wait * counts.longest_row * grid.long_lanes / (team_threads * long_row_loads);
+  const double longest = start + 2 * wait * counts.longest_row * grid.long_lanes / (team_threads * long_row_loads);
   const double steps = (1.0 * counts.parcels * counts.steps + counts.long_entries) * grid.tiles;
   const double work =
       steps * (parcels_step.on(device) + pieces(spec) * parcels_piece.on(device)) / device.compute_units;

@@ -14,7 +14,7 @@ union Memory {
 
 // The kind is that of B.
 template <Operands Kind, int Pieces>
-LACUNA_KERNEL(team_threads, unit_blocks(Kind, Pieces), 64)
+LACUNA_KERNEL(team_threads, unit_blocks(Kind), 64)
 void product_of_parcels(const LACUNA_GRID_CONSTANT Arguments arguments) {
   auto& memory = block_memory<Memory<Kind, Pieces>>();
   const uint32_t block = arguments.first_block + place_in_grid(arguments.has_chiplets);

@@ -30,7 +30,7 @@ LACUNA_DEVICE void multiply_long_row(const Arguments& all, uint32_t block, typen
     float values[long_row_loads];
     LACUNA_UNROLL
     for (int i = 0; i < long_row_loads; ++i) {
-      is_sound &= !exists(i) | entries[i].is_sound(all);
+      is_sound &= !exists(i) || entries[i].is_sound(all);
       values[i] = exists(i) ? entries[i].value(all) : 0;
       sums.load(pieces[i], arch::nth(all.b + byte, entries[i].column(all), all.b_row_bytes), exists(i));
     }

@@ -19,6 +19,6 @@ inline constexpr ByVendor helper_start{610, 600};
 inline constexpr ByVendor helper_search{5910, 4500};
 inline constexpr ByVendor copy_start{4570, 3920};  // these two of the copy of B are not yet fitted on any card
 inline constexpr ByVendor copy_traffic{1.5, 1.5};  // over the memory's peak
-inline constexpr double skew_risk = 1.0 / 200;     // a guess: that one band holds all entries, if nobody has looked
+inline constexpr double skew_risk = 1.0 / 60;      // a guess: that one band holds all entries, if nobody has looked
 
 }  // namespace lacuna::rows

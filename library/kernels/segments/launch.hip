@@ -86,8 +86,7 @@ void product_of_segments(const LACUNA_GRID_CONSTANT Arguments parameter) {
   bool is_sound = true;
   LACUNA_ROLLED
   for (int64_t segment = 0; segment * segment_cols < arguments().k; ++segment) {
-    Octet<IsBitmap> octet(arguments().a, arguments().k, run.item, row, segment, lane);
-    octet.fetch(arguments().a, run.item, row, lane);
+    const Octet<IsBitmap> octet(arguments().a, arguments().k, run.item, row, segment, lane);
     is_sound &= octet.is_sound;
     add_octet(octet, arguments(), run, sums);
   }
