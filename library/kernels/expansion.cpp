@@ -17,8 +17,8 @@ std::optional<Panels> panels_of(const Shape& shape) {
   Panels panels{shape, padded_line_bytes(octets * (is_bitmap ? 8 : 4) * size_of(shape.a_type)),
                 is_bitmap ? 0 : padded_line_bytes(octets)};
   const int64_t row_bytes = panels.values_row_bytes + panels.positions_row_bytes;
-  // An eighth stays free for partial sums and for a copy of B.
-  const int64_t room = std::min((shape.workspace_bytes - counter_bytes - alignment) / 8 * 7, most_bytes);
+  // A sixteenth stays free for partial sums and for a copy of B.
+  const int64_t room = std::min((shape.workspace_bytes - counter_bytes - alignment) / 16 * 15, most_bytes);
   const int64_t rows = room / row_bytes / shape.batch;
   Shape& plain = panels.plain;
   if (rows < shape.m) {

@@ -24,12 +24,19 @@ class RowRings {
   LACUNA_DEVICE RowRings(const Inputs& inputs, const Arguments& parameter, const Share<C>& share, std::byte* memory,
                          int offset)
       : parameter_(parameter), memory_(memory), lane_(share.lane) {
+    const Row rows[] = {{parameter.a, inputs, share, share.row},
+                        {parameter.a, inputs, share, share.row + Shape::line_distance}};
     LACUNA_UNROLL
-    for (int i = 0; i < 4; ++i) {
-      const Row row(parameter.a, inputs, share, (share.row & -2) + row_served(i));
-      served_[i] = {row.at(0), static_cast<int>(lane_ % line_lanes * chunk_bytes), row.end_of_chunks() * value_bytes};
-      if (i % 2 == 0 || lane_ / 4 % 2 != 0) {
-        own_[i / 2] = {row.next() * value_bytes, row.end_of_chunks() * value_bytes, row.end() * value_bytes};
+    for (int line = 0; line < 2; ++line) {
+      const Row& row = rows[line];
+      own_[line] = {row.next() * value_bytes, row.end_of_chunks() * value_bytes, row.end() * value_bytes};
+      const auto first = bits_as<Words<2>>(row.at(0));
+      LACUNA_UNROLL
+      for (int quad = 0; quad < 2; ++quad) {
+        const auto of_quad = [&](uint32_t word) { return arch::of_group_lane<line_lanes>(word, 4 * quad); };
+        served_[2 * line + quad] = {bits_as<const std::byte*>(Words<2>{of_quad(first.word[0]), of_quad(first.word[1])}),
+                                    static_cast<int>(lane_ % line_lanes * chunk_bytes),
+                                    static_cast<int>(of_quad(own_[line].end_of_chunks))};
       }
     }
     served_rings_ = arch::kept(offset + lane_ / line_lanes * 2 * ring_pitch);

@@ -43,7 +43,8 @@ LoopTerms terms_of(const Candidate& candidate) {
   if (spec.has_codes()) {
     terms.overheads = coded_hopper_loop;
     const double decoding = a_bits(spec.operands) == 4 ? decoding_nibbles : decoding_bytes;
-    terms.stage_extra = decoding * tile.m * tile.k / (64 * part_k);
+    terms.stage_extra =
+        decoding * tile.m * tile.k / (64 * part_k) + coded_warpgroup * spec.tiling.waves.m * spec.tiling.waves.k;
     terms.overheads.per_stage += decoding * coded_latency / spec.tiling.waves.k;
   }
   if (splits == 1 && shape.register_epilogue) {

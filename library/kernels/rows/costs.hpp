@@ -17,8 +17,8 @@ inline constexpr ByVendor converted_term{23.1, 1.5};      // instructions
 inline constexpr ByVendor helped_band{8460, 8100};        // the helpers' search, passes and reduction
 inline constexpr ByVendor helper_start{610, 600};
 inline constexpr ByVendor helper_search{5910, 4500};
-inline constexpr ByVendor copy_start{4570, 3920};  // these two of the copy of B are not yet fitted on any card
-inline constexpr ByVendor copy_traffic{1.5, 1.5};  // over the memory's peak
-inline constexpr double skew_risk = 1.0 / 60;      // a guess: that one band holds all entries, if nobody has looked
+inline constexpr ByVendor copy_start{873, 3920};
+inline constexpr ByVendor copy_traffic{0.642, 1.5};  // over the memory's peak
+inline constexpr double skew_risk = 1.0 / 60;        // a guess: that one band holds all entries, if nobody has looked
 
 }  // namespace lacuna::rows
