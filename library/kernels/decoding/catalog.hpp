@@ -47,8 +47,7 @@ inline constexpr Set<Operands> unpruned{f16, bf16, i8_f16, i8_bf16, e4m3_f16, e4
 // clang-format off
 inline constexpr Row structured_rows[] = {
     //                  tile M, N, K    waves M, N, K  stages, blocks
-    {cdna,    nibbles, {{ 64, 16, 512}, {4, 1, 2}, 4, 1}},
-    {cdna,    bytes,   {{ 64, 16, 512}, {4, 1, 2}, 3, 1}},
+    {cdna,    coded,   {{ 64, 16, 512}, {4, 1, 2}, 4, 1}},
     {cdna,    plain,   {{ 64, 16, 512}, {4, 1, 2}, 2, 1}},
     {rdna,    nibbles, {{ 64, 16, 512}, {4, 1, 2}, 3, 3}},
     {rdna,    bytes,   {{ 64, 16, 512}, {4, 1, 2}, 3, 2}},

@@ -91,7 +91,7 @@ LACUNA_DEVICE void add_slices(const Inputs& inputs, const Arguments& parameter, 
 
 template <class C>
 LACUNA_DEVICE void make_tile(const Arguments& parameter, std::byte* memory) {
-  constexpr bool may_pair = arch::has_pair_arithmetic && C::spec.has_codes();
+  constexpr bool may_pair = arch::has_pair_arithmetic && WaveShape<C>::codes != LACUNA_CODES_NONE;
   const Inputs inputs = arch::preloaded(parameter.inputs);
   arch::wait_for_earlier_kernels();
   const Share<C> share(inputs, parameter);

@@ -61,7 +61,7 @@ LACUNA_DEVICE void store(const Octet<IsBitmap>& octet, const SegmentPlace& place
 
 // A team takes some neighbouring segments of a row.
 template <bool IsBitmap>
-LACUNA_KERNEL(team_threads, 4, 32)
+LACUNA_KERNEL(team_threads, 4, 64)
 void expand_panel(const LACUNA_GRID_CONSTANT ExpansionArguments arguments) {
   const uint32_t number = blockIdx.x * teams + threadIdx.x / octet_lanes;
   const unsigned lane = threadIdx.x & (arguments.lanes - 1);

@@ -88,6 +88,8 @@ class Entry {
 // Of one piece. Where loads cannot be predicated, one that is left out reads zeros, and its value must be 0 too.
 template <Operands Kind>
 struct PieceSums : LaneAccumulators<float, piece_cols(Kind)> {
+  static constexpr int cols = piece_cols(Kind);
+
   LACUNA_DEVICE static void load(Chunk& piece, const std::byte* from, bool exists) {
     if constexpr (arch::predicates_loads) {
       if (exists) piece = arch::load_global<Chunk>(from);
@@ -98,9 +100,9 @@ struct PieceSums : LaneAccumulators<float, piece_cols(Kind)> {
 
   LACUNA_DEVICE void add_product(float factor, const Chunk& piece, bool exists) {
     if (arch::predicates_loads && !exists) return;
-    const auto codes = bits_as<std::array<typename Numbers<Kind>::Code, piece_cols(Kind)>>(piece);
+    const auto codes = bits_as<std::array<typename Numbers<Kind>::Code, cols>>(piece);
     LACUNA_UNROLL
-    for (int i = 0; i < piece_cols(Kind); ++i) this->value[i] += factor * Numbers<Kind>::value_of(codes[i], {});
+    for (int i = 0; i < cols; ++i) this->value[i] += factor * Numbers<Kind>::value_of(codes[i], {});
   }
 
   LACUNA_DEVICE void store(std::byte* to, float alpha) const {
