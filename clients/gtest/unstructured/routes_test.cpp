@@ -161,9 +161,11 @@ TEST_P(Routes, StoredEntriesOnlyKeepsANanInItsRows) {
   Model model = random_model({LACUNA_F32, 64, 64}, 1);
   std::erase_if(model.entries, [](const ModelEntry& entry) { return entry.row > 0 && entry.col == 7; });
   const Sparse sparse = wrap(csr_of(model));
+  wishes.route = LACUNA_ROUTE_DENSE;
   ASSERT_TRUE(succeeds(optimize(sparse)));
   EXPECT_EQ(route_of(sparse).stored_entries_only, 0);
 
+  wishes.route = LACUNA_ROUTE_AUTOMATIC;
   wishes.stored_entries_only = 1;
   ASSERT_TRUE(succeeds(optimize(sparse)));
   EXPECT_EQ(route_of(sparse).stored_entries_only, 1);
