@@ -4,21 +4,26 @@
 set(standard_headers algorithm array bit cmath cstddef cstdint cstring functional limits map memory optional span
   stdexcept string string_view utility vector)
 
-function(precompile_for_wavesim)
+# precompile(TARGETS HEADER...) passes over the targets that this back end lacks.
+function(precompile targets)
   list(TRANSFORM standard_headers REPLACE ".+" "<\\0>")
-  foreach(target IN ITEMS lacuna lacuna_select lacuna_compat lacuna_clients_common wavesim)
-    target_precompile_headers(${target} PRIVATE ${standard_headers})
+  foreach(target IN LISTS targets)
+    if(TARGET ${target})
+      target_precompile_headers(${target} PRIVATE ${standard_headers} ${ARGN})
+    endif()
   endforeach()
-  foreach(target IN ITEMS lacuna_io lacuna_clients_sizes)
-    target_precompile_headers(${target} PRIVATE ${standard_headers} <filesystem> <sstream>)
-  endforeach()
-  foreach(target IN ITEMS lacuna-test wavesim-test)
-    target_precompile_headers(${target} PRIVATE ${standard_headers} <complex> <gtest/gtest.h>)
-  endforeach()
-  target_precompile_headers(lacuna-io-test PRIVATE ${standard_headers} <filesystem> <gmock/gmock.h>)
+endfunction()
+
+function(precompile_cpp)
+  precompile("lacuna;lacuna_select;lacuna_compat;lacuna_clients_common;wavesim")
+  precompile("lacuna_io;lacuna_clients_sizes;lacuna_bench_core;lacuna_checkpoints" <filesystem> <sstream>)
+  precompile("lacuna-test;wavesim-test" <complex> <gtest/gtest.h>)
+  precompile("lacuna-io-test;lacuna-bench-test" <filesystem> <gmock/gmock.h>)
   set_source_files_properties(clients/gtest/example.c TARGET_DIRECTORY lacuna-test PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
-  set_source_files_properties(clients/wavesim/src/matrix.cpp TARGET_DIRECTORY wavesim
-    PROPERTIES SKIP_PRECOMPILE_HEADERS ON) # it has its own -march
+  if(TARGET wavesim)
+    set_source_files_properties(clients/wavesim/src/matrix.cpp TARGET_DIRECTORY wavesim
+      PROPERTIES SKIP_PRECOMPILE_HEADERS ON) # it has its own -march
+  endif()
 endfunction()
 
 # HIP parses each source once for the host and once for each chip, and CMake precompiles for neither. So each pass gets
@@ -48,10 +53,11 @@ function(precompile_for_amd)
   add_dependencies(lacuna lacuna_headers)
 endfunction()
 
-if(LACUNA_BACKEND STREQUAL "amd")
+# The other builds of CI share their C++ through ccache.
+if(LACUNA_BACKEND STREQUAL "wavesim" OR LACUNA_OLDEST_TOOLS)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "")
+  cmake_language(DEFER CALL precompile_cpp)
+elseif(LACUNA_BACKEND STREQUAL "amd")
   set(CMAKE_HIP_COMPILER_LAUNCHER "")
   cmake_language(DEFER CALL precompile_for_amd)
-elseif(LACUNA_BACKEND STREQUAL "wavesim")
-  set(CMAKE_CXX_COMPILER_LAUNCHER "")
-  cmake_language(DEFER CALL precompile_for_wavesim)
 endif()
