@@ -120,7 +120,8 @@ TEST_P(Parcels, KeepAnInfinityInItsRowsAndMarkAnIndexThatWasSpoiltLater) {
     EXPECT_TRUE(same_values(multiply().second, {infinity, 1, 1, 1, 3, 3, 3, 3, sum, sum, sum, sum, 2, 2, 2, 2}));
 
     const int32_t outside = 2;
-    check(lacuna_copy(handle, static_cast<int32_t*>(const_cast<void*>(arrays.indices)) + 1 + length, &outside, sizeof outside));
+    check(lacuna_copy(handle, static_cast<int32_t*>(const_cast<void*>(arrays.indices)) + 1 + length, &outside,
+                      sizeof outside));
     const auto [verdict, values] = multiply();
     EXPECT_EQ(verdict, LACUNA_INVALID_VALUE);
     EXPECT_TRUE(same_values(values, {infinity, 1, 1, 1, 3, 3, 3, 3, nan, nan, nan, nan, 2, 2, 2, 2}));
