@@ -145,8 +145,11 @@ TEST_P(Selector, DecodesCompactWeightsForFewColumnsAndExpandsThemForMany) {
     const auto name = [&, route = route, codes = codes](int64_t n) {
       return std::string(kernel_name(choice(compact(sized(14336, n, 4096), route, codes)).kernel));
     };
-    EXPECT_TRUE(name(1).starts_with("decoding_")) << name(1);
-    EXPECT_TRUE(name(16).starts_with("decoding_")) << name(16);
+    const bool has_own_loop = device.chip == Chip::sm90 && route == LACUNA_ROUTE_2_4;
+    for (const int64_t n : {1, 16}) {
+      const bool decodes_in_own_loop = has_own_loop && name(n).find("xf16_") != std::string::npos;
+      EXPECT_TRUE(name(n).starts_with("decoding_") || decodes_in_own_loop) << name(n);
+    }
     if (device.chip == Chip::sm80) continue;  // its other loops have the same instructions, and gain little
     EXPECT_FALSE(name(4096).starts_with("decoding_") || name(4096).starts_with("segments")) << name(4096);
   }
