@@ -1,5 +1,6 @@
 #include "runtime/chooser.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <sstream>
@@ -56,16 +57,17 @@ void Chooser::set_last(const std::optional<Decision>& decision) {
 
 void Chooser::forget_decisions() {
   last_.reset();
-  cache_.fill(Decision());
+  cache_.fill(CacheSet());
 }
 
 const Decision& Chooser::decide(const Shape& shape) {
-  Decision& cached = cache_[hash(shape) >> (64 - cache_bits)];
-  if (cached.shape != shape) {
-    const Choice choice = choose(shape);
-    cached = {.shape = shape, .choice = choice};
+  CacheSet& set = cache_[hash(shape) >> (64 - cache_bits)];
+  for (const Decision& cached : set) {
+    if (cached.shape == shape) return cached;
   }
-  return cached;
+  const Choice choice = choose(shape);
+  std::shift_right(set.begin(), set.end(), 1);
+  return set.front() = {.shape = shape, .choice = choice};
 }
 
 Choice Chooser::choose(const Shape& shape) const {
@@ -96,19 +98,19 @@ Choice Chooser::apply_forced(const Shape& shape, const Choice& forced) const {
 void Chooser::force(const std::optional<Choice>& choice) {
   const ForkFence fence;
   forced_ = choice;
-  cache_.fill(Decision());
+  cache_.fill(CacheSet());
 }
 
 void Chooser::set_tuning(Tuning tuning) {
   const ForkFence fence;
   tuning_ = std::move(tuning);
-  cache_.fill(Decision());
+  cache_.fill(CacheSet());
 }
 
 void Chooser::record(const Decision& decision) {
   const ForkFence fence;
   tuning_.add(decision.shape, decision.choice);
-  cache_.fill(Decision());
+  cache_.fill(CacheSet());
 }
 
 }  // namespace lacuna

@@ -40,14 +40,16 @@ class Chooser {
   [[nodiscard]] Choice choose(const Shape& shape) const;
   [[nodiscard]] Choice apply_forced(const Shape& shape, const Choice& forced) const;
 
-  static constexpr int cache_bits = 6;
+  // Shapes with one hash take turns in a model, as a gate and its up projection do, so a set keeps several.
+  using CacheSet = std::array<Decision, 8>;  // the newest first; an unused entry has m = 0, which no shape has
+  static constexpr int cache_bits = 4;
 
   const Device* device_;
   uint64_t serial_;  // unlike an address, no later chooser has the same
   std::optional<Decision> last_;
   std::optional<Choice> forced_;
   Tuning tuning_;
-  std::array<Decision, 1U << cache_bits> cache_{};  // an unused entry has m = 0, which no shape has
+  std::array<CacheSet, 1U << cache_bits> cache_{};
 };
 
 }  // namespace lacuna

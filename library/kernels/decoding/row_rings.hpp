@@ -30,11 +30,12 @@ class RowRings {
     for (int line = 0; line < 2; ++line) {
       const Row& row = rows[line];
       own_[line] = {row.next() * value_bytes, row.end_of_chunks() * value_bytes, row.end() * value_bytes};
-      const auto first = bits_as<Words<2>>(row.at(0));
+      const auto first = bits_as<Words<2>>(reinterpret_cast<uintptr_t>(row.at(0)));
       LACUNA_UNROLL
       for (int quad = 0; quad < 2; ++quad) {
         const auto of_quad = [&](uint32_t word) { return arch::of_group_lane<line_lanes>(word, 4 * quad); };
-        served_[2 * line + quad] = {bits_as<const std::byte*>(Words<2>{of_quad(first.word[0]), of_quad(first.word[1])}),
+        const auto address = bits_as<uintptr_t>(Words<2>{of_quad(first.word[0]), of_quad(first.word[1])});
+        served_[2 * line + quad] = {reinterpret_cast<const std::byte*>(address),  // NOLINT(performance-no-int-to-ptr)
                                     static_cast<int>(lane_ % line_lanes * chunk_bytes),
                                     static_cast<int>(of_quad(own_[line].end_of_chunks))};
       }

@@ -72,6 +72,7 @@ class CodedTile : public WarpgroupTile<C> {
   using Values = SharedTile<C::m, L::values_line_bytes>;
   using Decoder = typename PartScales<C>::Decoder;
   static constexpr lacuna_codes codes = types_of(C::operands).codes;
+  static constexpr bool is_bf16 = types_of(C::operands).b == LACUNA_BF16;
   static constexpr int bands = Base::bands;
   static constexpr int parts_along_k = C::k / part_k;
   static constexpr int own_parts = 2 / C::waves_k;  // of a stage
@@ -106,7 +107,8 @@ class CodedTile : public WarpgroupTile<C> {
       multiply_part(stages, band, along, decoders, positions);
       if (own == 0) this->release(held, done > 0);
       if (own + 1 < own_parts) return true;
-      const bool ends_span = ++done % L::tiles_per_span == 0 || done == k_tiles;
+      ++done;
+      const bool ends_span = done % L::tiles_per_span == 0 || done == k_tiles;
       this->release(pipeline.spans.empty(), ends_span);
       pipeline.spans.advance(ends_span);
       held = stages.empty();
@@ -153,7 +155,6 @@ class CodedTile : public WarpgroupTile<C> {
   template <class Stages>
   LACUNA_DEVICE void multiply_part(const Stages& stages, int band, int along, const Decoder (&decoders)[2],
                                    const uint32_t (&positions)[2]) {
-    constexpr bool is_bf16 = types_of(C::operands).b == LACUNA_BF16;
     uint32_t loaded[2][2 * steps];
     LACUNA_UNROLL
     for (int half = 0; half < 2; ++half) read_codes(stages.buffer(), 64 * band + 8 * half, along, loaded[half]);

@@ -44,7 +44,6 @@ LACUNA_DEVICE bool needs_recomputing(const Arguments& arguments, const Warpgroup
 // follows a full stage also follows the producer's wait for earlier kernels.
 template <class C>
 LACUNA_DEVICE void consume(const Arguments& arguments, const Pipeline<C>& start, std::byte* memory, int warpgroup) {
-  constexpr bool is_coded = C::spec.has_codes();
   const int team = warpgroup / C::waves_m % C::teams;
   const int member = warpgroup % C::waves_m;
   const int first_row = member * WarpgroupTile<C>::rows;
@@ -65,9 +64,9 @@ LACUNA_DEVICE void consume(const Arguments& arguments, const Pipeline<C>& start,
       arch::wait_for_earlier_kernels();
       has_bad_index = arguments.slots.finds_bad_index<32>(tile.item, tile.row / C::m);
     }
-    std::conditional_t<is_coded, CodedTile<C>, WarpgroupTile<C>> acc(start, first_row,
-                                                                     arguments.multicast != Multicast::none);
-    if constexpr (is_coded) {
+    std::conditional_t<is_coded<C>, CodedTile<C>, WarpgroupTile<C>> acc(start, first_row,
+                                                                        arguments.multicast != Multicast::none);
+    if constexpr (is_coded<C>) {
       acc.multiply(arguments, tile, pipeline, warpgroup / C::waves_m);
       if (!acc.gathers(memory, warpgroup)) return;
     } else {

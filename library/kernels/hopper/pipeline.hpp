@@ -14,6 +14,9 @@
 
 namespace lacuna::hopper {
 
+template <class C>
+inline constexpr bool is_coded = C::spec.has_codes();
+
 struct Arguments {
   arch::TensorMap values;
   arch::TensorMap positions;

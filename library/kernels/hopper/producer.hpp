@@ -25,7 +25,7 @@ class Depths {
   }
 
   LACUNA_DEVICE Pair next(const Arguments& arguments) {
-    constexpr int shift = (C::is_2_4 ? 1 : 0) + (a_bits(C::operands) == 4 ? 1 : 0);  // two nibbles are one element
+    constexpr int shift = (C::is_2_4 ? 1 : 0) + (C::a_element == 0 ? 1 : 0);  // two nibbles are one element
     Pair pair{k_ >> shift, k_};
     k_ += C::k;
     if constexpr (C::has_slots) {
@@ -69,7 +69,7 @@ LACUNA_DEVICE void produce(const Arguments& arguments, Pipeline<C> pipeline) {
       arch::load_box(arch::shared_address(to), map, origin, stages.full());
     }
   };
-  const int stage_bytes = C::stage_bytes - (C::spec.has_codes() ? arguments.absent_bytes : 0);
+  const int stage_bytes = C::stage_bytes - (is_coded<C> ? arguments.absent_bytes : 0);
   bool has_waited = false;
   for_each_tile<C>(arguments, [&](const Tile& tile) {
     const int a_item = tile.item * arguments.a_items;

@@ -19,6 +19,7 @@ template <class C>
 class RegisterEpilogue {
  public:
   static constexpr int box_cols = std::min(C::n, 64);
+  static constexpr bool has_f16_inputs = types_of(C::operands).b == LACUNA_F16;
 
   LACUNA_DEVICE RegisterEpilogue(std::byte* slab, int warpgroup) : slab_(slab), warpgroup_(warpgroup) {}
 
@@ -26,7 +27,6 @@ class RegisterEpilogue {
     if constexpr (C::operands == Operands::i8) {
       if (arguments.output.d.type == LACUNA_I32) return store_int32(arguments.output, acc, corner);
     }
-    constexpr bool has_f16_inputs = types_of(C::operands).b == LACUNA_F16;
     if (has_f16_inputs || (C::multiplied == 1 && arguments.output.d.type == LACUNA_F16)) {
       store_type<true>(arguments, acc, corner);
     } else {

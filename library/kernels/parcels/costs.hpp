@@ -11,5 +11,7 @@ inline constexpr ByVendor parcels_wait{1330, 900};      // for a lane's loads in
 inline constexpr ByVendor parcels_step{0.96, 1.5};      // of a unit, for each step of a parcel
 inline constexpr ByVendor parcels_piece{2.67, 2};       // and for each piece of that
 inline constexpr ByVendor parcels_traffic{1.56, 1.32};  // over the memory's peak
+inline constexpr ByVendor parcels_missed{0.56, 0.4};    // of what misses the cache if the columns are random
+inline constexpr ByVendor parcels_widening{1.6, 1.6};   // a piece of 16-bit columns, over one of f32
 
 }  // namespace lacuna::parcels

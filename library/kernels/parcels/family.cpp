@@ -30,7 +30,8 @@ std::optional<double> estimate_us(const Candidate& candidate) {
     return std::nullopt;
   const ParcelCounts& counts = shape.parcels;
   const double start = parcels_bundle.on(device);
-  const double wait = parcels_wait.on(device);
+  const double widening = b_bytes(spec.operands) == 2 ? parcels_widening.on(device) : 1;
+  const double wait = widening * parcels_wait.on(device);
   const double row_bytes = 1.0 * shape.n * b_bytes(spec.operands);
 
   const double rounds = std::max(1.0 * grid.blocks() / grid.resident, 1.0);
@@ -38,14 +39,14 @@ std::optional<double> estimate_us(const Candidate& candidate) {
   const double longest = start + 2 * wait * counts.longest_row * grid.long_lanes / (team_threads * long_row_loads);
   const double steps = (1.0 * counts.parcels * counts.steps + counts.long_entries) * grid.tiles;
   const double work =
-      steps * (parcels_step.on(device) + pieces(spec) * parcels_piece.on(device)) / device.compute_units;
+      widening * steps * (parcels_step.on(device) + pieces(spec) * parcels_piece.on(device)) / device.compute_units;
 
   // If the columns are random, the cache holds its share of a tile of B.
   const double tile_bytes = 1.0 * shape.k * row_bytes / grid.tiles;
-  const double missed = std::max(1 - device.cache_bytes / 2.0 / tile_bytes, 0.0);
+  const double missed = parcels_missed.on(device) * std::max(1 - device.cache_bytes / tile_bytes, 0.0);
   const double passes = grid.goes_tile_by_tile ? grid.tiles : 1;
   const double traffic = passes * shape.terms * (4 + size_of(shape.a_type)) +
-                         (shape.m + std::max<double>(std::min(shape.k, shape.terms), missed * shape.terms)) * row_bytes;
+                         (shape.m + std::min(shape.k, shape.terms) + missed * shape.terms) * row_bytes;
   const double moving = parcels_traffic.on(device) * traffic * device.clock_ghz / device.memory_gbps;
   return (parcels_start.on(device) + slowest(slowest(waits, work, moving), longest)) / (1000 * device.clock_ghz);
 }

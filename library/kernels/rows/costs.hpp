@@ -19,6 +19,6 @@ inline constexpr ByVendor helper_start{610, 600};
 inline constexpr ByVendor helper_search{5910, 4500};
 inline constexpr ByVendor copy_start{873, 3920};
 inline constexpr ByVendor copy_traffic{0.642, 1.5};  // over the memory's peak
-inline constexpr double skew_risk = 1.0 / 60;        // a guess: that one band holds all entries, if nobody has looked
+inline constexpr double skew_risk = 1.0 / 24;        // a guess: that one band holds all entries, if nobody has looked
 
 }  // namespace lacuna::rows

@@ -50,8 +50,8 @@ std::optional<double> estimate_us(const Candidate& candidate) {
 
   const double bytes = b_bytes(operands);
   const double b_bytes = bytes * shape.k * shape.n * shape.batch;
-  const double a_bytes =
-      (shape.a_along_k || shape.m == 1 ? bytes : strided_bytes.on(device)) * shape.m * shape.k * shape.batch;
+  const bool is_strided = !shape.a_along_k && shape.m > 1;
+  const double a_bytes = (is_strided ? strided_bytes.on(device) : bytes) * shape.m * shape.k * shape.batch;
   const double groups = 1.0 * team_threads / width;
   const double steps =
       std::ceil(plan.split_k / (groups * vector_loads(plan.along_k) * (plan.along_k ? chunk / bytes : 1)));
@@ -67,7 +67,8 @@ std::optional<double> estimate_us(const Candidate& candidate) {
                          device.memory_gbps;
   const double reduction =
       splits > 1 ? vector_reduction.on(device) + std::ceil(splits / groups) * vector_cache_step.on(device) : 0;
-  return (vector_start.on(device) + slowest(waits, fetches, traffic) + reduction) / (1000 * device.clock_ghz);
+  const double start = vector_start.on(device) + (is_strided ? vector_cache_step.on(device) : 0);
+  return (start + slowest(waits, fetches, traffic) + reduction) / (1000 * device.clock_ghz);
 }
 
 std::string name(const KernelSpec& spec) {
