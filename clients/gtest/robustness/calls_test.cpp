@@ -110,22 +110,22 @@ TEST_P(EveryCall, LeavesTheCurrentGpuAsItWas) {
   exchange_current_gpu(earlier);
 }
 
-// A gate and its up projection differ only in their epilogues. On the host, to choose a kernel allocates.
+// On the host, to choose a kernel allocates. Like a gate and its up projection, the two have the same sizes.
 TEST_P(EveryCall, RemembersTheKernelsOfProductsThatTakeTurns) {
   if (!device.is_host()) GTEST_SKIP() << "this is the host's test";
   Case product{.m = 16, .n = 4, .k = 32};
-  const DeviceOperands up(device, HostOperands(device, product));
-  product.activation = LACUNA_ACTIVATION_SILU;
-  const DeviceOperands gate(device, HostOperands(device, product));
+  const DeviceOperands narrow(device, HostOperands(device, product));
+  product.d_type = LACUNA_F32;
+  const DeviceOperands wide(device, HostOperands(device, product));
   const auto bytes_of = [](const DeviceOperands& each) {
     return heap::cost_of([&] { check(each.multiply()); }).all_bytes;
   };
-  bytes_of(up);
-  const int64_t first = bytes_of(gate);
-  const int64_t repeated = bytes_of(gate);
+  bytes_of(narrow);
+  const int64_t first = bytes_of(wide);
+  const int64_t repeated = bytes_of(wide);
   EXPECT_LT(repeated, first);
-  bytes_of(up);
-  EXPECT_EQ(bytes_of(gate), repeated);
+  bytes_of(narrow);
+  EXPECT_EQ(bytes_of(wide), repeated);
 }
 
 LACUNA_TEST_ON_EACH_DEVICE(EveryCall);
