@@ -82,7 +82,7 @@ typedef LACUNA_ENUM(lacuna_route) {
 typedef struct lacuna_optimization {
   size_t size;
   int64_t expected_n;          /* 128 by default. Products of any N stay right */
-  int64_t memory_limit_bytes;  /* for a repacked copy: INT64_MAX by default, and 0 for no copy */
+  int64_t memory_limit_bytes;  /* for all that optimising keeps: INT64_MAX by default, and 0 for nothing */
   int32_t stored_entries_only; /* no route that multiplies others. No route changes which results are finite */
   lacuna_route route;          /* imposes one, which is refused if it cannot serve */
 } lacuna_optimization;
