@@ -34,7 +34,7 @@ class PartScales {
   }
 
   [[nodiscard]] LACUNA_DEVICE Decoder decoder(int row, unsigned part) const {
-    const uint32_t both = __shfl_sync(0xffffffff, current_[row], part, 4);
+    const uint32_t both = arch::of_group_lane<4>(current_[row], part);
     return {both, both >> 16};
   }
 
