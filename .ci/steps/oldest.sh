@@ -4,8 +4,8 @@ ubuntu=$PWD/build/toolchains/ubuntu-22.04
 [[ -d $ubuntu ]] || micromamba create --yes --quiet --prefix "$ubuntu" --override-channels --channel conda-forge \
   cmake=3.22 gtest=1.11 gmock=1.11 fmt=8.1 yaml-cpp=0.7 nlohmann_json=3.10
 
-# Nothing here is timed, so nothing is optimised.
 read -ra cmake_args <<<"$LACUNA_CMAKE_ARGS"
+# Nothing here is timed, so nothing is optimised.
 configure() {
   "$ubuntu/bin/cmake" --log-level=WARNING "${cmake_args[@]}" -DLACUNA_OLDEST_TOOLS=ON -DCMAKE_CXX_FLAGS_RELEASE=-O0 "$@"
 }
