@@ -123,6 +123,20 @@ class Planner {
     add(Storage::library, {chunked.m, chunked.n, chunked.k, 3}, Finish::plain, Order::col_major, half_output(), {1, 2});
   }
 
+  // For a kernel that shrinks its tile to the product, ends K with one to three of a stage's four instructions, and
+  // adds up to eight splits within a cluster. The longest K goes round all stages, even in two splits.
+  void add_clusters() {
+    const int64_t step = tile_.k / 4;
+    const auto [m, n, k, batch] = in_whole_chunks(several_tiles_);
+    const lacuna_type half = half_output();
+    add(Storage::library, {m, n, (29 * tile_.k) + step}, Finish::plain, Order::col_major, half, {1, 2, 5, 8});
+    add(Storage::library, {tile_.m, tile_.n, 26 * tile_.k}, Finish::plain, Order::row_major, outputs_[0], {1, 2, 7});
+    add(Storage::library, {tile_.m, tile_.n, (23 * step) - 3}, Finish::everything, Order::col_major, half, {1, 3, 6});
+    add(Storage::library, {m - 3, n - 5, 14 * step, 2}, Finish::scaled_relu, Order::row_major, half, {1, 4});
+    // With so many columns, the tiles are as wide as they can be.
+    add(Storage::library, {tile_.m, 66 * tile_.n, 10 * tile_.k}, Finish::plain, Order::col_major, half, {2, 1});
+  }
+
   // A persistent block meets several tiles, and carries its pipeline's state from one to the next.
   void add_many_tiles(int64_t compute_units, Order order, lacuna_type d_type) {
     const auto side = static_cast<int64_t>(std::sqrt(3 * compute_units));
@@ -235,6 +249,7 @@ std::vector<Trial> trials_for(const std::string& kernel, const std::vector<Input
       planner.add_essentials();
       planner.add_other_type_pairs();
       if (!settings().small) planner.add_combinations();
+      if (!settings().small && kernel.starts_with("burst_")) planner.add_clusters();
     }
     if (!settings().small && !device.is_host()) {
       const int64_t units = device.info().compute_units;

@@ -1,6 +1,6 @@
 target_sources(lacuna PRIVATE devices.cpp)
 if(LACUNA_BACKEND STREQUAL "nvidia")
-  lacuna_add_kernels(lacuna nvidia/primitives.hip nvidia/tma.hip)
+  lacuna_add_kernels(lacuna nvidia/launch.hip nvidia/primitives.hip nvidia/tma.hip)
 elseif(LACUNA_BACKEND STREQUAL "amd")
   find_package(rocprim REQUIRED CONFIG)
   lacuna_add_kernels(lacuna amd/primitives.hip)

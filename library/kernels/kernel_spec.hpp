@@ -39,8 +39,8 @@ struct KernelSpec {
   int threads = 0;
   int stage_bytes = 0;
   int shared_bytes = 0;
-  int split_unit = 0;  // splits begin at multiples of this K
-  int counters_per_tile = 1;
+  int split_unit = 0;         // splits begin at multiples of this K
+  int counters_per_tile = 1;  // 0 if the splits need no workspace
 
   [[nodiscard]] constexpr bool takes_types(lacuna_type a, lacuna_type b, lacuna_codes codes) const {
     if (operands == Operands::any) return true;

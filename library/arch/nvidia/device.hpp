@@ -197,23 +197,14 @@ void allow_shared_memory() {
   allowed_devices.fetch_or(bit, std::memory_order_release);
 }
 
+void launch_function(const void* kernel, dim3 blocks, unsigned threads, int shared_bytes, void* stream,
+                     const void* arguments, LaunchOptions options);
+
 template <auto Kernel, class Arguments>
-void launch(unsigned blocks, unsigned threads, int shared_bytes, void* stream, const Arguments& arguments,
+void launch(dim3 blocks, unsigned threads, int shared_bytes, void* stream, const Arguments& arguments,
             LaunchOptions options = {}) {
   if (shared_bytes > 48 * 1024) allow_shared_memory<Kernel>();
-  cudaLaunchAttribute attributes[2] = {};
-  cudaLaunchConfig_t config = {
-      dim3(blocks), dim3(threads), static_cast<size_t>(shared_bytes), static_cast<cudaStream_t>(stream), attributes, 0};
-  if (options.is_dependent) {
-    attributes[config.numAttrs].id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    attributes[config.numAttrs++].val.programmaticStreamSerializationAllowed = 1;
-  }
-  if (options.cluster > 1) {
-    attributes[config.numAttrs].id = cudaLaunchAttributeClusterDimension;
-    attributes[config.numAttrs++].val.clusterDim = {options.cluster, 1, 1};
-  }
-  void* pointers[] = {const_cast<Arguments*>(&arguments)};
-  check(cudaLaunchKernelExC(&config, reinterpret_cast<const void*>(Kernel), pointers), "launching a kernel");
+  launch_function(reinterpret_cast<const void*>(Kernel), blocks, threads, shared_bytes, stream, &arguments, options);
 }
 
 }  // namespace lacuna::arch

@@ -28,7 +28,7 @@ CUtensorMapSwizzle swizzle_for(int line_bytes) {
 
 }  // namespace
 
-TensorMap tensor_map(const Tensor& tensor, int box_lines, int box_line_bytes) {
+TensorMap tensor_map(const Tensor& tensor, int box_lines, int box_line_bytes, int tile_line_bytes) {
   static const auto encode = find_encoder();
   const auto size = [](int64_t value) { return static_cast<cuuint64_t>(value); };
   // An axis of extent 1 comes with a stride of 0, which the engine does not take.
@@ -42,7 +42,7 @@ TensorMap tensor_map(const Tensor& tensor, int box_lines, int box_line_bytes) {
   const auto encoded = [&] {
     return encode(&map, tensor.element_bytes == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16 : CU_TENSOR_MAP_DATA_TYPE_UINT8, 3,
                   const_cast<void*>(tensor.data), sizes, strides, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
-                  swizzle_for(box_line_bytes), CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+                  swizzle_for(tile_line_bytes), CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   };
   CUresult result = encoded();
   // The driver needs a context, which a new thread has only after the runtime has done some work for it.

@@ -20,9 +20,9 @@ struct Tensor {
   int64_t item_stride;
 };
 
-// For boxes of so many lines and bytes, which lie in shared memory as a SharedTile does. What is outside the tensor
-// reads as zero and is not written.
-TensorMap tensor_map(const Tensor& tensor, int box_lines, int box_line_bytes);
+// For boxes of so many lines and bytes, which lie in shared memory as in a SharedTile of tile_line_bytes, or else
+// packed if that is 0. What is outside the tensor is not written, and reads as zero, though more slowly than data.
+TensorMap tensor_map(const Tensor& tensor, int box_lines, int box_line_bytes, int tile_line_bytes);
 
 struct BoxOrigin {
   int element;
@@ -70,8 +70,18 @@ LACUNA_DEVICE uint32_t distance_to_block(uint32_t address, uint32_t block) {
 }
 
 LACUNA_DEVICE void publish_barriers() { asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory"); }
-LACUNA_DEVICE void cluster_barrier() {
-  asm volatile("barrier.cluster.arrive.relaxed;\nbarrier.cluster.wait;" ::: "memory");
+
+// The halves of a barrier among the threads of a cluster that have not ended.
+LACUNA_DEVICE void arrive_in_cluster() { asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory"); }
+LACUNA_DEVICE void wait_for_cluster() { asm volatile("barrier.cluster.wait;" ::: "memory"); }
+
+// Into the shared memory of a block of the cluster, where it counts towards a barrier's bytes.
+LACUNA_DEVICE void send_chunk(uint32_t to, const Chunk& chunk, Barrier done) {
+  const uint32_t (&w)[4] = chunk.word;
+  asm volatile(
+      "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [%0], {%1, %2, %3, %4}, [%5];" ::"r"(to),
+      "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3]), "r"(done.address)
+      : "memory");
 }
 
 // True in one lane of a converged wave. After this the compiler knows that a single lane runs on.

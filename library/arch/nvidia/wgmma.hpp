@@ -37,7 +37,7 @@ LACUNA_DEVICE void wait_until_multiplying() {
 template <int Count>
 LACUNA_DEVICE void pin(uint32_t (&registers)[Count]) {
   LACUNA_UNROLL
-  for (uint32_t& word : registers) asm volatile("" : "+r"(word)::"memory");
+  for (int i = 0; i < Count; ++i) asm volatile("" : "+r"(registers[i])::"memory");  // NOLINT(modernize-loop-convert)
 }
 
 // The same value, by way of a shuffle: not even the assembler moves what depends on that any earlier.
@@ -53,12 +53,20 @@ LACUNA_DEVICE void claim_registers() {
   asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Count));
 }
 
-LACUNA_DEVICE void warpgroup_barrier(int warpgroup) {
-  asm volatile("bar.sync %0, 128;" ::"r"(warpgroup + 1) : "memory");
+// A block has 16 barriers, of which __syncthreads takes the first.
+LACUNA_DEVICE void named_barrier(int number, unsigned threads) {
+  asm volatile("bar.sync %0, %1;" ::"r"(number), "r"(threads) : "memory");
 }
 
-// Of two warpgroups, in a block that has four at most.
-LACUNA_DEVICE void pair_barrier(int pair) { asm volatile("bar.sync %0, 256;" ::"r"(pair + 5) : "memory"); }
+// Counts among its threads, but does not wait for them.
+LACUNA_DEVICE void pass_barrier(int number, unsigned threads) {
+  asm volatile("bar.arrive %0, %1;" ::"r"(number), "r"(threads) : "memory");
+}
+
+LACUNA_DEVICE void warpgroup_barrier(int warpgroup) { named_barrier(warpgroup + 1, 128); }
+
+// The first number that no warpgroup has for its own.
+inline constexpr int first_free_barrier = 5;
 
 // A warpgroup's barrier that also tells whether the condition holds in any of its threads.
 LACUNA_DEVICE bool any_in_warpgroup(int warpgroup, bool condition) {

@@ -31,7 +31,6 @@ inline constexpr Row dense_rows[] = {
 
 struct Loop {
   static constexpr int shards = async::shards;
-  static constexpr bool learns_stages_at_run_time = false;
   static constexpr bool stages_through_registers = false;
 
   template <class Add>

@@ -11,7 +11,9 @@ LoopTerms terms_of(const Candidate& candidate) {
   return staged_terms(candidate.spec, candidate.spec.route == LACUNA_ROUTE_2_4 ? async_loop : dense_async_loop);
 }
 
-std::optional<double> estimate_us(const Candidate& candidate) { return estimate_realigned_us(candidate, terms_of); }
+std::optional<double> estimate_us(const Candidate& candidate) {
+  return estimate_realigned_us(candidate, [](const Candidate& pass) { return estimate_tiles_us(pass, terms_of); });
+}
 
 }  // namespace
 

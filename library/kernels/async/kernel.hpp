@@ -31,7 +31,6 @@ LACUNA_DEVICE void main_loop(const Arguments& arguments, std::byte* memory) {
     Copies::end_group();
   };
 
-  arguments.prefetch.request(threadIdx.x, C::threads);
   LACUNA_ROLLED
   for (int tile = 0; tile < C::stages - 1; ++tile) {
     arch::wait_for_earlier_kernels();  // inside the loop, so that the copies' addresses are ready by then

@@ -75,7 +75,6 @@ inline constexpr Row bitmap_rows[] = {
 
 struct Loop {
   static constexpr int shards = decoding::shards;
-  static constexpr bool learns_stages_at_run_time = false;
 
   template <class Add>
   static constexpr void for_each_kernel(Add add) {

@@ -31,12 +31,6 @@ struct LoopModel : Candidate {
   double rounds = std::ceil(blocks / resident);
   double even = std::ceil(blocks / units);
 
-  // What is prefetched no longer waits for memory.
-  [[nodiscard]] double reading() const {
-    const double prefetched = prefetched_k(shape, spec, splits, device) / std::max<double>(shape.k, 1);
-    return inputs / memory_per_clock * (1 - prefetched);
-  }
-
   [[nodiscard]] double writing() const {
     return 1.0 * shape.m * shape.n * shape.batch * size_of(shape.d_type) / memory_per_clock / write_rate;
   }
@@ -66,9 +60,6 @@ struct LoopModel : Candidate {
   // Of all rounds.
   [[nodiscard]] double main_loop(double read) const {
     const double steps = stages_of_split(*this);
-    const double crowd =
-        resident > units && chip.has_dependent_launch ? crowding * std::min(blocks / units, 1.0) / even : 0;
-    const double per_unit = even + crowd;
     const double fetch = fetching();
     // What a block cannot do faster even with its unit to itself: issue stages, and wait for the loads that are ahead.
     const int stages = spec.tiling.stages;
@@ -76,7 +67,7 @@ struct LoopModel : Candidate {
     const double issue = rounds * steps * (loop.per_stage + loop.per_chunk * spec.stage_bytes / 16 / spec.threads);
     const double waits = rounds * std::max(steps - stages, 0.0) * latency / std::max(stages - 1, 1);
     const double cache = blocks * steps * fetch / (all_cache_share * units);
-    return slowest(slowest(per_unit * steps * stage(fetch), issue, waits), read, cache);
+    return slowest(slowest(even * steps * stage(fetch), issue, waits), read, cache);
   }
 
   // Of one round.
@@ -91,16 +82,14 @@ struct LoopModel : Candidate {
 
   // Every epilogue but the last can run beside another block's or team's main loop.
   [[nodiscard]] double clocks() const {
-    const double read = reading();
+    const double read = inputs / memory_per_clock;
     const double write = writing();
     const double multiplying = main_loop(read);
     const double storing = epilogue(write);
     const double per_round = multiplying / rounds;
     double hidden = resident > units ? block_overlap * std::min(storing, per_round) : 0;
     if (spec.tiling.teams > 1) hidden = terms.team_overlap * std::min(storing, (per_round + storing) / 2);
-    const bool lacks_room = chip.has_dependent_launch && 2 * blocks > resident;
-    const double late = lacks_room ? late_start * (resident > units ? shared_late_start : 1) : 0;
-    return loop.start + late + slowest(multiplying + rounds * storing - (rounds - 1) * hidden, read + write);
+    return loop.start + slowest(multiplying + rounds * storing - (rounds - 1) * hidden, read + write);
   }
 };
 

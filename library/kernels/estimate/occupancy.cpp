@@ -4,18 +4,6 @@
 #include <cmath>
 
 namespace lacuna {
-namespace {
-
-// Of one batch item.
-double input_bytes(const Shape& shape) {
-  const double a_bytes = format_of(shape.route).row.bytes(bits_of(shape.a_type));
-  return (shape.m * a_bytes + 1.0 * shape.n * size_of(shape.b_type)) * shape.k;
-}
-
-// More would crowd out the previous kernel's data.
-double prefetch_budget(const DeviceTraits& device) { return device.cache_bytes / 6.0; }
-
-}  // namespace
 
 int64_t blocks_for(const Shape& shape, const KernelSpec& spec) {
   const Extents tile = spec.cluster_tile();
@@ -41,26 +29,6 @@ int64_t band_rows(int64_t tile_rows, int64_t k, const KernelSpec& spec, const De
   const double balanced = std::sqrt(area * b_bytes(spec.operands) / a_bytes) / rows;
   const auto tallest = static_cast<int64_t>(std::max({cached, balanced + 0.5, 1.0}));
   return ceil_div(tile_rows, ceil_div(tile_rows, tallest));
-}
-
-bool streams(const Shape& shape, const DeviceTraits& device) {
-  return input_bytes(shape) > 2 * prefetch_budget(device);
-}
-
-int64_t prefetched_k(const Shape& shape, const KernelSpec& spec, int splits, const DeviceTraits& device) {
-  constexpr double least_bytes = 256 << 10;  // less arrives as fast as it is asked for
-  const double all = input_bytes(shape);
-  if (!device.facts().has_dependent_launch || shape.block_size != 0 || all < least_bytes) return 0;
-  double budget = prefetch_budget(device);
-  if (streams(shape, device)) {
-    // Only the memory's pause between two kernels is left to fill. That takes blocks that must wait for room, and that
-    // all begin at the start of K.
-    const int64_t blocks = blocks_for(shape, spec);
-    const int resident = resident_blocks(spec, device);
-    if (splits > 1 || blocks > resident || 2 * blocks <= resident) return 0;
-    budget /= 2;
-  }
-  return all <= budget ? shape.k : static_cast<int64_t>(shape.k * budget / all) / 128 * 128;
 }
 
 }  // namespace lacuna

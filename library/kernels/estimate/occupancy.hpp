@@ -11,9 +11,5 @@ int64_t blocks_for(const Shape& shape, const KernelSpec& spec);
 int resident_blocks(const KernelSpec& spec, const DeviceTraits& device);
 // The height, in tiles, of the bands that the scheduler walks.
 int64_t band_rows(int64_t tile_rows, int64_t k, const KernelSpec& spec, const DeviceTraits& device);
-// Whether the inputs are several times what may be prefetched.
-bool streams(const Shape& shape, const DeviceTraits& device);
-// How much of K, from its start, a kernel asks the cache for after a dependent launch.
-int64_t prefetched_k(const Shape& shape, const KernelSpec& spec, int splits, const DeviceTraits& device);
 
 }  // namespace lacuna

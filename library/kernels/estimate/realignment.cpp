@@ -8,7 +8,7 @@ namespace lacuna {
 
 int64_t split_bytes(const Shape& shape, const KernelSpec& spec, int splits) {
   const Extents& tile = spec.tiling.tile;
-  if (splits == 1) return counter_bytes;
+  if (splits == 1 || spec.counters_per_tile == 0) return counter_bytes;
   return counter_bytes + round_up<int64_t>(shape.m, tile.m) * round_up<int64_t>(shape.n, tile.n) * shape.batch *
                              splits * accumulator_bytes(spec.operands);
 }

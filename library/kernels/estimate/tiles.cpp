@@ -90,9 +90,9 @@ std::optional<double> estimate_tiles_us(const Candidate& candidate, AmdTermsOf t
   return walked_us(candidate, terms_of);
 }
 
-std::optional<double> estimate_realigned_us(const Candidate& candidate, TermsOf terms_of) {
+std::optional<double> estimate_realigned_us(const Candidate& candidate, EstimateUs aligned_us) {
   const auto& [spec, shape, splits, device] = candidate;
-  if (shape.aligned()) return estimate_tiles_us(candidate, terms_of);
+  if (shape.aligned()) return aligned_us(candidate);
   const auto plan = fits(spec, shape, splits) ? realignment_of(shape, spec, splits) : std::nullopt;
   if (!plan) return std::nullopt;
 
@@ -100,12 +100,12 @@ std::optional<double> estimate_realigned_us(const Candidate& candidate, TermsOf 
   aligned.n = plan->pass_cols;
   aligned.values_aligned = aligned.positions_aligned = aligned.b_aligned = true;
   aligned.b_on_cache_lines = shape.b_on_cache_lines || !shape.b_aligned;
-  const Candidate pass{spec, aligned, splits, device};
+  const std::optional<double> pass_us = aligned_us({spec, aligned, splits, device});
+  if (!pass_us) return std::nullopt;
   const double passes = ceil_div(shape.n, aligned.n);
   const double copied = plan->values_bytes + plan->positions_bytes + passes * plan->b_bytes;
-  return (passes * (costs::realign_start + loop_clocks(pass, terms_of(pass))) +
-          copied / (costs::realign_per_clock * device.compute_units)) /
-         (1000 * device.clock_ghz);
+  const double copying = passes * costs::realign_start + copied / (costs::realign_per_clock * device.compute_units);
+  return passes * *pass_us + copying / (1000 * device.clock_ghz);
 }
 
 }  // namespace lacuna

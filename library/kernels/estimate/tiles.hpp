@@ -20,7 +20,10 @@ using AmdTermsOf = AmdLoopTerms (*)(const Candidate&);
 
 std::optional<double> estimate_tiles_us(const Candidate& candidate, TermsOf terms_of);
 std::optional<double> estimate_tiles_us(const Candidate& candidate, AmdTermsOf terms_of);
-// The same for a loop that runs on aligned copies of the operands that are not aligned.
-std::optional<double> estimate_realigned_us(const Candidate& candidate, TermsOf terms_of);
+
+using EstimateUs = std::optional<double> (*)(const Candidate&);
+
+// For a loop that runs on aligned copies of the operands that are not aligned.
+std::optional<double> estimate_realigned_us(const Candidate& candidate, EstimateUs aligned_us);
 
 }  // namespace lacuna

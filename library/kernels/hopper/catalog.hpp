@@ -9,8 +9,8 @@ namespace lacuna::hopper {
 using namespace catalog_rows;
 
 // clang-format off
-// There are many widths, because a product of a few microseconds is one round of tiles, and should fill the chip.
-// Those that leave half an SM free let the next kernel's blocks get ready beside them.
+// Products that are one round of small tiles go to the family burst, but for the rarer types of FP8.
+inline constexpr Set<Operands> rare_fp8{e5m2, e4m3_e5m2, e5m2_e4m3};
 inline constexpr Row two_four_rows[] = {
     //                      tile M, N, K    warpgroups stages, blocks, teams
     {{sm90},    usual,    {{256, 192,  64}, {2, 1, 1}, 4, 1}},
@@ -18,6 +18,10 @@ inline constexpr Row two_four_rows[] = {
     {{sm90},    usual,    {{256, 192,  64}, {2, 1, 1}, 4, 1}, Multicast::b},
     {{sm90},    and_e4m3, {{256, 128,  64}, {2, 1, 1}, 5, 1}},
     {{sm90},    and_e4m3, {{256, 128,  64}, {2, 1, 1}, 5, 1}, Multicast::a},
+    {{sm90},    usual,    {{192, 192,  64}, {3, 1, 1}, 5, 1}},
+    {{sm90},    usual,    {{192, 192,  64}, {3, 1, 1}, 5, 1}, Multicast::b},
+    {{sm90},    usual,    {{128, 256,  64}, {2, 1, 1}, 5, 1}},
+    {{sm90},    usual,    {{128, 256,  64}, {2, 1, 1}, 5, 1}, Multicast::b},
     {{sm90},    usual,    {{128, 208,  64}, {2, 1, 1}, 5, 1}},
     {{sm90},    usual,    {{128, 208,  64}, {2, 1, 1}, 5, 1}, Multicast::b},
     {{sm90},    and_e4m3, {{128, 192,  64}, {2, 1, 1}, 5, 1}},
@@ -26,23 +30,9 @@ inline constexpr Row two_four_rows[] = {
     {{sm90},    usual,    {{128, 192,  64}, {1, 1, 1}, 5, 1, 2}, Multicast::b},
     {{sm90},    usual,    {{128, 128,  64}, {1, 1, 1}, 7, 1, 2}},
     {{sm90},    usual,    {{128, 128,  64}, {1, 1, 1}, 7, 1, 2}, Multicast::b},
-    {{sm90},    usual,    {{128, 128,  64}, {1, 1, 1}, 3, 2}},
     {{sm90},    and_fp8,  {{128, 128,  64}, {2, 1, 1}, 7, 1}},
-    {{sm90},    usual,    {{128, 128, 128}, {2, 1, 1}, 3, 1}},
-    {{sm90},    usual,    {{128, 112, 128}, {2, 1, 1}, 4, 1}},
-    {{sm90},    usual,    {{128,  96, 128}, {2, 1, 1}, 4, 1}},
-    {{sm90},    usual,    {{128,  64, 128}, {2, 1, 1}, 5, 1}},
-    {{sm90},    and_e4m3, {{ 64, 128,  64}, {1, 1, 1}, 4, 2}},
-    {{sm90},    usual,    {{ 64, 128, 128}, {1, 1, 1}, 5, 2}},
-    {{sm90},    usual,    {{ 64,  96, 128}, {1, 1, 1}, 6, 2}},
-    {{sm90},    and_fp8,  {{ 64,  64,  64}, {1, 1, 1}, 7, 2}},
-    {{sm90},    usual,    {{ 64,  64, 128}, {1, 1, 1}, 3, 2}},
-    {{sm90},    usual,    {{ 64,  64, 128}, {1, 1, 1}, 8, 2}},
-    {{sm90},    usual,    {{ 64,  32, 128}, {1, 1, 1}, 5, 2}},
-    {{sm90},    usual,    {{ 64,  32, 128}, {1, 1, 1}, 10, 2}},
-    {{sm90},    and_e4m3, {{ 64,  32,  64}, {1, 1, 1}, 10, 2}},
-    {{sm90},    usual,    {{ 64,  16, 128}, {1, 1, 1}, 7, 2}},
-    {{sm90},    and_e4m3, {{ 64,  16,  64}, {1, 1, 1}, 10, 2}},
+    {{sm90},    usual,    {{ 64, 128,  64}, {1, 1, 1}, 4, 2}},
+    {{sm90},    rare_fp8, {{ 64,  64,  64}, {1, 1, 1}, 7, 2}},
 };
 
 inline constexpr Row dense_rows[] = {
@@ -52,14 +42,8 @@ inline constexpr Row dense_rows[] = {
     {{sm90}, {f16, bf16},           {{128, 192,  64}, {1, 1, 1}, 4, 1, 2}, Multicast::b},
     {{sm90}, {f16, bf16},           {{128, 128,  64}, {1, 1, 1}, 6, 1, 2}},
     {{sm90}, {f16, bf16},           {{128, 128,  64}, {1, 1, 1}, 6, 1, 2}, Multicast::b},
-    {{sm90}, {f16, bf16, i8, e4m3}, {{128, 128,  64}, {2, 1, 1}, 6, 1}},
-    {{sm90}, {f16, bf16, i8, e4m3}, {{128, 128,  64}, {2, 1, 1}, 6, 1}, Multicast::b},
-    {{sm90}, {f16, bf16},           {{ 64, 128,  64}, {1, 1, 1}, 3, 2}},
-    {{sm90}, {f16, bf16},           {{ 64, 128,  64}, {1, 1, 1}, 8, 2}},
-    {{sm90}, {f16, bf16, i8, e4m3}, {{ 64,  64,  64}, {1, 1, 1}, 5, 2}},
-    {{sm90}, {f16, bf16},           {{ 64,  64,  64}, {1, 1, 1}, 10, 2}},
-    {{sm90}, {f16, bf16},           {{ 64,  32,  64}, {1, 1, 1}, 7, 2}},
-    {{sm90}, {f16, bf16, i8, e4m3}, {{ 64,  16,  64}, {1, 1, 1}, 9, 2}},
+    {{sm90}, {i8, e4m3},            {{128, 128,  64}, {2, 1, 1}, 6, 1}},
+    {{sm90}, {i8, e4m3},            {{128, 128,  64}, {2, 1, 1}, 6, 1}, Multicast::b},
 };
 
 inline constexpr Row blocked_ell_rows[] = {
@@ -82,8 +66,16 @@ inline constexpr Row coded_rows[] = {
 };
 // clang-format on
 
+// The epilogue takes 64 rows and so many columns at a time. The widest tiles of 2:4 gain a stage by taking fewer.
+constexpr int box_cols(const KernelSpec& spec) {
+  const Extents& tile = spec.tiling.tile;
+  const bool needs_room = spec.route == LACUNA_ROUTE_2_4 && tile.m < 256 && tile.m * tile.n >= 128 * 256;
+  return std::min(tile.n, needs_room ? 32 : 64);
+}
+
 // The stages stay busy during the epilogue, so each warpgroup has a slab of its own.
-inline constexpr int warpgroup_slab_bytes = slab_words(64, 64) * 4;
+constexpr int warpgroup_slab_bytes(const KernelSpec& spec) { return slab_words(64, std::max(box_cols(spec), 32)) * 4; }
+
 inline constexpr int block_bytes = 227 << 10;
 inline constexpr int barrier_bytes = 208;  // for ten stages
 
@@ -92,7 +84,7 @@ inline constexpr int barrier_bytes = 208;  // for ten stages
 constexpr int span_bytes(const KernelSpec& spec) {
   if (spec.row().position_bits == 0) return 0;
   if (spec.has_codes() && spec.tiling.tile.n <= 32) return 128;
-  return spec.tiling.tile.m <= 128 ? 64 : 32;
+  return spec.tiling.tile.m <= 128 && spec.tiling.tile.n < 256 ? 64 : 32;
 }
 
 // A B that runs along N comes in panels, whose lines TMA can swizzle.
@@ -102,7 +94,11 @@ constexpr int panel_line_bytes(const KernelSpec& spec) {
 
 struct Loop {
   static constexpr int shards = hopper::shards;
-  static constexpr bool learns_stages_at_run_time = true;
+
+  static constexpr Tiling compiled(Tiling tiling) {
+    tiling.stages = 0;
+    return tiling;
+  }
 
   template <class Add>
   static constexpr void for_each_kernel(Add add) {
@@ -127,7 +123,7 @@ struct Loop {
     const int warpgroups = spec.tiling.waves.m * spec.tiling.waves.k * spec.tiling.teams;
     spec.threads = 128 * (warpgroups + 1);
     spec.stage_bytes = spec.a_tile_bytes() + spec.b_tile_bytes();
-    spec.shared_bytes = spec.tiling.stages * spec.stage_bytes + warpgroups * warpgroup_slab_bytes +
+    spec.shared_bytes = spec.tiling.stages * spec.stage_bytes + warpgroups * warpgroup_slab_bytes(spec) +
                         2 * spec.tiling.tile.m * span_bytes(spec) + barrier_bytes;
     spec.split_unit = std::max(spec.tiling.tile.k, 128);
     spec.counters_per_tile = spec.tiling.waves.m;  // each warpgroup reduces its split K by itself

@@ -122,29 +122,28 @@ class CodedTile : public WarpgroupTile<C> {
     }
     arch::wait_until_multiplying<0>();
     this->release(held, true);
-    LACUNA_UNROLL
-    for (auto& band : this->acc_) arch::pin(band);
+    this->pin();
   }
 
   // Whether this warpgroup has the whole sums. Of two that share K, the second hands its own over in its slab.
   LACUNA_DEVICE bool gathers(std::byte* slabs, int warpgroup) {
     if constexpr (C::waves_k > 1) {
-      static_assert(128 * sizeof this->acc_ <= warpgroup_slab_bytes);
+      static_assert(128 * sizeof this->acc_ <= L::slab_bytes);
       const int pair = warpgroup % C::waves_m;
       const bool is_first = warpgroup == pair;
-      std::byte* slab = slabs + (pair + C::waves_m) * warpgroup_slab_bytes + threadIdx.x % 128 * 4;
+      std::byte* slab = slabs + (pair + C::waves_m) * L::slab_bytes + threadIdx.x % 128 * 4;
       auto& acc = this->acc_[0];
       if (!is_first) {
         LACUNA_UNROLL
         for (int i = 0; i < C::n / 2; ++i) arch::store_shared(slab + i * 512, acc[i]);
       }
-      arch::pair_barrier(pair);
+      arch::named_barrier(arch::first_free_barrier + pair, 256);
       if (is_first) {
         LACUNA_UNROLL
         for (int i = 0; i < C::n / 2; ++i)
           acc[i] = bits_as<uint32_t>(this->sum(0, i) + arch::load_shared<float>(slab + i * 512));
       }
-      arch::pair_barrier(pair);
+      arch::named_barrier(arch::first_free_barrier + pair, 256);
       return is_first;
     }
     return true;

@@ -35,7 +35,7 @@ LoopTerms terms_of(const Candidate& candidate) {
   LoopTerms terms{.overheads = spec.route == LACUNA_ROUTE_2_4 ? hopper_loop : dense_hopper_loop,
                   .shared_bytes = spec.a_tile_bytes() + tile.m / 64.0 * spec.b_tile_bytes(),
                   .runs = runs,
-                  .slabs = 16 * runs / std::gcd(tile.n, 64),
+                  .slabs = 16 * runs / std::gcd(tile.n, box_cols(spec)),
                   .team_overlap = team_overlap,
                   .multiply_factor = is_fp8(shape.a_type) ? promotion_cost : 1,
                   .a = {tile.m / 64.0, cut(shape.m)},
@@ -60,7 +60,9 @@ LoopTerms terms_of(const Candidate& candidate) {
   return terms;
 }
 
-std::optional<double> estimate_us(const Candidate& candidate) { return estimate_realigned_us(candidate, terms_of); }
+std::optional<double> estimate_us(const Candidate& candidate) {
+  return estimate_realigned_us(candidate, [](const Candidate& pass) { return estimate_tiles_us(pass, terms_of); });
+}
 
 }  // namespace
 

@@ -16,7 +16,7 @@ template <class C>
 LACUNA_DEVICE void store_in_full(const Arguments& arguments, const WarpgroupTile<C>& acc, const TilePlace& place,
                                  std::byte* slab, int warpgroup) {
   using Accumulators = WarpgroupTile<C>;
-  constexpr int slab_cols = std::gcd(C::n, 64);
+  constexpr int slab_cols = std::gcd(C::n, RegisterEpilogue<C>::box_cols);
   constexpr int in_flight = Accumulators::rows * C::n <= 64 * 128 ? 8 : 1;
   using Store = TileStore<typename Accumulators::Accumulator, C::multiplied == 1, 128, Accumulators::rows, C::n, 64,
                           slab_cols, 1, in_flight>;
@@ -47,7 +47,7 @@ LACUNA_DEVICE void consume(const Arguments& arguments, const Pipeline<C>& start,
   const int team = warpgroup / C::waves_m % C::teams;
   const int member = warpgroup % C::waves_m;
   const int first_row = member * WarpgroupTile<C>::rows;
-  std::byte* slab = memory + warpgroup * warpgroup_slab_bytes;
+  std::byte* slab = memory + warpgroup * Layout<C>::slab_bytes;
   Pipeline<C> pipeline = start;
   RegisterEpilogue<C> epilogue(slab, warpgroup);
   uint32_t tiles = 0;
@@ -89,10 +89,26 @@ LACUNA_DEVICE void consume(const Arguments& arguments, const Pipeline<C>& start,
   epilogue.finish();
 }
 
-// The last warpgroup gives most of its registers to the others. One of its threads produces; three waves prefetch.
+// The barriers of both blocks must be ready before either signals the other's.
+LACUNA_DEVICE void meet_cluster(const Arguments& arguments) {
+  if (arguments.multicast == Multicast::none) return;
+  arch::arrive_in_cluster();
+  arch::wait_for_cluster();
+}
+
+// The last warpgroup gives most of its registers to the others. One of its threads produces, without waiting for them.
 template <class C>
 LACUNA_DEVICE void supply(const Arguments& arguments, const Pipeline<C>& pipeline, int wave) {
-  if (wave != 0) return arguments.prefetch.request(threadIdx.x % 128 - 32, 96);
+  if (wave == 1 && arch::elect_one()) {
+    arch::prefetch(arguments.b);
+    arch::prefetch(arguments.values);
+    if (C::is_2_4) arch::prefetch(arguments.positions);
+    if (arguments.stores_by_tma) arch::prefetch(arguments.d);
+  }
+  if (wave != 0) return;
+  if (arch::elect_one()) pipeline.initialise(arguments.multicast == Multicast::none ? 1 : 2);
+  arch::pass_barrier(0, Layout<C>::working_threads);
+  meet_cluster(arguments);
   if (!arch::elect_one()) return;
   switch (arguments.multicast) {
     case Multicast::none:
@@ -114,18 +130,10 @@ void product(const LACUNA_GRID_CONSTANT Arguments arguments) {
     std::byte* memory = arch::shared_memory<0>();
     const Pipeline<C> pipeline(memory, arguments.stages);
     const int wave = arch::uniform(threadIdx.x / 32);
-    if (wave == 0 && arch::elect_one()) pipeline.initialise(arguments.multicast == Multicast::none ? 1 : 2);
-    if (wave == 1 && arch::elect_one()) {
-      arch::prefetch(arguments.b);
-      arch::prefetch(arguments.values);
-      if (C::is_2_4) arch::prefetch(arguments.positions);
-      if (arguments.stores_by_tma) arch::prefetch(arguments.d);
-    }
-    __syncthreads();
-    if (arguments.multicast != Multicast::none) arch::cluster_barrier();
-
     if (wave < 4 * consumers) {
       arch::claim_registers<(all_registers - supplier_registers) / consumers / 8 * 8>();
+      arch::named_barrier(0, Layout<C>::working_threads);
+      meet_cluster(arguments);
       consume<C>(arguments, pipeline, memory, wave / 4);
     } else {
       arch::keep_registers<supplier_registers>();

@@ -7,7 +7,6 @@
 #include "kernels/operands/slots.hpp"
 #include "kernels/shared/group_arrays.hpp"
 #include "kernels/shared/output.hpp"
-#include "kernels/shared/prefetch.hpp"
 #include "kernels/shared/scheduler.hpp"
 #include "kernels/shared/shared_tile.hpp"
 #include "kernels/shared/tile_store.hpp"
@@ -30,11 +29,11 @@ struct Arguments {
   Multicast multicast;
   bool register_epilogue;
   bool stores_by_tma;
-  Prefetch prefetch;
   Output output;
   Slots slots;
   int k;  // the rows of B
   int m;
+  int n;
   int absent_bytes;  // of a stage, whose boxes of B leave out the columns that B lacks
   GroupArrays groups;
 };
@@ -55,7 +54,9 @@ struct Layout {
   static constexpr int tiles_per_span = C::is_2_4 ? 8 * span_bytes / C::k : 1;
   using Positions = SharedTile<C::m, span_bytes>;
   static constexpr int warpgroups = C::waves_m * C::waves_k * C::teams;
-  static constexpr int slabs_bytes = warpgroups * warpgroup_slab_bytes;
+  static constexpr int working_threads = 128 * warpgroups + 32;
+  static constexpr int slab_bytes = warpgroup_slab_bytes(C::spec);
+  static constexpr int slabs_bytes = warpgroups * slab_bytes;
 };
 
 // One block's part of a work of the schedule, which counts clusters.

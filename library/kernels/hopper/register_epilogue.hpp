@@ -8,24 +8,18 @@
 
 namespace lacuna::hopper {
 
-// Of a warpgroup's part of a tile.
-struct Corner {
-  int item;
-  int row;
-  int col;
-};
-
 template <class C>
 class RegisterEpilogue {
  public:
-  static constexpr int box_cols = std::min(C::n, 64);
+  static constexpr int box_cols = hopper::box_cols(C::spec);
   static constexpr bool has_f16_inputs = types_of(C::operands).b == LACUNA_F16;
 
   LACUNA_DEVICE RegisterEpilogue(std::byte* slab, int warpgroup) : slab_(slab), warpgroup_(warpgroup) {}
 
   LACUNA_DEVICE void store(const Arguments& arguments, const WarpgroupTile<C>& acc, const Corner& corner) {
     if constexpr (C::operands == Operands::i8) {
-      if (arguments.output.d.type == LACUNA_I32) return store_int32(arguments.output, acc, corner);
+      if (arguments.output.d.type == LACUNA_I32)
+        return acc.store_int32(arguments.output, corner, arguments.m, arguments.n);
     }
     if (has_f16_inputs || (C::multiplied == 1 && arguments.output.d.type == LACUNA_F16)) {
       store_type<true>(arguments, acc, corner);
@@ -56,41 +50,11 @@ class RegisterEpilogue {
 
  private:
   static constexpr int rows = 2 * WarpgroupTile<C>::bands;
-  static constexpr int box_bytes = 64 * 64 * 2;
+  static constexpr int box_bytes = 64 * box_cols * 2;
   static constexpr int blocks = box_cols / 16;
 
   // One wave does all this alone on its scheduler, so every instruction and branch that a form saves is felt.
   enum class Form : uint8_t { plain, linear, gelu, unaligned };
-
-  // Straight from the registers, where four neighbouring lanes hold a whole sector of a row, and eight of a column.
-  LACUNA_DEVICE static void store_int32(const Output& output, const WarpgroupTile<C>& acc, const Corner& corner) {
-    const unsigned thread = arch::fresh_thread_index();
-    const View d = output.transposed ? transposed(output.d) : output.d;
-    const int first_col = corner.col + WarpgroupTile<C>::col_of(thread, 0);
-    const int cols = static_cast<int>(output.transposed ? output.lines : output.line_length) - first_col;
-    const bool takes_pairs = output.wide && !output.transposed && output.line_length % 2 == 0;
-    LACUNA_UNROLL
-    for (int own_row = 0; own_row < rows; ++own_row) {
-      const int row = corner.row + own_row / 2 * 64 + WarpgroupTile<C>::row_of(thread, own_row % 2 * 2);
-      if (row >= (output.transposed ? output.line_length : output.lines)) continue;
-      auto* to = reinterpret_cast<uint32_t*>(d.data) + d.index(corner.item, row, first_col);
-      const auto sum = [&](int col) {
-        return bits_as<uint32_t>(acc.sum(own_row / 2, col / 8 * 4 + own_row % 2 * 2 + col % 2));
-      };
-      if (takes_pairs) {
-        LACUNA_UNROLL
-        for (int col = 0; col < C::n; col += 8) {
-          if (col < cols) arch::store_global(reinterpret_cast<std::byte*>(to + col), Words<2>{sum(col), sum(col + 1)});
-        }
-      } else {
-        LACUNA_UNROLL
-        for (int col = 0; col < C::n; col += 8, to += 8 * d.col_stride) {
-          if (col < cols) to[0] = sum(col);
-          if (col + 1 < cols) to[d.col_stride] = sum(col + 1);
-        }
-      }
-    }
-  }
 
   template <bool IsF16>
   LACUNA_DEVICE void store_type(const Arguments& arguments, const WarpgroupTile<C>& acc, const Corner& corner) {

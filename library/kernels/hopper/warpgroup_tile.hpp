@@ -1,42 +1,32 @@
-// One warpgroup's share of a tile, as bands of 64 rows: its sums, and the main loop that makes them.
+// One warpgroup's share of a tile, and the main loop that makes its sums.
 #pragma once
 
-#include "arch/matrix.hpp"
-#include "arch/nvidia/wgmma.hpp"
 #include "kernels/hopper/pipeline.hpp"
+#include "kernels/hopper/sums.hpp"
 
 namespace lacuna::hopper {
 
 template <class C>
-class WarpgroupTile {
+class WarpgroupTile : public Sums<C, C::m / C::waves_m / 64> {
+  using Base = Sums<C, C::m / C::waves_m / 64>;
+
  public:
-  static constexpr int rows = C::m / C::waves_m;
-  static constexpr int bands = rows / 64;
-  using Accumulator = std::conditional_t<C::operands == Operands::i8, int32_t, float>;
+  using Base::bands;
+  static constexpr int rows = 64 * bands;
 
   // The pipeline is at its start.
   LACUNA_DEVICE WarpgroupTile(const Pipeline<C>& pipeline, int first_row, bool is_paired)
       : values_(pipeline.stages.buffer() + first_row * L::values_line_bytes),
         b_(pipeline.stages.buffer() + C::a_tile_bytes, C::b_along_k ? chunk_bytes : L::panel_bytes),
-        own_row_(first_row + row_of(threadIdx.x, 0)),
+        own_row_(first_row + Base::row_of(threadIdx.x, 0)),
         releases_(threadIdx.x % 32 < (is_paired ? 2 : 1)),
-        release_distance_(is_paired ? arch::distance_to_block(pipeline.barriers, threadIdx.x % 2) : 0) {
-    LACUNA_UNROLL
-    for (auto& band : acc_) arch::pin(band);
-  }
-
-  // Sum i of a band is in row row_of(i) and column col_of(i).
-  [[nodiscard]] LACUNA_DEVICE Accumulator sum(int band, int i) const { return bits_as<Accumulator>(acc_[band][i]); }
-  LACUNA_DEVICE static int row_of(unsigned thread, int i) {
-    return thread / 32 % 4 * 16 + thread % 32 / 4 + i / 2 % 2 * 8;
-  }
-  LACUNA_DEVICE static int col_of(unsigned thread, int i) { return i / 4 * 8 + thread % 4 * 2 + i % 2; }
+        release_distance_(is_paired ? arch::distance_to_block(pipeline.barriers, threadIdx.x % 2) : 0) {}
 
   // Their total is quicker to judge than each. If it alone overflows, that costs only time.
   [[nodiscard]] LACUNA_DEVICE bool are_finite() const {
     float totals[4] = {};
     LACUNA_UNROLL
-    for (int i = 0; i < bands * C::n / 2; ++i) totals[i % 4] += sum(i / (C::n / 2), i % (C::n / 2));
+    for (int i = 0; i < bands * C::n / 2; ++i) totals[i % 4] += this->sum(i / (C::n / 2), i % (C::n / 2));
     return is_finite(totals[0] + totals[1] + (totals[2] + totals[3]));
   }
 
@@ -79,21 +69,17 @@ class WarpgroupTile {
       arch::wait_until_multiplying<0>();
       release(held, true);
     }
-    LACUNA_UNROLL
-    for (auto& band : acc_) arch::pin(band);
+    this->pin();
   }
 
  protected:
   using L = Layout<C>;
   using Positions = uint32_t[bands][2];
 
-  // The FP8 instruction keeps only about 14 bits of a sum, so each stage's 128 of K are summed apart and added in f32.
-  static constexpr bool promotes = C::multiplied == 1 && C::operands != Operands::i8;
   // Issuing a stage before the last has ended closes the gaps between them, but keeps a stage longer. Two warpgroups
   // with long stages close each other's gaps, and have no stage to spare.
-  static constexpr bool runs_ahead = !promotes && (C::waves_m == 1 || !C::is_2_4 || C::stage_bytes < (32 << 10));
-  static constexpr int step_bytes = C::is_2_4 ? 64 : 32;  // of a column of B
-  static constexpr int steps = C::k * C::multiplied / step_bytes;
+  static constexpr bool runs_ahead = !Base::promotes && (C::waves_m == 1 || !C::is_2_4 || C::stage_bytes < (32 << 10));
+  static constexpr int steps = C::k * C::multiplied / Base::step_bytes;
 
   // One lane of each wave tells each block that feeds the buffer.
   LACUNA_DEVICE void release(arch::Barrier empty, bool condition) const {
@@ -101,33 +87,18 @@ class WarpgroupTile {
   }
 
   LACUNA_DEVICE void read_positions(const typename L::Positions& span, int unit, Positions& positions) const {
-    const unsigned lane = threadIdx.x % 32;
     LACUNA_UNROLL
     for (int band = 0; band < bands; ++band) {
-      const std::byte* row = span.at(own_row_, 16 * unit) + 64 * band * L::span_bytes;
-      if constexpr (C::multiplied == 2) {
-        // Of each four lanes, two serve the first 64 of K and two the second.
-        const auto upper = arch::load_shared<Words<2>>(row + lane % 4 / 2 * 8);
-        const auto lower = arch::load_shared<Words<2>>(row + lane % 4 / 2 * 8 + 8 * L::span_bytes);
-        LACUNA_UNROLL
-        for (int i = 0; i < 2; ++i)
-          positions[band][i] = arch::ascending(arch::pair_positions(upper.word[i], lower.word[i], lane));
-      } else {
-        LACUNA_UNROLL
-        for (int i = 0; i < 2; ++i) {
-          positions[band][i] = arch::ascending(
-              arch::load_shared<uint32_t>(row + lane % 2 * 8 * L::span_bytes + lane % 4 / 2 * 4 + 8 * i));
-        }
-      }
-      arch::pin(positions[band]);
+      const std::byte* chunk = span.at(own_row_, chunk_bytes * unit) + 64 * band * L::span_bytes;
+      hopper::read_positions<C>(chunk, 8 * L::span_bytes, positions[band]);
     }
   }
 
   // Half says which 64 of its unit's K a stage that short begins with.
   template <int Half>
   LACUNA_DEVICE void multiply_stage(uint32_t stage, const Positions& positions) {
-    const auto issue = [&](uint32_t (&acc)[C::n / 2], int band, int step, bool adds) {
-      const int along = step * step_bytes;
+    this->template add_steps<steps>([&](typename Base::Band& acc, int band, int step, bool adds) {
+      const int along = step * Base::step_bytes;
       const int a_bytes = C::a_along_k ? step * 32 : along / C::multiplied * L::values_line_bytes;
       const int b_bytes =
           C::b_along_k ? along / 128 * L::panel_bytes + along % 128 : along / C::multiplied * L::panel_line_bytes;
@@ -142,30 +113,7 @@ class WarpgroupTile {
       } else if constexpr (steps > 2 && C::is_2_4) {
         multiply(std::integral_constant<int, 1>());
       }
-    };
-    if constexpr (promotes) {
-      LACUNA_UNROLL
-      for (int band = 0; band < bands; ++band) {
-        arch::begin_multiplies();
-        LACUNA_UNROLL
-        for (int step = 0; step < steps; ++step) issue(partial_, band, step, step > 0);
-        arch::end_multiplies();
-        arch::wait_until_multiplying<0>();
-        arch::pin(partial_);
-        LACUNA_UNROLL
-        for (int i = 0; i < C::n / 2; ++i)
-          acc_[band][i] = bits_as<uint32_t>(sum(band, i) + bits_as<float>(partial_[i]));
-        arch::pin(acc_[band]);
-      }
-    } else {
-      arch::begin_multiplies();
-      LACUNA_UNROLL
-      for (int step = 0; step < steps; ++step) {
-        LACUNA_UNROLL
-        for (int band = 0; band < bands; ++band) issue(acc_[band], band, step, true);
-      }
-      arch::end_multiplies();
-    }
+    });
   }
 
   arch::MatrixDescriptor<L::values_line_bytes> values_;
@@ -173,9 +121,6 @@ class WarpgroupTile {
   int own_row_;
   bool releases_;
   uint32_t release_distance_;
-  // Zeroed rather than overwritten by the first instruction, or they would count as alive all through the epilogue.
-  uint32_t acc_[bands][C::n / 2] = {};
-  uint32_t partial_[promotes ? C::n / 2 : 1];
 };
 
 }  // namespace lacuna::hopper

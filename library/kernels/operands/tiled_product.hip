@@ -59,29 +59,6 @@ Schedule schedule_of(const TiledProduct& product, const Launch& launch) {
           launch.splits, band_rows(tile_rows, product.a.k, spec, launch.device)};
 }
 
-Prefetch prefetch_of(const TiledProduct& product, const Launch& launch, uint32_t first_blocks) {
-  const KernelSpec& spec = launch.spec;
-  Shape shape = launch.shape;
-  shape.n = product.n;  // which is less in a pass over a part of B
-  const int64_t k = prefetched_k(shape, spec, launch.splits, launch.device);
-  if (k == 0) return {};
-  // The first blocks are the first to find room. But a kernel that streams would evict what they ask for so early,
-  // and the others start just as it ends.
-  Prefetch prefetch(streams(shape, launch.device) ? resident_blocks(spec, launch.device) : first_blocks);
-  const auto add = [&](const View& view, int64_t rows, int64_t cols) {
-    const int bytes = size_of(view.type);
-    if (view.col_stride == 1) {
-      prefetch.add(view.data, view.row_stride * bytes, rows, cols * bytes);
-    } else if (view.row_stride == 1) {
-      prefetch.add(view.data, view.col_stride * bytes, cols, rows * bytes);
-    }
-  };
-  add(product.b, k, product.n);
-  add(product.a.values, product.m, spec.row().values(k));
-  if (spec.row().position_bits != 0) add(product.a.positions, product.m, spec.row().position_bytes(k));
-  return prefetch;
-}
-
 StagedArguments staged_arguments(const TiledProduct& product, const Launch& launch) {
   const KernelSpec& spec = launch.spec;
   const Padding& padded = product.a.padded;
@@ -93,7 +70,6 @@ StagedArguments staged_arguments(const TiledProduct& product, const Launch& laun
           has_wide_rest && (positions.wide || spec.row().position_bits == 0),
           product.a.values.type,
           product.b.type,
-          prefetch_of(product, launch, 64),
           output_of(product, launch.workspace, arch::wide_alignment),
           product.a.slots};
 }

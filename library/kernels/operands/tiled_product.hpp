@@ -5,7 +5,7 @@
 #include "kernels/operands/slots.hpp"
 #include "kernels/shared/group_arrays.hpp"
 #include "kernels/shared/output.hpp"
-#include "kernels/shared/prefetch.hpp"
+#include "kernels/shared/scheduler.hpp"
 #include "kernels/shared/stage.hpp"
 
 namespace lacuna {
@@ -31,8 +31,6 @@ using TiledProduct = Product<TiledA>;
 
 TiledProduct tiled_product_of(const AnyProduct& product, const Launch& launch);
 Schedule schedule_of(const TiledProduct& product, const Launch& launch);
-// So many of the first blocks find room early enough to take part.
-Prefetch prefetch_of(const TiledProduct& product, const Launch& launch, uint32_t first_blocks);
 
 // Calls launch_loop, on aligned copies of the operands that are not aligned.
 void launch_realigned(TiledProduct product, const Launch& launch,
@@ -53,7 +51,6 @@ struct StagedArguments : StagedInputs {
   bool is_wide;  // all three sources are
   lacuna_type a_type;
   lacuna_type b_type;
-  Prefetch prefetch;
   Output output;
   Slots slots;
 };

@@ -45,7 +45,6 @@ constexpr int a_stage_bytes(const KernelSpec& spec) { return spec.a_tile_bytes()
 
 struct Loop {
   static constexpr int shards = paced::shards;
-  static constexpr bool learns_stages_at_run_time = false;
 
   template <class Add>
   static constexpr void for_each_kernel(Add add) {

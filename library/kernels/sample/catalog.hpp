@@ -14,7 +14,6 @@ inline constexpr int stage_line_bytes = 128;
 struct Loop {
   using enum Operands;
   static constexpr int shards = 1;
-  static constexpr bool learns_stages_at_run_time = false;
   static constexpr Operands kinds[] = {f16, bf16, f32, f64, c32, c64};
   static constexpr Operands tiled_kinds[] = {f16, bf16, f32};
 

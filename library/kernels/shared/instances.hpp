@@ -46,10 +46,19 @@ struct Config {
   static constexpr int shared_bytes = spec.shared_bytes;
 };
 
+// Without what the family's kernels learn only at run time.
+template <class Loop>
+constexpr Tiling compiled_tiling(const KernelSpec& spec) {
+  if constexpr (requires { Loop::compiled(spec.tiling); }) return Loop::compiled(spec.tiling);
+  return spec.tiling;
+}
+
 // A family's instances are spread over its translation units. Rows that share a Config get the same one.
-constexpr int shard_of(const KernelSpec& spec, int shards) {
-  const auto& [m, n, k] = spec.tiling.tile;
-  return (static_cast<int>(spec.operands) * 2 + (spec.b_along_k ? 1 : 0) + m / 16 * 5 + n / 8 * 3 + k / 8) % shards;
+template <class Loop>
+constexpr int shard_of(const KernelSpec& spec) {
+  const auto [m, n, k] = compiled_tiling<Loop>(spec).tile;
+  const int mixed = static_cast<int>(spec.operands) * 2 + (spec.b_along_k ? 1 : 0) + m / 16 * 5 + n / 8 * 3 + k / 8;
+  return mixed % Loop::shards;
 }
 
 // shard.hpp defines this, for those translation units alone.
@@ -60,7 +69,7 @@ void launch_shard(const Arguments& arguments, const Launch& launch);
 template <class Loop, class Arguments, int... Number>
 void launch_instance(const Arguments& arguments, const Launch& launch, std::integer_sequence<int, Number...> /*all*/) {
   static constexpr std::array shards{&launch_shard<Loop, Number, Arguments>...};
-  shards[shard_of(launch.spec, sizeof...(Number))](arguments, launch);
+  shards[shard_of<Loop>(launch.spec)](arguments, launch);
 }
 
 template <class Loop, class Arguments>

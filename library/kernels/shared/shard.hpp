@@ -12,16 +12,15 @@ namespace lacuna {
 template <class Loop, size_t Row>
 struct Instance {
   static constexpr KernelSpec spec = catalog_of<Loop>[Row];
-  static constexpr Tiling t = spec.tiling;
-  using Type =
-      Config<Loop, spec.chip, spec.operands, spec.route, spec.a_along_k, spec.b_along_k, t.tile.m, t.tile.n, t.tile.k,
-             t.waves.m, t.waves.n, t.waves.k, Loop::learns_stages_at_run_time ? 0 : t.stages, t.blocks, t.teams>;
+  static constexpr Tiling t = compiled_tiling<Loop>(spec);
+  using Type = Config<Loop, spec.chip, spec.operands, spec.route, spec.a_along_k, spec.b_along_k, t.tile.m, t.tile.n,
+                      t.tile.k, t.waves.m, t.waves.n, t.waves.k, t.stages, t.blocks, t.teams>;
 };
 
 template <class Loop, int Number, class Arguments>
 struct Shard {
   static constexpr bool holds(const KernelSpec& spec) {
-    return shard_of(spec, Loop::shards) == Number && facts_of(spec.chip).vendor == arch::vendor;
+    return shard_of<Loop>(spec) == Number && facts_of(spec.chip).vendor == arch::vendor;
   }
 
   static constexpr auto rows = [] {

@@ -70,7 +70,6 @@ inline constexpr Row along_n_rows[] = {
 
 struct Loop {
   static constexpr int shards = stream::shards;
-  static constexpr bool learns_stages_at_run_time = false;
 
   template <class Add>
   static constexpr void for_each_kernel(Add add) {

@@ -120,7 +120,6 @@ inline constexpr Row blocked_ell_rows[] = {
 
 struct Loop {
   static constexpr int shards = tiled::shards;
-  static constexpr bool learns_stages_at_run_time = false;
   static constexpr bool stages_through_registers = true;
 
   template <class Add>

@@ -31,7 +31,6 @@ LACUNA_DEVICE void main_loop(const Arguments& parameter, std::byte* memory) {
   uint32_t index = grouped_by_chiplet<facts_of(C::chip).chiplets>(blockIdx.x, gridDim.x);
   Walk cursor(inputs, inputs.schedule[index]);
   RegisterStage<C> registers;
-  if constexpr (arch::vendor == Vendor::nvidia) parameter.prefetch.request(threadIdx.x, C::threads);
   arch::wait_for_earlier_kernels();
   registers.fetch(threadIdx.x, inputs, cursor);
 

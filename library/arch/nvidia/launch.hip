@@ -1,0 +1,51 @@
+#include "arch/device.hpp"
+
+namespace lacuna::arch {
+namespace {
+
+struct Capture {
+  bool is_active;
+  cudaGraphNode_t last_node;  // null unless the next node depends on exactly one
+};
+
+Capture capture_of(cudaStream_t stream) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  const cudaGraphNode_t* nodes = nullptr;
+  size_t count = 0;
+#if CUDART_VERSION >= 13000
+  const cudaGraphEdgeData* edges = nullptr;
+  const cudaError_t error = cudaStreamGetCaptureInfo(stream, &status, nullptr, nullptr, &nodes, &edges, &count);
+#else
+  const cudaError_t error = cudaStreamGetCaptureInfo(stream, &status, nullptr, nullptr, &nodes, &count);
+#endif
+  check(error, "asking whether the stream is being captured");
+  const bool is_active = status == cudaStreamCaptureStatusActive;
+  return {is_active, is_active && count == 1 ? nodes[0] : nullptr};
+}
+
+// The last that this thread added to a graph, of the kernels that let the next one start early.
+thread_local cudaGraphNode_t last_own_node = nullptr;
+
+}  // namespace
+
+void launch_function(const void* kernel, dim3 blocks, unsigned threads, int shared_bytes, void* stream,
+                     const void* arguments, LaunchOptions options) {
+  cudaLaunchAttribute attributes[2] = {};
+  cudaLaunchConfig_t config = {
+      blocks, dim3(threads), static_cast<size_t>(shared_bytes), static_cast<cudaStream_t>(stream), attributes, 0};
+  // In a graph, a dependent launch is 0.2 us slower than a plain one, unless the previous kernel lets it start early.
+  const Capture capture = options.is_dependent ? capture_of(config.stream) : Capture{};
+  if (options.is_dependent && (!capture.is_active || capture.last_node == last_own_node)) {
+    attributes[config.numAttrs].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attributes[config.numAttrs++].val.programmaticStreamSerializationAllowed = 1;
+  }
+  if (options.cluster > 1) {
+    attributes[config.numAttrs].id = cudaLaunchAttributeClusterDimension;
+    attributes[config.numAttrs++].val.clusterDim = {options.cluster, 1, 1};
+  }
+  void* pointers[] = {const_cast<void*>(arguments)};
+  check(cudaLaunchKernelExC(&config, kernel, pointers), "launching a kernel");
+  if (capture.is_active) last_own_node = capture_of(config.stream).last_node;
+}
+
+}  // namespace lacuna::arch

@@ -1,0 +1,174 @@
+// The epilogue that runs in registers, into 16 bits. It works its addresses out while the first stage is on the way.
+#pragma once
+
+#include "kernels/burst/store.hpp"
+#include "kernels/shared/row_terms.hpp"
+
+namespace lacuna::burst {
+
+// Of each box, a lane stores one chunk of every few lines. A wave has only 32 bytes of a column, so for a column-major
+// D the waves of a warpgroup pool their slabs, if all of them are sure to come here.
+template <class C>
+class RegisterStore {
+ public:
+  LACUNA_DEVICE RegisterStore(const Arguments& arguments, const WavePlace& place, std::byte* memory)
+      : arguments_(arguments), memory_(memory), warpgroup_(place.wave / 4) {
+    if (!arguments.register_epilogue) return;
+    const Output& output = arguments.output;
+    if (output.steps != 0) arch::wait_for_earlier_kernels();
+    const auto row_of = [&](int i) { return place.row + Sums<C>::row_of(threadIdx.x % 32, 2 * i); };
+    read_row_terms(output, place.item, row_of, factor_, bias_);
+    const bool is_bare = C::multiplied == 2 && output.steps == 0 && output.alpha == 1;
+    is_certain_ = !output.recomputes;
+    is_plain_ = arch::kept(is_certain_ && is_bare && arguments.d_aligned ? 1 : 0) != 0;
+    is_pooled_ = is_certain_ && output.transposed && arguments.loads.splits.value() == 1;
+    find_chunks(place);
+  }
+
+  // Whether no wave of the block can need the shared epilogue.
+  [[nodiscard]] LACUNA_DEVICE bool is_certain() const { return is_certain_; }
+  // Whether the sums go to D as they are, in whole chunks. Each question that this saves takes as long as a store.
+  [[nodiscard]] LACUNA_DEVICE bool is_plain() const { return is_plain_; }
+  // If so, even a wave without rows has to take part.
+  [[nodiscard]] LACUNA_DEVICE bool is_pooled() const { return is_pooled_; }
+
+  template <bool IsPlain>
+  LACUNA_DEVICE void store(const Sums<C>& sums) const {
+    store_box<IsPlain, 0>(sums);
+    if constexpr (C::n > box_cols) store_box<IsPlain, 1>(sums);
+  }
+
+ private:
+  static constexpr bool has_f16_inputs = types_of(C::operands).b == LACUNA_F16;
+  static constexpr int box_cols = burst::box_cols(C::n);
+  static constexpr int lanes_of_row = box_cols / 8;
+  static constexpr int turns = box_cols / 16;
+  // An odd number of chunks, as is a column's, so that neighbouring lines lie in different banks.
+  static constexpr int row_pitch = 2 * box_cols + chunk_bytes;
+  static_assert(16 * row_pitch <= box_cols * column_pitch);
+
+  LACUNA_DEVICE static uint32_t slab_of(unsigned wave) {
+    return barriers_bytes + wave * (box_cols * column_pitch + slab_skew);
+  }
+
+  [[nodiscard]] LACUNA_DEVICE int line_step() const { return arguments_.output.transposed ? 16 : 32 / lanes_of_row; }
+
+  LACUNA_DEVICE void find_chunks(const WavePlace& place) {
+    const Output& output = arguments_.output;
+    const unsigned lane = threadIdx.x % 32;
+    const unsigned member = place.wave % 4;
+    int row = place.row;  // of the lane's first chunk
+    int col = place.col;
+    if (output.transposed) {
+      const int line = is_pooled_ ? 4 * member + lane / 8 : lane / 2;
+      const int waves_on = is_pooled_ ? lane % 8 / 2 - member : 0;
+      put_ = (lane / 16 * 8 + lane % 8) * column_pitch + lane / 8 % 2 * chunk_bytes;
+      take_ = slab_of(place.wave + waves_on) + line * column_pitch + lane % 2 * chunk_bytes;
+      row += 16 * waves_on + lane % 2 * 8;
+      col += line;
+    } else {
+      put_ = lane % 16 * row_pitch + lane / 16 * chunk_bytes;
+      take_ = slab_of(place.wave) + lane / lanes_of_row * row_pitch + lane % lanes_of_row * chunk_bytes;
+      row += lane / lanes_of_row;
+      col += lane % lanes_of_row * 8;
+    }
+    uint32_t inside = 0;
+    LACUNA_UNROLL
+    for (int i = 0; i < ceil_div(C::n, box_cols) * turns; ++i) {
+      const int own_row = row + (output.transposed ? 0 : i % turns * line_step());
+      const int own_col = col + i / turns * box_cols + (output.transposed ? i % turns * line_step() : 0);
+      inside |= (own_row < place.end_row && own_col < place.end_col ? 1U : 0U) << i;
+    }
+    inside_ = arch::kept(inside);
+    put_ = arch::kept(arch::shared_address(memory_) + slab_of(place.wave) + put_);
+    take_ = arch::kept(take_);
+    elements_ = output.transposed ? place.end_row - row : place.end_col - col;
+    const View d = output.transposed ? transposed(output.d) : output.d;
+    to_ = arch::in_register(d.data + 2 * d.index(place.item, row, col));
+  }
+
+  LACUNA_DEVICE void barrier() const { is_pooled_ ? arch::warpgroup_barrier(warpgroup_) : __syncwarp(); }
+
+  template <bool IsPlain, int Box>
+  LACUNA_DEVICE void store_box(const Sums<C>& sums) const {
+    constexpr int count = std::min(C::n - Box * box_cols, box_cols) / 2;
+    const Output& output = arguments_.output;
+    float values[count];
+    LACUNA_UNROLL
+    for (int i = 0; i < count; ++i) {
+      values[i] = static_cast<float>(sums.sum(0, Box * box_cols / 2 + i));
+      if (!IsPlain) values[i] = values[i] * factor_[i / 2 % 2] + bias_[i / 2 % 2];
+    }
+    if (!IsPlain) activate_unrolled(output, values);
+    if (Box > 0) barrier();
+    if (has_f16_inputs || (C::multiplied == 1 && output.d.type == LACUNA_F16)) {
+      fill_slab<true>(values);
+    } else {
+      fill_slab<false>(values);
+    }
+    barrier();
+
+    const std::byte* from = memory_ + take_;
+    const int from_step = line_step() * (output.transposed ? column_pitch : row_pitch);
+    const int64_t to_step = 2 * line_step() * output.d.row_stride;
+    std::byte* to = to_ + Box * (output.transposed ? turns * to_step : 2 * box_cols * output.d.col_stride);
+    const uint32_t inside = inside_ >> Box * turns;
+    if (IsPlain || arguments_.d_aligned) {
+      Chunk chunks[turns];
+      LACUNA_UNROLL
+      for (int i = 0; i < turns; ++i) chunks[i] = arch::load_shared<Chunk>(from + i * from_step);
+      LACUNA_UNROLL
+      for (int i = 0; i < turns; ++i) {
+        if ((inside >> i & 1) != 0) arch::store_global(to + i * to_step, chunks[i]);
+      }
+    } else {
+      const int elements = elements_ - (output.transposed ? 0 : Box * box_cols);
+      LACUNA_ROLLED
+      for (int i = 0; i < turns; ++i) {
+        if ((inside >> i & 1) != 0) store_elements(to + i * to_step, from + i * from_step, elements);
+      }
+    }
+  }
+
+  template <bool IsF16, int Count>
+  LACUNA_DEVICE void fill_slab(const float (&values)[Count]) const {
+    Chunk blocks[Count / 8];
+    LACUNA_UNROLL
+    for (int i = 0; i < Count; i += 2) {
+      blocks[i / 8].word[i / 2 % 4] =
+          IsF16 ? arch::to_f16_pair(values[i], values[i + 1]) : arch::to_bf16_pair(values[i], values[i + 1]);
+    }
+    if (arguments_.output.transposed) {
+      LACUNA_UNROLL
+      for (int i = 0; i < Count / 8; ++i) arch::store_matrices<true>(put_ + i * 16 * column_pitch, blocks[i]);
+    } else {
+      LACUNA_UNROLL
+      for (int i = 0; i < Count / 8; ++i) arch::store_matrices<false>(put_ + i * 2 * chunk_bytes, blocks[i]);
+    }
+  }
+
+  LACUNA_DEVICE void store_elements(std::byte* to, const std::byte* from, int elements) const {
+    const auto chunk = arch::load_shared<Chunk>(from);
+    LACUNA_UNROLL
+    for (int i = 0; i < 8; ++i) {
+      const auto code = static_cast<uint16_t>(chunk.word[i / 2] >> i % 2 * 16);
+      if (i < elements) arch::store_global(to + 2 * i * arguments_.output.d.col_stride, code);
+    }
+  }
+
+  const Arguments& arguments_;
+  std::byte* memory_;
+  int warpgroup_;
+  bool is_certain_ = false;
+  bool is_plain_ = false;
+  bool is_pooled_ = false;
+  float factor_[2];
+  float bias_[2];
+  uint32_t put_;     // the address at which this lane fills the slab
+  uint32_t take_;    // the offset of its first chunk there
+  uint32_t inside_;  // a bit for each of its chunks
+  int elements_;     // of its first line, from its chunk on
+  std::byte* to_;
+};
+
+}  // namespace lacuna::burst
