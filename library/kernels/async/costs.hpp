@@ -5,7 +5,7 @@
 
 namespace lacuna::async {
 
-inline constexpr Overheads async_loop{1540, 188, 104, 3.92, 1.51, 0.635, 3090, 539, 576};
-inline constexpr Overheads dense_async_loop{2630, 52.6, 12.1, 7.9, 1.68, 0.456, 349, 212, 1930};
+inline constexpr Overheads async_loop{1360, 173, 98.3, 3.9, 1.75, 0.637, 3070, 537, 618};
+inline constexpr Overheads dense_async_loop{2550, 52.6, 12.1, 7.23, 1.62, 0.456, 350, 212, 1810};
 
 }  // namespace lacuna::async

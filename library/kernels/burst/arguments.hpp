@@ -11,8 +11,10 @@ namespace lacuna::burst {
 // All that a block needs for its first load. It fits one line of the constant cache, as each further one takes 55 ns.
 struct Loads {
   Divisor splits;
-  uint32_t rows;
-  uint32_t cols;
+  uint16_t rows;
+  uint16_t cols;
+  uint32_t last_row;  // at which a tile begins
+  uint32_t last_col;
   uint32_t k;
   uint32_t split_k;
   uint32_t lap_k;
@@ -22,8 +24,8 @@ struct Loads {
   uint32_t positions_offset;
   uint32_t positions_bytes;  // that arrive for each lap
   uint32_t waves;            // that multiply; the one after them loads
-  uint32_t a_items;          // 0 if one matrix serves the whole batch, else 1
-  uint32_t b_items;
+  uint16_t a_items;          // 0 if one matrix serves the whole batch, else 1
+  uint16_t b_items;
 };
 static_assert(sizeof(Loads) == 64);
 
@@ -57,9 +59,9 @@ struct Share {
   uint32_t k;
   bool wraps;  // whether K takes more than one lap round the stages
 
-  LACUNA_DEVICE explicit Share(const Loads& loads) : row(blockIdx.x), col(blockIdx.y * loads.cols), item(blockIdx.z) {
+  LACUNA_DEVICE explicit Share(const Loads& loads) : row(blockIdx.x), col(min(blockIdx.y * loads.cols, loads.last_col)), item(blockIdx.z) {
     split = loads.splits.divide(row);
-    row *= loads.rows;
+    row = min(row * loads.rows, loads.last_row);
     first_k = split * loads.split_k;
     k = min(loads.k - first_k, loads.split_k);
     wraps = k > loads.lap_k;

@@ -3,34 +3,32 @@
 
 namespace lacuna::burst {
 
-inline constexpr double burst_start = 2880;  // the launch, the first wait for memory, and the last store
-inline constexpr double block_start = 642;   // for each warpgroup on a unit
-inline constexpr double burst_round = 1440;  // of each further round of blocks
-inline constexpr double unit_bytes = 86;     // that a unit receives in a clock
-inline constexpr double cache_bytes = 54.7;  // and that L2 sends to each, if all ask
-inline constexpr double read_factor = 0.72;  // over the memory's peak
-inline constexpr double write_factor = 1.62;
-inline constexpr double crosswise_line = 23.3;    // bytes that a line costs more if it runs across K
-inline constexpr double odd_line = 38.6;          // or begins inside a cache line
-inline constexpr double zero_fill = 0.934;        // what a byte past an edge costs more
-inline constexpr double first_lap_share = 0.365;  // of a lap's loads, that come before its first stage is full
-inline constexpr double refill = 1410;            // from giving a stage back until it is full
-inline constexpr double refill_stages = 1.54;     // and the stages that are multiplied before it is given back
-inline constexpr double stage_issue = 210;        // of a warpgroup alone
-inline constexpr double matrix_factor =
-    1.4;  // over the rate of the matrix cores, or of the shared memory that feeds them
-inline constexpr double dense_instruction = 3.19;
-inline constexpr double promotion = 3.34;  // of FP8, for each column
-inline constexpr double promotion_wait = 150;
-inline constexpr double last_stage = 1.88;     // over another
-inline constexpr double exchange = 571;        // of the splits' sums
-inline constexpr double exchange_turn = 1.83;  // for each split and column
-inline constexpr double exchange_sum = 0.144;
-inline constexpr double register_sum = 4.11;  // for each of a thread's
-inline constexpr double general_sum = 50;
-inline constexpr double smooth_sum = 16;
-inline constexpr double stored_bytes = 46.8;  // by a unit in a clock
-inline constexpr double odd_store = 1.01;     // of lines that begin inside a cache line
-inline constexpr double ragged_store = 4;     // of those that are not even aligned
+inline constexpr double burst_start = 3900;  // the launch, the first wait for memory, and the last store
+inline constexpr double unit_start = 1.2;  // for each unit that has a block
+inline constexpr double burst_round = 1400;  // of each further round of blocks
+inline constexpr double unit_bytes = 130;  // that a unit receives in a clock
+inline constexpr double cache_bytes = 49;  // and that L2 sends to each, if all ask
+inline constexpr double neighbours_share = 0.6;  // of B's lines, that L2 has to send
+inline constexpr double split_traffic = 1.3;
+inline constexpr double read_factor = 1.08;  // over the memory's peak
+inline constexpr double write_factor = 0.6;
+inline constexpr double crosswise_line = 40;  // bytes that a line costs more if it runs across K
+inline constexpr double odd_line = 38;  // or begins inside a cache line
+inline constexpr double first_lap_share = 0.46;  // of a lap's loads, that come before its first stage is full
+inline constexpr double refill = 1900;  // from giving a stage back until it is full
+inline constexpr double refill_stages = 0.5;  // and the stages that are multiplied before it is given back
+inline constexpr double stage_issue = 204;  // of a warpgroup alone
+inline constexpr double matrix_factor = 1.16;  // over the instruction's own time
+inline constexpr double promotion = 7.4;  // of FP8, for each column
+inline constexpr double last_stage = 0.64;  // over another
+inline constexpr double exchange = 220;  // of the splits' sums
+inline constexpr double exchange_turn = 2.2;  // for each split and column
+inline constexpr double exchange_sum = 0.1;
+inline constexpr double late_exchange = 380;  // if they have to wait for the memory of the stages
+inline constexpr double general_sum = 50;  // for each of a thread's, in the shared epilogue
+inline constexpr double smooth_sum = 15.5;
+inline constexpr double stored_bytes = 39;  // by a unit in a clock
+inline constexpr double cut_row = 37;  // bytes that a tile's row costs more if it ends inside a sector
+inline constexpr double ragged_store = 4;  // of storing by elements
 
 }  // namespace lacuna::burst

@@ -21,60 +21,60 @@ struct BurstModel : Candidate {
   double memory_per_clock = device.memory_gbps / device.clock_ghz;
 
   // What a block's loads ask of the path from L2, in bytes for each of K.
-  [[nodiscard]] double fetched_per_k() const {
-    const double panels = std::ceil(plan.cols * b_bytes_per_k / hopper::panel_line_bytes(spec));
-    const double b_lines = spec.b_along_k ? plan.cols * b_bytes_per_k / line_bytes : panels;
-    const double across = (spec.a_along_k ? 0 : plan.warpgroups) + (spec.b_along_k ? 0 : panels);
-    return plan.rows * a_bytes_per_k + plan.cols * b_bytes_per_k + across * crosswise_line +
-           (shape.b_on_cache_lines ? 0 : b_lines * odd_line);
+  [[nodiscard]] double a_fetched() const {
+    return plan.rows * a_bytes_per_k + (spec.a_along_k ? 0 : plan.warpgroups * crosswise_line);
+  }
+  [[nodiscard]] double b_fetched() const {
+    const double bytes = plan.cols * b_bytes_per_k;
+    const double lines = spec.b_along_k ? bytes / line_bytes : std::ceil(bytes / hopper::panel_line_bytes(spec));
+    return bytes + lines * ((spec.b_along_k ? 0 : crosswise_line) + (shape.b_on_cache_lines ? 0 : odd_line));
   }
 
-  // Likewise for the zeros past the edges, which only the last tiles have.
-  [[nodiscard]] double filled_per_k() const {
-    return zero_fill * ((plan.row_tiles * plan.rows - shape.m) * a_bytes_per_k +
-                        (plan.col_tiles * plan.cols - shape.n) * b_bytes_per_k);
+  [[nodiscard]] double loading() const {
+    const double own = k * per_unit * (a_fetched() + b_fetched()) / unit_bytes;
+    // Neighbouring blocks ask for the same lines of B at the same time, unless they are the splits of a tile.
+    const double asked = (a_fetched() + neighbours_share * b_fetched()) * (splits > 1 ? split_traffic : 1);
+    const double all = k * plan.blocks * asked / (cache_bytes * device.compute_units);
+    const double inputs = (shape.m * a_bytes_per_k + shape.n * b_bytes_per_k) * shape.k * shape.batch;
+    return std::hypot(own, all, read_factor * inputs / memory_per_clock);
   }
 
-  // Of one stage, on its unit's matrix cores and shared memory.
-  [[nodiscard]] double multiplying() const {
-    const double instruction = tile.n / 2.0 + (spec.route == LACUNA_ROUTE_2_4 ? 16 : dense_instruction);
-    return stage_steps * instruction * plan.warpgroups * matrix_factor;
+  // One stage of each of a unit's blocks. Shared memory feeds the sparse instruction more slowly than it multiplies.
+  [[nodiscard]] double stage() const {
+    const double instruction = tile.n / 2.0 + (spec.route == LACUNA_ROUTE_2_4 ? 16 : 0);
+    const double issue = stage_issue + (is_fp8(shape.a_type) ? promotion * tile.n : 0);
+    return slowest(per_unit * plan.warpgroups * stage_steps * instruction * matrix_factor, rounds * issue);
   }
 
-  [[nodiscard]] double main_loop(double reading) const {
-    const double own = k * (per_unit * fetched_per_k() + filled_per_k()) / unit_bytes;
-    const double all = k * plan.blocks * fetched_per_k() / (cache_bytes * device.compute_units);
-    const double loading = slowest(own, all, reading);
-    const double issue = stage_issue + (is_fp8(shape.a_type) ? promotion * tile.n + promotion_wait : 0);
-    const double stage = slowest(per_unit * multiplying(), rounds * issue);
-    // The memory serves all that is asked at once in an order of its own, so a first stage is not full much earlier.
-    const double first = first_lap_share * loading * std::min(plan.stages / stages, 1.0) / rounds;
-    const double waits =
-        rounds * std::max(stages - plan.stages, 0.0) * (refill + refill_stages * stage / rounds) / plan.stages;
-    return slowest(loading, first + (stages - 1 > 0 ? stages - 1 : 0) * stage, first + waits) +
-           last_stage * std::min(stages, 1.0) * stage / rounds;
+  [[nodiscard]] double main_loop() const {
+    const double all_loads = loading();
+    const double each = stage();
+    // The memory serves what is asked at once in an order of its own, so the first stage is not full much earlier.
+    const double first = first_lap_share * all_loads * std::min(plan.stages / stages, 1.0) / rounds;
+    const double refills = std::max(stages - plan.stages, 0.0) / plan.stages * (rounds * refill + refill_stages * each);
+    return slowest(all_loads, first + std::max(stages - 1, 0.0) * each, first + refills) +
+           last_stage * std::min(stages, 1.0) * each / rounds;
   }
 
   [[nodiscard]] double adding_splits() const {
     if (splits == 1) return 0;
-    return rounds * (exchange + exchange_turn * splits * tile.n) + per_unit * exchange_sum * plan.rows * plan.cols;
+    return rounds * (exchange + exchange_turn * splits * tile.n + (plan.partials_replace_stages ? late_exchange : 0)) +
+           per_unit * exchange_sum * plan.rows * plan.cols;
   }
 
   [[nodiscard]] double storing() const {
-    const double sums = tile.n / 2.0;  // of a thread
-    double instructions = sums * (shape.register_epilogue ? register_sum : general_sum);
-    if (shape.smooth_activation) instructions += sums * smooth_sum * per_unit * plan.warpgroups / rounds;
-    const double odd = shape.d_aligned ? (shape.d_on_cache_lines ? 1 : odd_store) : ragged_store;
-    const double bytes = per_unit * plan.rows * plan.cols * size_of(shape.d_type) / splits;
-    return rounds * instructions + bytes * odd / stored_bytes;
+    const double instructions = (shape.register_epilogue ? 0 : rounds * general_sum) +
+                                (shape.smooth_activation ? per_unit * plan.warpgroups * smooth_sum : 0);
+    const bool cuts_sectors = !shape.d_on_cache_lines || plan.cols % 16 != 0;
+    const double row = (plan.cols * size_of(shape.d_type) + (cuts_sectors ? cut_row : 0)) * (shape.d_aligned ? 1 : ragged_store);
+    const double outputs = 1.0 * shape.m * shape.n * shape.batch * size_of(shape.d_type);
+    return instructions * tile.n / 2 + per_unit * plan.rows * row / splits / stored_bytes +
+           write_factor * outputs / memory_per_clock;
   }
 
   [[nodiscard]] double clocks() const {
-    const double inputs = (shape.m * a_bytes_per_k + shape.n * b_bytes_per_k) * shape.k * shape.batch;
-    const double reading = read_factor * inputs / memory_per_clock;
-    const double writing = write_factor * shape.m * shape.n * shape.batch * size_of(shape.d_type) / memory_per_clock;
-    const double work = main_loop(reading) + adding_splits() + storing() + (rounds - 1) * burst_round;
-    return burst_start + block_start * plan.warpgroups * per_unit + slowest(work, reading + writing);
+    const double starting = burst_start + unit_start * std::min<double>(plan.blocks, device.compute_units);
+    return starting + (rounds - 1) * burst_round + main_loop() + adding_splits() + storing();
   }
 };
 

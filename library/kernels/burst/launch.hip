@@ -12,8 +12,10 @@ Loads loads_of(const TiledProduct& product, const Plan& plan, const Launch& laun
   const int b_bytes = plan.cols * spec.b_tile_bytes() / tile.n;
   const auto word = [](int value) { return static_cast<uint32_t>(value); };
   return {.splits = Divisor(launch.splits),
-          .rows = word(plan.rows),
-          .cols = word(plan.cols),
+          .rows = static_cast<uint16_t>(plan.rows),
+          .cols = static_cast<uint16_t>(plan.cols),
+          .last_row = hopper::last_start(product.m, plan.rows, product, launch.shape),
+          .last_col = hopper::last_start(product.n, plan.cols, product, launch.shape),
           .k = word(plan.k),
           .split_k = word(plan.split_k),
           .lap_k = word(plan.stages * tile.k),
@@ -23,8 +25,8 @@ Loads loads_of(const TiledProduct& product, const Plan& plan, const Launch& laun
           .positions_offset = word(plan.positions_offset),
           .positions_bytes = word(plan.rows * plan.positions_pitch),
           .waves = word(4 * plan.warpgroups),
-          .a_items = product.a.values.batch_stride == 0 ? 0U : 1U,
-          .b_items = product.b.batch_stride == 0 ? 0U : 1U};
+          .a_items = product.a.values.batch_stride != 0,
+          .b_items = product.b.batch_stride != 0};
 }
 
 void set_maps(Arguments& arguments, const TiledProduct& product, const Plan& plan, const KernelSpec& spec) {

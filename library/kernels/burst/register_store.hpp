@@ -12,7 +12,7 @@ template <class C>
 class RegisterStore {
  public:
   LACUNA_DEVICE RegisterStore(const Arguments& arguments, const WavePlace& place, std::byte* memory)
-      : arguments_(arguments), memory_(memory), warpgroup_(place.wave / 4) {
+      : arguments_(arguments), place_(place), memory_(memory) {
     if (!arguments.register_epilogue) return;
     const Output& output = arguments.output;
     if (output.steps != 0) arch::wait_for_earlier_kernels();
@@ -21,7 +21,7 @@ class RegisterStore {
     const bool is_bare = C::multiplied == 2 && output.steps == 0 && output.alpha == 1;
     is_certain_ = !output.recomputes;
     is_plain_ = arch::kept(is_certain_ && is_bare && arguments.d_aligned ? 1 : 0) != 0;
-    is_pooled_ = is_certain_ && output.transposed && arguments.loads.splits.value() == 1;
+    is_pooled_ = is_certain_ && arguments.d_aligned && output.transposed && arguments.loads.splits.value() == 1;
     find_chunks(place);
   }
 
@@ -82,12 +82,11 @@ class RegisterStore {
     inside_ = arch::kept(inside);
     put_ = arch::kept(arch::shared_address(memory_) + slab_of(place.wave) + put_);
     take_ = arch::kept(take_);
-    elements_ = output.transposed ? place.end_row - row : place.end_col - col;
     const View d = output.transposed ? transposed(output.d) : output.d;
     to_ = arch::in_register(d.data + 2 * d.index(place.item, row, col));
   }
 
-  LACUNA_DEVICE void barrier() const { is_pooled_ ? arch::warpgroup_barrier(warpgroup_) : __syncwarp(); }
+  LACUNA_DEVICE void barrier() const { is_pooled_ ? arch::warpgroup_barrier(place_.wave / 4) : __syncwarp(); }
 
   template <bool IsPlain, int Box>
   LACUNA_DEVICE void store_box(const Sums<C>& sums) const {
@@ -108,25 +107,17 @@ class RegisterStore {
     }
     barrier();
 
-    const std::byte* from = memory_ + take_;
+    if (!IsPlain && !arguments_.d_aligned) return store_elements(place_.col + Box * box_cols);
+
     const int from_step = line_step() * (output.transposed ? column_pitch : row_pitch);
     const int64_t to_step = 2 * line_step() * output.d.row_stride;
-    std::byte* to = to_ + Box * (output.transposed ? turns * to_step : 2 * box_cols * output.d.col_stride);
-    const uint32_t inside = inside_ >> Box * turns;
-    if (IsPlain || arguments_.d_aligned) {
-      Chunk chunks[turns];
-      LACUNA_UNROLL
-      for (int i = 0; i < turns; ++i) chunks[i] = arch::load_shared<Chunk>(from + i * from_step);
-      LACUNA_UNROLL
-      for (int i = 0; i < turns; ++i) {
-        if ((inside >> i & 1) != 0) arch::store_global(to + i * to_step, chunks[i]);
-      }
-    } else {
-      const int elements = elements_ - (output.transposed ? 0 : Box * box_cols);
-      LACUNA_ROLLED
-      for (int i = 0; i < turns; ++i) {
-        if ((inside >> i & 1) != 0) store_elements(to + i * to_step, from + i * from_step, elements);
-      }
+    std::byte* to = to_ + Box * (output.transposed ? turns * to_step : 2 * box_cols);
+    Chunk chunks[turns];
+    LACUNA_UNROLL
+    for (int i = 0; i < turns; ++i) chunks[i] = arch::load_shared<Chunk>(memory_ + take_ + i * from_step);
+    LACUNA_UNROLL
+    for (int i = 0; i < turns; ++i) {
+      if ((inside_ >> (Box * turns + i) & 1) != 0) arch::store_global(to + i * to_step, chunks[i]);
     }
   }
 
@@ -147,18 +138,42 @@ class RegisterStore {
     }
   }
 
-  LACUNA_DEVICE void store_elements(std::byte* to, const std::byte* from, int elements) const {
-    const auto chunk = arch::load_shared<Chunk>(from);
-    LACUNA_UNROLL
-    for (int i = 0; i < 8; ++i) {
-      const auto code = static_cast<uint16_t>(chunk.word[i / 2] >> i % 2 * 16);
-      if (i < elements) arch::store_global(to + 2 * i * arguments_.output.d.col_stride, code);
+  // The lanes take neighbouring elements of a line.
+  LACUNA_DEVICE void store_elements(int col) const {
+    constexpr int in_flight = 4;
+    const Output& output = arguments_.output;
+    const unsigned lane = arch::fresh_thread_index() % 32;
+    const int length = output.transposed ? 16 : box_cols;
+    const int lanes_of_line = min(length, 32);
+    const int pitch = output.transposed ? column_pitch : row_pitch;
+    const int rows = min(place_.end_row - place_.row, 16);
+    const int cols = min(place_.end_col - col, box_cols);
+    const int lines = output.transposed ? cols : rows;
+    const int lines_of_wave = lanes_of_line == 32 ? 1 : 2;
+    auto* box = reinterpret_cast<uint16_t*>(output.d.data) +
+                output.d.index(place_.item, output.transposed ? col : place_.row, output.transposed ? place_.row : col);
+    LACUNA_ROLLED
+    for (int element = lane & (lanes_of_line - 1); element < (output.transposed ? rows : cols); element += 32) {
+      LACUNA_ROLLED
+      for (int first = lane / 16 & (lines_of_wave - 1); first < lines; first += in_flight * lines_of_wave) {
+        uint16_t codes[in_flight];
+        LACUNA_UNROLL
+        for (int i = 0; i < in_flight; ++i) {
+          const int line = first + i * lines_of_wave;
+          codes[i] = arch::load_shared<uint16_t>(memory_ + slab_of(place_.wave) + line * pitch + 2 * element);
+        }
+        LACUNA_UNROLL
+        for (int i = 0; i < in_flight; ++i) {
+          const int line = first + i * lines_of_wave;
+          if (line < lines) box[output.d.index(0, line, element)] = codes[i];
+        }
+      }
     }
   }
 
   const Arguments& arguments_;
+  const WavePlace& place_;
   std::byte* memory_;
-  int warpgroup_;
   bool is_certain_ = false;
   bool is_plain_ = false;
   bool is_pooled_ = false;
@@ -167,7 +182,6 @@ class RegisterStore {
   uint32_t put_;     // the address at which this lane fills the slab
   uint32_t take_;    // the offset of its first chunk there
   uint32_t inside_;  // a bit for each of its chunks
-  int elements_;     // of its first line, from its chunk on
   std::byte* to_;
 };
 

@@ -4,17 +4,17 @@
 
 namespace lacuna::costs {
 
-inline constexpr double cache_latency = 2040;
-inline constexpr double memory_latency = 2470;
-inline constexpr double split_k_reduction = 1860;  // the fence, the counter and the first read of the partial sums
-inline constexpr double split_read = 77.9;         // each further one, for each run of a thread
-inline constexpr double odd_line_bytes = 83.3;     // what a line of B costs more if it begins inside a cache line
-inline constexpr double block_overlap = 0.146;     // the share of an epilogue that another block hides
-inline constexpr double stores_per_clock = 41.4;   // bytes, from one unit
-inline constexpr double odd_store_cost = 2.15;     // of lines that begin inside a cache line
-inline constexpr double all_cache_share = 0.761;   // of the units' paths that L2 can feed at once
-inline constexpr double write_rate = 1.98;  // over the memory's peak, since the cache takes what a small product writes
-inline constexpr double realign_start = 1760;
+inline constexpr double cache_latency = 1900;
+inline constexpr double memory_latency = 1960;
+inline constexpr double split_k_reduction = 1800;  // the fence, the counter and the first read of the partial sums
+inline constexpr double split_read = 85.1;         // each further one, for each run of a thread
+inline constexpr double odd_line_bytes = 126;     // what a line of B costs more if it begins inside a cache line
+inline constexpr double block_overlap = 0.147;     // the share of an epilogue that another block hides
+inline constexpr double stores_per_clock = 35.2;   // bytes, from one unit
+inline constexpr double odd_store_cost = 2.4;     // of lines that begin inside a cache line
+inline constexpr double all_cache_share = 0.927;   // of the units' paths that L2 can feed at once
+inline constexpr double write_rate = 2.57;  // over the memory's peak, since the cache takes what a small product writes
+inline constexpr double realign_start = 2130;
 inline constexpr double realign_per_clock = 11.1;  // bytes, by one unit
 
 }  // namespace lacuna::costs

@@ -9,29 +9,30 @@ namespace lacuna::hopper {
 using namespace catalog_rows;
 
 // clang-format off
-// Products that are one round of small tiles go to the family burst, but for the rarer types of FP8.
+// Products that are one round of smaller tiles go to the family burst, but for the rarer types of FP8.
+inline constexpr Set<Operands> halves{f16, bf16};
+inline constexpr Set<Operands> fp8{e4m3, e5m2, e4m3_e5m2, e5m2_e4m3};
 inline constexpr Set<Operands> rare_fp8{e5m2, e4m3_e5m2, e5m2_e4m3};
 inline constexpr Row two_four_rows[] = {
     //                      tile M, N, K    warpgroups stages, blocks, teams
     {{sm90},    usual,    {{256, 192,  64}, {2, 1, 1}, 4, 1}},
-    {{sm90},    usual,    {{256, 192,  64}, {2, 1, 1}, 4, 1}, Multicast::a},
     {{sm90},    usual,    {{256, 192,  64}, {2, 1, 1}, 4, 1}, Multicast::b},
-    {{sm90},    and_e4m3, {{256, 128,  64}, {2, 1, 1}, 5, 1}},
-    {{sm90},    and_e4m3, {{256, 128,  64}, {2, 1, 1}, 5, 1}, Multicast::a},
-    {{sm90},    usual,    {{192, 192,  64}, {3, 1, 1}, 5, 1}},
-    {{sm90},    usual,    {{192, 192,  64}, {3, 1, 1}, 5, 1}, Multicast::b},
+    {{sm90},    {e4m3},   {{256, 128,  64}, {2, 1, 1}, 5, 1}},
+    {{sm90},    {e4m3},   {{256, 128,  64}, {2, 1, 1}, 5, 1}, Multicast::a},
+    {{sm90},    halves,   {{192, 192,  64}, {3, 1, 1}, 5, 1}},
+    {{sm90},    halves,   {{192, 192,  64}, {3, 1, 1}, 5, 1}, Multicast::b},
     {{sm90},    usual,    {{128, 256,  64}, {2, 1, 1}, 5, 1}},
     {{sm90},    usual,    {{128, 256,  64}, {2, 1, 1}, 5, 1}, Multicast::b},
-    {{sm90},    usual,    {{128, 208,  64}, {2, 1, 1}, 5, 1}},
-    {{sm90},    usual,    {{128, 208,  64}, {2, 1, 1}, 5, 1}, Multicast::b},
+    {{sm90},    halves,   {{128, 208,  64}, {2, 1, 1}, 5, 1}},
+    {{sm90},    halves,   {{128, 208,  64}, {2, 1, 1}, 5, 1}, Multicast::b},
     {{sm90},    and_e4m3, {{128, 192,  64}, {2, 1, 1}, 5, 1}},
     {{sm90},    and_e4m3, {{128, 192,  64}, {2, 1, 1}, 5, 1}, Multicast::b},
     {{sm90},    usual,    {{128, 192,  64}, {1, 1, 1}, 5, 1, 2}},
     {{sm90},    usual,    {{128, 192,  64}, {1, 1, 1}, 5, 1, 2}, Multicast::b},
     {{sm90},    usual,    {{128, 128,  64}, {1, 1, 1}, 7, 1, 2}},
     {{sm90},    usual,    {{128, 128,  64}, {1, 1, 1}, 7, 1, 2}, Multicast::b},
-    {{sm90},    and_fp8,  {{128, 128,  64}, {2, 1, 1}, 7, 1}},
-    {{sm90},    usual,    {{ 64, 128,  64}, {1, 1, 1}, 4, 2}},
+    {{sm90},    fp8,      {{128, 128,  64}, {2, 1, 1}, 7, 1}},
+    {{sm90},    halves,   {{ 64, 128,  64}, {1, 1, 1}, 4, 2}},
     {{sm90},    rare_fp8, {{ 64,  64,  64}, {1, 1, 1}, 7, 2}},
 };
 

@@ -103,6 +103,7 @@ LACUNA_DEVICE void supply(const Arguments& arguments, const Pipeline<C>& pipelin
     arch::prefetch(arguments.b);
     arch::prefetch(arguments.values);
     if (C::is_2_4) arch::prefetch(arguments.positions);
+    if (C::is_2_4 && arguments.last_span_k >= 0) arch::prefetch(arguments.last_positions);
     if (arguments.stores_by_tma) arch::prefetch(arguments.d);
   }
   if (wave != 0) return;

@@ -5,6 +5,19 @@
 namespace lacuna::hopper {
 namespace {
 
+// Splits begin their spans anywhere. Without them, the last one's box can end where the positions do.
+void set_spans(Arguments& arguments, const arch::Tensor& positions, int lines, const Launch& launch) {
+  const int whole = span_bytes(launch.spec);
+  const int64_t line_bytes = round_up<int64_t>(positions.line_length, chunk_bytes);
+  const auto last = static_cast<int>(line_bytes % whole);
+  arguments.positions = arch::tensor_map(positions, lines, whole, whole);
+  arguments.last_span_k = -1;
+  if (last == 0 || launch.splits > 1) return;
+  arguments.last_positions = arch::tensor_map(positions, lines, last, whole);
+  arguments.last_span_k = static_cast<int>(8 * (line_bytes - last));
+  arguments.last_span_bytes = launch.spec.tiling.tile.m * last;
+}
+
 void launch_aligned(const TiledProduct& product, const Launch& launch) {
   const KernelSpec& spec = launch.spec;
   const Extents& tile = spec.tiling.tile;
@@ -21,9 +34,12 @@ void launch_aligned(const TiledProduct& product, const Launch& launch) {
   const InputTensors inputs = input_tensors(product, spec);
   Arguments arguments = {};
   arguments.values = map(inputs.values, a_lines, spec.a_tile_bytes() / tile.m);
-  if (span_bytes(spec) != 0) arguments.positions = map(inputs.positions, a_lines, span_bytes(spec));
+  if (span_bytes(spec) != 0) set_spans(arguments, inputs.positions, a_lines, launch);
   arguments.b = map(inputs.b, b_lines, panel_line_bytes(spec));
   arguments.schedule = schedule_of(product, launch);
+  const bool may_move = launch.splits == 1 && spec.route != LACUNA_ROUTE_BLOCKED_ELL;
+  arguments.last_row = may_move ? last_start(product.m, tile.m, product, launch.shape) : INT32_MAX;
+  arguments.last_col = may_move ? last_start(product.n, tile.n, product, launch.shape) : INT32_MAX;
   arguments.k_tiles = static_cast<int>(ceil_div<int64_t>(a.k, tile.k));
   arguments.stages = spec.tiling.stages;
   arguments.a_items = a.values.batch_stride == 0 ? 0 : 1;

@@ -19,10 +19,15 @@ inline constexpr bool is_coded = C::spec.has_codes();
 struct Arguments {
   arch::TensorMap values;
   arch::TensorMap positions;
+  arch::TensorMap last_positions;  // for a span that K ends in
   arch::TensorMap b;
   arch::TensorMap d;
   Schedule schedule;
+  uint32_t last_row;  // at which a tile begins
+  uint32_t last_col;
   int k_tiles;
+  int last_span_k;  // where that span begins, if there is one
+  int last_span_bytes;
   int stages;
   int a_items;  // 0 if one matrix serves the whole batch, else 1
   int b_items;
@@ -72,15 +77,15 @@ struct Tile {
 template <class C, class Visit>
 LACUNA_DEVICE void for_each_tile(const Arguments& arguments, Visit visit) {
   const int paired = arguments.multicast == Multicast::none ? 0 : 1;
-  const auto place = [&](Multicast shared, uint32_t index) {
-    return arguments.multicast == shared ? 2 * index + blockIdx.x % 2 : index;
+  const auto start = [&](Multicast shared, uint32_t index, uint32_t extent, uint32_t last) {
+    return static_cast<int>(min((arguments.multicast == shared ? 2 * index + blockIdx.x % 2 : index) * extent, last));
   };
   LACUNA_ROLLED
   for (uint32_t index = blockIdx.x >> paired; index < arguments.schedule.works(); index += gridDim.x >> paired) {
     const Work work = arguments.schedule[index];
     const int first = work.first_unit * Layout<C>::tiles_per_unit;
-    visit(Tile{static_cast<int>(work.item), static_cast<int>(place(Multicast::b, work.tile_row) * C::m),
-               static_cast<int>(place(Multicast::a, work.tile_col) * C::n), first * C::k,
+    visit(Tile{static_cast<int>(work.item), start(Multicast::b, work.tile_row, C::m, arguments.last_row),
+               start(Multicast::a, work.tile_col, C::n, arguments.last_col), first * C::k,
                min(work.units * Layout<C>::tiles_per_unit, arguments.k_tiles - first), work});
   }
 }

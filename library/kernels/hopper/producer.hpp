@@ -79,8 +79,10 @@ LACUNA_DEVICE void produce(const Arguments& arguments, Pipeline<C> pipeline) {
     for (int t = 0; t < tile.k_tiles; ++t) {
       const auto [values_k, k] = depths.next(arguments);
       const bool begins_span = C::is_2_4 && t % L::tiles_per_span == 0;
+      const bool is_last_span = k == arguments.last_span_k;
+      const int span_bytes = is_last_span ? arguments.last_span_bytes : L::Positions::bytes;
       stages.wait_until_empty();
-      stages.full().arrive_expecting(stage_bytes + (begins_span ? L::Positions::bytes : 0));
+      stages.full().arrive_expecting(stage_bytes + (begins_span ? span_bytes : 0));
       // As late as can be: all that comes before it runs beside the previous kernel.
       if (!has_waited) arch::wait_for_earlier_kernels();
       has_waited = true;
@@ -103,7 +105,7 @@ LACUNA_DEVICE void produce(const Arguments& arguments, Pipeline<C> pipeline) {
       }
       if (begins_span) {
         spans.wait_until_empty();
-        load(Multicast::a, spans.buffer(), arguments.positions, {k >> 3, tile.row, a_item}, C::m, L::span_bytes);
+        load(Multicast::a, spans.buffer(), is_last_span ? arguments.last_positions : arguments.positions, {k >> 3, tile.row, a_item}, C::m, L::span_bytes);
         spans.advance();
       }
       stages.advance();

@@ -18,6 +18,14 @@ inline arch::Tensor tensor_of(const View& view, int64_t batch, int64_t lines, in
           view.batch_stride * bytes};
 }
 
+// TMA takes longer to fill a line with zeros than to fetch it. So a tile that would reach past an edge moves back to
+// begin here, and makes some of its neighbour's results again. Only the register epilogue may: it reads nothing that it
+// overwrites, and gives the same bits both times.
+inline uint32_t last_start(int64_t extent, int tile, const TiledProduct& product, const Shape& shape) {
+  if (!shape.register_epilogue || product.stored.k > 0) return INT32_MAX;
+  return static_cast<uint32_t>(round_up<int64_t>(std::max<int64_t>(extent - tile, 0), 8));
+}
+
 struct InputTensors {
   arch::Tensor values;
   arch::Tensor positions;
