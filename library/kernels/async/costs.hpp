@@ -5,7 +5,7 @@
 
 namespace lacuna::async {
 
-inline constexpr Overheads async_loop{1360, 173, 98.3, 3.9, 1.75, 0.637, 3070, 537, 618};
-inline constexpr Overheads dense_async_loop{2550, 52.6, 12.1, 7.23, 1.62, 0.456, 350, 212, 1810};
+inline constexpr Overheads async_loop{1300, 167, 96.7, 4.33, 1.59, 0.645, 2990, 533, 689};
+inline constexpr Overheads dense_async_loop{2490, 52.6, 12.1, 6.65, 1.59, 0.456, 352, 213, 1850};
 
 }  // namespace lacuna::async
