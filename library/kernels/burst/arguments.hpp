@@ -3,6 +3,7 @@
 
 #include "arch/nvidia/tma.hpp"
 #include "kernels/burst/catalog.hpp"
+#include "kernels/shared/lines.hpp"
 #include "kernels/shared/output.hpp"
 #include "kernels/shared/scheduler.hpp"
 
@@ -22,7 +23,7 @@ struct Loads {
   uint32_t stage_bytes;
   uint32_t step_bytes;  // that arrive for each instruction
   uint32_t positions_offset;
-  uint32_t positions_bytes;  // that arrive for each lap
+  uint32_t positions_bytes;  // that arrive for each lap but the first
   uint32_t waves;            // that multiply; the one after them loads
   uint16_t a_items;          // 0 if one matrix serves the whole batch, else 1
   uint16_t b_items;
@@ -31,9 +32,12 @@ static_assert(sizeof(Loads) == 64);
 
 struct Arguments {
   Loads loads;
+  ByteLines all_positions;
+  uint32_t positions_of_row;  // in bytes
+  int row_lane_bits;          // a lap of those takes a chunk for each of at most 2 to this many lanes
+  uint32_t positions_pitch;
   int m;
   int n;
-  uint32_t positions_pitch;
   uint32_t partials_offset;
   bool partials_replace_stages;
   bool register_epilogue;
@@ -59,7 +63,8 @@ struct Share {
   uint32_t k;
   bool wraps;  // whether K takes more than one lap round the stages
 
-  LACUNA_DEVICE explicit Share(const Loads& loads) : row(blockIdx.x), col(min(blockIdx.y * loads.cols, loads.last_col)), item(blockIdx.z) {
+  LACUNA_DEVICE explicit Share(const Loads& loads)
+      : row(blockIdx.x), col(min(blockIdx.y * loads.cols, loads.last_col)), item(blockIdx.z) {
     split = loads.splits.divide(row);
     row = min(row * loads.rows, loads.last_row);
     first_k = split * loads.split_k;

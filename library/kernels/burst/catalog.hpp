@@ -29,7 +29,8 @@ constexpr int resident_waves(const KernelSpec& spec) {
 inline constexpr int line_bytes = 128;
 inline constexpr int stage_steps = 4;
 inline constexpr int most_stages = 12;
-inline constexpr int most_splits = 8;  // the blocks of a cluster
+inline constexpr int longest_box = 256;  // in elements of a line
+inline constexpr int most_splits = 8;    // the blocks of a cluster
 
 // The register epilogue passes so many columns at a time through a slab of each wave's own, so that no wave waits for
 // another. The slabs begin in different banks.

@@ -66,14 +66,16 @@ struct BurstModel : Candidate {
     const double instructions = (shape.register_epilogue ? 0 : rounds * general_sum) +
                                 (shape.smooth_activation ? per_unit * plan.warpgroups * smooth_sum : 0);
     const bool cuts_sectors = !shape.d_on_cache_lines || plan.cols % 16 != 0;
-    const double row = (plan.cols * size_of(shape.d_type) + (cuts_sectors ? cut_row : 0)) * (shape.d_aligned ? 1 : ragged_store);
+    const double row =
+        (plan.cols * size_of(shape.d_type) + (cuts_sectors ? cut_row : 0)) * (shape.d_aligned ? 1 : ragged_store);
     const double outputs = 1.0 * shape.m * shape.n * shape.batch * size_of(shape.d_type);
     return instructions * tile.n / 2 + per_unit * plan.rows * row / splits / stored_bytes +
            write_factor * outputs / memory_per_clock;
   }
 
   [[nodiscard]] double clocks() const {
-    const double starting = burst_start + unit_start * std::min<double>(plan.blocks, device.compute_units);
+    const double starting = burst_start + unit_start * std::min<double>(plan.blocks, device.compute_units) +
+                            (plan.warpgroups - 1) * second_warpgroup;
     return starting + (rounds - 1) * burst_round + main_loop() + adding_splits() + storing();
   }
 };

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/burst/exchange.hpp"
+#include "kernels/burst/first_positions.hpp"
 #include "kernels/burst/producer.hpp"
 #include "kernels/burst/register_store.hpp"
 #include "kernels/launch.hpp"
@@ -13,12 +14,14 @@ namespace lacuna::burst {
 template <class C>
 LACUNA_DEVICE void consume(const Arguments& arguments, const Share& share, std::byte* memory, unsigned wave) {
   const Output& output = arguments.output;
+  const FirstPositions<C> positions(arguments, share, wave);
   const Exchange<C> exchange(arguments, share, memory, wave);
   const WavePlace place(arguments, share, wave);
   const RegisterStore<C> register_store(arguments, place, memory);
   MainLoop<C> loop(arguments, share, memory, wave);
-  Sums<C> sums;
   arch::named_barrier(0, 32 * arguments.loads.waves + 32);
+  positions.store(memory, share);
+  Sums<C> sums;
   loop.multiply(sums);
   if (!register_store.is_certain()) arch::named_barrier(arch::first_free_barrier, 32 * arguments.loads.waves);
 

@@ -46,7 +46,7 @@ void set_maps(Arguments& arguments, const TiledProduct& product, const Plan& pla
   const int last_k = plan.k % stage_k;
   if (plan.k > stage_k / 2) arguments.b = b(stage_k);
   if (plan.k >= stage_k) arguments.values = values(stage_k);
-  if (plan.positions_pitch != 0)
+  if (plan.positions_pitch != 0 && plan.split_k > plan.stages * stage_k)
     arguments.positions = arch::tensor_map(inputs.positions, plan.rows, plan.positions_pitch, 0);
   if (last_k == 0) return;
   arguments.last_values = values(last_k);
@@ -63,6 +63,11 @@ void launch_aligned(const TiledProduct& product, const Launch& launch) {
   arguments.loads = loads_of(product, plan, launch);
   arguments.m = static_cast<int>(product.m);
   arguments.n = static_cast<int>(product.n);
+  if (plan.positions_pitch != 0) {
+    arguments.all_positions = byte_rows(product.a.positions);
+    arguments.row_lane_bits = std::bit_width(arguments.loads.lap_k / 8 / chunk_bytes - 1);
+    arguments.positions_of_row = static_cast<uint32_t>(launch.spec.row().position_bytes(product.k));
+  }
   arguments.positions_pitch = plan.positions_pitch;
   arguments.partials_offset = plan.partials_offset;
   arguments.partials_replace_stages = plan.partials_replace_stages;

@@ -81,7 +81,6 @@ struct Plan : Grid {
 inline std::optional<Plan> plan_of(const Candidate& candidate) {
   constexpr int most_across = 65535;
   constexpr int reserved_bytes = 1024;  // by NVIDIA, for each block
-  constexpr int longest_box = 256;
   const auto& [spec, shape, splits, device] = candidate;
   const Extents& tile = spec.tiling.tile;
   if (splits < 1 || splits > most_splits || shape.batch > most_across) return std::nullopt;

@@ -27,7 +27,7 @@ class Producer {
     arch::pass_barrier(0, 32 * loads_.waves + 32);
   }
 
-  // By one thread. The positions for a whole lap arrive with its first stage.
+  // By one thread. From the second lap on, the positions for a whole lap arrive with its first stage.
   LACUNA_DEVICE void load() const {
     const uint32_t base = arch::shared_address(memory_);
     const uint32_t end = share_.first_k + share_.k;
@@ -38,7 +38,7 @@ class Producer {
     do {
       const uint32_t lap_end = min(k + loads_.lap_k, end);
       uint32_t stage = base + stages_offset(C::n, loads_.waves);
-      uint32_t positions_bytes = C::is_2_4 ? loads_.positions_bytes : 0;
+      uint32_t positions_bytes = C::is_2_4 && lap != 0 ? loads_.positions_bytes : 0;
       arch::Barrier full = Barriers(memory_).full(0);
       LACUNA_ROLLED
       do {

@@ -53,37 +53,38 @@ class RegisterStore {
 
   [[nodiscard]] LACUNA_DEVICE int line_step() const { return arguments_.output.transposed ? 16 : 32 / lanes_of_row; }
 
+  // A bit for each of so many lines that a lane meets, if it takes every Step-th.
+  template <int Step>
+  LACUNA_DEVICE static uint32_t bits_of_lines(int lines) {
+    return (1U << static_cast<unsigned>(max(lines + Step - 1, 0)) / Step) - 1;
+  }
+
   LACUNA_DEVICE void find_chunks(const WavePlace& place) {
     const Output& output = arguments_.output;
     const unsigned lane = threadIdx.x % 32;
-    const unsigned member = place.wave % 4;
-    int row = place.row;  // of the lane's first chunk
-    int col = place.col;
+    int line;  // of the lane's first chunk, in D
+    int element;
     if (output.transposed) {
-      const int line = is_pooled_ ? 4 * member + lane / 8 : lane / 2;
+      const unsigned member = place.wave % 4;
+      const int own_line = is_pooled_ ? 4 * member + lane / 8 : lane / 2;
       const int waves_on = is_pooled_ ? lane % 8 / 2 - member : 0;
       put_ = (lane / 16 * 8 + lane % 8) * column_pitch + lane / 8 % 2 * chunk_bytes;
-      take_ = slab_of(place.wave + waves_on) + line * column_pitch + lane % 2 * chunk_bytes;
-      row += 16 * waves_on + lane % 2 * 8;
-      col += line;
+      take_ = slab_of(place.wave + waves_on) + own_line * column_pitch + lane % 2 * chunk_bytes;
+      line = place.col + own_line;
+      element = place.row + 16 * waves_on + lane % 2 * 8;
+      inside_ = element < place.end_row ? bits_of_lines<16>(place.end_col - line) : 0;
     } else {
       put_ = lane % 16 * row_pitch + lane / 16 * chunk_bytes;
       take_ = slab_of(place.wave) + lane / lanes_of_row * row_pitch + lane % lanes_of_row * chunk_bytes;
-      row += lane / lanes_of_row;
-      col += lane % lanes_of_row * 8;
+      line = place.row + lane / lanes_of_row;
+      element = place.col + lane % lanes_of_row * 8;
+      const uint32_t rows = bits_of_lines<32 / lanes_of_row>(min(place.end_row, place.row + 16) - line);
+      inside_ = (element < place.end_col ? rows : 0) | (element + box_cols < place.end_col ? rows << turns : 0);
     }
-    uint32_t inside = 0;
-    LACUNA_UNROLL
-    for (int i = 0; i < ceil_div(C::n, box_cols) * turns; ++i) {
-      const int own_row = row + (output.transposed ? 0 : i % turns * line_step());
-      const int own_col = col + i / turns * box_cols + (output.transposed ? i % turns * line_step() : 0);
-      inside |= (own_row < place.end_row && own_col < place.end_col ? 1U : 0U) << i;
-    }
-    inside_ = arch::kept(inside);
+    inside_ = arch::kept(inside_);
     put_ = arch::kept(arch::shared_address(memory_) + slab_of(place.wave) + put_);
     take_ = arch::kept(take_);
-    const View d = output.transposed ? transposed(output.d) : output.d;
-    to_ = arch::in_register(d.data + 2 * d.index(place.item, row, col));
+    to_ = arch::in_register(output.d.data + 2 * (output.d.index(place.item, line, 0) + element));
   }
 
   LACUNA_DEVICE void barrier() const { is_pooled_ ? arch::warpgroup_barrier(place_.wave / 4) : __syncwarp(); }
