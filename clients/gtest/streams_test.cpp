@@ -125,6 +125,26 @@ TEST_P(Chain, IsCapturedInAGraphAndReplayed) { GTEST_SKIP() << "this build has n
 
 #endif
 
+// Of each three products, the first follows a conversion, which does not let the next kernel start early.
+TEST_P(Chain, StartsEarlyInAGraphOnlyAfterAnotherProduct) {
+#if defined(LACUNA_HAS_GRAPHS) && CUDART_VERSION >= 13000
+  if (!std::string_view(device.info().architecture).starts_with("sm_90")) GTEST_SKIP() << "it is not Hopper";
+  const OwnStream stream(device);
+  enqueue();
+  const Graph graph(stream.get(), [this] { enqueue(); });
+  size_t count = 0;
+  gpu::check(cudaGraphGetEdges(graph.get(), nullptr, nullptr, nullptr, &count), "counting edges");
+  std::vector<cudaGraphNode_t> from(count);
+  std::vector<cudaGraphNode_t> to(count);
+  std::vector<cudaGraphEdgeData> edges(count);
+  gpu::check(cudaGraphGetEdges(graph.get(), from.data(), to.data(), edges.data(), &count), "listing edges");
+  const auto is_early = [](const cudaGraphEdgeData& edge) { return edge.type == cudaGraphDependencyTypeProgrammatic; };
+  EXPECT_EQ(std::ranges::count_if(edges, is_early), steps - ((steps + 2) / 3));
+#else
+  GTEST_SKIP() << "this build lacks CUDA 13";
+#endif
+}
+
 LACUNA_TEST_ON_EACH_DEVICE(Chain);
 
 }  // namespace

@@ -9,9 +9,9 @@ namespace {
 using Eigen::ArrayXd;
 using Eigen::VectorXd;
 
-constexpr double uncertainty = 0.04;      // estimates this close count as a tie
+constexpr double uncertainty = 0.02;      // estimates this close count as a tie
 constexpr double weight_of_family = 0.3;  // of its own contest, beside the whole one
-constexpr double weight_of_error = 0.5;
+constexpr double weight_of_error = 1.5;
 
 ArrayXd chances_of(const ArrayXd& estimates) {
   const ArrayXd odds = ((estimates.minCoeff() - estimates) / uncertainty).exp();

@@ -26,6 +26,7 @@ class Graph {
   }
 
   void launch() const { gpu::check(LACUNA_GPU(GraphLaunch)(executable_.get(), stream_), "launching a graph"); }
+  [[nodiscard]] LACUNA_GPU(Graph_t) get() const { return graph_.get(); }
 
  private:
   gpu::Stream stream_;

@@ -5,7 +5,7 @@
 
 namespace lacuna::async {
 
-inline constexpr Overheads async_loop{1300, 167, 96.7, 4.33, 1.59, 0.645, 2990, 533, 689};
-inline constexpr Overheads dense_async_loop{2490, 52.6, 12.1, 6.65, 1.59, 0.456, 352, 213, 1850};
+inline constexpr Overheads async_loop{1200, 144, 82.7, 4.34, 1.51, 0.65, 3100, 531, 619};
+inline constexpr Overheads dense_async_loop{2470, 52.6, 12.1, 5.23, 1.46, 0.46, 363, 217, 1620};
 
 }  // namespace lacuna::async

@@ -35,7 +35,12 @@ struct BurstModel : Candidate {
     // Neighbouring blocks ask for the same lines of B at the same time, unless they are the splits of a tile.
     const double asked = (a_fetched() + neighbours_share * b_fetched()) * (splits > 1 ? split_traffic : 1);
     const double all = k * plan.blocks * asked / (cache_bytes * device.compute_units);
-    const double inputs = (shape.m * a_bytes_per_k + shape.n * b_bytes_per_k) * shape.k * shape.batch;
+    const bool has_half_lines = !spec.b_along_k && plan.cols < 64 && plan.col_tiles > 1;
+    const double b_read = shape.n * b_bytes_per_k * (has_half_lines ? half_line_read : 1);
+    // Blocks go down the columns of tiles, so each round reads an A again that the cache cannot keep.
+    const double a_read = shape.m * a_bytes_per_k;
+    const double a_passes = a_read * shape.k > device.cache_bytes / 2.0 ? std::min<double>(plan.col_tiles, rounds) : 1;
+    const double inputs = (a_passes * a_read + b_read) * shape.k * shape.batch;
     return std::hypot(own, all, read_factor * inputs / memory_per_clock);
   }
 

@@ -89,7 +89,10 @@ struct LoopModel : Candidate {
     const double per_round = multiplying / rounds;
     double hidden = resident > units ? block_overlap * std::min(storing, per_round) : 0;
     if (spec.tiling.teams > 1) hidden = terms.team_overlap * std::min(storing, (per_round + storing) / 2);
-    return loop.start + slowest(multiplying + rounds * storing - (rounds - 1) * hidden, read + write);
+    const double filling =
+        first_fill_share * read * std::min(spec.tiling.stages / (rounds * stages_of_split(*this)), 1.0);
+    const double work = filling + multiplying + rounds * storing - (rounds - 1) * hidden + exposed_write_share * write;
+    return loop.start + slowest(work, read + write);
   }
 };
 

@@ -47,6 +47,10 @@ LoopTerms terms_of(const Candidate& candidate) {
         decoding * tile.m * tile.k / (64 * part_k) + coded_warpgroup * spec.tiling.waves.m * spec.tiling.waves.k;
     terms.overheads.per_stage += decoding * coded_latency / spec.tiling.waves.k;
   }
+  if (spec.route == LACUNA_ROUTE_2_4 && !spec.has_codes()) {
+    const double sharers = std::min(1.0 * shape.n / tile.n, device.compute_units / std::ceil(1.0 * shape.m / tile.m));
+    terms.overheads.start += positions_queue * sharers;
+  }
   if (splits == 1 && shape.register_epilogue) {
     const double activation = shape.smooth_activation ? smooth_cost : 1;
     terms.register_epilogue =

@@ -5,22 +5,22 @@
 
 namespace lacuna::stream {
 
-inline constexpr double stream_start = 3140;      // the launch, the first wait for memory, and the last store
-inline constexpr double stream_round = 3230;      // of each further round of blocks
-inline constexpr double direct_wait = 1830;       // each further wait for a wave's stages
-inline constexpr double pooled_wait = 1310;       // and for a block's tile
-inline constexpr double a_line = 1.74;            // of L1, for each line that a load of A touches
-inline constexpr double b_line = 0.656;            // likewise, for B along K
-inline constexpr double b_element = 0.0567;         // for B along N
-inline constexpr double direct_product = 0.0399;  // for each sum and each 64 of K, to make and multiply the operands
+inline constexpr double stream_start = 3770;      // the launch, the first wait for memory, and the last store
+inline constexpr double stream_round = 2850;      // of each further round of blocks
+inline constexpr double direct_wait = 1790;       // each further wait for a wave's stages
+inline constexpr double pooled_wait = 1010;       // and for a block's tile
+inline constexpr double a_line = 1.54;            // of L1, for each line that a load of A touches
+inline constexpr double b_line = 0.567;           // likewise, for B along K
+inline constexpr double b_element = 0.0551;       // for B along N
+inline constexpr double direct_product = 0.0262;  // for each sum and each 64 of K, to make and multiply the operands
 inline constexpr double pooled_byte = 0.0207;     // that the waves read of the pool
-inline constexpr double stream_traffic = 1.19;    // over the memory's peak
-inline constexpr double sum_store = 0.226;
-inline constexpr double wave_sum = 0.205;   // for each sum and each wave that shares it
-inline constexpr double general_run = 249;  // of a thread, where the epilogue is not the common one
-inline constexpr double stream_reduction = 2580;
-inline constexpr double split_sum = 0.107;  // for each sum and each split
-inline constexpr double cut_k = 1350;       // of a last slice with cut pieces
+inline constexpr double stream_traffic = 1.58;    // over the memory's peak
+inline constexpr double sum_store = 0.184;
+inline constexpr double wave_sum = 0.151;   // for each sum and each wave that shares it
+inline constexpr double general_run = 253;  // of a thread, where the epilogue is not the common one
+inline constexpr double stream_reduction = 1980;
+inline constexpr double split_sum = 0.146;  // for each sum and each split
+inline constexpr double cut_k = 1490;       // of a last slice with cut pieces
 inline constexpr double cut_rows_cost = 3;  // of loading a whole tile as if all its pieces were cut
 
 inline constexpr AmdOverheads amd_direct_loop{20, 0, 60};
