@@ -111,7 +111,8 @@ TEST_P(Handles, OptionsSetTheThreadsOrDoWithoutAWorkspace) {
     const Device own(GetParam(), Memory::exact, options);
     EXPECT_TRUE(multiplies_through(own.handle()));
     EXPECT_EQ(own.info().compute_units, device.is_host() ? threads : device.info().compute_units);
-    EXPECT_TRUE(device.is_host() || own.last_kernel().splits == 1);
+    const bool needs_none = device.is_host() || std::string_view(own.last_kernel().name).starts_with("burst_");
+    EXPECT_TRUE(needs_none || own.last_kernel().splits == 1);
   }
 }
 

@@ -196,7 +196,8 @@ class GpuDevice final : public Device {
 
   void multiply(const AnyProduct& product, const Shape& shape, const Choice& choice) override {
     const CurrentGpu current(info_.device);
-    if (choice.splits > 1 && workspace_.lent) zero_counters();
+    const bool counts = choice.splits > 1 && KernelPlace(choice.kernel).spec().counters_per_tile != 0;
+    if (counts && workspace_.lent) zero_counters();
     launch_product(product, shape, choice, traits_, {stream_, workspace_.memory, bad_row_.get()});
   }
 

@@ -94,6 +94,12 @@ LACUNA_DEVICE void store_matrices(uint32_t chunk, const Chunk& words) {
   }
 }
 
+// A NaN stays one.
+LACUNA_DEVICE float larger(float value, float other) {
+  asm("max.NaN.f32 %0, %0, %1;" : "+f"(value) : "f"(other));
+  return value;
+}
+
 // Of two pairs of f16 or bf16. A NaN stays one.
 template <bool IsF16>
 LACUNA_DEVICE uint32_t larger_pair(uint32_t pair, uint32_t other) {

@@ -42,7 +42,10 @@ struct Arguments {
   bool partials_replace_stages;
   bool register_epilogue;
   bool d_aligned;
-  dim3 blocks;  // for the launch, as is the next
+  bool may_store_in_full;  // through the shared epilogue, in some wave
+  bool is_plain;           // the sums go to D as they are, in whole chunks
+  bool pools_slabs;        // of a warpgroup, so that even its waves without rows have to take part
+  dim3 blocks;             // for the launch, as is the next
   int shared_bytes;
   Output output;
   arch::TensorMap values;

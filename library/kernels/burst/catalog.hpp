@@ -18,8 +18,8 @@ constexpr bool has_width(const KernelSpec& spec, int width) {
   return width % 32 == 0 || (spec.b_along_k && (width == widths[0] || b_bytes(spec.operands) == 2));
 }
 
-// The waves that an SM must have registers for. A product that mostly writes is fastest with all its blocks resident,
-// which is worth a few spilled words outside the main loop.
+// The waves that an SM must have registers for. A product that mostly writes is fastest with all its blocks resident.
+// No kernel may spill: even a few words cost a small product half a microsecond.
 constexpr int resident_waves(const KernelSpec& spec) {
   const int registers = spec.tiling.tile.n / 2 * (spec.operands == e4m3 ? 2 : 1);  // of the sums
   if (registers > 64) return 12;

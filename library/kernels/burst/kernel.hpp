@@ -23,11 +23,11 @@ LACUNA_DEVICE void consume(const Arguments& arguments, const Share& share, std::
   positions.store(memory, share);
   Sums<C> sums;
   loop.multiply(sums);
-  if (!register_store.is_certain()) arch::named_barrier(arch::first_free_barrier, 32 * arguments.loads.waves);
+  if (arguments.may_store_in_full) arch::named_barrier(arch::first_free_barrier, 32 * arguments.loads.waves);
 
   const bool has_rows = place.row < place.end_row;
-  if (!exchange.gathers(sums, has_rows) || !(has_rows || register_store.is_pooled())) return;
-  if (register_store.is_plain()) return register_store.template store<true>(sums);
+  if (!exchange.gathers(sums, has_rows) || !(has_rows || arguments.pools_slabs)) return;
+  if (arguments.is_plain) return register_store.template store<true>(sums);
   if (arguments.register_epilogue) {
     if constexpr (C::operands == Operands::i8) {
       const hopper::Corner corner{place.item, place.row - 16 * static_cast<int>(wave % 4), place.col};

@@ -53,6 +53,16 @@ void set_maps(Arguments& arguments, const TiledProduct& product, const Plan& pla
   arguments.last_b = b(last_k);
 }
 
+void set_epilogue(Arguments& arguments, const TiledProduct& product, const Launch& launch) {
+  const Output& output = arguments.output = output_of(product, launch.workspace, arch::wide_alignment);
+  arguments.register_epilogue = launch.shape.register_epilogue;
+  arguments.d_aligned = launch.shape.d_aligned;
+  arguments.may_store_in_full = !arguments.register_epilogue || output.recomputes;
+  const bool stores_chunks = !arguments.may_store_in_full && arguments.d_aligned && size_of(output.d.type) == 2;
+  arguments.is_plain = stores_chunks && output.steps == 0 && output.alpha == 1;
+  arguments.pools_slabs = stores_chunks && output.transposed && launch.splits == 1;
+}
+
 void launch_aligned(const TiledProduct& product, const Launch& launch) {
   Shape shape = launch.shape;
   shape.n = product.n;  // which is less in a pass over a part of B
@@ -71,11 +81,9 @@ void launch_aligned(const TiledProduct& product, const Launch& launch) {
   arguments.positions_pitch = plan.positions_pitch;
   arguments.partials_offset = plan.partials_offset;
   arguments.partials_replace_stages = plan.partials_replace_stages;
-  arguments.register_epilogue = shape.register_epilogue;
-  arguments.d_aligned = shape.d_aligned;
   arguments.blocks = dim3(plan.row_tiles * launch.splits, plan.col_tiles, product.batch);
   arguments.shared_bytes = plan.shared_bytes;
-  arguments.output = output_of(product, launch.workspace, arch::wide_alignment);
+  set_epilogue(arguments, product, launch);
   set_maps(arguments, product, plan, launch.spec);
   launch_instance<Loop>(arguments, launch);
 }

@@ -18,19 +18,8 @@ class RegisterStore {
     if (output.steps != 0) arch::wait_for_earlier_kernels();
     const auto row_of = [&](int i) { return place.row + Sums<C>::row_of(threadIdx.x % 32, 2 * i); };
     read_row_terms(output, place.item, row_of, factor_, bias_);
-    const bool is_bare = C::multiplied == 2 && output.steps == 0 && output.alpha == 1;
-    is_certain_ = !output.recomputes;
-    is_plain_ = arch::kept(is_certain_ && is_bare && arguments.d_aligned ? 1 : 0) != 0;
-    is_pooled_ = is_certain_ && arguments.d_aligned && output.transposed && arguments.loads.splits.value() == 1;
     find_chunks(place);
   }
-
-  // Whether no wave of the block can need the shared epilogue.
-  [[nodiscard]] LACUNA_DEVICE bool is_certain() const { return is_certain_; }
-  // Whether the sums go to D as they are, in whole chunks. Each question that this saves takes as long as a store.
-  [[nodiscard]] LACUNA_DEVICE bool is_plain() const { return is_plain_; }
-  // If so, even a wave without rows has to take part.
-  [[nodiscard]] LACUNA_DEVICE bool is_pooled() const { return is_pooled_; }
 
   template <bool IsPlain>
   LACUNA_DEVICE void store(const Sums<C>& sums) const {
@@ -47,6 +36,13 @@ class RegisterStore {
   static constexpr int row_pitch = 2 * box_cols + chunk_bytes;
   static_assert(16 * row_pitch <= box_cols * column_pitch);
 
+  // Packed, since the main loop has few registers to spare.
+  struct Places {
+    uint32_t put : 12;    // the chunk of shared memory at which a lane fills its slab
+    uint32_t take : 12;   // the first that it stores
+    uint32_t inside : 8;  // a bit for each of those that lies in D
+  };
+
   LACUNA_DEVICE static uint32_t slab_of(unsigned wave) {
     return barriers_bytes + wave * (box_cols * column_pitch + slab_skew);
   }
@@ -62,52 +58,50 @@ class RegisterStore {
   LACUNA_DEVICE void find_chunks(const WavePlace& place) {
     const Output& output = arguments_.output;
     const unsigned lane = threadIdx.x % 32;
+    uint32_t put;
+    uint32_t take;
+    uint32_t inside;
     int line;  // of the lane's first chunk, in D
     int element;
     if (output.transposed) {
       const unsigned member = place.wave % 4;
-      const int own_line = is_pooled_ ? 4 * member + lane / 8 : lane / 2;
-      const int waves_on = is_pooled_ ? lane % 8 / 2 - member : 0;
-      put_ = (lane / 16 * 8 + lane % 8) * column_pitch + lane / 8 % 2 * chunk_bytes;
-      take_ = slab_of(place.wave + waves_on) + own_line * column_pitch + lane % 2 * chunk_bytes;
+      const int own_line = arguments_.pools_slabs ? 4 * member + lane / 8 : lane / 2;
+      const int waves_on = arguments_.pools_slabs ? lane % 8 / 2 - member : 0;
+      put = (lane / 16 * 8 + lane % 8) * column_pitch + lane / 8 % 2 * chunk_bytes;
+      take = slab_of(place.wave + waves_on) + own_line * column_pitch + lane % 2 * chunk_bytes;
       line = place.col + own_line;
       element = place.row + 16 * waves_on + lane % 2 * 8;
-      inside_ = element < place.end_row ? bits_of_lines<16>(place.end_col - line) : 0;
+      inside = element < place.end_row ? bits_of_lines<16>(place.end_col - line) : 0;
     } else {
-      put_ = lane % 16 * row_pitch + lane / 16 * chunk_bytes;
-      take_ = slab_of(place.wave) + lane / lanes_of_row * row_pitch + lane % lanes_of_row * chunk_bytes;
+      put = lane % 16 * row_pitch + lane / 16 * chunk_bytes;
+      take = slab_of(place.wave) + lane / lanes_of_row * row_pitch + lane % lanes_of_row * chunk_bytes;
       line = place.row + lane / lanes_of_row;
       element = place.col + lane % lanes_of_row * 8;
       const uint32_t rows = bits_of_lines<32 / lanes_of_row>(min(place.end_row, place.row + 16) - line);
-      inside_ = (element < place.end_col ? rows : 0) | (element + box_cols < place.end_col ? rows << turns : 0);
+      inside = (element < place.end_col ? rows : 0) | (element + box_cols < place.end_col ? rows << turns : 0);
     }
-    inside_ = arch::kept(inside_);
-    put_ = arch::kept(arch::shared_address(memory_) + slab_of(place.wave) + put_);
-    take_ = arch::kept(take_);
+    places_ = bits_as<Places>(
+        arch::kept(bits_as<uint32_t>(Places{(slab_of(place.wave) + put) / chunk_bytes, take / chunk_bytes, inside})));
     to_ = arch::in_register(output.d.data + 2 * (output.d.index(place.item, line, 0) + element));
   }
 
-  LACUNA_DEVICE void barrier() const { is_pooled_ ? arch::warpgroup_barrier(place_.wave / 4) : __syncwarp(); }
+  LACUNA_DEVICE void barrier() const {
+    arguments_.pools_slabs ? arch::warpgroup_barrier(place_.wave / 4) : __syncwarp();
+  }
 
   template <bool IsPlain, int Box>
   LACUNA_DEVICE void store_box(const Sums<C>& sums) const {
-    constexpr int count = std::min(C::n - Box * box_cols, box_cols) / 2;
     const Output& output = arguments_.output;
-    float values[count];
-    LACUNA_UNROLL
-    for (int i = 0; i < count; ++i) {
-      values[i] = static_cast<float>(sums.sum(0, Box * box_cols / 2 + i));
-      if (!IsPlain) values[i] = values[i] * factor_[i / 2 % 2] + bias_[i / 2 % 2];
-    }
-    if (!IsPlain) activate_unrolled(output, values);
     if (Box > 0) barrier();
-    if (has_f16_inputs || (C::multiplied == 1 && output.d.type == LACUNA_F16)) {
-      fill_slab<true>(values);
+    if constexpr (IsPlain) {
+      fill_slab<Box>(sums, [](float sum, int /*row*/) { return sum; });
+    } else if (output.activation == LACUNA_ACTIVATION_GELU_TANH) {
+      fill_slab<Box>(sums, [&](float sum, int row) { return fast_gelu(sum * factor_[row] + bias_[row], output.p); });
     } else {
-      fill_slab<false>(values);
+      const float floor = output.activation == LACUNA_ACTIVATION_RELU ? 0 : -INFINITY;
+      fill_slab<Box>(sums, [&](float sum, int row) { return arch::larger(sum * factor_[row] + bias_[row], floor); });
     }
     barrier();
-
     if (!IsPlain && !arguments_.d_aligned) return store_elements(place_.col + Box * box_cols);
 
     const int from_step = line_step() * (output.transposed ? column_pitch : row_pitch);
@@ -115,27 +109,35 @@ class RegisterStore {
     std::byte* to = to_ + Box * (output.transposed ? turns * to_step : 2 * box_cols);
     Chunk chunks[turns];
     LACUNA_UNROLL
-    for (int i = 0; i < turns; ++i) chunks[i] = arch::load_shared<Chunk>(memory_ + take_ + i * from_step);
+    for (int i = 0; i < turns; ++i)
+      chunks[i] = arch::load_shared<Chunk>(memory_ + places_.take * chunk_bytes + i * from_step);
     LACUNA_UNROLL
     for (int i = 0; i < turns; ++i) {
-      if ((inside_ >> (Box * turns + i) & 1) != 0) arch::store_global(to + i * to_step, chunks[i]);
+      if ((places_.inside >> (Box * turns + i) & 1) != 0) arch::store_global(to + i * to_step, chunks[i]);
     }
   }
 
-  template <bool IsF16, int Count>
-  LACUNA_DEVICE void fill_slab(const float (&values)[Count]) const {
-    Chunk blocks[Count / 8];
+  // A block of 16 columns at a time, or the results would need as many registers again as the sums.
+  template <int Box, class Finish>
+  LACUNA_DEVICE void fill_slab(const Sums<C>& sums, Finish finish) const {
+    const Output& output = arguments_.output;
+    const uint32_t put = arch::shared_address(memory_) + places_.put * chunk_bytes;
+    const bool is_f16 = has_f16_inputs || (C::multiplied == 1 && output.d.type == LACUNA_F16);
     LACUNA_UNROLL
-    for (int i = 0; i < Count; i += 2) {
-      blocks[i / 8].word[i / 2 % 4] =
-          IsF16 ? arch::to_f16_pair(values[i], values[i + 1]) : arch::to_bf16_pair(values[i], values[i + 1]);
-    }
-    if (arguments_.output.transposed) {
+    for (int block = 0; block < std::min(C::n - Box * box_cols, +box_cols) / 16; ++block) {
+      Chunk words;
       LACUNA_UNROLL
-      for (int i = 0; i < Count / 8; ++i) arch::store_matrices<true>(put_ + i * 16 * column_pitch, blocks[i]);
-    } else {
-      LACUNA_UNROLL
-      for (int i = 0; i < Count / 8; ++i) arch::store_matrices<false>(put_ + i * 2 * chunk_bytes, blocks[i]);
+      for (int i = 0; i < 4; ++i) {
+        const int first = Box * box_cols / 2 + 8 * block + 2 * i;
+        const float low = finish(static_cast<float>(sums.sum(0, first)), i % 2);
+        const float high = finish(static_cast<float>(sums.sum(0, first + 1)), i % 2);
+        words.word[i] = is_f16 ? arch::to_f16_pair(low, high) : arch::to_bf16_pair(low, high);
+      }
+      if (output.transposed) {
+        arch::store_matrices<true>(put + block * 16 * column_pitch, words);
+      } else {
+        arch::store_matrices<false>(put + block * 2 * chunk_bytes, words);
+      }
     }
   }
 
@@ -175,14 +177,9 @@ class RegisterStore {
   const Arguments& arguments_;
   const WavePlace& place_;
   std::byte* memory_;
-  bool is_certain_ = false;
-  bool is_plain_ = false;
-  bool is_pooled_ = false;
   float factor_[2];
   float bias_[2];
-  uint32_t put_;     // the address at which this lane fills the slab
-  uint32_t take_;    // the offset of its first chunk there
-  uint32_t inside_;  // a bit for each of its chunks
+  Places places_;
   std::byte* to_;
 };
 

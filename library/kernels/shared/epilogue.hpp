@@ -87,9 +87,8 @@ LACUNA_DEVICE float fast_gelu(float x, float factor) {
   return factor * x * arch::reciprocal(1 + arch::exp2(x * (float{linear} + float{linear * 0.044715} * (x * x))));
 }
 
-// Returns whether the activation is one of the two that are common enough for that.
 template <int Count>
-LACUNA_DEVICE bool activate_unrolled(const Output& output, float (&values)[Count]) {
+LACUNA_DEVICE void activate_run(const Output& output, float (&values)[Count]) {
   if (output.activation == LACUNA_ACTIVATION_RELU) {
     LACUNA_UNROLL
     for (float& value : values) value = activate(LACUNA_ACTIVATION_RELU, value, 0.0F, 0.0F);
@@ -97,15 +96,8 @@ LACUNA_DEVICE bool activate_unrolled(const Output& output, float (&values)[Count
     LACUNA_UNROLL
     for (float& value : values) value = fast_gelu(value, output.p);
   } else {
-    return false;
+    transform_rolled(values, [&](float value, int) { return activate(output.activation, value, output.p, output.q); });
   }
-  return true;
-}
-
-template <int Count>
-LACUNA_DEVICE void activate_run(const Output& output, float (&values)[Count]) {
-  if (activate_unrolled(output, values)) return;
-  transform_rolled(values, [&](float value, int) { return activate(output.activation, value, output.p, output.q); });
 }
 
 // For int32. The smooth activations are exact for large x only through their factor, which is 0 or 1 there.
