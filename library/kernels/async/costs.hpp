@@ -5,7 +5,7 @@
 
 namespace lacuna::async {
 
-inline constexpr Overheads async_loop{1200, 144, 82.7, 4.34, 1.51, 0.65, 3100, 531, 619};
-inline constexpr Overheads dense_async_loop{2470, 52.6, 12.1, 5.23, 1.46, 0.46, 363, 217, 1620};
+inline constexpr Overheads async_loop{1180, 140, 82.8, 4.36, 1.52, 0.659, 3150, 532, 619};
+inline constexpr Overheads dense_async_loop{2510, 52.6, 12.1, 5.02, 1.48, 0.462, 367, 219, 1610};
 
 }  // namespace lacuna::async

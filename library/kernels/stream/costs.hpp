@@ -5,22 +5,22 @@
 
 namespace lacuna::stream {
 
-inline constexpr double stream_start = 3770;      // the launch, the first wait for memory, and the last store
+inline constexpr double stream_start = 3760;      // the launch, the first wait for memory, and the last store
 inline constexpr double stream_round = 2850;      // of each further round of blocks
 inline constexpr double direct_wait = 1790;       // each further wait for a wave's stages
 inline constexpr double pooled_wait = 1010;       // and for a block's tile
-inline constexpr double a_line = 1.54;            // of L1, for each line that a load of A touches
-inline constexpr double b_line = 0.567;           // likewise, for B along K
-inline constexpr double b_element = 0.0551;       // for B along N
-inline constexpr double direct_product = 0.0262;  // for each sum and each 64 of K, to make and multiply the operands
+inline constexpr double a_line = 1.56;            // of L1, for each line that a load of A touches
+inline constexpr double b_line = 0.553;           // likewise, for B along K
+inline constexpr double b_element = 0.0564;       // for B along N
+inline constexpr double direct_product = 0.0244;  // for each sum and each 64 of K, to make and multiply the operands
 inline constexpr double pooled_byte = 0.0207;     // that the waves read of the pool
-inline constexpr double stream_traffic = 1.58;    // over the memory's peak
+inline constexpr double stream_traffic = 1.6;     // over the memory's peak
 inline constexpr double sum_store = 0.184;
-inline constexpr double wave_sum = 0.151;   // for each sum and each wave that shares it
+inline constexpr double wave_sum = 0.15;    // for each sum and each wave that shares it
 inline constexpr double general_run = 253;  // of a thread, where the epilogue is not the common one
-inline constexpr double stream_reduction = 1980;
+inline constexpr double stream_reduction = 1990;
 inline constexpr double split_sum = 0.146;  // for each sum and each split
-inline constexpr double cut_k = 1490;       // of a last slice with cut pieces
+inline constexpr double cut_k = 1500;       // of a last slice with cut pieces
 inline constexpr double cut_rows_cost = 3;  // of loading a whole tile as if all its pieces were cut
 
 inline constexpr AmdOverheads amd_direct_loop{20, 0, 60};
