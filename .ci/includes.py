@@ -37,6 +37,7 @@ def read_layers() -> dict[str, list[str]]:
         "host": base,
         **{folder: [*base, "host"] for folder in subfolders("host")},
     }
+    layers["kernels/burst"].append("kernels/hopper")  # they share the instruction
     return layers | {
         "runtime": list(layers),
         "api": [*base, "runtime"],

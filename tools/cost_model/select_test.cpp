@@ -8,6 +8,7 @@
 #include <set>
 #include <string>
 
+#include "kernels/burst/plan.hpp"
 #include "kernels/estimate/occupancy.hpp"
 #include "kernels/estimate/realignment.hpp"
 #include "kernels/expansion.hpp"
@@ -210,7 +211,9 @@ TEST_P(Selector, SplitsALongKOnlyWithinTheWorkspace) {
   EXPECT_GT(choice(shape).splits, 1);
   EXPECT_LE(split_bytes(shape, kernel(shape), choice(shape).splits), shape.workspace_bytes);
   shape.workspace_bytes = 0;
-  EXPECT_EQ(choice(shape).splits, 1);
+  const bool has_clusters = device.chip == Chip::sm90;
+  EXPECT_EQ(choice(shape).splits > 1, has_clusters);
+  EXPECT_EQ(kernel(shape).counters_per_tile == 0, has_clusters);
 }
 
 TEST_P(Selector, SpreadsASmallProductOverTheChip) {
@@ -315,6 +318,51 @@ TEST(Chips, AreKnownByTheirArchitecture) {
   EXPECT_EQ(chip_named("sm_100"), Chip::sm80);
   EXPECT_FALSE(chip_named("sm_75"));
   EXPECT_FALSE(chip_named("gfx1036"));
+}
+
+void expect_sound(const burst::Plan& plan, const Candidate& candidate) {
+  const auto& [spec, shape, splits, device] = candidate;
+  const Extents& tile = spec.tiling.tile;
+  EXPECT_TRUE(plan.rows <= tile.m && plan.cols <= tile.n && plan.rows % 8 == 0 && plan.cols % 8 == 0);
+  EXPECT_EQ(plan.row_tiles, ceil_div<int64_t>(shape.m, plan.rows));
+  EXPECT_EQ(plan.col_tiles, ceil_div<int64_t>(shape.n, plan.cols));
+  EXPECT_TRUE((splits - 1) * plan.split_k < shape.k && splits * plan.split_k >= shape.k);
+  // A wave keeps a stage while it waits for the next, so a single one would never come free.
+  EXPECT_GE(plan.stages, std::min(plan.split_k / tile.k, 2));
+  EXPECT_LE(plan.stages, burst::most_stages);
+  EXPECT_LE(plan.resident * (plan.shared_bytes + 1024), device.shared_bytes + 1024);
+  const int laps = plan.split_k > plan.stages * tile.k ? 2 : 1;
+  const int loads_end = plan.positions_offset + (laps * plan.rows * plan.positions_pitch);
+  EXPECT_TRUE(plan.partials_replace_stages || plan.partials_offset >= loads_end);
+  EXPECT_GE(plan.shared_bytes, loads_end);
+}
+
+TEST(Bursts, CoverTheProductAndFitSharedMemory) {
+  const DeviceTraits& device = std::end(cards)[-1].traits;
+  int plans = 0;
+  for (const Shape& shape : {sized(1, 1, 1), sized(8, 9216, 144), sized(200, 72, 4099), sized(4800, 784, 32),
+                             sized(128, 8448, 1280), sized(4096, 4096, 16384)}) {
+    for (const KernelSpec& spec : burst::family.catalog) {
+      for (int splits = 1; splits <= burst::most_splits; ++splits) {
+        const Candidate candidate{.spec = spec, .shape = shape, .splits = splits, .device = device};
+        const std::optional<burst::Plan> plan = burst::plan_of(candidate);
+        if (!plan) continue;
+        SCOPED_TRACE(testing::Message() << burst::family.name(spec) << '/' << splits << ", M " << shape.m);
+        expect_sound(*plan, candidate);
+        ++plans;
+      }
+    }
+  }
+  EXPECT_GT(plans, 6 * std::ssize(burst::family.catalog));
+}
+
+TEST(Bursts, NarrowTheirTilesToFillTheChip) {
+  const DeviceTraits& device = std::end(cards)[-1].traits;
+  const auto spec = std::ranges::find(burst::family.catalog, "burst_f16_64x64x128_k", burst::family.name);
+  const burst::Grid grid =
+      burst::grid_of({.spec = *spec, .shape = sized(256, 1568, 512), .splits = 1, .device = device});
+  EXPECT_EQ(grid.cols, 48);
+  EXPECT_EQ(grid.blocks, device.compute_units);
 }
 
 TEST(Expansions, TakePanelsThatFitBehindTheirKernelsWorkspace) {

@@ -1,4 +1,4 @@
-"""fit.py on times of an H200 and on made-up times of an MI300X, with a copy of the library."""
+"""fit.py on times of an H100 and on made-up times of an MI300X, with a copy of the library."""
 import csv
 import re
 import shutil

@@ -105,7 +105,8 @@ LACUNA_DEVICE void produce(const Arguments& arguments, Pipeline<C> pipeline) {
       }
       if (begins_span) {
         spans.wait_until_empty();
-        load(Multicast::a, spans.buffer(), is_last_span ? arguments.last_positions : arguments.positions, {k >> 3, tile.row, a_item}, C::m, L::span_bytes);
+        load(Multicast::a, spans.buffer(), is_last_span ? arguments.last_positions : arguments.positions,
+             {k >> 3, tile.row, a_item}, C::m, L::span_bytes);
         spans.advance();
       }
       stages.advance();
