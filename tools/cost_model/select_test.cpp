@@ -353,6 +353,8 @@ TEST(Bursts, CoverTheProductAndFitSharedMemory) {
       }
     }
   }
+  EXPECT_FALSE(
+      burst::plan_of({.spec = burst::family.catalog[0], .shape = sized(0, 8, 64), .splits = 1, .device = device}));
   EXPECT_GT(plans, 6 * std::ssize(burst::family.catalog));
 }
 

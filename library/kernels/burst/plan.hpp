@@ -77,51 +77,56 @@ struct Plan : Grid {
   int shared_bytes;
 };
 
+// Places what follows the plan's stages, and returns whether all fits into so many bytes.
+inline bool lays_out(Plan& plan, const Candidate& candidate, int room) {
+  const KernelSpec& spec = candidate.spec;
+  const Extents& tile = spec.tiling.tile;
+  const int first_stage = stages_offset(tile.n, 4 * plan.warpgroups);
+  plan.positions_offset = first_stage + plan.stages * plan.stage_bytes;
+  plan.positions_pitch = static_cast<int>(spec.row().position_bytes(plan.stages * tile.k));
+  // Or the rows that a wave reads together would meet in the same banks.
+  if (plan.positions_pitch != 0 && plan.positions_pitch % 64 == 0) plan.positions_pitch += 16;
+  const int laps = plan.split_k > plan.stages * tile.k ? 2 : 1;
+  const int overhang = std::max((64 * plan.warpgroups - plan.rows) * longest_box, (tile.n - plan.cols) * line_bytes);
+  const int slabs_end = first_stage + 4 * plan.warpgroups * full_slab_bytes(tile.n);
+  const int end = std::max(plan.positions_offset + laps * plan.rows * plan.positions_pitch + overhang, slabs_end);
+
+  const int owned_waves = ceil_div(ceil_div(plan.rows, 16), candidate.splits);
+  const int partials_bytes = owned_waves * (candidate.splits - 1) * 16 * tile.n * accumulator_bytes(spec.operands);
+  plan.partials_replace_stages = end + partials_bytes > room;
+  plan.partials_offset = plan.partials_replace_stages ? slabs_end : end;
+  plan.shared_bytes = std::max(end, plan.partials_offset + partials_bytes);
+  return plan.shared_bytes <= room && plan.positions_pitch <= longest_box;
+}
+
 // Empty if a split would have nothing to do, or the grid is too large.
 inline std::optional<Plan> plan_of(const Candidate& candidate) {
   constexpr int most_across = 65535;
   constexpr int reserved_bytes = 1024;  // by NVIDIA, for each block
   const auto& [spec, shape, splits, device] = candidate;
   const Extents& tile = spec.tiling.tile;
-  if (splits < 1 || splits > most_splits || shape.batch > most_across) return std::nullopt;
+  const bool is_empty = std::min({shape.m, shape.n, shape.batch}) == 0;
+  if (is_empty || splits < 1 || splits > most_splits || shape.batch > most_across) return std::nullopt;
   Plan plan{};
   static_cast<Grid&>(plan) = grid_of(candidate);
   plan.warpgroups = ceil_div(plan.rows, 64);
   plan.k = static_cast<int>(round_up<int64_t>(shape.k, tile.k / stage_steps));
   plan.split_k = round_up(ceil_div(plan.k, splits), tile.k);
   if (int64_t{splits - 1} * plan.split_k >= plan.k || plan.col_tiles > most_across) return std::nullopt;
-
-  const int whole_rows = 64 * plan.warpgroups;
   plan.b_bytes = spec.b_tile_bytes() / tile.n * (spec.b_along_k ? plan.cols : tile.n);
-  plan.stage_bytes = plan.b_bytes + line_bytes * (spec.a_along_k ? plan.rows : whole_rows);
-  const auto positions_bytes = static_cast<int>(spec.row().position_bytes(tile.k));  // of a row and a stage
-  const int overhang = std::max((whole_rows - plan.rows) * longest_box, (tile.n - plan.cols) * line_bytes);
-  const int k_tiles = plan.split_k / tile.k;
-  const int first_stage = stages_offset(tile.n, 4 * plan.warpgroups);
-  const int slabs_end = first_stage + 4 * plan.warpgroups * full_slab_bytes(tile.n);
-  const int partials_bytes = ceil_div(ceil_div(plan.rows, 16), splits) * (splits - 1) * 16 * tile.n * 4;
+  plan.stage_bytes = plan.b_bytes + line_bytes * (spec.a_along_k ? plan.rows : 64 * plan.warpgroups);
 
   // As many blocks as the unit has work and registers for, unless that leaves them a single stage.
+  const int k_tiles = plan.split_k / tile.k;
   const int64_t by_registers = resident_waves(spec) / (4 * plan.warpgroups + 1);
-  plan.resident = static_cast<int>(std::min(plan.per_unit, by_registers));
-  for (;; --plan.resident) {
+  for (plan.resident = static_cast<int>(std::min(plan.per_unit, by_registers)); plan.resident > 0; --plan.resident) {
     const int room = (hopper::block_bytes + reserved_bytes) / plan.resident - reserved_bytes;
-    if (slabs_end + partials_bytes > room) continue;
-    for (plan.stages = std::min({k_tiles, most_stages, room / plan.stage_bytes}); plan.stages >= std::min(k_tiles, 2);
-         --plan.stages) {
-      plan.positions_pitch = plan.stages * positions_bytes;
-      // Or the rows that a wave reads together would meet in the same banks.
-      if (plan.positions_pitch % 64 == 0 && positions_bytes != 0) plan.positions_pitch += 16;
-      plan.positions_offset = first_stage + plan.stages * plan.stage_bytes;
-      const int laps = k_tiles > plan.stages ? 2 : 1;
-      const int end = std::max(plan.positions_offset + laps * plan.rows * plan.positions_pitch + overhang, slabs_end);
-      if (end > room || plan.positions_pitch > longest_box) continue;
-      plan.partials_replace_stages = end + partials_bytes > room;
-      plan.partials_offset = plan.partials_replace_stages ? slabs_end : end;
-      plan.shared_bytes = std::max(end, plan.partials_offset + partials_bytes);
-      return plan;
+    const int most = std::min({k_tiles, most_stages, room / plan.stage_bytes});
+    for (plan.stages = most; plan.stages >= std::min(k_tiles, 2); --plan.stages) {
+      if (lays_out(plan, candidate, room)) return plan;
     }
   }
+  return std::nullopt;
 }
 
 }  // namespace lacuna::burst
