@@ -56,7 +56,6 @@ inline constexpr Row blocked_ell_rows[] = {
 inline constexpr int part_k = 128;
 inline constexpr Row coded_rows[] = {
     {{sm90}, coded, {{256, 128, 128}, {2, 1, 1}, 4, 1}},
-    {{sm90}, coded, {{256, 128, 128}, {2, 1, 1}, 4, 1}, Multicast::b},
     {{sm90}, coded, {{128,  64, 256}, {2, 1, 1}, 4, 1}},
     {{sm90}, coded, {{128,  32, 256}, {2, 1, 1}, 6, 1}},
     {{sm90}, coded, {{128,  16, 256}, {2, 1, 1}, 8, 1}},
