@@ -5,6 +5,7 @@
 #pragma once
 
 #include "arch/matrix.hpp"
+#include "arch/nvidia/barriers.hpp"
 
 namespace lacuna::arch {
 
@@ -13,12 +14,6 @@ LACUNA_DEVICE void start_copy_from_line(std::byte* to, const std::byte* from, bo
   asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], 8, %2;" ::"r"(shared_address(to)), "l"(from),
                "r"(exists ? 8 : 0)
                : "memory");
-}
-
-// Of so many neighbouring waves of the block.
-template <int Waves>
-LACUNA_DEVICE void group_barrier(int group) {
-  asm volatile("bar.sync %0, %1;" ::"r"(group + 1), "n"(32 * Waves) : "memory");
 }
 
 template <Chip Target, Operands Kind, bool Is2of4, int Span>

@@ -27,6 +27,8 @@ struct Loads {
   uint32_t waves;            // that multiply; the one after them loads
   uint16_t a_items;          // 0 if one matrix serves the whole batch, else 1
   uint16_t b_items;
+
+  [[nodiscard]] LACUNA_HOST_DEVICE unsigned threads() const { return 32 * waves + 32; }
 };
 static_assert(sizeof(Loads) == 64);
 

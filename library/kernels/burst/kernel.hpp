@@ -19,7 +19,7 @@ LACUNA_DEVICE void consume(const Arguments& arguments, const Share& share, std::
   const WavePlace place(arguments, share, wave);
   const RegisterStore<C> register_store(arguments, place, memory);
   MainLoop<C> loop(arguments, share, memory, wave);
-  arch::named_barrier(0, 32 * arguments.loads.waves + 32);
+  arch::named_barrier(0, arguments.loads.threads());
   positions.store(memory, share);
   Sums<C> sums;
   loop.multiply(sums);
@@ -57,7 +57,7 @@ void product(const LACUNA_GRID_CONSTANT Arguments arguments) {
 template <class C>
 void launch_kernel(C /*config*/, const Arguments& arguments, const Launch& launch) {
   const arch::LaunchOptions options{launch.options().is_dependent, static_cast<unsigned>(launch.splits)};
-  arch::launch<product<C>>(arguments.blocks, 32 * arguments.loads.waves + 32, arguments.shared_bytes, launch.stream,
+  arch::launch<product<C>>(arguments.blocks, arguments.loads.threads(), arguments.shared_bytes, launch.stream,
                            arguments, options);
 }
 

@@ -24,7 +24,7 @@ class Producer {
         for (int i = -1; i < most_stages; ++i) Barriers::empty(barriers.full(i)).initialise(loads_.waves);
       }
     }
-    arch::pass_barrier(0, 32 * loads_.waves + 32);
+    arch::pass_barrier(0, loads_.threads());
   }
 
   // By one thread. From the second lap on, the positions for a whole lap arrive with its first stage.
