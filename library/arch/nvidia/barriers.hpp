@@ -21,7 +21,7 @@ LACUNA_DEVICE void group_barrier(int group) {
   asm volatile("bar.sync %0, %1;" ::"r"(group + 1), "n"(32 * Waves) : "memory");
 }
 
-LACUNA_DEVICE void warpgroup_barrier(int warpgroup) { named_barrier(warpgroup + 1, 128); }
+LACUNA_DEVICE void warpgroup_barrier(int warpgroup) { group_barrier<4>(warpgroup); }
 
 // The first number that no warpgroup has for its own.
 inline constexpr int first_free_barrier = 5;
