@@ -8,6 +8,8 @@ namespace {
 constexpr double hopeless_estimate = 4;  // times the favourite's
 constexpr double least_gain = 1.02;      // repeats of one kernel differ by less
 constexpr double screening_replay_us = 500;
+constexpr double close_estimate = 1.25;  // times the favourite's
+constexpr double long_product_us = 50;
 
 // Enough to rank the candidates; the winner is timed again in full.
 Repeats screening(double us) {
@@ -42,7 +44,11 @@ Tuning tune(const std::vector<lacuna_kernel>& candidates, double favourite_us, b
   std::optional<double> fastest_us;
   for (const lacuna_kernel& kernel : candidates) {
     if (!hopeless_too && kernel.estimated_us > hopeless_estimate * favourite.estimated_us) continue;
-    const Measurement& measured = tuning.candidates.emplace_back(trial_of(kernel, screening(favourite_us))).measured;
+    // A long product runs at the power limit, which a brief timing does not reach.
+    const bool is_timed_in_full =
+        favourite_us >= long_product_us && kernel.estimated_us <= close_estimate * favourite.estimated_us;
+    const Repeats repeats = is_timed_in_full ? Repeats{} : screening(favourite_us);
+    const Measurement& measured = tuning.candidates.emplace_back(trial_of(kernel, repeats)).measured;
     if (measured.status == Status::ok && (!fastest_us || measured.us < fastest_us)) {
       fastest = &kernel;
       fastest_us = measured.us;

@@ -334,6 +334,20 @@ TEST(Tune, AHopelessCandidateIsTimedOnRequestEvenAfterAWrongOne) {
   EXPECT_EQ(tuning.candidates[2].measured.us, 50);
 }
 
+TEST(Tune, OnlyTheCloseCandidatesOfALongProductAreTimedInFull) {
+  const auto timed_in_full = [](double us) {
+    std::vector<std::string> names;
+    tune({kernel("favourite", us), kernel("close", 1.2 * us), kernel("far", 2 * us)}, us, false,
+         [&](const lacuna_kernel& candidate, Repeats repeats) {
+           if (!repeats.is_rough) names.emplace_back(candidate.name);
+           return Measurement{.status = Status::ok, .us = candidate.estimated_us};
+         });
+    return names;
+  };
+  EXPECT_EQ(timed_in_full(100), (std::vector<std::string>{"favourite", "close"}));
+  EXPECT_EQ(timed_in_full(10), std::vector<std::string>{});
+}
+
 TEST(Tune, NoiseIsNoGain) {
   const Tuning tuning = tuned({{"favourite", {10, 10}}, {"rival", {9, 9.9}}});
   EXPECT_EQ(tuning.winner.kernel, "favourite");
