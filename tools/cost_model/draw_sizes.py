@@ -7,7 +7,7 @@ import random
 Fields = dict[str, object]
 
 MOST_TERMS = {"f32": 1e10, "f64": 5e9, "csr": 2e10}  # of M x N x K, so that even a poor kernel is soon timed
-USUAL_MOST_TERMS = 1.3e11
+USUAL_MOST_TERMS = 2.6e11
 MOST_ELEMENTS = 7e7
 
 
@@ -63,7 +63,19 @@ def plain_kinds() -> list[tuple[int, Fields]]:
     ]
 
 
-KINDS = {"plain": plain_kinds, "compact": compact_kinds, "training": training_kinds}
+def large_kinds() -> list[tuple[int, Fields]]:
+    """Long enough to bring a card to its power limit, which the plain kinds seldom are."""
+    layer = linear_layer() | {"M": side(2048, 32768, 128), "N": side(512, 4096, 32), "K": side(2048, 32768, 128)}
+    wide: Fields = {"M": side(512, 4096, 64), "N": side(16384, 131072, 64), "K": side(512, 4096, 64),
+                    "transB": random.choice("NT")}
+    return [(4, layer),
+            (3, layer | {"type": random.choice(["i8", "e4m3"])}),
+            (4, wide),
+            (2, wide | {"bias": "true", "activation": "gelu"}),
+            (2, random.choice([layer, wide]) | {"format": "dense"})]
+
+
+KINDS = {"plain": plain_kinds, "large": large_kinds, "compact": compact_kinds, "training": training_kinds}
 
 
 def draw(name: str) -> Fields:

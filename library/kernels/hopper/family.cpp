@@ -36,7 +36,8 @@ LoopTerms terms_of(const Candidate& candidate) {
                   .shared_bytes = spec.a_tile_bytes() + tile.m / 64.0 * spec.b_tile_bytes(),
                   .runs = runs,
                   .slabs = 16 * runs / std::gcd(tile.n, box_cols(spec)),
-                  .team_overlap = team_overlap,
+                  .team_overlap = shape.smooth_activation ? smooth_overlap : team_overlap,
+                  .stage_extra = is_fp8(shape.a_type) ? promotion_wait * tile.m / 64 : 0,
                   .multiply_factor = is_fp8(shape.a_type) ? promotion_cost : 1,
                   .a = {tile.m / 64.0, cut(shape.m)},
                   .b = {std::floor(1.0 * tile.n * b_bytes(spec.operands) / panel_line_bytes(spec)), cut(shape.n)}};
@@ -58,7 +59,7 @@ LoopTerms terms_of(const Candidate& candidate) {
   }
   if (spec.cluster() > 1) {
     terms.overheads.start += cluster_start;
-    terms.stage_extra += cluster_stage;
+    terms.overheads.per_stage += cluster_stage;
     (spec.multicast == Multicast::a ? terms.a : terms.b).share = multicast_share;
   }
   return terms;
