@@ -21,6 +21,7 @@ set(no_clients TESTS BENCHMARKS CONVERTER SAMPLES FUZZERS)
 list(TRANSFORM no_clients PREPEND "NOT BUILD_CLIENTS_")
 cmake_dependent_option(LACUNA_BUILD_IO "Build lacuna::io; the clients need it" ON "${no_clients}" ON)
 option(LACUNA_WERROR "Treat warnings as errors" OFF)
+set(LACUNA_UNITS_PER_FAMILY 16 CACHE STRING "The most translation units for one family of GPU kernels")
 set(LACUNA_TEST_DATA "" CACHE PATH "Folder of third-party test data; the tests that need it are skipped without it")
 
 set(CMAKE_C_STANDARD 11)

@@ -53,7 +53,7 @@ constexpr Tiling compiled_tiling(const KernelSpec& spec) {
   return spec.tiling;
 }
 
-// A family's instances are spread over its translation units. Rows that share a Config get the same one.
+// A family's instances are spread over shards, which can be compiled apart. Rows that share a Config get the same one.
 template <class Loop>
 constexpr int shard_of(const KernelSpec& spec) {
   const auto [m, n, k] = compiled_tiling<Loop>(spec).tile;
@@ -61,7 +61,7 @@ constexpr int shard_of(const KernelSpec& spec) {
   return mixed % Loop::shards;
 }
 
-// shard.hpp defines this, for those translation units alone.
+// shard.hpp defines this, for the shards' translation units alone.
 template <class Loop, int Number, class Arguments>
 void launch_shard(const Arguments& arguments, const Launch& launch);
 

@@ -1,4 +1,4 @@
-// Instantiates those kernels of a family that fall to one translation unit.
+// Instantiates those kernels of a family that fall to one shard.
 #pragma once
 
 #include <algorithm>
