@@ -57,6 +57,10 @@ LoopTerms terms_of(const Candidate& candidate) {
     terms.register_epilogue =
         runs / 8 * size_of(shape.d_type) * register_box * (shape.d_aligned ? activation : ragged_cost);
   }
+  if (splits > 1 && !spec.has_codes()) {
+    terms.overheads.per_tile += split_run * runs;
+    terms.fetch_factor = split_traffic;
+  }
   if (spec.cluster() > 1) {
     terms.overheads.start += cluster_start;
     terms.overheads.per_stage += cluster_stage;
